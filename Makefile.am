@@ -1,0 +1,152 @@
+ACLOCAL_AMFLAGS = -I m4
+
+# Slurm's daemons export some 1,600 unprefixed names, so all of jobeff's are hidden.
+AM_CFLAGS = -std=c11 -pthread -fvisibility=hidden -ffunction-sections \
+	-Wall -Wextra -Wshadow -Wformat=2 -Wno-format-nonliteral -Wno-format-truncation \
+	-Wstrict-prototypes -Wmissing-prototypes $(WERROR)
+AM_CPPFLAGS = -D_GNU_SOURCE -include config.h \
+	-DSYSCONFDIR='"$(sysconfdir)"' -DLOCALSTATEDIR='"$(localstatedir)"' \
+	-DLIBEXECDIR='"$(pkglibexecdir)"' -DSLURM_CONFDIR='"$(slurmconfdir)"' \
+	$(SLURM_CPPFLAGS) $(PROTOBUF_CFLAGS) $(YAML_CFLAGS) $(MUNGE_CFLAGS) $(SQLITE_CFLAGS) \
+	$(JANSSON_CFLAGS) $(SMARTCOLS_CFLAGS) $(CMOCKA_CFLAGS)
+AM_LDFLAGS = -Wl,--gc-sections -Wl,--as-needed
+
+# nodelete: a thread that is stuck in a system call may outlive Slurm's dlclose.
+plugin_ldflags = $(AM_LDFLAGS) -module -avoid-version -shared -Wl,-z,nodelete
+
+BUILT_SOURCES = common/model/messages.pb-c.c common/model/messages.pb-c.h
+CLEANFILES = $(BUILT_SOURCES)
+
+common/model/messages.pb-c.c: common/model/messages.proto
+	$(AM_V_GEN)$(PROTOC_C) --proto_path=$(srcdir) --c_out=. $(srcdir)/common/model/messages.proto
+common/model/messages.pb-c.h: common/model/messages.pb-c.c
+
+noinst_LTLIBRARIES = libcommon.la libstore.la libnode.la
+
+libcommon_la_SOURCES = \
+	common/accounts.c common/accounts.h \
+	common/arena.c common/arena.h \
+	common/base.h \
+	common/buffer.c common/buffer.h \
+	common/clock.c common/clock.h \
+	common/errand.c common/errand.h \
+	common/failure.c common/failure.h \
+	common/link/client.c common/link/client.h \
+	common/link/frame.c common/link/frame.h \
+	common/link/spool.c common/link/spool.h \
+	common/model/fields.c common/model/fields.h \
+	common/model/ledger.c common/model/ledger.h \
+	common/model/ledger_report.c \
+	common/model/memory.c common/model/memory.h \
+	common/model/metrics.c common/model/metrics.h \
+	common/model/node_list.c common/model/node_list.h \
+	common/model/runs.c common/model/runs.h \
+	common/model/series.c common/model/series.h \
+	common/model/summary.c common/model/summary.h \
+	common/model/summary_nodes.c \
+	common/model/timeline.c common/model/timeline.h \
+	common/model/utf8.c common/model/utf8.h \
+	common/parse.c common/parse.h \
+	common/random.c common/random.h \
+	common/report/format.c common/report/format.h \
+	common/report/text.c common/report/text.h \
+	common/settings.c common/settings.h \
+	common/settings_file.c \
+	common/site.c common/site.h
+nodist_libcommon_la_SOURCES = $(BUILT_SOURCES)
+libcommon_la_LIBADD = $(PROTOBUF_LIBS) $(YAML_LIBS) $(MUNGE_LIBS) -lm
+
+libstore_la_SOURCES = \
+	common/store/add.c \
+	common/store/answer.c \
+	common/store/facts.c \
+	common/store/schema.c \
+	common/store/settle.c \
+	common/store/sql.c common/store/sql.h \
+	common/store/store.h \
+	common/store/tidy.c
+libstore_la_LIBADD = $(SQLITE_LIBS)
+
+# The part of the SPANK plugin that calls nothing of Slurm's, and so can be tested without it.
+libnode_la_SOURCES = \
+	plugins/spank/cgroup.c plugins/spank/cgroup.h \
+	plugins/spank/cgroup_find.c plugins/spank/cgroup_find.h \
+	plugins/spank/kernel_file.c plugins/spank/kernel_file.h \
+	plugins/spank/launch.c plugins/spank/launch.h \
+	plugins/spank/ledger_file.c plugins/spank/ledger_file.h \
+	plugins/spank/output.c plugins/spank/output.h
+
+slurmplugin_LTLIBRARIES = spank_jobeff.la
+spank_jobeff_la_SOURCES = \
+	plugins/spank/claim.c plugins/spank/claim.h \
+	plugins/spank/courier.c plugins/spank/courier.h \
+	plugins/spank/epilog.c plugins/spank/epilog.h \
+	plugins/spank/hooks.c \
+	plugins/spank/log.c plugins/spank/log.h \
+	plugins/spank/meter.c plugins/spank/meter.h \
+	plugins/spank/options.c plugins/spank/options.h \
+	plugins/spank/reporter.c plugins/spank/reporter.h \
+	plugins/spank/sampler.c plugins/spank/sampler.h \
+	plugins/spank/step.c plugins/spank/step.h
+spank_jobeff_la_LIBADD = libnode.la libcommon.la
+spank_jobeff_la_LDFLAGS = $(plugin_ldflags)
+
+if HAVE_SLURM_SOURCE
+slurmplugin_LTLIBRARIES += jobcomp_jobeff.la
+pkglibexec_PROGRAMS = jobeff-collector
+endif
+
+jobcomp_jobeff_la_SOURCES = \
+	plugins/jobcomp/hooks.c \
+	plugins/jobcomp/launcher.c plugins/jobcomp/launcher.h \
+	plugins/jobcomp/record.c plugins/jobcomp/record.h \
+	plugins/jobcomp/release.c plugins/jobcomp/release.h
+# Slurm's private headers want a config.h; ours will do.
+jobcomp_jobeff_la_CPPFLAGS = $(AM_CPPFLAGS) -idirafter $(SLURM_SOURCE)
+jobcomp_jobeff_la_LIBADD = libcommon.la -ldl
+jobcomp_jobeff_la_LDFLAGS = $(plugin_ldflags)
+
+jobeff_collector_SOURCES = \
+	plugins/jobcomp/collector/collector.h \
+	plugins/jobcomp/collector/inbox.c \
+	plugins/jobcomp/collector/listener.c \
+	plugins/jobcomp/collector/log.c \
+	plugins/jobcomp/collector/main.c \
+	plugins/jobcomp/collector/request.c \
+	plugins/jobcomp/collector/service.c \
+	plugins/jobcomp/collector/writer.c
+jobeff_collector_LDADD = libstore.la libcommon.la
+
+bin_PROGRAMS = jobeff-query
+jobeff_query_SOURCES = \
+	query/found.c query/found.h \
+	query/main.c \
+	query/options.c query/options.h \
+	query/source.c query/source.h \
+	query/table.c query/table.h \
+	query/times.c \
+	query/view_json.c \
+	query/view_text.c \
+	query/views.h
+jobeff_query_LDADD = libstore.la libcommon.la $(JANSSON_LIBS) $(SMARTCOLS_LIBS)
+
+store_dir = $(DESTDIR)$(localstatedir)/lib/jobeff
+
+install-data-hook:
+	cd '$(DESTDIR)$(slurmplugindir)' && rm -f $(slurmplugin_LTLIBRARIES)
+if HAVE_SLURM_SOURCE
+	test -d '$(store_dir)' || { $(MKDIR_P) '$(store_dir)' && chmod 700 '$(store_dir)' && \
+	  { chown '$(SLURM_USER)' '$(store_dir)' || echo 'Give $(store_dir) to SlurmUser.'; }; }
+endif
+
+uninstall-hook:
+	cd '$(DESTDIR)$(slurmplugindir)' && rm -f $(slurmplugin_LTLIBRARIES:.la=.so)
+
+EXTRA_DIST = autogen.sh common/model/messages.proto
+
+AM_DISTCHECK_CONFIGURE_FLAGS = --with-slurm-plugindir='$${libdir}/slurm' --enable-werror
+if HAVE_SLURM_SOURCE
+AM_DISTCHECK_CONFIGURE_FLAGS += --with-slurm-source='$(SLURM_SOURCE)'
+endif
+
+include tests/Makefile.inc

@@ -1,0 +1,21 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+// Time in milliseconds. A deadline is a moment on the monotonic clock.
+#pragma once
+
+#include <pthread.h>
+
+#include "common/base.h"
+
+int64_t wall_ms(void);
+int64_t monotonic_ms(void);
+
+// What is left until the deadline, as poll wants it.
+int ms_until(int64_t deadline);
+
+// Sleeps for `ms`, unless that would pass the deadline. Returns whether it slept.
+bool pause_before(int64_t deadline, int64_t ms);
+
+void monotonic_cond_init(pthread_cond_t *cond);
+
+// For a condition made by monotonic_cond_init. Returns false once the deadline has passed.
+bool cond_wait_until(pthread_cond_t *cond, pthread_mutex_t *mutex, int64_t deadline);

@@ -1,0 +1,29 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+// Estimates a cgroup's memory peak. Sampling misses spikes, and the kernel's high-water mark mixes
+// them with page cache; this combines the two. docs/figures.md has the method.
+#pragma once
+
+#include "common/model/metrics.h"
+
+// All in bytes.
+struct memory_reading {
+    uint64_t need;   // anonymous, shared, swapped and unreclaimable kernel memory
+    uint64_t shared; // the part of need that can grow without page faults, by writing to tmpfs
+    uint64_t cache;  // what the kernel could reclaim
+    bool has_mark;
+    uint64_t mark;       // the highest need + cache so far
+    uint64_t limit_hits; // a count; once cache has filled the limit, the mark no longer rises
+    bool has_faulted;
+    uint64_t faulted; // the most that all page faults so far can have brought in
+};
+
+// Zeroed for a new cgroup.
+struct memory_watch {
+    struct memory_reading previous;
+    uint64_t peak, bound;
+};
+
+// Takes the next reading, and sets the memory metrics. `largest_process` is the highest resident
+// size that any ended process reached, or 0.
+void memory_observe(struct memory_watch *watch, const struct memory_reading *reading,
+                    uint64_t largest_process, struct values *values);

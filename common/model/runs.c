@@ -1,0 +1,202 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "common/model/runs.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+// A step that was being launched as its job ended starts this much later at most.
+#define LATE_START_MS (10 * SECOND_MS)
+
+struct span {
+    int64_t start_ms;
+    int64_t last_start_ms; // no step of the run starts later; INT64_MAX until its record comes
+    const Record *record;  // NULL if only reports tell of it
+    bool started, has_batch_step;
+    size_t record_count, report_count;
+};
+
+struct sorting {
+    Record **records;
+    Report **reports; // by time
+    size_t record_count, report_count;
+    size_t *record_spans, *report_spans; // indexes into spans
+    size_t *earlier_closing;             // for each report: its node's closing before it, or NONE
+    struct span *spans;
+    size_t span_count;
+};
+
+#define NONE SIZE_MAX
+
+static int compare_reports(const void *left, const void *right)
+{
+    const Report *a = *(Report *const *)left, *b = *(Report *const *)right;
+    if (a->start_ms != b->start_ms)
+        return COMPARE(a->start_ms, b->start_ms);
+    return a->closing != b->closing ? COMPARE(a->closing, b->closing) : COMPARE(a->id, b->id);
+}
+
+static int compare_by_node(const void *left, const void *right, void *reports)
+{
+    size_t a = *(const size_t *)left, b = *(const size_t *)right;
+    int order = strcmp(((Report **)reports)[a]->node, ((Report **)reports)[b]->node);
+    return order ? order : COMPARE(a, b);
+}
+
+static int link_closings(struct arena *arena, struct sorting *sorting)
+{
+    size_t *order = arena_array(arena, sorting->report_count, sizeof *order), closing = NONE;
+    if (!order)
+        return -1;
+    for (size_t i = 0; i < sorting->report_count; i++)
+        order[i] = i;
+    qsort_r(order, sorting->report_count, sizeof *order, compare_by_node, sorting->reports);
+    for (size_t i = 0; i < sorting->report_count; i++) {
+        const Report *report = sorting->reports[order[i]];
+        if (closing != NONE && strcmp(sorting->reports[closing]->node, report->node) != 0)
+            closing = NONE;
+        sorting->earlier_closing[order[i]] = closing;
+        if (report->closing)
+            closing = order[i];
+    }
+    return 0;
+}
+
+static size_t place_record(struct sorting *sorting, const Record *record)
+{
+    size_t index = 0;
+    while (index < sorting->span_count &&
+           (sorting->spans[index].record->submit_time != record->submit_time ||
+            sorting->spans[index].record->restart_count != record->restart_count))
+        index++;
+
+    struct span *span = &sorting->spans[index];
+    if (index == sorting->span_count) {
+        sorting->span_count++;
+        *span = (struct span){
+            .start_ms =
+                (record->has_start_time ? record->start_time : record->end_time) * SECOND_MS,
+            .last_start_ms = INT64_MAX,
+            .record = record,
+            .started = record->has_start_time,
+        };
+    }
+    if (!record->resizing)
+        span->last_start_ms =
+            (record->end_time + 1) * SECOND_MS + (record->requeued ? 0 : LATE_START_MS);
+    return index;
+}
+
+// Whether what the run already holds shows that this report is of a later one.
+static bool is_taken(const struct sorting *sorting, size_t span, size_t report)
+{
+    size_t closing = sorting->earlier_closing[report];
+    if (closing != NONE && sorting->report_spans[closing] == span)
+        return true;
+    return sorting->reports[report]->has_batch_step && sorting->spans[span].has_batch_step;
+}
+
+// The run that started last among those that had started by then.
+static size_t latest_span(const struct sorting *sorting, int64_t by_ms)
+{
+    size_t latest = NONE;
+    for (size_t i = 0; i < sorting->span_count; i++)
+        if (sorting->spans[i].started && sorting->spans[i].start_ms <= by_ms &&
+            (latest == NONE || sorting->spans[i].start_ms >= sorting->spans[latest].start_ms))
+            latest = i;
+    return latest;
+}
+
+static size_t place_report(struct sorting *sorting, size_t index)
+{
+    const Report *report = sorting->reports[index];
+    // Near the start of a run, the one before it gets the first chance.
+    const int64_t doubts[] = {-CLOCK_SLACK_MS, 0, CLOCK_SLACK_MS};
+
+    for (size_t i = 0; i < LENGTH(doubts); i++) {
+        size_t found = latest_span(sorting, report->start_ms + doubts[i]);
+        if (found == NONE || is_taken(sorting, found, index))
+            continue;
+        const struct span *span = &sorting->spans[found];
+        bool has_rival = found != latest_span(sorting, report->start_ms + CLOCK_SLACK_MS);
+        // An epilog can come any time after its job's end, but not after the next run's start.
+        int64_t grace = !report->closing ? 0 : has_rival ? MINUTE_MS : INT64_MAX;
+        if (report->start_ms - span->last_start_ms <= grace && (span->record || !has_rival))
+            return found;
+    }
+    sorting->spans[sorting->span_count] =
+        (struct span){.start_ms = report->start_ms, .last_start_ms = INT64_MAX, .started = true};
+    return sorting->span_count++;
+}
+
+static int64_t start_of(const Run *run)
+{
+    if (run->n_records == 0)
+        return run->reports[0]->start_ms;
+    const Record *record = run->records[0];
+    return (record->has_start_time ? record->start_time : record->end_time) * SECOND_MS;
+}
+
+static int compare_runs(const void *left, const void *right)
+{
+    return COMPARE(start_of(left), start_of(right));
+}
+
+static int collect(struct arena *arena, const struct sorting *sorting, struct runs *runs)
+{
+    runs->count = sorting->span_count;
+    if (!(runs->list = arena_array(arena, runs->count, sizeof(Run))))
+        return -1;
+    for (size_t i = 0; i < runs->count; i++) {
+        Run *run = &runs->list[i];
+        run__init(run);
+        run->records = arena_array(arena, sorting->spans[i].record_count, sizeof(void *));
+        run->reports = arena_array(arena, sorting->spans[i].report_count, sizeof(void *));
+        if (!run->records || !run->reports)
+            return -1;
+    }
+    for (size_t i = 0; i < sorting->record_count; i++) {
+        Run *run = &runs->list[sorting->record_spans[i]];
+        run->records[run->n_records++] = sorting->records[i];
+    }
+    for (size_t i = 0; i < sorting->report_count; i++) {
+        Run *run = &runs->list[sorting->report_spans[i]];
+        run->reports[run->n_reports++] = sorting->reports[i];
+    }
+    qsort(runs->list, runs->count, sizeof(Run), compare_runs);
+    return 0;
+}
+
+int runs_assign(struct arena *arena, const Run *facts, struct runs *runs)
+{
+    struct sorting sorting = {
+        .records = facts->records,
+        .record_count = facts->n_records,
+        .report_count = facts->n_reports,
+        .reports = arena_array(arena, facts->n_reports, sizeof(void *)),
+        .record_spans = arena_array(arena, facts->n_records, sizeof(size_t)),
+        .report_spans = arena_array(arena, facts->n_reports, sizeof(size_t)),
+        .earlier_closing = arena_array(arena, facts->n_reports, sizeof(size_t)),
+        .spans = arena_array(arena, facts->n_records + facts->n_reports, sizeof(struct span)),
+    };
+    if (!sorting.reports || !sorting.record_spans || !sorting.report_spans ||
+        !sorting.earlier_closing || !sorting.spans)
+        return -1;
+
+    for (size_t i = 0; i < facts->n_reports; i++)
+        sorting.reports[i] = facts->reports[i];
+    qsort(sorting.reports, facts->n_reports, sizeof(void *), compare_reports);
+    if (link_closings(arena, &sorting) < 0)
+        return -1;
+
+    for (size_t i = 0; i < facts->n_records; i++) {
+        sorting.record_spans[i] = place_record(&sorting, facts->records[i]);
+        sorting.spans[sorting.record_spans[i]].record_count++;
+    }
+    for (size_t i = 0; i < facts->n_reports; i++) {
+        sorting.report_spans[i] = place_report(&sorting, i);
+        struct span *span = &sorting.spans[sorting.report_spans[i]];
+        span->has_batch_step |= sorting.reports[i]->has_batch_step;
+        span->report_count++;
+    }
+    return collect(arena, &sorting, runs);
+}

@@ -1,0 +1,215 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+// Sets what each node was allocated against what it reported.
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "common/buffer.h"
+#include "common/model/node_list.h"
+#include "common/model/runs.h"
+#include "common/model/timeline.h"
+
+// A node's name, as it occurs in a report or in a stretch's allocation.
+struct mention {
+    const char *name;
+    Report *report;
+    const struct stretch *stretch;
+    double cpus, memory_bytes;
+};
+
+// What one node's reports say, taken together.
+struct hearing {
+    const Report *closing;
+    bool has_batch_step, steps_running;
+    double first_reading, last_reading;
+};
+
+static int compare_mentions(const void *left, const void *right)
+{
+    const struct mention *a = left, *b = right;
+    int order = strverscmp(a->name, b->name);
+    if (order == 0 && a->report && b->report)
+        return COMPARE(a->report->start_ms, b->report->start_ms);
+    return order ? order : COMPARE(!a->report, !b->report);
+}
+
+static int mention_allocation(struct arena *arena, const struct stretch *stretch,
+                              struct buffer *mentions)
+{
+    const Record *record = stretch->allocation;
+    struct node_list list;
+
+    if (!record || !record->node_list || node_list_expand(arena, record->node_list, &list) < 0)
+        return 0;
+    for (size_t i = 0; i < list.count; i++) {
+        uint64_t mib = record->n_node_memory_mib == list.count ? record->node_memory_mib[i] : 0;
+        struct mention mention = {
+            .name = list.names[i],
+            .stretch = stretch,
+            .cpus = record->n_node_cpus == list.count ? (double)record->node_cpus[i] : NAN,
+            .memory_bytes = mib > 0 ? (double)(mib * MIB) : NAN,
+        };
+        if (buffer_append(mentions, &mention, sizeof mention) < 0)
+            return -1;
+    }
+    return 0;
+}
+
+static struct hearing hear(struct node_summary *node)
+{
+    struct hearing hearing = {.first_reading = NAN, .last_reading = NAN};
+    uint64_t known_to_all = UINT64_MAX;
+
+    node->steps = 0;
+    for (size_t i = 0; i < node->report_count; i++) {
+        const Report *report = node->reports[i];
+        if (report->closing) {
+            hearing.closing = report;
+            continue;
+        }
+        struct values totals = values_decode(report->totals);
+        known_to_all &= totals.known;
+        values_join(&node->totals, &totals);
+        node->steps += report->steps_started;
+        if (report->has_memory_mib)
+            node->memory_allocated_bytes = (double)(report->memory_mib * MIB);
+        node->ledger_count++;
+        hearing.has_batch_step |= report->has_batch_step;
+        hearing.steps_running |= report->steps_running > 0;
+        hearing.first_reading = fmin(hearing.first_reading, to_seconds(report->start_ms));
+        hearing.last_reading =
+            fmax(hearing.last_reading, to_seconds(report->start_ms + report->end_ms));
+    }
+    node->totals.known &= known_to_all;
+    return hearing;
+}
+
+// Steps ran unseen if jobeff was installed, or the node rebooted, after the run began.
+static bool missed_steps(const char *node, const struct hearing *hearing,
+                         const struct timeline *timeline)
+{
+    const Record *record = timeline->described;
+    const Report *closing = hearing->closing;
+
+    if (hearing->has_batch_step)
+        return false;
+    if (closing && record && record->batch_node && strcmp(record->batch_node, node) == 0)
+        return true;
+    return closing && !(to_seconds(closing->start_ms - closing->watching_ms - CLOCK_SLACK_MS) <=
+                        timeline->start);
+}
+
+static void judge_coverage(struct node_summary *node, const struct hearing *hearing,
+                           const struct timeline *timeline)
+{
+    if (node->report_count == 0 || missed_steps(node->name, hearing, timeline)) {
+        node->coverage = COVERAGE_NONE;
+        node->totals = (struct values){0};
+        node->steps = NAN;
+    } else if (hearing->steps_running) {
+        node->coverage = COVERAGE_CUT_OFF;
+    } else {
+        node->coverage = hearing->closing ? COVERAGE_WHOLE : COVERAGE_SO_FAR;
+    }
+    node->complete = node->coverage == COVERAGE_WHOLE;
+    if (node->complete && node->ledger_count == 0)
+        FOR_EACH_METRIC (metric)
+            values_set(&node->totals, metric, 0);
+}
+
+// Returns when the job gave the node up.
+static double allocate(struct node_summary *node, const struct mention *mentions, size_t count,
+                       const struct hearing *hearing)
+{
+    double until = NAN, cpu_seconds = 0, memory_bytes = NAN;
+
+    for (const struct mention *mention = mentions; mention < mentions + count; mention++) {
+        // The epilog runs early on a node that a resize took away.
+        if (mention->stretch->follows_resize && hearing->closing && !hearing->has_batch_step)
+            continue;
+        node->cpus = fmax(node->cpus, mention->cpus);
+        memory_bytes = fmax(memory_bytes, mention->memory_bytes);
+        cpu_seconds += mention->cpus * mention->stretch->active_seconds;
+        until = fmax(until, mention->stretch->end);
+    }
+    node->cpu_allocated_seconds = count > 0 ? cpu_seconds : NAN;
+    if (!isnan(memory_bytes))
+        node->memory_allocated_bytes = memory_bytes;
+    return until;
+}
+
+static void rate(struct node_summary *node, const struct hearing *hearing, double held_until)
+{
+    double used = values_shown(&node->totals, METRIC_CPU);
+    double covered = node->cpu_allocated_seconds;
+
+    if (node->coverage == COVERAGE_CUT_OFF)
+        covered -= node->cpus * fmax(held_until - hearing->last_reading, 0);
+    // Slurm counts whole seconds, and stops counting before a cancelled job's processes end.
+    // Neither may make a job look more than fully efficient.
+    if (used > covered || covered <= 0)
+        covered = fmax(covered, node->cpus * (hearing->last_reading - hearing->first_reading));
+
+    node->cpu_covered_seconds = isnan(used) ? NAN : covered;
+    node->cpu_efficiency = covered > 0 ? used / covered : NAN;
+    node->memory_efficiency =
+        values_shown(&node->totals, METRIC_MEMORY_PEAK) / node->memory_allocated_bytes;
+}
+
+// The mentions are of one node, reports first.
+static int summarize_node(struct arena *arena, const struct mention *mentions, size_t count,
+                          const struct timeline *timeline, struct node_summary *node)
+{
+    Report **reports = arena_array(arena, count, sizeof(void *));
+    size_t heard = 0;
+
+    if (!reports)
+        return -1;
+    for (; heard < count && mentions[heard].report; heard++)
+        reports[heard] = mentions[heard].report;
+    *node = (struct node_summary){.name = mentions->name,
+                                  .cpus = NAN,
+                                  .memory_allocated_bytes = NAN,
+                                  .reports = reports,
+                                  .report_count = heard};
+
+    struct hearing hearing = hear(node);
+    judge_coverage(node, &hearing, timeline);
+    rate(node, &hearing, allocate(node, mentions + heard, count - heard, &hearing));
+    return 0;
+}
+
+static int summarize_mentions(struct arena *arena, struct mention *mentions, size_t count,
+                              const struct timeline *timeline, struct summary *summary)
+{
+    if (!(summary->nodes = arena_array(arena, count, sizeof *summary->nodes)))
+        return -1;
+    qsort(mentions, count, sizeof *mentions, compare_mentions);
+    for (size_t first = 0, next = 0; first < count; first = next) {
+        while (next < count && strcmp(mentions[next].name, mentions[first].name) == 0)
+            next++;
+        if (summarize_node(arena, mentions + first, next - first, timeline,
+                           &summary->nodes[summary->node_count++]) < 0)
+            return -1;
+    }
+    return 0;
+}
+
+int summarize_nodes(struct arena *arena, const Run *run, const struct timeline *timeline,
+                    struct summary *summary)
+{
+    struct buffer mentions = {0};
+    int status = 0;
+
+    for (size_t i = 0; status == 0 && i < timeline->stretch_count; i++)
+        status = mention_allocation(arena, &timeline->stretches[i], &mentions);
+    for (size_t i = 0; status == 0 && i < run->n_reports; i++) {
+        struct mention mention = {.name = run->reports[i]->node, .report = run->reports[i]};
+        status = buffer_append(&mentions, &mention, sizeof mention);
+    }
+    if (status == 0 && mentions.size > 0)
+        status = summarize_mentions(arena, (struct mention *)mentions.bytes,
+                                    mentions.size / sizeof(struct mention), timeline, summary);
+    buffer_free(&mentions);
+    return status;
+}

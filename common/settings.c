@@ -1,0 +1,179 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+// The table of keys, and what each accepts.
+#include "common/settings.h"
+
+#include <ctype.h>
+#include <stdio.h>
+#include <string.h>
+#include <strings.h>
+
+#include "common/parse.h"
+
+#define DEFAULT_PORT 6847
+#define SERIES_POINTS_MIN 16
+
+// Each returns whether the text was valid, and changes the field only if so.
+typedef bool parse_fn(const char *text, void *field, size_t size);
+
+static bool parse_text(const char *text, void *field, size_t size)
+{
+    if (strlen(text) >= size)
+        return false;
+    snprintf(field, size, "%s", text);
+    return true;
+}
+
+static bool parse_path(const char *text, void *field, size_t size)
+{
+    // Leaves room for the names of the files beside the store.
+    return text[0] == '/' && text[strlen(text) - 1] != '/' && parse_text(text, field, size - 128);
+}
+
+static bool parse_address(const char *text, void *field, size_t size)
+{
+    struct address address = {0};
+    uint32_t port = DEFAULT_PORT;
+    bool bracketed = text[0] == '[';
+    const char *host = text + bracketed, *rest = host;
+
+    while (isalnum((unsigned char)*rest) || (*rest && strchr(bracketed ? ":.%" : "-._", *rest)))
+        rest++;
+    size_t length = (size_t)(rest - host);
+    if (length == 0 || length >= sizeof address.host || (bracketed && *rest++ != ']'))
+        return false;
+    if (*rest && (*rest != ':' || parse_uint32(rest + 1, &port) < 0))
+        return false;
+    if (port == 0 || port > UINT16_MAX)
+        return false;
+    memcpy(address.host, host, length);
+    address.port = (uint16_t)port;
+    memcpy(field, &address, size);
+    return true;
+}
+
+static bool parse_interval(const char *text, void *field, size_t size)
+{
+    int64_t ms;
+    if (parse_duration(text, SECOND_MS, &ms) < 0 || ms == 0 || ms > 10 * MINUTE_MS ||
+        ms % SECOND_MS != 0)
+        return false;
+    memcpy(field, &ms, size);
+    return true;
+}
+
+// A slip here would delete history, so the unit is required, and "6m" is too short to pass.
+static bool parse_keep(const char *text, void *field, size_t size)
+{
+    int64_t ms = 0;
+    bool for_ever = strcasecmp(text, "forever") == 0 || strcasecmp(text, "for ever") == 0;
+    if (!for_ever && (parse_duration(text, 0, &ms) < 0 || ms < DAY_MS))
+        return false;
+    memcpy(field, &ms, size);
+    return true;
+}
+
+static bool parse_points(const char *text, void *field, size_t size)
+{
+    uint32_t points;
+    if (parse_uint32(text, &points) < 0 || points < SERIES_POINTS_MIN || points > SERIES_POINTS_MAX)
+        return false;
+    memcpy(field, &points, size);
+    return true;
+}
+
+static bool parse_place(const char *text, void *field, size_t size)
+{
+    static const char *const words[] = {
+        [SUMMARY_AUTO] = "auto on yes true 1",
+        [SUMMARY_STDOUT] = "stdout",
+        [SUMMARY_STDERR] = "stderr",
+        [SUMMARY_OFF] = "off no false none 0",
+    };
+    for (enum summary_place place = 0; place < LENGTH(words); place++) {
+        if (is_one_of(text, words[place])) {
+            memcpy(field, &place, size);
+            return true;
+        }
+    }
+    return false;
+}
+
+#define MEMBER(name) offsetof(struct settings, name), sizeof(((struct settings *)NULL)->name)
+
+static const char interval_form[] = "whole seconds from 1s to 10m, such as 10s or 2m";
+static const char keep_form[] = "a day or more with its unit, such as 90d or 2y, or forever";
+
+static const struct key {
+    const char *name;
+    size_t offset, size;
+    parse_fn *parse;
+    const char *form;
+} keys[] = {
+    {"collector", MEMBER(collector), parse_address, "HOST or HOST:PORT"},
+    {"interval", MEMBER(interval_ms), parse_interval, interval_form},
+    {"min_interval", MEMBER(min_interval_ms), parse_interval, interval_form},
+    {"summary", MEMBER(summary), parse_place, "auto, stdout, stderr or off"},
+    {"store", MEMBER(store), parse_path, "the absolute path of a file"},
+    {"series_points", MEMBER(series_points), parse_points, "a number from 16 to 2000"},
+    {"admins", MEMBER(admins), parse_text, "a group's name"},
+    {"keep_series", MEMBER(keep_series_ms), parse_keep, keep_form},
+    {"keep_jobs", MEMBER(keep_jobs_ms), parse_keep, keep_form},
+    {"help_url", MEMBER(help_url), parse_text, "a link of at most 255 characters"},
+};
+
+static size_t edit_distance(const char *typed, const char *known)
+{
+    size_t row[32], length = MIN(strlen(known), LENGTH(row) - 1);
+
+    for (size_t j = 0; j <= length; j++)
+        row[j] = j;
+    for (; *typed; typed++) {
+        size_t diagonal = row[0]++;
+        for (size_t j = 1; j <= length; j++) {
+            size_t replaced = diagonal + (tolower((unsigned char)*typed) != known[j - 1]);
+            diagonal = row[j];
+            row[j] = MIN(replaced, MIN(row[j], row[j - 1]) + 1);
+        }
+    }
+    return row[length];
+}
+
+static const struct key *nearest_key(const char *name)
+{
+    const struct key *nearest = keys;
+    for (size_t i = 1; i < LENGTH(keys); i++)
+        if (edit_distance(name, keys[i].name) < edit_distance(name, nearest->name))
+            nearest = &keys[i];
+    return nearest;
+}
+
+int settings_set(struct settings *settings, const char *name, const char *value,
+                 struct failure *failure)
+{
+    const struct key *key = nearest_key(name);
+
+    if (strcmp(name, key->name) != 0)
+        return FAIL(failure, "unknown key '%.60s'; the nearest is '%s'", name, key->name);
+    if (!value || !*value)
+        return FAIL(failure, "'%s' needs one value: %s", name, key->form);
+    if (!key->parse(value, (char *)settings + key->offset, key->size))
+        return FAIL(failure, "'%s' cannot be '%.60s'; it takes %s", name, value, key->form);
+    return 0;
+}
+
+void settings_default(struct settings *settings)
+{
+    *settings = (struct settings){
+        .interval_ms = 10 * SECOND_MS,
+        .min_interval_ms = SECOND_MS,
+        .summary = SUMMARY_AUTO,
+        .store = LOCALSTATEDIR "/lib/jobeff/jobeff.db",
+        .series_points = 720,
+    };
+}
+
+void settings_beside_store(const struct settings *settings, const char *name, char path[PATH_MAX])
+{
+    int length = (int)(strrchr(settings->store, '/') - settings->store);
+    snprintf(path, PATH_MAX, "%.*s/%s", length, settings->store, name);
+}

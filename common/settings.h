@@ -1,0 +1,43 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+// The site's settings, from jobeff.yaml.
+#pragma once
+
+#include <limits.h>
+
+#include "common/failure.h"
+
+#define SETTINGS_FILE SYSCONFDIR "/jobeff.yaml"
+#define SERIES_POINTS_MAX 2000 // a whole series must fit one request
+
+enum summary_place { SUMMARY_AUTO, SUMMARY_STDOUT, SUMMARY_STDERR, SUMMARY_OFF };
+
+struct address {
+    char host[256]; // empty if there is no collector
+    uint16_t port;
+};
+
+struct settings {
+    struct address collector;
+    int64_t interval_ms, min_interval_ms;
+    enum summary_place summary;
+    char store[PATH_MAX];
+    uint32_t series_points;
+    char admins[256];
+    int64_t keep_series_ms, keep_jobs_ms; // 0 for ever
+    char help_url[256];
+};
+
+typedef void complain_fn(const char *message);
+
+// Never fails: what is wrong is complained of, and keeps its default. A NULL path means
+// SETTINGS_FILE, which need not exist.
+void settings_load(struct settings *settings, const char *path, complain_fn *complain);
+
+// Sets one key as the file would, for options that override it.
+int settings_set(struct settings *settings, const char *key, const char *value,
+                 struct failure *failure);
+
+void settings_default(struct settings *settings);
+
+// The store's folder also holds the controller's spool and the collector's lock.
+void settings_beside_store(const struct settings *settings, const char *name, char path[PATH_MAX]);

@@ -1,0 +1,155 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+// Keeps the jobs and nodes tables true to the records and reports.
+#include <math.h>
+#include <stdlib.h>
+
+#include "common/model/runs.h"
+#include "common/store/sql.h"
+
+// New facts can only change the runs from the one that was under way a little before them.
+#define LOOK_BACK_SECONDS 120
+
+struct settling {
+    struct store *store;
+    struct facts facts;
+    struct buffer unclaimed; // of int64_t: the old runs' ids; 0 once a run has kept its id
+    int64_t now_ms;
+};
+
+static int compare_rows(const void *left, const void *right)
+{
+    const struct fact_row *a = left, *b = right;
+    return COMPARE((uintptr_t)a->message, (uintptr_t)b->message);
+}
+
+static const struct fact_row *row_of(const struct settling *settling, const void *message)
+{
+    const struct fact_row key = {.message = message};
+    const struct buffer *rows = &settling->facts.rows;
+    return bsearch(&key, rows->bytes, rows->size / sizeof key, sizeof key, compare_rows);
+}
+
+static bool claim(struct settling *settling, int64_t run)
+{
+    int64_t *ids = (int64_t *)settling->unclaimed.bytes;
+
+    for (size_t i = 0; run != 0 && i < settling->unclaimed.size / sizeof *ids; i++) {
+        if (ids[i] == run) {
+            ids[i] = 0;
+            return true;
+        }
+    }
+    return false;
+}
+
+// A run keeps the id that one of its facts already has. Returns 0 if it needs a new one.
+static int64_t inherit_id(struct settling *settling, const Run *run)
+{
+    for (size_t i = 0; i < run->n_records + run->n_reports; i++) {
+        const void *message =
+            i < run->n_records ? (void *)run->records[i] : (void *)run->reports[i - run->n_records];
+        int64_t id = row_of(settling, message)->run;
+        if (claim(settling, id))
+            return id;
+    }
+    return 0;
+}
+
+static void put_fields(struct store *store, const char *sql, int64_t run, enum subject subject,
+                       const void *figures)
+{
+    sqlite3_stmt *statement = sql_bind(store, sql, "i", run);
+
+    for (size_t i = 0; statement && i < field_count(subject); i++) {
+        struct field field = field_at(subject, i, figures);
+        if (field.text)
+            sqlite3_bind_text(statement, (int)i + 2, field.text, -1, SQLITE_STATIC);
+        else if (isfinite(field.number))
+            sqlite3_bind_double(statement, (int)i + 2, field.number);
+    }
+    sql_step(store, statement);
+}
+
+static void move_facts(const struct settling *settling, const Run *run, int64_t id)
+{
+    struct store *store = settling->store;
+
+    for (size_t i = 0; i < run->n_records; i++) {
+        const struct fact_row *row = row_of(settling, run->records[i]);
+        if (row->run != id)
+            SQL_RUN(store, "UPDATE records SET run = ?1 WHERE rowid = ?2", "ii", id, row->rowid);
+    }
+    for (size_t i = 0; i < run->n_reports; i++) {
+        const struct fact_row *row = row_of(settling, run->reports[i]);
+        if (row->run == id)
+            continue;
+        SQL_RUN(store, "UPDATE reports SET run = ?1 WHERE report = ?2", "ii", id, row->rowid);
+        SQL_RUN(store, "UPDATE samples SET run = ?1 WHERE run = ?2 AND node = ?3 AND report = ?4",
+                "iiti", id, row->run, run->reports[i]->node, row->rowid);
+    }
+}
+
+static void write_run(struct settling *settling, const Run *run)
+{
+    struct store *store = settling->store;
+    const struct summary *summary = summarize(&settling->facts.arena, run, settling->now_ms);
+    int64_t id = inherit_id(settling, run);
+
+    if (!summary) {
+        sql_fail(store, "out of memory");
+        return;
+    }
+    put_fields(store, store->put_job, id, SUBJECT_JOB, summary);
+    id = sqlite3_last_insert_rowid(store->db);
+    SQL_RUN(store, "DELETE FROM nodes WHERE run = ?1", "i", id);
+    for (size_t i = 0; i < summary->node_count; i++)
+        put_fields(store, store->put_node, id, SUBJECT_NODE, &summary->nodes[i]);
+    move_facts(settling, run, id);
+}
+
+static void load_runs(struct settling *settling, int64_t job_id, int64_t uid, int64_t since_ms)
+{
+    static const char recent_runs[] =
+        "SELECT run FROM jobs WHERE job_id = ?1 AND uid = ?2 AND ifnull(start_time, ?3) >= ifnull("
+        "(SELECT max(start_time) FROM jobs WHERE job_id = ?1 AND uid = ?2 AND start_time <= ?3), "
+        "0)";
+    struct store *store = settling->store;
+    sqlite3_stmt *rows =
+        sql_bind(store, recent_runs, "iii", job_id, uid, since_ms / SECOND_MS - LOOK_BACK_SECONDS);
+
+    while (sql_step(store, rows)) {
+        int64_t run = sqlite3_column_int64(rows, 0);
+        facts_load(store, &settling->facts, job_id, uid, run);
+        if (buffer_append(&settling->unclaimed, &run, sizeof run) < 0)
+            sql_fail(store, "out of memory");
+    }
+    facts_load(store, &settling->facts, job_id, uid, 0);
+}
+
+void settle_job(struct store *store, int64_t job_id, int64_t uid, int64_t since_ms, int64_t now_ms)
+{
+    struct settling settling = {.store = store, .now_ms = now_ms};
+    struct buffer *rows = &settling.facts.rows;
+    struct runs runs = {0};
+
+    load_runs(&settling, job_id, uid, since_ms);
+    Run all = facts_as_run(&settling.facts);
+    if (!store->failed && rows->size > 0) {
+        qsort(rows->bytes, rows->size / sizeof(struct fact_row), sizeof(struct fact_row),
+              compare_rows);
+        if (runs_assign(&settling.facts.arena, &all, &runs) < 0)
+            sql_fail(store, "out of memory");
+    }
+    for (size_t i = 0; !store->failed && i < runs.count; i++)
+        write_run(&settling, &runs.list[i]);
+
+    const int64_t *merged_away = (const int64_t *)settling.unclaimed.bytes;
+    for (size_t i = 0; i < settling.unclaimed.size / sizeof *merged_away; i++) {
+        if (merged_away[i] == 0)
+            continue;
+        SQL_RUN(store, "DELETE FROM jobs WHERE run = ?1", "i", merged_away[i]);
+        SQL_RUN(store, "DELETE FROM nodes WHERE run = ?1", "i", merged_away[i]);
+    }
+    buffer_free(&settling.unclaimed);
+    facts_free(&settling.facts);
+}

@@ -1,0 +1,37 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+// The SQLite store. The collector is its only writer. A handle belongs to one thread.
+#pragma once
+
+#include "common/failure.h"
+#include "common/model/messages.pb-c.h"
+
+enum store_mode { STORE_READ, STORE_WRITE };
+
+// Refuses, and leaves untouched, a file that is not a store of this format.
+struct store *store_open(const char *path, enum store_mode mode, struct failure *failure);
+void store_close(struct store *store);
+
+struct delivery {
+    const Request *request;
+    int64_t clock_error_ms; // what to add to the sender's clock
+};
+
+// Commits all or nothing. What the store already has changes nothing.
+int store_add(struct store *store, const struct delivery *deliveries, size_t count, int64_t now_ms,
+              struct failure *failure);
+
+// Marks silent runs UNKNOWN, and deletes what is older than the spans to keep (0: for ever). It
+// does a bounded amount of work, and returns 1 if there is more.
+int store_tidy(struct store *store, int64_t now_ms, int64_t keep_series_ms, int64_t keep_jobs_ms,
+               struct failure *failure);
+
+struct viewer {
+    uint32_t uid;
+    bool sees_all;
+};
+
+// Takes one piece of an answer. The pieces' encodings, joined end to end, are the whole Reply.
+typedef int reply_sink_fn(void *context, const Reply *piece, struct failure *failure);
+
+int store_answer(struct store *store, const Query *query, struct viewer viewer, reply_sink_fn *sink,
+                 void *context, struct failure *failure);

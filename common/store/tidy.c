@@ -1,0 +1,87 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+// What the passing of time does to the store.
+#include "common/store/sql.h"
+
+// Keeps each transaction short, so that deliveries get their turn.
+#define RUNS_AT_A_TIME 100
+
+struct chosen_run {
+    int64_t run, job_id, uid, time;
+};
+
+// The rows are copied first, because the caller then changes the table that they come from.
+static size_t choose(struct store *store, const char *sql, int64_t first, int64_t second,
+                     struct chosen_run chosen[RUNS_AT_A_TIME])
+{
+    sqlite3_stmt *rows = sql_bind(store, sql, "ii", first, second);
+    size_t count = 0;
+
+    while (count < RUNS_AT_A_TIME && sql_step(store, rows))
+        chosen[count++] =
+            (struct chosen_run){sqlite3_column_int64(rows, 0), sqlite3_column_int64(rows, 1),
+                                sqlite3_column_int64(rows, 2), sqlite3_column_int64(rows, 3)};
+    sqlite3_reset(rows);
+    return count;
+}
+
+static void settle_silent(struct store *store, int64_t now_ms)
+{
+    static const char silent[] =
+        "SELECT run, job_id, uid, ifnull(start_time, 0) FROM jobs"
+        " WHERE state IN ('RUNNING', 'COMPLETING')"
+        " AND ifnull(last_reading_time, 0) < CASE state WHEN 'RUNNING' THEN ?1 ELSE ?2 END";
+    struct chosen_run runs[RUNS_AT_A_TIME];
+    size_t count = choose(store, silent, (now_ms - SILENCE_MS) / SECOND_MS,
+                          (now_ms - RECORD_DELAY_MS) / SECOND_MS, runs);
+
+    for (size_t i = 0; i < count; i++)
+        settle_job(store, runs[i].job_id, runs[i].uid, runs[i].time * SECOND_MS, now_ms);
+}
+
+static bool delete_series(struct store *store, int64_t before)
+{
+    static const char old[] = "SELECT run, job_id, uid, end_time FROM jobs"
+                              " WHERE end_time >= ?1 AND end_time < ?2"
+                              " AND EXISTS (SELECT 1 FROM samples WHERE samples.run = jobs.run)"
+                              " ORDER BY end_time";
+    struct chosen_run runs[RUNS_AT_A_TIME];
+    size_t count = choose(store, old, store->series_deleted_until, before, runs);
+
+    for (size_t i = 0; i < count; i++)
+        SQL_RUN(store, "DELETE FROM samples WHERE run = ?1", "i", runs[i].run);
+    if (!store->failed)
+        store->series_deleted_until = count == RUNS_AT_A_TIME ? runs[count - 1].time : before;
+    return count == RUNS_AT_A_TIME;
+}
+
+static bool delete_jobs(struct store *store, int64_t before)
+{
+    static const char old[] =
+        "SELECT run, job_id, uid, end_time FROM jobs WHERE end_time >= ?1 AND end_time < ?2";
+    static const char *const deletions[] = {
+        "DELETE FROM samples WHERE run = ?1", "DELETE FROM nodes WHERE run = ?1",
+        "DELETE FROM reports WHERE run = ?1", "DELETE FROM records WHERE run = ?1",
+        "DELETE FROM jobs WHERE run = ?1",
+    };
+    struct chosen_run runs[RUNS_AT_A_TIME];
+    size_t count = choose(store, old, 0, before, runs);
+
+    for (size_t i = 0; i < count; i++)
+        for (size_t table = 0; table < LENGTH(deletions); table++)
+            SQL_RUN(store, deletions[table], "i", runs[i].run);
+    return count == RUNS_AT_A_TIME;
+}
+
+int store_tidy(struct store *store, int64_t now_ms, int64_t keep_series_ms, int64_t keep_jobs_ms,
+               struct failure *failure)
+{
+    bool more = false;
+
+    SQL_RUN(store, "BEGIN IMMEDIATE", "");
+    settle_silent(store, now_ms);
+    if (keep_jobs_ms > 0)
+        more |= delete_jobs(store, (now_ms - keep_jobs_ms) / SECOND_MS);
+    if (keep_series_ms > 0)
+        more |= delete_series(store, (now_ms - keep_series_ms) / SECOND_MS);
+    return sql_finish(store, failure) < 0 ? -1 : more;
+}

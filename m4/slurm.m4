@@ -1,0 +1,84 @@
+dnl Finds the installed Slurm, where its plugins go, and the source that the jobcomp plugin needs.
+
+AC_DEFUN([JOBEFF_SLURM_INSTALLATION], [
+AC_ARG_WITH([slurm],
+  [AS_HELP_STRING([--with-slurm=PREFIX], [where Slurm is installed (default: that of sbatch)])],
+  [slurm_prefix=$withval],
+  [AC_PATH_PROG([SBATCH], [sbatch], [/usr/bin/sbatch])
+   slurm_prefix=`readlink -m "$SBATCH" | sed 's|/bin/sbatch$||'`])
+
+AC_MSG_CHECKING([for Slurm's release])
+slurm_version_h=$slurm_prefix/include/slurm/slurm_version.h
+slurm_number=`sed -n 's/^#define SLURM_VERSION_NUMBER *//p' "$slurm_version_h" 2>/dev/null`
+AS_IF([test -z "$slurm_number"],
+  [AC_MSG_ERROR([$slurm_version_h is missing; install libslurm-dev or slurm-devel, or use --with-slurm=PREFIX])])
+slurm_release=`printf '%d.%02d.%d' $((slurm_number >> 16)) $((slurm_number >> 8 & 255)) $((slurm_number & 255))`
+AC_MSG_RESULT([$slurm_release])
+AS_IF([test $((slurm_number)) -lt $((0x160500))], [AC_MSG_ERROR([jobeff needs Slurm 22.05 or later])])
+AS_IF([test "$slurm_prefix" != /usr], [SLURM_CPPFLAGS="-isystem $slurm_prefix/include"])
+AC_SUBST([SLURM_CPPFLAGS])
+
+AC_ARG_WITH([slurm-confdir],
+  [AS_HELP_STRING([--with-slurm-confdir=DIR], [the folder of slurm.conf (default: found)])],
+  [slurmconfdir=$withval],
+  [slurmconfdir=/etc/slurm
+   AS_IF([test -f "$slurm_prefix/etc/slurm.conf"], [slurmconfdir=$slurm_prefix/etc])
+   AS_IF([test -n "$SLURM_CONF"], [slurmconfdir=`dirname "$SLURM_CONF"`])])
+AC_SUBST([slurmconfdir])
+])
+
+dnl JOBEFF_SLURM_CONF(KEY): a command that prints the key's value in slurm.conf.
+AC_DEFUN([JOBEFF_SLURM_CONF],
+  [sed -n 's/^@<:@ 	@:>@*$1=\(@<:@^ 	:@%:@@:>@*\).*/\1/Ip' "$slurmconfdir/slurm.conf" 2>/dev/null | tail -n 1])
+
+AC_DEFUN([JOBEFF_SLURM_PLUGINDIR], [
+AC_MSG_CHECKING([for Slurm's plugin folder])
+AC_ARG_WITH([slurm-plugindir],
+  [AS_HELP_STRING([--with-slurm-plugindir=DIR], [Slurm's PluginDir (default: found)])],
+  [slurmplugindir=$withval],
+  [slurmplugindir=`JOBEFF_SLURM_CONF([PluginDir])`
+   for dir in "$slurm_prefix"/lib*/slurm "$slurm_prefix"/lib/*/slurm-wlm; do
+     AS_IF([test -z "$slurmplugindir" && test -f "$dir/auth_munge.so"], [slurmplugindir=$dir])
+   done])
+AC_MSG_RESULT([${slurmplugindir:-not found}])
+AS_IF([test -z "$slurmplugindir"], [slurmplugindir='${libdir}/slurm'; slurmplugindir_guessed=yes])
+AC_SUBST([slurmplugindir])
+])
+
+AC_DEFUN([JOBEFF_SLURM_SOURCE], [
+AC_ARG_WITH([slurm-source],
+  [AS_HELP_STRING([--with-slurm-source=DIR], [unpacked source of the installed Slurm, for the jobcomp plugin])],
+  [], [with_slurm_source=no])
+AS_IF([test "$with_slurm_source" != no], [
+  AC_MSG_CHECKING([the release of Slurm's source])
+  AS_IF([test ! -f "$with_slurm_source/META" || test ! -f "$with_slurm_source/src/slurmctld/slurmctld.h"],
+    [AC_MSG_ERROR([$with_slurm_source is not the top folder of Slurm's source])])
+  source_release=`awk '/^ *(Major|Minor|Micro):/ { printf "%s%s", dot, $NF; dot = "." }' "$with_slurm_source/META"`
+  AC_MSG_RESULT([$source_release])
+  AS_IF([test "$source_release" != "$slurm_release"],
+    [AC_MSG_ERROR([$with_slurm_source is Slurm $source_release, but $slurm_release is installed. The jobcomp plugin reads a structure that changes even between patch releases.])])
+  SLURM_SOURCE=`cd "$with_slurm_source" && pwd`])
+AC_SUBST([SLURM_SOURCE])
+AM_CONDITIONAL([HAVE_SLURM_SOURCE], [test -n "$SLURM_SOURCE"])
+])
+
+AC_DEFUN([JOBEFF_SLURM], [
+JOBEFF_SLURM_INSTALLATION
+JOBEFF_SLURM_PLUGINDIR
+JOBEFF_SLURM_SOURCE
+SLURM_USER=`JOBEFF_SLURM_CONF([SlurmUser])`
+AC_SUBST([SLURM_USER], [${SLURM_USER:-slurm}])
+])
+
+AC_DEFUN([JOBEFF_SLURM_SUMMARY], [
+AS_IF([test -n "$slurmplugindir_guessed"],
+  [AC_MSG_WARN([Slurm's plugins are not under $slurm_prefix. Before installing, set --with-slurm-plugindir=DIR.])])
+AS_IF([test -z "$SLURM_SOURCE"], [AC_MSG_NOTICE([
+
+The jobcomp plugin, which keeps the history of jobs, will not be built. It needs the source of
+Slurm $slurm_release, unpacked but not configured. To get it:
+  Debian, Ubuntu:  apt-get source slurm-wlm
+  elsewhere:       curl https://download.schedmd.com/slurm/slurm-$slurm_release.tar.bz2 | tar xj
+Then run configure again with --with-slurm-source=DIR.
+])])
+])

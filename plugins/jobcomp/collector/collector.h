@@ -1,0 +1,56 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+// jobeff-collector: the jobcomp plugin's writing half, in a process of its own.
+//
+//   main.c      detaches, and restarts the service when it dies
+//   service.c   takes the lock, and starts the parts below
+//   listener.c  reads requests off the network, and gives each whole one a thread
+//   request.c   checks who is asking, delivers, and answers
+//   inbox.c     takes slurmctld's records from the spool
+//   writer.c    the one thread that writes to the store
+#pragma once
+
+#include <unistd.h>
+
+#include "common/settings.h"
+#include "common/site.h"
+#include "common/store/store.h"
+
+// Closes when slurmctld ends.
+#define LIFELINE STDIN_FILENO
+
+// Set before any thread starts, and constant from then on.
+struct collector {
+    struct settings settings;
+    struct site site;
+    bool forwards; // on a backup controller: the store is on another host
+};
+
+// Returns whether the lifeline has closed, after waiting that long at most; -1 waits for ever.
+bool lifeline_closed(int wait_ms);
+
+// Returns when the lifeline closes (0), or if it cannot start (-1).
+int service_run(void);
+
+// Returns the socket, or -1.
+int listener_open(uint16_t port, struct failure *failure);
+void listener_run(const struct collector *collector, int socket);
+
+// Answers one request. The connection stays the caller's.
+void request_serve(const struct collector *collector, int fd, const char *credential);
+
+int inbox_start(const struct collector *collector, struct failure *failure);
+
+// Waits a moment at most for the records that slurmctld has already spooled to be stored.
+void inbox_catch_up(void);
+
+int writer_start(const struct collector *collector, struct failure *failure);
+
+// Returns once the delivery is committed, or has failed.
+int writer_deliver(struct delivery delivery, struct failure *failure);
+
+// Closes the store, which leaves it whole in its one file.
+void writer_stop(void);
+
+// Logs where slurmctld logs. A message of the same format is logged once a minute at most.
+void log_to(const char *path);
+void log_message(const char *format, ...) PRINTF_LIKE(1);

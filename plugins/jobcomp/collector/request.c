@@ -1,0 +1,180 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include <poll.h>
+#include <string.h>
+
+#include "common/accounts.h"
+#include "common/buffer.h"
+#include "common/clock.h"
+#include "common/link/frame.h"
+#include "plugins/jobcomp/collector/collector.h"
+
+#define ANSWER_MS (60 * SECOND_MS)
+#define ANSWER_FRAME_BYTES (256 * KIB)
+
+// Users' questions get few of the threads, so that deliveries always find one.
+#define QUERIES_MAX 32
+#define QUERIES_EACH_MAX 8
+
+struct answer {
+    struct channel channel;
+    uid_t asker;
+    Frame frame;
+    struct buffer unsent;
+};
+
+static struct {
+    pthread_mutex_t mutex;
+    uid_t askers[QUERIES_MAX];
+    size_t count;
+} queries = {.mutex = PTHREAD_MUTEX_INITIALIZER};
+
+static bool admit_query(uid_t asker)
+{
+    size_t own = 0;
+
+    pthread_mutex_lock(&queries.mutex);
+    for (size_t i = 0; i < queries.count; i++)
+        own += queries.askers[i] == asker;
+    bool admitted = queries.count < QUERIES_MAX && own < QUERIES_EACH_MAX;
+    if (admitted)
+        queries.askers[queries.count++] = asker;
+    pthread_mutex_unlock(&queries.mutex);
+    return admitted;
+}
+
+static void end_query(uid_t asker)
+{
+    size_t i = 0;
+
+    pthread_mutex_lock(&queries.mutex);
+    while (queries.askers[i] != asker)
+        i++;
+    queries.askers[i] = queries.askers[--queries.count];
+    pthread_mutex_unlock(&queries.mutex);
+}
+
+static int send_frame(struct answer *answer, size_t size, bool last, struct failure *failure)
+{
+    struct buffer *unsent = &answer->unsent;
+
+    answer->frame.last = last;
+    answer->frame.sent_ms = wall_ms();
+    answer->frame.body = (ProtobufCBinaryData){size, unsent->bytes};
+    int status = frame_send(&answer->channel, answer->asker, &answer->frame, failure);
+    answer->frame.index++;
+    unsent->size -= size;
+    if (unsent->size > 0)
+        memmove(unsent->bytes, unsent->bytes + size, unsent->size);
+    return status;
+}
+
+static int send_piece(void *context, const Reply *piece, struct failure *failure)
+{
+    struct answer *answer = context;
+
+    if (buffer_append_message(&answer->unsent, &piece->base) < 0)
+        return FAIL(failure, "out of memory");
+    while (answer->unsent.size > ANSWER_FRAME_BYTES)
+        if (send_frame(answer, ANSWER_FRAME_BYTES, false, failure) < 0)
+            return -1;
+    return 0;
+}
+
+static bool is_slurm_user(uid_t uid)
+{
+    return uid == 0 || uid == geteuid();
+}
+
+static bool is_slurmd_user(const struct collector *collector, uid_t uid)
+{
+    return uid == 0 || uid == collector->site.slurmd_uid;
+}
+
+static int deliver(const struct collector *collector, uid_t sender, struct delivery delivery,
+                   struct failure *failure)
+{
+    const Request *request = delivery.request;
+
+    if (request->n_records > 0 && !is_slurm_user(sender))
+        return FAIL(failure, "job records count only from SlurmUser, not from uid %u", sender);
+    if (request->n_reports > 0 && !is_slurmd_user(collector, sender))
+        return FAIL(failure, "readings count only from SlurmdUser, not from uid %u", sender);
+    return request->n_records + request->n_reports > 0 ? writer_deliver(delivery, failure) : 0;
+}
+
+static int answer_query(const struct collector *collector, const Query *query,
+                        struct answer *answer, struct failure *failure)
+{
+    const char *admins = collector->settings.admins;
+    uid_t asker = answer->asker;
+    // An ending job's question is part of its delivery.
+    bool is_from_job = query->has_report_id && is_slurmd_user(collector, asker);
+
+    if (!is_from_job && !admit_query(asker))
+        return FAIL(failure, "too many questions at once (%d from one user, %d in all); try again",
+                    QUERIES_EACH_MAX, QUERIES_MAX);
+    inbox_catch_up();
+
+    struct viewer viewer = {
+        .uid = asker,
+        .sees_all =
+            is_from_job || is_slurm_user(asker) || (*admins && user_in_group(asker, admins)),
+    };
+    struct store *store = store_open(collector->settings.store, STORE_READ, failure);
+    int status = store ? store_answer(store, query, viewer, send_piece, answer, failure) : -1;
+    store_close(store);
+    if (!is_from_job)
+        end_query(asker);
+    return status;
+}
+
+static int carry_out(const struct collector *collector, const Frame *frame, struct arena *arena,
+                     struct answer *answer, struct failure *failure)
+{
+    struct delivery delivery = {
+        .clock_error_ms = wall_ms() - frame->sent_ms,
+        .request = arena_unpack(arena, &request__descriptor, frame->body.data, frame->body.len),
+    };
+    struct pollfd connection = {.fd = answer->channel.fd, .events = POLLRDHUP};
+
+    // The sender will send it again, and by now its age would pass for an error of its clock.
+    if (poll(&connection, 1, 0) != 0)
+        return FAIL(failure, "the sender gave up waiting");
+    if (!delivery.request)
+        return FAIL(failure, "the request cannot be decoded");
+    if (deliver(collector, answer->asker, delivery, failure) < 0)
+        return -1;
+    const Query *query = delivery.request->query;
+    return query ? answer_query(collector, query, answer, failure) : 0;
+}
+
+void request_serve(const struct collector *collector, int fd, const char *credential)
+{
+    struct answer answer = {
+        .channel = {fd, collector->site.munge_socket, monotonic_ms() + ANSWER_MS},
+        .frame = FRAME__INIT,
+    };
+    struct arena arena = {0};
+    struct failure failure, unsent;
+    Reply closing = REPLY__INIT;
+    int status;
+
+    const Frame *frame = frame_decode(&answer.channel, &arena, credential, &answer.asker, &failure);
+    if (frame) {
+        answer.frame.exchange = frame->exchange;
+        if (carry_out(collector, frame, &arena, &answer, &failure) < 0) {
+            log_message("a request of uid %u failed: %s", answer.asker, failure.text);
+            closing.error = failure.text;
+        }
+        SET_FIELD(&closing, now_ms, wall_ms());
+        status = send_piece(&answer, &closing, &unsent);
+    } else {
+        log_message("refused a request: %s", failure.text);
+        answer.asker = ANY_READER;
+        status = buffer_append(&answer.unsent, failure.text, strlen(failure.text));
+    }
+    if (status == 0)
+        send_frame(&answer, answer.unsent.size, true, &unsent);
+    buffer_free(&answer.unsent);
+    arena_free(&arena);
+}

@@ -1,0 +1,101 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include <errno.h>
+#include <fcntl.h>
+#include <netdb.h>
+#include <sys/file.h>
+
+#include "plugins/jobcomp/collector/collector.h"
+
+#define LOCK_POLL_MS 50
+
+// The plugin has read the same file, and has logged what is wrong with it.
+static void stay_silent(const char *message)
+{
+    (void)message;
+}
+
+// Keeps the collector single. On a reconfigure the old one may still be finishing. Returns 1 if
+// slurmctld ends meanwhile.
+static int take_lock(const struct settings *settings, struct failure *failure)
+{
+    char path[PATH_MAX];
+
+    settings_beside_store(settings, "collector.lock", path);
+    int fd = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
+    if (fd < 0)
+        return FAIL(failure, "%s: %m; the store's folder must exist and belong to SlurmUser", path);
+    while (flock(fd, LOCK_EX | LOCK_NB) < 0) {
+        if (errno != EWOULDBLOCK)
+            return FAIL(failure, "cannot lock %s: %m", path);
+        if (lifeline_closed(LOCK_POLL_MS))
+            return 1;
+    }
+    return 0;
+}
+
+// An address is this host's if a socket can be bound to it.
+static int is_this_host(const char *host, struct failure *failure)
+{
+    const struct addrinfo hints = {.ai_socktype = SOCK_STREAM};
+    struct addrinfo *addresses;
+    bool is_local = false;
+
+    int status = getaddrinfo(host, NULL, &hints, &addresses);
+    if (status != 0)
+        return FAIL(failure, "collector %s: %s", host, gai_strerror(status));
+    for (const struct addrinfo *address = addresses; address; address = address->ai_next) {
+        int fd = socket(address->ai_family, SOCK_STREAM | SOCK_CLOEXEC, 0);
+        is_local |= fd >= 0 && bind(fd, address->ai_addr, address->ai_addrlen) == 0;
+        if (fd >= 0)
+            close(fd);
+    }
+    freeaddrinfo(addresses);
+    return is_local;
+}
+
+static int serve(struct collector *collector, struct failure *failure)
+{
+    const struct address *address = &collector->settings.collector;
+    int is_local = *address->host ? is_this_host(address->host, failure) : 1;
+    int socket = -1;
+
+    if (is_local < 0)
+        return -1;
+    collector->forwards = !is_local;
+    if (!*address->host)
+        log_message("no 'collector:' in " SETTINGS_FILE ", so records are stored without readings");
+    else if (collector->forwards)
+        log_message("this host is not %s, so records are forwarded there", address->host);
+    else if ((socket = listener_open(address->port, failure)) < 0)
+        return -1;
+    if ((is_local && writer_start(collector, failure) < 0) || inbox_start(collector, failure) < 0)
+        return -1;
+
+    if (socket >= 0) {
+        log_message("storing in %s, listening on port %u", collector->settings.store,
+                    address->port);
+        listener_run(collector, socket);
+    }
+    while (!lifeline_closed(-1))
+        continue;
+    if (is_local)
+        writer_stop();
+    return 0;
+}
+
+int service_run(void)
+{
+    static struct collector collector; // threads outlive this call
+    struct failure failure;
+
+    settings_load(&collector.settings, NULL, stay_silent);
+    int status = site_load(&collector.site, site_conf_path(), &failure);
+    log_to(collector.site.controller_log);
+    if (status == 0)
+        status = take_lock(&collector.settings, &failure);
+    if (status == 0)
+        status = serve(&collector, &failure);
+    if (status < 0)
+        log_message("cannot start: %s", failure.text);
+    return status < 0 ? -1 : 0;
+}

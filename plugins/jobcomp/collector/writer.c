@@ -1,0 +1,145 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+// Deliveries that arrive during one commit share the next, so the disk's speed limits how often
+// the store is written, not how much.
+#include "common/clock.h"
+#include "common/errand.h"
+#include "plugins/jobcomp/collector/collector.h"
+
+#define BATCH_MAX 256
+#define TIDY_MS MINUTE_MS
+#define TIDY_BACKLOG_MS 50
+
+// Lives on the stack of the thread that waits for it.
+struct ticket {
+    struct ticket *next;
+    struct delivery delivery;
+    struct failure *failure;
+    int status;
+    bool done;
+};
+
+static struct {
+    const struct settings *settings;
+    struct store *store; // NULL while it cannot be opened
+    pthread_mutex_t mutex;
+    pthread_cond_t work_arrived, work_done;
+    struct ticket *first, **end;
+    bool stopping, stopped;
+} writer = {
+    .mutex = PTHREAD_MUTEX_INITIALIZER,
+    .work_done = PTHREAD_COND_INITIALIZER,
+    .end = &writer.first,
+};
+
+static int open_store(struct failure *failure)
+{
+    if (!writer.store)
+        writer.store = store_open(writer.settings->store, STORE_WRITE, failure);
+    return writer.store ? 0 : -1;
+}
+
+// Called and returns with the mutex held, but commits without it.
+static void commit_batch(void)
+{
+    struct ticket *tickets[BATCH_MAX];
+    struct delivery deliveries[BATCH_MAX];
+    struct failure failure;
+    size_t count = 0;
+
+    for (; writer.first && count < BATCH_MAX; writer.first = writer.first->next) {
+        deliveries[count] = writer.first->delivery;
+        tickets[count++] = writer.first;
+    }
+    if (!writer.first)
+        writer.end = &writer.first;
+
+    pthread_mutex_unlock(&writer.mutex);
+    int status = open_store(&failure);
+    if (status == 0)
+        status = store_add(writer.store, deliveries, count, wall_ms(), &failure);
+    pthread_mutex_lock(&writer.mutex);
+
+    for (size_t i = 0; i < count; i++) {
+        if (status < 0)
+            *tickets[i]->failure = failure;
+        tickets[i]->status = status;
+        tickets[i]->done = true;
+    }
+    pthread_cond_broadcast(&writer.work_done);
+}
+
+// Returns when to tidy next.
+static int64_t tidy(void)
+{
+    struct failure failure;
+    int status = open_store(&failure);
+
+    if (status == 0)
+        status = store_tidy(writer.store, wall_ms(), writer.settings->keep_series_ms,
+                            writer.settings->keep_jobs_ms, &failure);
+    if (status < 0)
+        log_message("cannot tidy: %s", failure.text);
+    return monotonic_ms() + (status > 0 ? TIDY_BACKLOG_MS : TIDY_MS);
+}
+
+static void *write_until_stopped(void *unused)
+{
+    int64_t tidy_due_ms = monotonic_ms() + TIDY_MS;
+
+    pthread_mutex_lock(&writer.mutex);
+    while (writer.first || !writer.stopping) {
+        if (ms_until(tidy_due_ms) == 0) {
+            pthread_mutex_unlock(&writer.mutex);
+            tidy_due_ms = tidy();
+            pthread_mutex_lock(&writer.mutex);
+        } else if (writer.first) {
+            commit_batch();
+        } else {
+            cond_wait_until(&writer.work_arrived, &writer.mutex, tidy_due_ms);
+        }
+    }
+    store_close(writer.store);
+    writer.stopped = true;
+    pthread_cond_broadcast(&writer.work_done);
+    pthread_mutex_unlock(&writer.mutex);
+    return unused;
+}
+
+int writer_start(const struct collector *collector, struct failure *failure)
+{
+    writer.settings = &collector->settings;
+    // The collector runs even so: it tries again with each delivery, and tells callers why not.
+    if (open_store(failure) < 0)
+        log_message("cannot open the %s", failure->text);
+    monotonic_cond_init(&writer.work_arrived);
+    return thread_start(write_until_stopped, NULL) < 0 ? FAIL(failure, "cannot start a thread: %m")
+                                                       : 0;
+}
+
+int writer_deliver(struct delivery delivery, struct failure *failure)
+{
+    struct ticket ticket = {.delivery = delivery, .failure = failure};
+
+    pthread_mutex_lock(&writer.mutex);
+    if (writer.stopping) {
+        ticket.status = FAIL(failure, "the collector is stopping");
+    } else {
+        *writer.end = &ticket;
+        writer.end = &ticket.next;
+        pthread_cond_signal(&writer.work_arrived);
+        while (!ticket.done)
+            pthread_cond_wait(&writer.work_done, &writer.mutex);
+    }
+    pthread_mutex_unlock(&writer.mutex);
+    return ticket.status;
+}
+
+void writer_stop(void)
+{
+    pthread_mutex_lock(&writer.mutex);
+    writer.stopping = true;
+    pthread_cond_signal(&writer.work_arrived);
+    while (!writer.stopped)
+        pthread_cond_wait(&writer.work_done, &writer.mutex);
+    pthread_mutex_unlock(&writer.mutex);
+}

@@ -1,0 +1,102 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+// The one file that reads Slurm's private structures. It needs the source of the exact release.
+#include "src/slurmctld/slurmctld.h"
+
+#include "plugins/jobcomp/record.h"
+
+static void copy_names(const job_record_t *job, Record *record)
+{
+    record->job_id = job->job_id;
+    record->uid = job->user_id;
+    SET_FIELD(record, gid, job->group_id);
+    SET_FIELD(record, restart_count, job->restart_cnt);
+    // The tasks of an array that never started share one record, with no task id.
+    if (job->array_job_id != 0)
+        SET_FIELD(record, array_job_id, job->array_job_id);
+    if (job->array_job_id != 0 && job->array_task_id != NO_VAL)
+        SET_FIELD(record, array_task_id, job->array_task_id);
+    if (job->het_job_id != 0) {
+        SET_FIELD(record, het_job_id, job->het_job_id);
+        SET_FIELD(record, het_job_offset, job->het_job_offset);
+    }
+    record->cluster = slurm_conf.cluster_name;
+    record->account = job->account;
+    record->partition = job->part_ptr && job->nodes ? job->part_ptr->name : job->partition;
+    record->qos = job->qos_ptr ? job->qos_ptr->name : NULL;
+    record->name = job->name;
+    record->comment = job->comment;
+    record->work_dir = job->details ? job->details->work_dir : NULL;
+}
+
+static void copy_ending(const job_record_t *job, bool started, Record *record)
+{
+    uint32_t base = job->job_state & JOB_STATE_BASE;
+
+    SET_FIELD(record, resizing, (job->job_state & JOB_RESIZING) != 0);
+    SET_FIELD(record, requeued,
+              (job->job_state & JOB_REQUEUE) || base == JOB_PREEMPTED || base == JOB_NODE_FAIL);
+    // The base state of a job that is requeued on request is PENDING.
+    record->state = job_state_string(base == JOB_PENDING && record->requeued ? JOB_REQUEUE : base);
+    // In other states exit_code is not yet set, or is a code of Slurm's own.
+    if (started && (base == JOB_COMPLETE || base == JOB_FAILED) && job->exit_code <= UINT16_MAX)
+        SET_FIELD(record, wait_status, (int32_t)job->exit_code);
+}
+
+static void copy_times(const job_record_t *job, bool started, Record *record)
+{
+    time_t end = record->resizing ? time(NULL) : job->end_time;
+    uint32_t minutes = job->time_limit;
+
+    if (job->details)
+        SET_FIELD(record, submit_time, job->details->submit_time);
+    SET_FIELD(record, end_time, end);
+    if (minutes == NO_VAL && job->part_ptr)
+        minutes = job->part_ptr->default_time != NO_VAL ? job->part_ptr->default_time
+                                                        : job->part_ptr->max_time;
+    if (minutes != NO_VAL)
+        SET_FIELD(record, time_limit_seconds, minutes == INFINITE ? 0 : (int64_t)minutes * 60);
+    if (!started)
+        return;
+
+    // Not tot_sus_time: for a job that ends while suspended, that counts time past end_time.
+    time_t since_resume = IS_JOB_SUSPENDED(job) ? 0 : end - job->suspend_time;
+    time_t ran = job->suspend_time ? job->pre_sus_time + since_resume : end - job->start_time;
+    SET_FIELD(record, start_time, job->start_time);
+    SET_FIELD(record, suspended_seconds, MAX(end - job->start_time - ran, 0));
+}
+
+static int copy_allocation(struct arena *arena, const job_record_t *job, Record *record)
+{
+    const job_resources_t *resources = job->job_resrcs;
+
+    record->batch_node = job->batch_flag ? job->batch_host : NULL;
+    record->node_list = resources && resources->nodes ? resources->nodes : job->nodes;
+    if (!resources || !resources->cpus)
+        return 0;
+
+    record->node_cpus = arena_array(arena, resources->nhosts, sizeof(uint32_t));
+    record->node_memory_mib = arena_array(arena, resources->nhosts, sizeof(uint64_t));
+    if (!record->node_cpus || !record->node_memory_mib)
+        return -1;
+    record->n_node_cpus = record->n_node_memory_mib = resources->nhosts;
+    for (uint32_t i = 0; i < resources->nhosts; i++) {
+        record->node_cpus[i] = resources->cpus[i];
+        record->node_memory_mib[i] =
+            resources->memory_allocated ? resources->memory_allocated[i] : 0;
+    }
+    return 0;
+}
+
+Record *record_copy(struct arena *arena, const void *job_record)
+{
+    const job_record_t *job = job_record;
+    bool started = job->nodes && job->nodes[0] && job->start_time != 0;
+    Record *record = arena_message(arena, &record__descriptor);
+
+    if (!record)
+        return NULL;
+    copy_names(job, record);
+    copy_ending(job, started, record);
+    copy_times(job, started, record);
+    return started && copy_allocation(arena, job, record) < 0 ? NULL : record;
+}

@@ -1,0 +1,30 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+// Finds a job's cgroups from where its processes are. Their names cannot be worked out: they depend
+// on Slurm's release, build and settings.
+#pragma once
+
+#include <limits.h>
+#include <sys/types.h>
+
+#include "common/failure.h"
+#include "common/model/ledger.h"
+
+struct cgroup_tree {
+    bool is_v2;
+    char job_dirs[CONTROLLER_COUNT][PATH_MAX]; // empty if Slurm made none
+};
+
+// A path below the job's cgroup. It is the same for every controller.
+struct cgroup_branch {
+    char path[64];
+};
+
+// `pid` is a task's, or 0 to go by this process. `root` is "" except in tests.
+int cgroup_find(struct cgroup_tree *tree, const char *root, pid_t pid, uint32_t step_id,
+                struct failure *failure);
+
+// The step's processes. On v2 that leaves out slurmstepd.
+struct cgroup_branch cgroup_of_step(const struct cgroup_tree *tree, uint32_t step_id);
+
+// Returns false if Slurm gave the task no cgroup of its own.
+bool cgroup_of_task(const char *root, pid_t pid, uint32_t step_id, struct cgroup_branch *branch);

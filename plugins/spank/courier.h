@@ -1,0 +1,29 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+// Takes a node's reports to the collector, or to the spool.
+#pragma once
+
+#include "common/errand.h"
+#include "plugins/spank/step.h"
+
+// The most that an ending step or an epilog waits for the collector.
+#define COURIER_WAIT_MS (2 * SECOND_MS)
+
+bool courier_has_collector(const struct step *step);
+
+// Returns by the deadline. Once a call has run into it, calls on this node fail at once for a
+// while, so that an outage does not slow every step.
+Reply *courier_ask(const struct step *step, const Request *request, int64_t deadline,
+                   struct arena *arena, struct failure *failure);
+
+// Sends what the node has spooled, and returns by the deadline.
+void courier_flush(const struct step *step, int64_t deadline);
+
+// Logs a failure.
+int courier_spool(const Request *request);
+
+// Does what courier_ask and courier_flush do, while the caller goes on. NULL if it cannot start.
+struct errand *courier_dispatch(const struct step *step, const Request *request);
+
+enum arrival { ARRIVAL_PENDING, ARRIVAL_FAILED, ARRIVAL_ACKNOWLEDGED };
+
+enum arrival courier_check(struct errand *dispatched);

@@ -1,0 +1,77 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "plugins/spank/epilog.h"
+
+#include "common/clock.h"
+#include "common/random.h"
+#include "plugins/spank/courier.h"
+#include "plugins/spank/ledger_file.h"
+#include "plugins/spank/log.h"
+
+#define EPILOG_MS (COURIER_WAIT_MS + 3 * SECOND_MS) // leaves time to spool
+
+static int deliver(const struct step *job, const Request *request, struct arena *arena)
+{
+    int64_t deadline = monotonic_ms() + COURIER_WAIT_MS;
+    struct failure failure;
+
+    if (courier_ask(job, request, deadline, arena, &failure)) {
+        courier_flush(job, deadline);
+        return 0;
+    }
+    failure_describe(&failure, "spooling the readings of job %u: %s", job->job_id, failure.text);
+    log_quietly(failure.text);
+    return courier_spool(request);
+}
+
+static int send_closing(struct step *job, const struct ledger_key *key)
+{
+    Report closing = REPORT__INIT, *reports[2] = {&closing};
+    Request request = REQUEST__INIT;
+    struct arena arena = {0};
+    struct ledger_file file;
+    int status = 0;
+
+    closing.id = random_id();
+    closing.job_id = job->job_id;
+    closing.uid = job->uid;
+    closing.node = job->node;
+    closing.start_ms = wall_ms();
+    SET_FIELD(&closing, closing, true);
+    SET_FIELD(&closing, watching_ms, ledger_dir_watching_ms(key->dir));
+    request.reports = reports;
+    request.n_reports = 1;
+
+    if (ledger_file_open(&file, key) == 0) {
+        ledger_file_lock(&file); // whoever keeps it is stuck, and changes nothing
+        reports[request.n_reports++] =
+            ledger_report(&arena, file.ledger, wall_ms(), monotonic_ms());
+        status = reports[1] ? 0 : -1;
+        ledger_file_close(&file);
+    }
+    if (status == 0)
+        status = deliver(job, &request, &arena);
+    arena_free(&arena);
+    return status;
+}
+
+static void close_job(void *data)
+{
+    struct step *job = data;
+    const struct ledger_key key = {.dir = LEDGER_DIR, .node = job->node, .job_id = job->job_id};
+
+    // A ledger that could be neither sent nor spooled stays, for a later step to rescue.
+    if (!courier_has_collector(job) || send_closing(job, &key) == 0)
+        ledger_file_remove(&key);
+}
+
+static void keep(void *data)
+{
+    (void)data;
+}
+
+void epilog_run(struct step *job)
+{
+    struct errand *errand = errand_start(close_job, keep, job);
+    errand_wait(errand, monotonic_ms() + EPILOG_MS);
+    errand_release(errand);
+}

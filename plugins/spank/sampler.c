@@ -1,0 +1,153 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "plugins/spank/sampler.h"
+
+#include <stdlib.h>
+
+#include "common/clock.h"
+#include "plugins/spank/log.h"
+#include "plugins/spank/reporter.h"
+
+// Only a stuck thread takes this long: it waits COURIER_WAIT_MS at most for the collector.
+#define HOOK_WAIT_MS (5 * SECOND_MS)
+
+enum stage { STAGE_FORKING, STAGE_RUNNING, STAGE_TASKS_ENDED, STAGE_EXITING };
+
+struct sampler {
+    struct step *step;
+    struct meter meter;
+    struct reporter reporter;
+
+    pthread_mutex_t mutex; // guards the rest
+    pthread_cond_t changed;
+    enum stage wanted, reached;
+    uint32_t tasks_forked, tasks_ended;
+    int wait_status;
+    struct task_meter tasks[];
+};
+
+// Returns the stage that the hooks want: `current` again if the deadline comes first.
+static enum stage await_stage(struct sampler *sampler, enum stage current, int64_t deadline)
+{
+    pthread_mutex_lock(&sampler->mutex);
+    if (sampler->reached != current) {
+        sampler->reached = current;
+        pthread_cond_broadcast(&sampler->changed);
+    }
+    while (sampler->wanted == current &&
+           cond_wait_until(&sampler->changed, &sampler->mutex, deadline))
+        continue;
+    enum stage wanted = sampler->wanted;
+    pthread_mutex_unlock(&sampler->mutex);
+    return wanted;
+}
+
+static enum stage tick_while_running(struct sampler *sampler)
+{
+    int64_t tick_ms = meter_next_tick(&sampler->meter);
+    enum stage stage;
+
+    do {
+        if (ms_until(tick_ms) == 0) {
+            meter_tick(&sampler->meter);
+            tick_ms = meter_next_tick(&sampler->meter);
+        }
+        int64_t delivery_ms = reporter_keep_up(&sampler->reporter);
+        stage = await_stage(sampler, STAGE_RUNNING, MIN(tick_ms, delivery_ms));
+    } while (stage == STAGE_RUNNING);
+    return stage;
+}
+
+static void measure(struct sampler *sampler)
+{
+    sampler->reporter = (struct reporter){sampler->step, &sampler->meter, .output = {-1, -1}};
+    enum stage stage = tick_while_running(sampler);
+
+    pthread_mutex_lock(&sampler->mutex);
+    bool tasks_ended = sampler->tasks_ended == sampler->step->task_count;
+    int wait_status = sampler->wait_status;
+    pthread_mutex_unlock(&sampler->mutex);
+
+    meter_end_step(&sampler->meter, tasks_ended ? &wait_status : NULL);
+    reporter_step_ended(&sampler->reporter);
+    if (stage == STAGE_TASKS_ENDED) {
+        await_stage(sampler, stage, INT64_MAX);
+        meter_read_leftovers(&sampler->meter);
+    }
+    if (sampler->step->id == STEP_BATCH)
+        reporter_job_ended(&sampler->reporter);
+    reporter_stop(&sampler->reporter);
+    meter_stop(&sampler->meter);
+}
+
+static void *run(void *argument)
+{
+    struct sampler *sampler = argument;
+
+    // A step whose launch fails goes straight to the exit hook.
+    await_stage(sampler, STAGE_FORKING, INT64_MAX);
+    if (sampler->tasks_forked == sampler->step->task_count &&
+        meter_start(&sampler->meter, sampler->step, sampler->tasks) == 0)
+        measure(sampler);
+    await_stage(sampler, STAGE_EXITING, 0);
+    return NULL;
+}
+
+struct sampler *sampler_create(struct step *step, struct failure *failure)
+{
+    struct sampler *sampler =
+        calloc(1, sizeof *sampler + step->task_count * sizeof *sampler->tasks);
+
+    if (sampler) {
+        sampler->step = step;
+        pthread_mutex_init(&sampler->mutex, NULL);
+        monotonic_cond_init(&sampler->changed);
+        if (thread_start(run, sampler) == 0)
+            return sampler;
+    }
+    failure_describe(failure, "cannot start the sampler: %m");
+    free(sampler);
+    return NULL;
+}
+
+// With the mutex held.
+static void advance(struct sampler *sampler, enum stage stage)
+{
+    int64_t deadline = monotonic_ms() + HOOK_WAIT_MS;
+
+    sampler->wanted = stage;
+    pthread_cond_broadcast(&sampler->changed);
+    while (sampler->reached < stage &&
+           cond_wait_until(&sampler->changed, &sampler->mutex, deadline))
+        continue;
+    if (sampler->reached < stage)
+        log_quietly("the sampler is stuck; the step goes on without it");
+}
+
+void sampler_task_forked(struct sampler *sampler, uint32_t id, pid_t pid)
+{
+    pthread_mutex_lock(&sampler->mutex);
+    if (sampler->tasks_forked < sampler->step->task_count) {
+        sampler->tasks[sampler->tasks_forked++] = (struct task_meter){.id = id, .pid = pid};
+        if (sampler->tasks_forked == sampler->step->task_count)
+            advance(sampler, STAGE_RUNNING);
+    }
+    pthread_mutex_unlock(&sampler->mutex);
+}
+
+void sampler_task_ended(struct sampler *sampler, int wait_status)
+{
+    pthread_mutex_lock(&sampler->mutex);
+    // The first failure is the cause; Slurm may then kill the other tasks.
+    if (sampler->wait_status == 0)
+        sampler->wait_status = wait_status;
+    if (++sampler->tasks_ended == sampler->step->task_count)
+        advance(sampler, STAGE_TASKS_ENDED);
+    pthread_mutex_unlock(&sampler->mutex);
+}
+
+void sampler_finish(struct sampler *sampler)
+{
+    pthread_mutex_lock(&sampler->mutex);
+    advance(sampler, STAGE_EXITING);
+    pthread_mutex_unlock(&sampler->mutex);
+}

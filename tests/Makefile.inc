@@ -1,0 +1,45 @@
+# Included by the top Makefile.am.
+
+if HAVE_CMOCKA
+check_PROGRAMS = \
+	tests/unit/cgroup_test \
+	tests/unit/ledger_file_test \
+	tests/unit/ledger_test \
+	tests/unit/memory_test \
+	tests/unit/node_list_test \
+	tests/unit/output_test \
+	tests/unit/runs_test \
+	tests/unit/settings_test \
+	tests/unit/spool_test \
+	tests/unit/store_test \
+	tests/unit/summary_test \
+	tests/unit/text_test
+
+check_LTLIBRARIES = tests/unit/libsupport.la
+TESTS = $(check_PROGRAMS)
+else
+check-local:
+	@echo 'The unit tests need cmocka: install it, and run configure again.' >&2; false
+endif
+
+tests_unit_libsupport_la_SOURCES = tests/unit/support.c tests/unit/support.h
+LDADD = tests/unit/libsupport.la libnode.la libstore.la libcommon.la $(CMOCKA_LIBS)
+
+EXTRA_DIST += demo tests/run tests/cluster/cluster tests/cluster/compile tests/cluster/guest \
+	tests/cluster/common.sh tests/cluster/image.sh tests/cluster/helpers.bash \
+	$(srcdir)/tests/cluster/*.bats
+
+# What the test cluster needs beside jobeff itself.
+test-tools: $(EXTRA_PROGRAMS) $(EXTRA_LTLIBRARIES)
+.PHONY: test-tools
+CLEANFILES += $(EXTRA_PROGRAMS) $(EXTRA_LTLIBRARIES)
+
+EXTRA_PROGRAMS = tests/cluster/work
+tests_cluster_work_LDADD =
+
+# The jobcomp plugin as it would be if it had been built for the next patch release.
+EXTRA_LTLIBRARIES = tests/cluster/jobcomp_other_patch.la
+tests_cluster_jobcomp_other_patch_la_SOURCES = $(jobcomp_jobeff_la_SOURCES)
+tests_cluster_jobcomp_other_patch_la_CPPFLAGS = $(jobcomp_jobeff_la_CPPFLAGS) -DPATCH_OFFSET=1
+tests_cluster_jobcomp_other_patch_la_LIBADD = $(jobcomp_jobeff_la_LIBADD)
+tests_cluster_jobcomp_other_patch_la_LDFLAGS = $(plugin_ldflags) -rpath $(slurmplugindir)

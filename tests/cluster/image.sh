@@ -1,0 +1,85 @@
+# shellcheck shell=bash
+# Makes what a guest boots: a kernel, a Debian root with Slurm, and jobeff compiled in that root.
+
+GUEST_PACKAGES=(slurmctld slurmd slurm-client slurm-wlm-basic-plugins munge mount kmod iproute2
+    procps hostname openssh-server sqlite3 dpkg-dev xz-utils)
+KERNEL_DIR=$CACHE_DIR/kernel
+
+suite_of() {
+    case $1 in
+    22.05) echo bookworm ;;
+    24.11) echo trixie ;;
+    *) die "no Debian suite has Slurm $1; choose 22.05 or 24.11" ;;
+    esac
+}
+
+# One kernel serves both suites. It has cgroup v1 and v2, and boots from NVMe without an initrd.
+make_kernel() {
+    [ -e "$KERNEL_DIR/vmlinuz" ] && return
+    progress "Downloading the guest's kernel"
+    local unpacked=$KERNEL_DIR/unpacked
+    rm -rf "$KERNEL_DIR"
+    mkdir -p "$KERNEL_DIR"
+    quietly mmdebstrap --variant=extract --include=linux-image-cloud-amd64 bookworm "$unpacked"
+    mv "$unpacked/lib/modules" "$KERNEL_DIR/modules"
+    mv "$unpacked"/boot/vmlinuz-* "$KERNEL_DIR/vmlinuz"
+    rm -rf "$unpacked"
+}
+
+fetch_slurm_source() {
+    local root=$1
+    sed -n 's/^deb /deb-src /p' "$root/etc/apt/sources.list" >"$root/etc/apt/sources.list.d/source.list"
+    cp /etc/hosts "$root/etc/hosts"
+    quietly chroot "$root" sh -ec 'apt-get update; mkdir /tmp/source; cd /tmp/source
+        apt-get source "slurm-wlm=$(dpkg-query -W -f "\${Version}" slurmctld)"
+        mv slurm-wlm-*/ /usr/src/slurm; rm -rf /tmp/source /var/lib/apt/lists/*'
+}
+
+# make_root SLURM: leaves root/ to compile in and disk.img to boot. Both are made anew when this
+# recipe changes.
+make_root() {
+    local dir=$CACHE_DIR/$1 suite recipe packages
+    suite=$(suite_of "$1") || exit
+    packages="${GUEST_PACKAGES[*]} ${BUILD_PACKAGES[*]}"
+    recipe=$(sha256sum <<<"$packages $(declare -f make_root fetch_slurm_source)")
+    [ "$(cat "$dir/recipe" 2>/dev/null)" = "$recipe" ] && return
+
+    progress "Making a Debian $suite root with Slurm $1 (kept in $dir)"
+    rm -rf --one-file-system "$dir"
+    mkdir -p "$dir"
+    quietly mmdebstrap --variant=apt --include="$packages" \
+        --dpkgopt='path-exclude=/usr/share/doc/*' "$suite" "$dir/root"
+    fetch_slurm_source "$dir/root"
+    cp -a "$KERNEL_DIR/modules" "$dir/root/usr/lib/"
+    quietly chroot "$dir/root" sh -ec 'depmod $(ls /usr/lib/modules); passwd -d root; groupadd support
+        for user in alice bob; do useradd -m -s /bin/bash $user; done
+        useradd -m -s /bin/bash -G support carol'
+    # The disk holds nothing of the checkout: that arrives at each boot, as a tar on a second disk.
+    printf '%s\n' '#!/bin/sh' 'mount -t devtmpfs dev /dev' \
+        'tar -C / --keep-directory-symlink --no-overwrite-dir -xf /dev/nvme0n2' 'exec /opt/cluster/init' >"$dir/root/boot/unpack"
+    chmod +x "$dir/root/boot/unpack"
+    quietly mke2fs -t ext4 -d "$dir/root" "$dir/disk.img" 8G
+    echo "$recipe" >"$dir/recipe"
+}
+
+# make_payload SLURM FILE: compiles at native speed in the root, and packs the result.
+make_payload() {
+    local root=$CACHE_DIR/$1/root
+    progress "Building jobeff for Slurm $1"
+    quietly rsync -rlpc --delete --exclude=.git --filter=':- .gitignore' "$SOURCE_DIR/" "$root/usr/src/jobeff/"
+    quietly chroot "$root" env -i PATH=/usr/sbin:/usr/bin /usr/src/jobeff/tests/cluster/compile /payload
+    tar -C "$root/payload" -cf "$2" .
+}
+
+# with_root SLURM COMMAND...: runs the command once that root exists, and while no one else uses it.
+with_root() {
+    install_packages qemu-system-x86 mmdebstrap debian-archive-keyring e2fsprogs rsync socat \
+        openssh-client
+    mkdir -p "$CACHE_DIR"
+    (
+        flock 9
+        make_kernel
+        make_root "$1"
+        "${@:2}"
+    ) 9>"$CACHE_DIR/lock"
+}

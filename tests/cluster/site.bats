@@ -1,0 +1,96 @@
+#!/usr/bin/env bats
+# Other ways to set Slurm and jobeff up. Each test starts from the standard cluster.
+
+load helpers
+
+setup_file() {
+    one_at_a_time
+}
+
+teardown_file() {
+    reconfigure
+}
+
+# bats test_tags=core
+@test "with PrologFlags=Contain, each CPU second counts once" {
+    reconfigure PrologFlags=Contain
+    run_job -N2 --ntasks-per-node=3 --jobeff-interval=1 <<'END'
+step="srun -N1 -n1 --exact -w n2 work tally cpu spin 1"
+$step; $step; $step
+$step & $step & $step &
+wait
+END
+    assert_job ".nodes[1] | .steps == 6 and (.cpu_seconds | near($(tally); 0.7))"
+    assert_job '.not_measured == [] and all(.nodes[0].series[]; .seconds <= 1)'
+    assert_file_matches job.out ' of 6 cores, '
+}
+
+# bats test_tags=core
+@test "the plugstack line alone gives summaries" {
+    as root 'slurm-service configure JobCompType=jobcomp/none; rm /etc/jobeff.yaml; slurm-service restart'
+    submit -N2 --mem=200M <<<'srun -N1 -w n1 work tally cpu hold 100 spin 3'
+    await_slurm_done
+    assert_blocks job.out 1
+    used=$(guest 'cat job.out' | sed -nE 's/.* of 1 core, 00:00:0?([0-9]+) used$/\1/p')
+    jq -en "$used - $(tally) | . >= -0.7 and . <= 1.7"
+    assert_file_matches job.out 'peak (about )?1[01][0-9] of 200 MiB$'
+    assert_file_matches job.out '^These figures cover 1 of 2 nodes, without n2: this cluster has no jobeff'
+    assert_equal "$(as root 'find /run/nodes /var/spool/nodes -type f ! -name watching')" ''
+}
+
+# bats test_tags=core
+@test "wrong settings are logged with their line, and stop nothing" {
+    as root 'slurm-service configure
+        printf "collector: ctl\nintervall: 5s\nsummary: loud\n" >/etc/jobeff.yaml
+        echo "required spank_jobeff.so interval=1 colour=red" >/etc/slurm/plugstack.conf
+        truncate -s 0 /var/log/slurm/*.log; slurm-service restart'
+    await_collector
+    run_job <<<'echo mine; sleep 3'
+    assert_job '.state == "COMPLETED" and (.nodes[0].series | length >= 3)'
+    assert_equal "$(guest 'head -n 2 job.out' | cut -c1-4 | xargs)" 'mine ===='
+    assert_blocks job.out 1
+    for log in slurmctld n1; do
+        text=$(as root "cat /var/log/slurm/$log.log")
+        assert_matches "$text" "jobeff: /etc/jobeff.yaml:2: unknown key 'intervall'; the nearest is 'interval'"
+        assert_matches "$text" "jobeff: /etc/jobeff.yaml:3: 'summary' cannot be 'loud'"
+    done
+    assert_matches "$text" "plugstack.conf: unknown argument 'colour=red'"
+}
+
+# bats test_tags=core
+@test "a job without cgroups runs, and is told what is not measured" {
+    reconfigure ProctrackType=proctrack/linuxproc TaskPlugin=task/none JobAcctGatherType=jobacct_gather/none
+    run_job <<<'work spin 1'
+    assert_job '.state == "COMPLETED" and .cpu_seconds == null and .memory_peak_bytes == null'
+    assert_file_matches job.out '^CPU Efficiency: +- not measured$'
+    assert_file_matches job.out '^Not measured: CPU and memory'
+}
+
+@test "a job id that comes again from another user is kept apart" {
+    restart_ids='slurm-service stop; rm -r /var/lib/slurm/slurmctld/* /var/lib/slurm/n?/*; slurm-service start'
+    as root "slurm-service configure FirstJobId=5000; $restart_ids"
+    await_collector
+    run_job -J first <<<'work spin 3'
+    as root "$restart_ids"
+    await_collector
+    JOB_USER=bob run_job -J second -o bob.out <<<'work hold 50'
+    assert_json '[.jobs[] | [.job_id, .user, .name]] == [[5000, "bob", "second"]] and .jobs[0].cpu_seconds < 2'
+    load_job
+    assert_json '[.jobs[] | [.job_id, .user, .name]] == [[5000, "alice", "first"]] and .jobs[0].cpu_seconds > 3'
+    assert_job '.memory_peak_bytes < (20 | mib)'
+    JOB_USER=root load_job
+    assert_json '[.jobs[] | [.user, .all_attempts.count]] == [["bob", 1], ["alice", 1]]'
+}
+
+# bats test_tags=core
+@test "a plugin built for another patch release lets slurmctld start, and says what to do" {
+    as root 'mkdir -p /opt/other; cp /opt/cluster/jobcomp_other_patch.so /opt/other/jobcomp_jobeff.so'
+    reconfigure "PluginDir=/opt/other:$(guest 'echo /usr/lib/*/slurm-wlm')"
+    assert_matches "$(as root 'cat /var/log/slurm/slurmctld.log')" \
+        'jobcomp_jobeff.so was built for Slurm [0-9.]+, but this is [0-9.]+\. .* Rebuild jobeff'
+    submit <<<'work spin 1'
+    await_slurm_done
+    load_job
+    assert_job '.cpu_seconds > 1 and .exit_code == 0 and .complete == false and .submit_time == null'
+    assert_equal "$(as root "sqlite3 /var/lib/jobeff/jobeff.db 'SELECT count(*) FROM records WHERE job_id = $JOB'")" 0
+}

@@ -1,0 +1,156 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+// A workload whose true use is known. It does what its arguments say, in order:
+//
+//   hold MIB     allocate, touch and keep        free         give all of that back
+//   spin SECONDS burn that much CPU time         sleep SECONDS
+//   fork N       go on in N children too; the parent waits for them at its end
+//   read         read all that is held           detach       go on in an orphan's own session
+//   mark FILE    create the file                 await FILE   wait until it exists
+//   tally FILE   from now on, keep this process's CPU time in FILE.PID, in seconds
+#include <err.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <stdbool.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/wait.h>
+#include <time.h>
+#include <unistd.h>
+
+#define PAGE_BYTES 4096
+#define AWAIT_SECONDS 240
+
+static volatile char *held;
+static size_t held_bytes;
+static const char *tally_prefix;
+
+static double cpu_seconds(void)
+{
+    struct timespec used;
+    clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &used);
+    return (double)used.tv_sec + (double)used.tv_nsec / 1e9;
+}
+
+// Fixed width and one write, so that a kill at any moment leaves a whole number.
+static void write_tally(void)
+{
+    char path[PATH_MAX];
+
+    if (!tally_prefix)
+        return;
+    snprintf(path, sizeof path, "%s.%d", tally_prefix, getpid());
+    int fd = open(path, O_WRONLY | O_CREAT | O_CLOEXEC, 0644);
+    if (fd < 0 || dprintf(fd, "%10.3f\n", cpu_seconds()) < 0)
+        err(1, "%s", path);
+    close(fd);
+}
+
+static double number(const char *text)
+{
+    return strtod(text, NULL);
+}
+
+static void tally(const char *prefix)
+{
+    tally_prefix = prefix;
+}
+
+static void hold(const char *mib)
+{
+    held_bytes = (size_t)number(mib) << 20;
+    held = mmap(NULL, held_bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (held == MAP_FAILED)
+        err(1, "hold");
+    for (size_t i = 0; i < held_bytes; i += PAGE_BYTES)
+        held[i] = 1;
+}
+
+static void release(const char *none)
+{
+    (void)none;
+    munmap((void *)held, held_bytes);
+}
+
+static void read_held(const char *none)
+{
+    (void)none;
+    for (size_t i = 0; i < held_bytes; i += PAGE_BYTES)
+        if (held[i] != 1)
+            errx(1, "memory changed");
+}
+
+static void spin(const char *seconds)
+{
+    double until = cpu_seconds() + number(seconds);
+
+    while (cpu_seconds() < until) {
+        for (volatile int i = 0; i < 2000000; i++)
+            continue;
+        write_tally();
+    }
+}
+
+static void pause_for(const char *seconds)
+{
+    usleep((useconds_t)(number(seconds) * 1e6));
+}
+
+static void fork_children(const char *count)
+{
+    for (int i = 0; i < (int)number(count) && fork() != 0; i++)
+        continue;
+}
+
+static void detach(const char *none)
+{
+    (void)none;
+    if (fork() != 0) {
+        write_tally();
+        _exit(0);
+    }
+    setsid();
+}
+
+static void mark(const char *path)
+{
+    if (close(open(path, O_WRONLY | O_CREAT | O_CLOEXEC, 0644)) < 0)
+        err(1, "%s", path);
+}
+
+static void await_file(const char *path)
+{
+    for (int tenths = 0; access(path, F_OK) < 0; tenths++) {
+        if (tenths > 10 * AWAIT_SECONDS)
+            errx(1, "%s never came", path);
+        usleep(100000);
+    }
+}
+
+static const struct action {
+    const char *name;
+    bool takes_argument;
+    void (*run)(const char *argument);
+} actions[] = {
+    {"hold", true, hold},      {"free", false, release},   {"read", false, read_held},
+    {"spin", true, spin},      {"sleep", true, pause_for}, {"fork", true, fork_children},
+    {"detach", false, detach}, {"mark", true, mark},       {"await", true, await_file},
+    {"tally", true, tally},    {NULL, false, NULL},
+};
+
+int main(int argc, char **argv)
+{
+    for (int i = 1; i < argc; i++) {
+        const struct action *action = actions;
+        while (action->name && strcmp(action->name, argv[i]) != 0)
+            action++;
+        if (!action->name || (action->takes_argument && ++i == argc))
+            errx(2, "bad arguments");
+        action->run(argv[i]);
+    }
+    while (wait(NULL) > 0)
+        continue;
+    write_tally();
+    return 0;
+}

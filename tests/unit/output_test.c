@@ -1,0 +1,68 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "tests/unit/support.h"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include "plugins/spank/kernel_file.h"
+#include "plugins/spank/output.h"
+
+TEST(auto_picks_the_log_and_never_the_data)
+{
+    static const struct {
+        const char *out, *err;
+        int stream;
+    } cases[] = {
+        {"slurm-1.out", "slurm-1.out", 1}, {"notes.txt", "notes.txt", 1},
+        {"a.json/run", "a.json/run", 1},   {"r.JSON", "r.JSON", -1},
+        {"x.vcf.gz", "x.vcf.gz", -1},      {"job.out", "job.err", 1},
+        {"job.o123", "job.e123", 1},       {"counts.txt", "err", 2},
+        {"model.obj", "err", 2},           {"a.csv", "b.csv", -1},
+        {"/dev/null", "job.err", 2},
+    };
+    for (size_t i = 0; i < LENGTH(cases); i++)
+        assert_int_equal(output_stream_for(SUMMARY_AUTO, cases[i].out, cases[i].err,
+                                           strcmp(cases[i].out, cases[i].err) == 0),
+                         cases[i].stream);
+    assert_int_equal(output_stream_for(SUMMARY_STDOUT, "r.json", "r.json", true), 1);
+    assert_int_equal(output_stream_for(SUMMARY_OFF, "a.out", "a.out", true), -1);
+}
+
+static int append_to(const char *path, struct failure *failure)
+{
+    struct output output = {open(path, O_WRONLY | O_APPEND | O_CLOEXEC),
+                            open(path, O_RDONLY | O_CLOEXEC)};
+    int status = output_append(output, "block\n", failure);
+    close(output.writer);
+    close(output.reader);
+    return status;
+}
+
+TEST(the_block_starts_on_a_line_of_its_own)
+{
+    static const char *const cases[][2] = {
+        {"", "block\n"}, {"a\n", "a\nblock\n"}, {"a", "a\nblock\n"}};
+    struct failure failure;
+    char text[64];
+
+    for (size_t i = 0; i < LENGTH(cases); i++) {
+        write_file("out", cases[i][0]);
+        assert_int_equal(append_to("out", &failure), 0);
+        kernel_file_read(AT_FDCWD, "out", text, sizeof text);
+        assert_string_equal(text, cases[i][1]);
+    }
+}
+
+TEST(devices_and_kernel_files_are_not_written)
+{
+    static const char *const paths[] = {"/dev/null", "/proc/self/comm"};
+    struct failure failure;
+
+    for (size_t i = 0; i < LENGTH(paths); i++) {
+        assert_int_equal(append_to(paths[i], &failure), -1);
+        assert_contains(failure.text, "not a plain file");
+    }
+}
+
+RUN_TESTS(CASE(auto_picks_the_log_and_never_the_data), CASE(the_block_starts_on_a_line_of_its_own),
+          CASE(devices_and_kernel_files_are_not_written))

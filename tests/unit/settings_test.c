@@ -1,0 +1,133 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "tests/unit/support.h"
+
+#include <sys/stat.h>
+
+#include "common/settings.h"
+#include "common/site.h"
+
+static char complaints[4096];
+
+static void note(const char *message)
+{
+    size_t used = strlen(complaints);
+    snprintf(complaints + used, sizeof complaints - used, "%s\n", message);
+}
+
+static struct settings load_path(const char *path)
+{
+    struct settings settings;
+    complaints[0] = '\0';
+    settings_load(&settings, path, note);
+    return settings;
+}
+
+static struct settings load(const char *text)
+{
+    write_file("j.yaml", text);
+    return load_path("j.yaml");
+}
+
+TEST(an_empty_file_gives_the_defaults)
+{
+    static const char *const files[] = {"", "# nothing\n", "---\n", "{}"};
+    for (size_t i = 0; i < LENGTH(files); i++) {
+        struct settings settings = load(files[i]);
+        assert_string_equal(complaints, "");
+        assert_int_equal(settings.interval_ms, 10000);
+        assert_int_equal(settings.series_points, 720);
+        assert_int_equal(settings.keep_jobs_ms, 0);
+        assert_string_equal(settings.collector.host, "");
+    }
+}
+
+TEST(files_as_people_save_them_read_alike)
+{
+    static const char *const files[] = {
+        "collector: ctl:99\ninterval: 60\nsummary: off\n",
+        "\uFEFFcollector: ctl:99\r\ninterval: 60s\r\nsummary: False\r\n",
+        "---\ncollector:\t'ctl:99'  # head node\n\ninterval: 1m\nsummary: no",
+        "  collector: \"ctl:99\"\n  interval: 1.0 min\n  summary: OFF\n...\n",
+    };
+    for (size_t i = 0; i < LENGTH(files); i++) {
+        struct settings settings = load(files[i]);
+        assert_string_equal(complaints, "");
+        assert_string_equal(settings.collector.host, "ctl");
+        assert_int_equal(settings.collector.port, 99);
+        assert_int_equal(settings.interval_ms, 60000);
+        assert_int_equal(settings.summary, SUMMARY_OFF);
+    }
+}
+
+TEST(a_wrong_line_is_named_and_the_others_count)
+{
+    static const struct {
+        const char *line, *complaint;
+    } cases[] = {
+        {"colector: x", "j.yaml:2: unknown key 'colector'; the nearest is 'collector'"},
+        {"Series-Points: 99", "the nearest is 'series_points'"},
+        {"interval: 0", "j.yaml:2: 'interval' cannot be '0'"},
+        {"interval: 1.5", "whole seconds"},
+        {"interval:", "'interval' needs one value"},
+        {"interval: [1, {a: b}]", "'interval' needs one value"},
+        {"collector: http://ctl", "HOST or HOST:PORT"},
+        {"collector: ctl:70000", "HOST or HOST:PORT"},
+        {"store: jobeff.db", "absolute path"},
+        {"keep_jobs: 90", "with its unit"},
+        {"keep_jobs: 6m", "a day or more"},
+        {"admins: twice", "j.yaml:2: 'admins' is set twice"},
+    };
+    for (size_t i = 0; i < LENGTH(cases); i++) {
+        char text[256];
+        snprintf(text, sizeof text, "admins: staff\n%s\nseries_points: 100\n", cases[i].line);
+        struct settings settings = load(text);
+        assert_contains(complaints, cases[i].complaint);
+        assert_int_equal(settings.series_points, 100);
+        assert_int_equal(settings.interval_ms, 10000);
+        assert_int_equal(settings.keep_jobs_ms, 0);
+    }
+}
+
+TEST(what_precedes_a_syntax_error_counts)
+{
+    struct settings settings = load("collector: '[::1]:5'\nadmins: a\ninterval 5\nsummary: off\n");
+    assert_contains(complaints, "j.yaml:3: ");
+    assert_string_equal(settings.collector.host, "::1");
+
+    load("collector:ctl\n");
+    assert_contains(complaints, "j.yaml:1: expected 'key: value', with a space after the colon");
+}
+
+TEST(a_file_that_cannot_be_read_is_named)
+{
+    load_path("missing.yaml");
+    assert_contains(complaints, "missing.yaml: No such file");
+    assert_int_equal(mkfifo("pipe", 0600), 0);
+    load_path("pipe");
+    assert_contains(complaints, "not a plain file");
+}
+
+TEST(slurm_conf_is_read_through_includes)
+{
+    struct site site;
+    struct failure failure;
+
+    write_file("etc/slurm.conf",
+               "ClusterName=x # SlurmUser=nobody\ninclude %c.conf\r\n"
+               "AuthInfo=ttl=5,socket=/run/m.sock,x=y\ninclude slurm.conf.missing\n");
+    write_file("etc/x.conf", "  slurmuser = 64030 SlurmctldLogFile=\"/var/log/ctl\"\n");
+    assert_int_equal(site_load(&site, "etc/slurm.conf", &failure), 0);
+    assert_int_equal(site.slurm_uid, 64030);
+    assert_int_equal(site.slurmd_uid, 0);
+    assert_string_equal(site.munge_socket, "/run/m.sock");
+    assert_string_equal(site.controller_log, "/var/log/ctl");
+
+    write_file("etc/x.conf", "SlurmUser=no-such-user\n");
+    assert_int_equal(site_load(&site, "etc/slurm.conf", &failure), -1);
+    assert_contains(failure.text, "SlurmUser 'no-such-user' is no user");
+}
+
+RUN_TESTS(CASE(an_empty_file_gives_the_defaults), CASE(files_as_people_save_them_read_alike),
+          CASE(a_wrong_line_is_named_and_the_others_count),
+          CASE(what_precedes_a_syntax_error_counts), CASE(a_file_that_cannot_be_read_is_named),
+          CASE(slurm_conf_is_read_through_includes))

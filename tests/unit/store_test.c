@@ -1,0 +1,242 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "tests/unit/support.h"
+
+#include <sqlite3.h>
+#include <stdlib.h>
+
+#include "common/buffer.h"
+#include "common/store/store.h"
+
+static struct failure failure;
+
+static struct store *open_store(void)
+{
+    struct store *store = store_open("db", STORE_WRITE, &failure);
+    assert_non_null(store);
+    return store;
+}
+
+static void add_with_clock(struct store *store, const Run *facts, int64_t clock_error_ms)
+{
+    Request request = REQUEST__INIT;
+    const struct delivery delivery = {&request, clock_error_ms};
+
+    request.records = facts->records;
+    request.n_records = facts->n_records;
+    request.reports = facts->reports;
+    request.n_reports = facts->n_reports;
+    if (store_add(store, &delivery, 1, at_ms(400), &failure) < 0)
+        fail_msg("%s", failure.text);
+}
+
+#define ADD(store, ...) add_with_clock(store, RUN_OF(__VA_ARGS__), 0)
+
+// The rows, as "a,b;c,d;".
+static const char *select_text(const char *sql)
+{
+    sqlite3 *db;
+    sqlite3_stmt *rows;
+    sqlite3_str *text = sqlite3_str_new(NULL);
+
+    assert_int_equal(sqlite3_open("db", &db), SQLITE_OK);
+    assert_int_equal(sqlite3_prepare_v2(db, sql, -1, &rows, NULL), SQLITE_OK);
+    while (sqlite3_step(rows) == SQLITE_ROW)
+        for (int i = 0, count = sqlite3_column_count(rows); i < count; i++)
+            sqlite3_str_appendf(text, "%s%c", sqlite3_column_text(rows, i),
+                                i + 1 < count ? ',' : ';');
+    const char *copy =
+        arena_strdup(&scratch, sqlite3_str_length(text) ? sqlite3_str_value(text) : "");
+    sqlite3_free(sqlite3_str_finish(text));
+    sqlite3_finalize(rows);
+    sqlite3_close(db);
+    return copy;
+}
+
+static int collect(void *pieces, const Reply *piece, struct failure *unused)
+{
+    (void)unused;
+    return buffer_append_message(pieces, &piece->base);
+}
+
+static const Reply *ask(struct store *store, struct viewer viewer)
+{
+    Query query = QUERY__INIT;
+    struct buffer pieces = {0};
+
+    query.job_id = JOB_ID;
+    SET_FIELD(&query, series, true);
+    assert_int_equal(store_answer(store, &query, viewer, collect, &pieces, &failure), 0);
+    const Reply *reply = arena_unpack(&scratch, &reply__descriptor, pieces.bytes, pieces.size);
+    buffer_free(&pieces);
+    return reply;
+}
+
+// A copy of the ledger after its step has been busy on one CPU until then.
+static Report *busy_until(struct ledger *ledger, struct ledger_step *step, double time)
+{
+    struct values reading = cpu_values(time);
+    ledger_count_step(ledger, step, &reading, at_ms(time));
+    return ledger_report(&scratch, ledger, at_ms(0), 0);
+}
+
+static struct ledger_step begin_batch(struct ledger *ledger)
+{
+    struct ledger_step step = {.id = STEP_BATCH, .start_ms = at_ms(0), .read_ms = at_ms(0)};
+    ledger_begin_step(ledger, &step, 10 * SECOND_MS);
+    return step;
+}
+
+TEST(any_order_and_repetition_gives_the_same_rows)
+{
+    struct ledger *ledger = make_ledger(16, 10 * SECOND_MS);
+    struct ledger_step step = begin_batch(ledger);
+    Report *early = busy_until(ledger, &step, 30);
+    Record *first = make_record("n[1-2]", 1, 100, 0, 200),
+           *second = make_record("n1", 1, 100, 330, 340);
+    unsigned seed = 1;
+
+    ledger_end_step(ledger, &step, NULL);
+    SET_FIELD(first, requeued, true);
+    second->restart_count = 1;
+    void *facts[] = {first,
+                     second,
+                     early,
+                     busy_until(ledger, &step, 200),
+                     make_report("n2", 5, 9, 4, 1),
+                     make_closing("n1", 201),
+                     make_closing("n2", 201),
+                     make_batch_report("n1", 331, 340, 2, 1),
+                     make_closing("n1", 341)};
+
+    for (int round = 0; round < 40; round++) {
+        remove("db");
+        struct store *store = open_store();
+        for (size_t left = LENGTH(facts); left > 0; left--) {
+            size_t pick = (size_t)rand_r(&seed) % left;
+            void *fact = facts[pick];
+            facts[pick] = facts[left - 1];
+            facts[left - 1] = fact;
+            ADD(store, fact, facts[left - 1 + (size_t)rand_r(&seed) % (LENGTH(facts) - left + 1)]);
+        }
+        store_close(store);
+        assert_string_equal(select_text("SELECT attempt, complete, cpu_seconds, (SELECT count(*) "
+                                        "FROM nodes WHERE run = jobs.run) FROM jobs ORDER BY 1"),
+                            "1,1,204.0,2;2,1,2.0,1;");
+        assert_string_equal(select_text("SELECT attempt, count(*), sum(cpu_cores * seconds) FROM "
+                                        "samples LEFT JOIN jobs USING (run) GROUP BY 1"),
+                            "1,10,200.0;");
+    }
+}
+
+TEST(a_series_arrives_in_parts_and_stays_bounded)
+{
+    struct store *store = open_store();
+    struct ledger *ledger = make_ledger(16, 10 * SECOND_MS);
+    struct ledger_step step = begin_batch(ledger);
+
+    for (int time = 35; time <= 3500; time += 35) {
+        ADD(store, busy_until(ledger, &step, time));
+        ledger->acknowledged_revision = ledger->revision;
+    }
+    assert_string_equal(
+        select_text(
+            "SELECT count(*) <= 16, sum(seconds), min(cpu_cores), max(cpu_cores) FROM samples"),
+        "1,3500.0,1.0,1.0;");
+    store_close(store);
+}
+
+TEST(a_wrong_clock_is_corrected)
+{
+    struct store *store = open_store();
+
+    ADD(store, make_record("n1", 1, 100, 0, 10));
+    add_with_clock(store, RUN_OF(make_batch_report("n1", 60, 70, 5, 1), make_closing("n1", 71)),
+                   -60 * SECOND_MS);
+    assert_string_equal(select_text("SELECT complete, cpu_seconds FROM jobs"), "1,5.0;");
+    store_close(store);
+}
+
+TEST(requeueing_an_ended_job_does_not_rewrite_its_ending)
+{
+    struct store *store = open_store();
+    Record *again = make_record("n1", 1, 100, 0, 99);
+
+    again->state = arena_strdup(&scratch, "REQUEUED");
+    SET_FIELD(again, requeued, true);
+    ADD(store, again, make_record("n1", 1, 100, 0, 10), again);
+    assert_string_equal(select_text("SELECT state, elapsed_seconds FROM jobs"), "COMPLETED,10.0;");
+    store_close(store);
+}
+
+TEST(a_viewer_gets_only_their_own_runs)
+{
+    struct store *store = open_store();
+    struct ledger *ledger = make_ledger(16, 10 * SECOND_MS);
+    struct ledger_step step = begin_batch(ledger);
+    Record *others = make_record("n1", 1, 100, 0, 10);
+
+    others->uid = OWNER + 1;
+    ADD(store, others, busy_until(ledger, &step, 30));
+    assert_int_equal(ask(store, (struct viewer){OWNER, false})->series[0]->n_samples, 3);
+    assert_int_equal(ask(store, (struct viewer){OWNER + 1, false})->n_series, 0);
+    assert_int_equal(ask(store, (struct viewer){OWNER + 1, false})->runs[0]->n_reports, 0);
+    assert_int_equal(ask(store, (struct viewer){OWNER + 2, false})->n_runs, 0);
+    assert_int_equal(ask(store, (struct viewer){OWNER + 2, true})->n_runs, 2);
+    store_close(store);
+}
+
+TEST(names_are_stored_as_text_whatever_they_hold)
+{
+    struct store *store = open_store();
+    Record *record = make_record("n1", 1, 100, 0, 10);
+
+    record->name = arena_strdup(&scratch, "'); DROP TABLE jobs; -- caf\xe9");
+    ADD(store, record);
+    assert_string_equal(select_text("SELECT name FROM jobs"), "'); DROP TABLE jobs; -- caf\\xE9;");
+    assert_string_equal(ask(store, (struct viewer){OWNER, false})->runs[0]->records[0]->name,
+                        record->name);
+    store_close(store);
+}
+
+TEST(history_goes_only_when_asked)
+{
+    static const char counts[] = "SELECT (SELECT group_concat(state) FROM jobs), (SELECT count(*) "
+                                 "FROM reports), (SELECT count(*) FROM samples)";
+    struct store *store = open_store();
+    struct ledger *ledger = make_ledger(16, 10 * SECOND_MS);
+    struct ledger_step step = begin_batch(ledger);
+    int64_t later_ms = at_ms(0) + 10 * DAY_MS;
+
+    ADD(store, busy_until(ledger, &step, 30));
+    assert_string_equal(select_text(counts), "RUNNING,1,3;");
+    assert_int_equal(store_tidy(store, later_ms, 0, 0, &failure), 0);
+    assert_int_equal(store_tidy(store, later_ms, 11 * DAY_MS, 11 * DAY_MS, &failure), 0);
+    assert_string_equal(select_text(counts), "UNKNOWN,1,3;");
+    assert_int_equal(store_tidy(store, later_ms, 9 * DAY_MS, 0, &failure), 0);
+    assert_string_equal(select_text(counts), "UNKNOWN,1,0;");
+    assert_int_equal(store_tidy(store, later_ms, 0, 9 * DAY_MS, &failure), 0);
+    assert_string_equal(select_text(counts), ",0,0;");
+    store_close(store);
+}
+
+TEST(a_newer_or_foreign_file_is_refused_untouched)
+{
+    store_close(open_store());
+    select_text("PRAGMA user_version = 99");
+    assert_null(store_open("db", STORE_WRITE, &failure));
+    assert_contains(failure.text, "it has format 99");
+    assert_string_equal(select_text("PRAGMA user_version"), "99;");
+
+    remove("db");
+    select_text("CREATE TABLE mine (a)");
+    assert_null(store_open("db", STORE_WRITE, &failure));
+    assert_contains(failure.text, "not a jobeff store");
+    assert_string_equal(select_text("SELECT name FROM sqlite_master"), "mine;");
+}
+
+RUN_TESTS(CASE(any_order_and_repetition_gives_the_same_rows),
+          CASE(a_series_arrives_in_parts_and_stays_bounded), CASE(a_wrong_clock_is_corrected),
+          CASE(requeueing_an_ended_job_does_not_rewrite_its_ending),
+          CASE(a_viewer_gets_only_their_own_runs),
+          CASE(names_are_stored_as_text_whatever_they_hold), CASE(history_goes_only_when_asked),
+          CASE(a_newer_or_foreign_file_is_refused_untouched))

@@ -1,0 +1,85 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "tests/unit/support.h"
+
+#include <stdlib.h>
+
+#include "common/report/format.h"
+#include "common/report/text.h"
+
+static const char *block_of(const struct summary *summary)
+{
+    char *text;
+    size_t size;
+    FILE *stream = open_memstream(&text, &size);
+
+    text_block(stream, summary, NULL, "", true);
+    fclose(stream);
+    const char *copy = arena_strdup(&scratch, text);
+    free(text);
+    return copy;
+}
+
+TEST(the_block_of_a_finished_job)
+{
+    Record *record = make_record("n1", 16, 32768, 0, 4360);
+
+    record->name = arena_strdup(&scratch, "align");
+    SET_FIELD(record, time_limit_seconds, 86400);
+    assert_string_equal(
+        block_of(SUMMARY_OF(record, make_batch_report("n1", 0, 4360, 17004, 9523))),
+        "==================================== jobeff ====================================\n"
+        "Job 7 (align) finished (exit code 0) after 01:12:40 on n1.\n"
+        "CPU Efficiency:     24% [#####...............] 3.9 of 16 cores, 04:43:24 used\n"
+        "Memory Efficiency:  29% [######..............] peak 9.3 of 32 GiB\n"
+        "Time Limit Used:     5% [#...................] 01:12:40 of 1-00:00:00\n"
+        "Details: jobeff-query 7\n"
+        "================================================================================\n");
+}
+
+TEST(the_block_is_ascii_in_80_columns_whatever_the_job)
+{
+    Record *record = make_record("a-very-long-node-name-[0001-0400,0402,0404,0406,0408,0410,0412]",
+                                 192, 1 << 20, 0, 9000000);
+    size_t column = 0;
+
+    record->name = arena_strdup(&scratch, "\x1b[31m\n%s 字字字字字字字字字字字字字字字 \xe9");
+    for (const char *c = block_of(
+             SUMMARY_OF(record, make_batch_report("a-very-long-node-name-0001", 0, 9e6, 1e9, 9e5)));
+         *c; c++) {
+        column = *c == '\n' ? 0 : column + 1;
+        assert_true(column <= 80 && (*c == '\n' || (*c >= ' ' && *c <= '~')));
+    }
+}
+
+TEST(unknown_is_a_dash_and_never_0)
+{
+    const char *block = block_of(SUMMARY_OF(make_record("n1", 1, 100, 0, 10)));
+    assert_contains(block, "CPU Efficiency:       - not measured\n");
+    assert_contains(block, "Memory Efficiency:    - not measured\n");
+    assert_contains(block, "No readings have come from n1.");
+}
+
+TEST(figures_read_well)
+{
+    assert_string_equal(format_duration(90061).chars, "1-01:01:01");
+    assert_string_equal(format_duration(59.6).chars, "00:01:00");
+    assert_string_equal(format_size_of(300.0 * MIB, 2048.0 * MIB).chars, "300 MiB of 2 GiB");
+    assert_string_equal(format_size_of(1.5 * MIB, NAN).chars, "1.5 MiB");
+    assert_string_equal(format_number(0.254).chars, "0.25");
+    assert_string_equal(format_percent(NAN).chars, "-");
+}
+
+TEST(users_text_cannot_steer_a_terminal)
+{
+    const char *name =
+        "a\x1b[2J\xc2\x9b\xe2\x80\xae字\xe9"; // NOLINT(misc-misleading-bidirectional)
+    assert_string_equal(format_printable(&scratch, name, true, 99),
+                        "a\\x1B[2J\\u009B\\u202E字\\xE9");
+    assert_string_equal(format_printable(&scratch, "字", false, 99), "\\u5B57");
+    assert_string_equal(format_printable(&scratch, "abcdef", false, 3), "abc...");
+}
+
+RUN_TESTS(CASE(the_block_of_a_finished_job),
+          CASE(the_block_is_ascii_in_80_columns_whatever_the_job),
+          CASE(unknown_is_a_dash_and_never_0), CASE(figures_read_well),
+          CASE(users_text_cannot_steer_a_terminal))
