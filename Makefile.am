@@ -34,9 +34,16 @@ libcommon_la_SOURCES = \
 	common/link/client.c common/link/client.h \
 	common/link/frame.c common/link/frame.h \
 	common/link/spool.c common/link/spool.h \
+	common/model/buckets.c common/model/buckets.h \
+	common/model/details.c common/model/details.h \
+	common/model/details_gpus.c \
 	common/model/fields.c common/model/fields.h \
 	common/model/ledger.c common/model/ledger.h \
+	common/model/ledger_devices.c \
+	common/model/ledger_layout.c \
+	common/model/ledger_processes.c \
 	common/model/ledger_report.c \
+	common/model/ledger_steps.c \
 	common/model/memory.c common/model/memory.h \
 	common/model/metrics.c common/model/metrics.h \
 	common/model/node_list.c common/model/node_list.h \
@@ -60,6 +67,7 @@ libstore_la_SOURCES = \
 	common/store/add.c \
 	common/store/answer.c \
 	common/store/facts.c \
+	common/store/figures.c \
 	common/store/schema.c \
 	common/store/settle.c \
 	common/store/sql.c common/store/sql.h \
@@ -71,24 +79,32 @@ libstore_la_LIBADD = $(SQLITE_LIBS)
 libnode_la_SOURCES = \
 	plugins/spank/cgroup.c plugins/spank/cgroup.h \
 	plugins/spank/cgroup_find.c plugins/spank/cgroup_find.h \
+	plugins/spank/cpu_list.c plugins/spank/cpu_list.h \
 	plugins/spank/kernel_file.c plugins/spank/kernel_file.h \
 	plugins/spank/launch.c plugins/spank/launch.h \
 	plugins/spank/ledger_file.c plugins/spank/ledger_file.h \
-	plugins/spank/output.c plugins/spank/output.h
+	plugins/spank/node_stats.c plugins/spank/node_stats.h \
+	plugins/spank/output.c plugins/spank/output.h \
+	plugins/spank/processes.c plugins/spank/processes.h \
+	plugins/spank/step_io.c plugins/spank/step_io.h
 
 slurmplugin_LTLIBRARIES = spank_jobeff.la
 spank_jobeff_la_SOURCES = \
 	plugins/spank/claim.c plugins/spank/claim.h \
 	plugins/spank/courier.c plugins/spank/courier.h \
 	plugins/spank/epilog.c plugins/spank/epilog.h \
+	plugins/spank/gpu_driver.h \
+	plugins/spank/gpu_meter.c plugins/spank/gpu_meter.h \
+	plugins/spank/gpu_nvml.c plugins/spank/gpu_nvml.h \
 	plugins/spank/hooks.c \
 	plugins/spank/log.c plugins/spank/log.h \
 	plugins/spank/meter.c plugins/spank/meter.h \
+	plugins/spank/meter_open.c \
 	plugins/spank/options.c plugins/spank/options.h \
 	plugins/spank/reporter.c plugins/spank/reporter.h \
 	plugins/spank/sampler.c plugins/spank/sampler.h \
 	plugins/spank/step.c plugins/spank/step.h
-spank_jobeff_la_LIBADD = libnode.la libcommon.la
+spank_jobeff_la_LIBADD = libnode.la libcommon.la -ldl
 spank_jobeff_la_LDFLAGS = $(plugin_ldflags)
 
 if HAVE_SLURM_SOURCE

@@ -112,8 +112,9 @@ static void read_documents(struct reader *reader)
             readable = read_pairs(reader);
         } else if (event.type == YAML_SEQUENCE_START_EVENT ||
                    (scalar_of(&event) && *scalar_of(&event))) {
-            complain_at(reader, event.start_mark.line,
-                        "expected 'key: value', with a space after the colon; the file is ignored");
+            complain_at(
+                reader, event.start_mark.line,
+                "expected 'key: value', with a plain space after the colon; the file is ignored");
             readable = false;
         }
         yaml_event_delete(&event);

@@ -54,6 +54,7 @@ static void parse_jobs(struct options *options, struct arena *arena, char **word
         struct wanted_job *job = &options->jobs[options->job_count];
         *job = (struct wanted_job){words[options->job_count], QUERY__INIT};
         SET_FIELD(&job->query, series, options->series);
+        SET_FIELD(&job->query, details, options->json);
         if (parse_job_id(job->as_typed, &job->query) < 0) {
             warnx("'%s' is not a job id such as 123, 123_4 or 123+1",
                   format_printable(arena, job->as_typed, false, 60));

@@ -50,12 +50,24 @@ static void push(json_t *array, json_t *value)
     must(json_array_append_new(array, value) == 0 ? array : NULL);
 }
 
-static json_t *fields_object(enum subject subject, const void *figures)
+// With the lists of details below it.
+// NOLINTNEXTLINE(misc-no-recursion): as deep as the tree of subjects
+static json_t *subject_object(enum subject subject, const void *figures, bool with_series)
 {
     json_t *object = json_object();
-    for (size_t i = 0; i < field_count(subject); i++) {
-        struct field field = field_at(subject, i, figures);
+    struct field field;
+    const void *item;
+
+    for (size_t cursor = first_field_names_parent(subject);
+         field_next(subject, figures, &cursor, &field);)
         put(object, field.name, field_value(&field));
+    FOR_EACH_DETAIL (detail) {
+        if (subjects[detail].parent != subject || (subjects[detail].is_series && !with_series))
+            continue;
+        json_t *list = json_array();
+        for (size_t i = 0; (item = detail_at(detail, figures, i)); i++)
+            push(list, subject_object(detail, item, with_series));
+        put(object, subjects[detail].key, list);
     }
     return object;
 }
@@ -70,8 +82,8 @@ static json_t *series_array(const struct found_run *run, const char *node)
         put(point, "time", time_or_null((double)sample->time));
         put(point, "seconds", real_or_null(sample->seconds));
         FOR_EACH_METRIC (metric)
-            if (metrics[metric].series_name)
-                put(point, metrics[metric].series_name,
+            if (metrics[metric].series.name)
+                put(point, metrics[metric].series.name,
                     (metric_series_is_whole(metric) ? integer_or_null
                                                     : real_or_null)(sample_value(sample, metric)));
         push(series, point);
@@ -90,20 +102,22 @@ static json_t *attempts_object(const struct attempts *attempts)
     return object;
 }
 
-static json_t *job_object(const struct found_run *run, const struct options *options)
+static json_t *job_object(struct arena *arena, const struct found_run *run,
+                          const struct options *options)
 {
     const struct summary *summary = run->summary;
-    json_t *job = fields_object(SUBJECT_JOB, summary);
+    json_t *job = subject_object(SUBJECT_JOB, summary, false);
     json_t *nodes = json_array(), *reasons = json_array();
 
     for (size_t i = 0; i < summary->node_count; i++) {
-        json_t *node = fields_object(SUBJECT_NODE, &summary->nodes[i]);
+        must(summarize_details(arena, &summary->nodes[i], summary->name) == 0 ? arena : NULL);
+        json_t *node = subject_object(SUBJECT_NODE, &summary->nodes[i], options->series);
         if (options->series)
             put(node, "series", series_array(run, summary->nodes[i].name));
         push(nodes, node);
     }
     for (size_t i = 0; i < summary->not_measured_count; i++)
-        push(reasons, json_string(summary->not_measured[i]));
+        push(reasons, json_string(summary->not_measured[i].text));
     put(job, "not_measured", reasons);
     put(job, "all_attempts", attempts_object(&run->attempts));
     put(job, "nodes", nodes);
@@ -116,7 +130,7 @@ void view_json(const struct found *found, const struct options *options)
     json_t *answer = json_object(), *jobs = json_array();
 
     for (size_t i = 0; i < found_count(found); i++)
-        push(jobs, job_object(found_at(found, i), options));
+        push(jobs, job_object(found->arena, found_at(found, i), options));
     put(answer, "schema", json_integer(SCHEMA));
     put(answer, "jobs", jobs);
     // In ASCII, a name cannot reach a terminal as control characters.

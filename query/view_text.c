@@ -57,13 +57,17 @@ static void print_facts(const struct page *page, const struct summary *summary)
 static void print_remarks(const struct summary *summary)
 {
     double peak = values_shown(&summary->totals, METRIC_MEMORY_PEAK);
+    double bound = values_shown(&summary->totals, METRIC_MEMORY_BOUND);
     double with_cache = values_shown(&summary->totals, METRIC_MEMORY_WITH_CACHE);
 
     if (summary->memory_peak_is_estimate)
         text_paragraph(stdout, 0,
                        "The memory peak fell between readings: they saw %s, and it was %s at most.",
                        format_size(values_shown(&summary->totals, METRIC_MEMORY)).chars,
-                       format_size(values_shown(&summary->totals, METRIC_MEMORY_BOUND)).chars);
+                       format_size(bound).chars);
+    else if (bound > peak * CACHE_SHARE + CACHE_MARGIN_BYTES)
+        text_paragraph(stdout, 0, "A memory spike between readings cannot be ruled out, up to %s.",
+                       format_size(bound).chars);
     if (with_cache > peak * CACHE_SHARE + CACHE_MARGIN_BYTES)
         text_paragraph(stdout, 0,
                        "With page cache the peak was %s, which seff may show. The kernel frees "
@@ -93,6 +97,60 @@ static void print_nodes(const struct page *page, const struct summary *summary)
         table_add(table, cells);
     }
     table_print(table);
+}
+
+static void print_gpus(const struct page *page, const struct summary *summary)
+{
+    static const char *const headings[] = {"Node",  ">GPU",         "Model",
+                                           ">Busy", ">Memory peak", ">Power"};
+    struct libscols_table *table = table_new(headings, LENGTH(headings));
+
+    for (const struct node_summary *node = summary->nodes;
+         node < summary->nodes + summary->node_count; node++) {
+        const struct gpu_summary *gpus = node->gpus.items;
+        for (size_t i = 0; i < node->gpus.count; i++) {
+            double watts = gpus[i].power_average_watts;
+            const struct text cells[LENGTH(headings)] = {
+                name_cell(page, node->name),
+                format_number(gpus[i].gpu),
+                name_cell(page, gpus[i].model),
+                format_percent(gpus[i].utilization),
+                format_size_of(gpus[i].memory_peak_bytes, gpus[i].memory_total_bytes),
+                isnan(watts) ? format_number(watts) : format_text("%.0f W", watts),
+            };
+            table_add(table, cells);
+        }
+    }
+    table_print(table);
+}
+
+// What the figures in the JSON and the store leave out.
+static void print_omissions(const struct summary *summary)
+{
+    double steps = 0, tasks = 0;
+    bool processes_cut = false, is_first = true;
+
+    for (size_t i = 0; i < summary->not_measured_count; i++) {
+        if (summary->not_measured[i].is_main)
+            continue;
+        if (is_first)
+            putchar('\n');
+        is_first = false;
+        text_omission(stdout, &summary->not_measured[i]);
+    }
+    for (size_t i = 0; i < summary->node_count; i++) {
+        steps += summary->nodes[i].steps_cut;
+        tasks += summary->nodes[i].tasks_cut;
+        processes_cut |= summary->nodes[i].processes_cut;
+    }
+    if (is_first && (steps + tasks > 0 || processes_cut))
+        putchar('\n');
+    if (steps + tasks > 0)
+        text_paragraph(stdout, 2, "In the totals, but not listed: %.0f steps and %.0f tasks.",
+                       steps, tasks);
+    if (processes_cut)
+        text_paragraph(stdout, 2,
+                       "In the totals, but not listed: all but the busiest and largest processes.");
 }
 
 static void print_series(const struct page *page, const struct found_run *run)
@@ -141,8 +199,10 @@ void view_text(const struct found *found, const struct options *options,
         print_facts(&page, run->summary);
         if (run->summary->node_count > 1)
             print_nodes(&page, run->summary);
+        print_gpus(&page, run->summary);
         if (options->series)
             print_series(&page, run);
+        print_omissions(run->summary);
         if (run->attempts.count > 1 && run->attempts.oldest == run->summary)
             print_attempts(&run->attempts);
     }

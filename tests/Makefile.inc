@@ -3,11 +3,13 @@
 if HAVE_CMOCKA
 check_PROGRAMS = \
 	tests/unit/cgroup_test \
+	tests/unit/details_test \
 	tests/unit/ledger_file_test \
 	tests/unit/ledger_test \
 	tests/unit/memory_test \
 	tests/unit/node_list_test \
 	tests/unit/output_test \
+	tests/unit/proc_test \
 	tests/unit/runs_test \
 	tests/unit/settings_test \
 	tests/unit/spool_test \
@@ -34,7 +36,8 @@ test-tools: $(EXTRA_PROGRAMS) $(EXTRA_LTLIBRARIES)
 .PHONY: test-tools
 CLEANFILES += $(EXTRA_PROGRAMS) $(EXTRA_LTLIBRARIES)
 
-EXTRA_PROGRAMS = tests/cluster/work
+EXTRA_PROGRAMS = tests/cluster/work tests/cluster/adopt
+tests_cluster_adopt_LDADD = -lslurm
 tests_cluster_work_LDADD =
 
 # The jobcomp plugin as it would be if it had been built for the next patch release.
@@ -43,3 +46,7 @@ tests_cluster_jobcomp_other_patch_la_SOURCES = $(jobcomp_jobeff_la_SOURCES)
 tests_cluster_jobcomp_other_patch_la_CPPFLAGS = $(jobcomp_jobeff_la_CPPFLAGS) -DPATCH_OFFSET=1
 tests_cluster_jobcomp_other_patch_la_LIBADD = $(jobcomp_jobeff_la_LIBADD)
 tests_cluster_jobcomp_other_patch_la_LDFLAGS = $(plugin_ldflags) -rpath $(slurmplugindir)
+
+# Stands in for NVIDIA's library, and so for the GPUs that the test cluster lacks.
+EXTRA_LTLIBRARIES += tests/cluster/fake_nvml.la
+tests_cluster_fake_nvml_la_LDFLAGS = $(plugin_ldflags) -rpath $(libdir)

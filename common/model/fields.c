@@ -3,15 +3,15 @@
 
 #include <math.h>
 
-struct member {
-    const char *name;
-    size_t offset;
-    enum field_type type;
-    const char *help;
-};
-
 #define JOB(name) #name, offsetof(struct summary, name)
 #define NODE(name) #name, offsetof(struct node_summary, name)
+#define STEP(name) #name, offsetof(struct step_summary, name)
+#define TASK(name) #name, offsetof(struct task_summary, name)
+#define PROCESS(name) #name, offsetof(struct process_summary, name)
+#define CORE(name) #name, offsetof(struct core_summary, name)
+#define CPU_POINT(name) #name, offsetof(struct cpu_point, name)
+#define GPU(name) #name, offsetof(struct gpu_summary, name)
+#define GPU_POINT(name) #name, offsetof(struct gpu_point, name)
 
 static const struct member job_members[] = {
     {JOB(job_id), FIELD_INTEGER, "Slurm's raw job id, which several runs may share"},
@@ -34,6 +34,9 @@ static const struct member job_members[] = {
     {JOB(state), FIELD_TEXT, "as sacct spells it; UNKNOWN if Slurm's record never came"},
     {JOB(exit_code), FIELD_INTEGER, "0 if a signal ended it"},
     {JOB(signal), FIELD_INTEGER, "the signal that ended it, or 0"},
+    {JOB(cancelled_by), FIELD_TEXT, "the user who cancelled it"},
+    {JOB(failed_node), FIELD_TEXT, "the node whose failure ended it"},
+    {JOB(first_oom_time), FIELD_TIME, "the reading that saw the first OOM kill"},
     {JOB(submit_time), FIELD_TIME, "when it was submitted or requeued"},
     {JOB(start_time), FIELD_TIME, "null if it never started"},
     {JOB(end_time), FIELD_TIME, "null while it runs"},
@@ -47,36 +50,145 @@ static const struct member job_members[] = {
     {JOB(cpus), FIELD_INTEGER, "CPUs allocated, before any shrinking"},
     {JOB(cpu_allocated_seconds), FIELD_REAL, "CPUs times the time that each was held"},
     {JOB(cpu_efficiency), FIELD_REAL, "CPU time / the allocated CPU time that was measured"},
+    {JOB(cpu_average_hertz), FIELD_INTEGER, "clock frequency, weighted by CPU time"},
     {JOB(memory_allocated_bytes), FIELD_INTEGER, "summed over the nodes"},
-    {JOB(memory_efficiency), FIELD_REAL,
-     "memory peak / allocated, on the nodes that were measured"},
+    {JOB(memory_efficiency), FIELD_REAL, "memory peak / allocated, on the measured nodes"},
+    {JOB(memory_average_bytes), FIELD_INTEGER, "memory over time, without page cache"},
     {JOB(memory_peak_is_estimate), FIELD_FLAG, "the peak fell between two readings"},
+    {JOB(gpu_count), FIELD_INTEGER, "GPUs held, on the nodes that have reported"},
+    {JOB(gpu_utilization), FIELD_REAL, "share of their time in which the GPUs were busy"},
+    {JOB(gpu_energy_joules), FIELD_REAL, "energy that the GPUs used while steps held them"},
     {JOB(complete), FIELD_FLAG, "Slurm's record and all of every node's readings are in"},
 };
 
 static const struct member node_members[] = {
     {NODE(name), FIELD_TEXT, "Slurm's name for the node"},
     {NODE(cpus), FIELD_INTEGER, "CPUs allocated"},
+    {NODE(core_count), FIELD_INTEGER, "physical cores allocated; each may be several CPUs"},
     {NODE(cpu_allocated_seconds), FIELD_REAL, "CPUs times the time that they were held"},
     {NODE(cpu_efficiency), FIELD_REAL, "CPU time / the allocated CPU time that was measured"},
+    {NODE(cpu_average_hertz), FIELD_INTEGER, "clock frequency, weighted by CPU time"},
     {NODE(memory_allocated_bytes), FIELD_INTEGER, "memory allocated"},
     {NODE(memory_efficiency), FIELD_REAL, "memory peak / allocated"},
-    {NODE(steps), FIELD_INTEGER, "steps that started here, the batch script included"},
+    {NODE(memory_average_bytes), FIELD_INTEGER, "memory over time, without page cache"},
+    {NODE(first_oom_time), FIELD_TIME, "the reading that saw the first OOM kill"},
+    {NODE(last_oom_time), FIELD_TIME, "the reading that saw the last OOM kill"},
+    {NODE(step_count), FIELD_INTEGER, "steps that started here, the batch script included"},
+    {NODE(steps_cut), FIELD_INTEGER, "steps that are in the totals, but not listed"},
+    {NODE(tasks_cut), FIELD_INTEGER, "tasks that are in the totals, but not listed"},
+    {NODE(processes_cut), FIELD_FLAG, "only the busiest and largest processes are listed"},
     {NODE(complete), FIELD_FLAG, "all of its readings are in"},
 };
 
-static const struct {
-    const struct member *members;
-    size_t count, totals_offset;
-} subjects[] = {
-    [SUBJECT_JOB] = {job_members, LENGTH(job_members), offsetof(struct summary, totals)},
-    [SUBJECT_NODE] = {node_members, LENGTH(node_members), offsetof(struct node_summary, totals)},
+static const struct member step_members[] = {
+    {STEP(step), FIELD_TEXT, "a number, batch, extern or interactive"},
+    {STEP(name), FIELD_TEXT, "from srun -J, or else its program"},
+    {STEP(start_time), FIELD_TIME, "when its tasks started here"},
+    {STEP(end_time), FIELD_TIME, "when they had ended"},
+    {STEP(elapsed_seconds), FIELD_REAL, "from start to end, or to the last reading"},
+    {STEP(exit_code), FIELD_INTEGER, "of its first task to fail, or 0"},
+    {STEP(signal), FIELD_INTEGER, "the signal that ended that task, or 0"},
+    {STEP(cpu_seconds), FIELD_REAL, "CPU time"},
+    {STEP(cpu_user_seconds), FIELD_REAL, "CPU time in the programs' own code"},
+    {STEP(cpu_system_seconds), FIELD_REAL, "CPU time in the kernel"},
+    {STEP(memory_peak_bytes), FIELD_INTEGER, "the most that its tasks needed at one moment"},
+    {STEP(oom_kills), FIELD_INTEGER, "processes killed for lack of memory"},
 };
 
-size_t field_count(enum subject subject)
-{
-    return subjects[subject].count + METRIC_COUNT;
-}
+static const struct member task_members[] = {
+    {TASK(step), FIELD_TEXT, "steps.step"},
+    {TASK(task), FIELD_INTEGER, "its rank in the step"},
+    {TASK(cpu_seconds), FIELD_REAL, "CPU time, with its children's"},
+    {TASK(memory_peak_bytes), FIELD_INTEGER, "the most that it and its children needed"},
+};
+
+static const struct member process_members[] = {
+    {PROCESS(pid), FIELD_INTEGER, "its id on the node"},
+    {PROCESS(name), FIELD_TEXT, "the kernel's name for it, of 15 bytes at most"},
+    {PROCESS(step), FIELD_TEXT, "steps.step"},
+    {PROCESS(state), FIELD_TEXT, "when last seen, as ps shows it"},
+    {PROCESS(start_time), FIELD_TIME, "when it started"},
+    {PROCESS(last_seen_time), FIELD_TIME, "the last reading that found it"},
+    {PROCESS(threads), FIELD_INTEGER, "the most threads seen"},
+    {PROCESS(cpu_seconds), FIELD_REAL, "its own CPU time until last seen"},
+    {PROCESS(cpu_cores), FIELD_REAL, "CPUs that it kept busy, on average"},
+    {PROCESS(resident_peak_bytes), FIELD_INTEGER,
+     "the most resident memory seen, shared pages too"},
+    {PROCESS(virtual_peak_bytes), FIELD_INTEGER, "the most address space seen"},
+    {PROCESS(allowed_cpus), FIELD_TEXT, "the CPUs that its threads may run on"},
+};
+
+static const struct member process_point_members[] = {
+    {"pid", offsetof(struct cpu_point, owner), FIELD_INTEGER, "processes.pid"},
+    {CPU_POINT(time), FIELD_TIME, "the bucket's start"},
+    {CPU_POINT(seconds), FIELD_REAL, "how long a time the row covers"},
+    {CPU_POINT(cpu_cores), FIELD_REAL, "CPUs that it kept busy"},
+};
+
+static const struct member core_members[] = {
+    {CORE(cpu), FIELD_INTEGER, "the kernel's number for the CPU"},
+    {CORE(busy_seconds), FIELD_REAL, "time that it was busy"},
+    {CORE(utilization), FIELD_REAL, "share of the time that it was busy"},
+};
+
+static const struct member core_point_members[] = {
+    {"cpu", offsetof(struct cpu_point, owner), FIELD_INTEGER, "cores.cpu"},
+    {CPU_POINT(time), FIELD_TIME, "the bucket's start"},
+    {CPU_POINT(seconds), FIELD_REAL, "how long a time the row covers"},
+    {"utilization", offsetof(struct cpu_point, cpu_cores), FIELD_REAL, "share of it that was busy"},
+};
+
+static const struct member gpu_members[] = {
+    {GPU(gpu), FIELD_INTEGER, "Slurm's number for it on the node"},
+    {GPU(model), FIELD_TEXT, "the maker's name for it"},
+    {GPU(uuid), FIELD_TEXT, "the maker's id for it"},
+    {GPU(busy_seconds), FIELD_REAL, "time in which it ran some kernel"},
+    {GPU(utilization), FIELD_REAL, "busy time / the time that it was held"},
+    {GPU(memory_peak_bytes), FIELD_INTEGER, "the most of its memory seen in use"},
+    {GPU(memory_total_bytes), FIELD_INTEGER, "its memory"},
+    {GPU(power_average_watts), FIELD_REAL, "while steps held it"},
+    {GPU(power_peak_watts), FIELD_REAL, "the most seen"},
+    {GPU(energy_joules), FIELD_REAL, "while steps held it"},
+};
+
+static const struct member gpu_point_members[] = {
+    {GPU_POINT(gpu), FIELD_INTEGER, "gpus.gpu"},
+    {GPU_POINT(time), FIELD_TIME, "the bucket's start"},
+    {GPU_POINT(seconds), FIELD_REAL, "how long a time the row covers"},
+    {GPU_POINT(utilization), FIELD_REAL, "share of it that was busy"},
+    {GPU_POINT(memory_bytes), FIELD_INTEGER, "the most of its memory seen in use"},
+    {GPU_POINT(power_watts), FIELD_REAL, "on average"},
+};
+
+#define MEMBERS(list) list, LENGTH(list)
+#define LIST_IN(parent, key, item) #key, offsetof(struct parent, key), sizeof(struct item)
+
+// clang-format off
+const struct subject_info subjects[SUBJECT_COUNT] = {
+    [SUBJECT_JOB] = {"jobs", "one row for each run; NULL is not measured",
+        MEMBERS(job_members), .totals_offset = offsetof(struct summary, totals)},
+    [SUBJECT_NODE] = {"nodes", "one row for each run and node",
+        MEMBERS(node_members), .totals_offset = offsetof(struct node_summary, totals)},
+    [SUBJECT_STEP] = {"steps", "one row for each step on each of its nodes",
+        MEMBERS(step_members), 0, SUBJECT_NODE, LIST_IN(node_summary, steps, step_summary), false},
+    [SUBJECT_TASK] = {"tasks", "the tasks of the steps",
+        MEMBERS(task_members), 0, SUBJECT_STEP, LIST_IN(step_summary, tasks, task_summary), false},
+    [SUBJECT_PROCESS] = {"processes", "the busiest and largest processes of each node",
+        MEMBERS(process_members), 0, SUBJECT_NODE,
+        LIST_IN(node_summary, processes, process_summary), false},
+    [SUBJECT_PROCESS_POINT] = {"process_samples", "the series of the busiest processes",
+        MEMBERS(process_point_members), 0, SUBJECT_PROCESS,
+        LIST_IN(process_summary, series, cpu_point), true},
+    [SUBJECT_CORE] = {"cores", "each CPU, where the job had them to itself",
+        MEMBERS(core_members), 0, SUBJECT_NODE, LIST_IN(node_summary, cores, core_summary), false},
+    [SUBJECT_CORE_POINT] = {"core_samples", "the series of each CPU",
+        MEMBERS(core_point_members), 0, SUBJECT_CORE, LIST_IN(core_summary, series, cpu_point), true},
+    [SUBJECT_GPU] = {"gpus", "each GPU that the job held",
+        MEMBERS(gpu_members), 0, SUBJECT_NODE, LIST_IN(node_summary, gpus, gpu_summary), false},
+    [SUBJECT_GPU_POINT] = {"gpu_samples", "the series of each GPU",
+        MEMBERS(gpu_point_members), 0, SUBJECT_GPU, LIST_IN(gpu_summary, series, gpu_point), true},
+};
+// clang-format on
 
 static struct field member_field(const struct member *member, const char *figures)
 {
@@ -94,17 +206,31 @@ static struct field member_field(const struct member *member, const char *figure
     return field;
 }
 
-struct field field_at(enum subject subject, size_t index, const void *figures)
+bool field_next(enum subject subject, const void *figures, size_t *cursor, struct field *field)
 {
-    if (index < subjects[subject].count)
-        return member_field(&subjects[subject].members[index], figures);
+    const struct subject_info *info = &subjects[subject];
 
-    enum metric metric = (enum metric)(index - subjects[subject].count);
-    const struct metric_info *info = &metrics[metric];
-    struct field field = {info->name, info->help, info->scale < 1 ? FIELD_REAL : FIELD_INTEGER,
-                          NULL, NAN};
-    if (figures)
-        field.number = values_shown(
-            (const void *)((const char *)figures + subjects[subject].totals_offset), metric);
-    return field;
+    if (*cursor < info->member_count) {
+        *field = member_field(&info->members[(*cursor)++], figures);
+        return true;
+    }
+    while (info->totals_offset > 0 && *cursor < info->member_count + METRIC_COUNT) {
+        enum metric metric = (enum metric)((*cursor)++ - info->member_count);
+        const struct label *label = &metrics[metric].total;
+        if (!label->name)
+            continue;
+        *field = (struct field){label->name, label->help,
+                                metrics[metric].scale < 1 ? FIELD_REAL : FIELD_INTEGER, NULL, NAN};
+        if (figures)
+            field->number =
+                values_shown((const void *)((const char *)figures + info->totals_offset), metric);
+        return true;
+    }
+    return false;
+}
+
+const void *detail_at(enum subject subject, const void *parent, size_t index)
+{
+    const struct list *list = (const void *)((const char *)parent + subjects[subject].list_offset);
+    return index < list->count ? (const char *)list->items + index * subjects[subject].size : NULL;
 }

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// The figures of a run and of a node by name, for the store's columns and the JSON. The totals of
-// the metrics table follow the fields listed here.
+// Every figure by name, for the store's tables and the JSON.
 #pragma once
 
 #include "common/model/summary.h"
@@ -14,9 +13,54 @@ struct field {
     double number;    // for the others; NAN if unknown
 };
 
-enum subject { SUBJECT_JOB, SUBJECT_NODE };
+enum subject {
+    SUBJECT_JOB,
+    SUBJECT_NODE,
+    SUBJECT_STEP, // from here on, the details of a node
+    SUBJECT_TASK,
+    SUBJECT_PROCESS,
+    SUBJECT_PROCESS_POINT,
+    SUBJECT_CORE,
+    SUBJECT_CORE_POINT,
+    SUBJECT_GPU,
+    SUBJECT_GPU_POINT,
+    SUBJECT_COUNT
+};
 
-size_t field_count(enum subject subject);
+struct member {
+    const char *name;
+    size_t offset;
+    enum field_type type;
+    const char *help;
+};
 
-// `figures` is the struct summary or node_summary, or NULL to get the description alone.
-struct field field_at(enum subject subject, size_t index, const void *figures);
+// The subjects form a tree: each detail is a list in its parent.
+struct subject_info {
+    const char *table, *help;
+    const struct member *members;
+    size_t member_count;
+    size_t totals_offset; // of a struct values whose metrics follow the members, or 0
+
+    enum subject parent;
+    const char *key; // of the list in the JSON
+    size_t list_offset, size;
+    bool is_series;
+};
+
+extern const struct subject_info subjects[SUBJECT_COUNT];
+
+#define FOR_EACH_DETAIL(each)                                                                      \
+    for (enum subject each = SUBJECT_STEP; (each) < SUBJECT_COUNT; (each)++)
+
+// Below a step, process, core or GPU, the first field only names that parent.
+static inline bool first_field_names_parent(enum subject subject)
+{
+    return subjects[subject].parent >= SUBJECT_STEP;
+}
+
+// Walks a subject's fields: start with *cursor at 0. `figures` is its struct, or NULL to get the
+// descriptions alone.
+bool field_next(enum subject subject, const void *figures, size_t *cursor, struct field *field);
+
+// The item of a detail's list in `parent`, or NULL past its end.
+const void *detail_at(enum subject subject, const void *parent, size_t index);

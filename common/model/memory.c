@@ -6,34 +6,60 @@ static uint64_t less(uint64_t amount, uint64_t part)
     return amount > part ? amount - part : 0;
 }
 
+void memory_add_process_facts(struct memory_reading *reading, const struct values *totals,
+                              uint64_t largest_process)
+{
+    reading->largest_process = largest_process;
+    reading->has_storage = values_has(totals, METRIC_STORAGE_WRITTEN);
+    reading->cached = totals->of[METRIC_STORAGE_READ] + totals->of[METRIC_STORAGE_WRITTEN];
+    reading->discarded = totals->of[METRIC_STORAGE_DISCARDED];
+}
+
+// The most that need can have grown to between two readings.
+static uint64_t growth_cap(const struct memory_reading *before, const struct memory_reading *now)
+{
+    if (!now->has_faulted)
+        return UINT64_MAX;
+    uint64_t cap =
+        before->need + less(now->faulted, before->faulted) + less(now->shared, before->shared);
+
+    // A file on tmpfs can come and go without a fault. It shows as a rise of the mark that reading
+    // and writing storage does not explain.
+    if (now->has_storage && now->mark > before->mark)
+        cap = MAX(cap, less(now->mark, before->cache + less(now->cached, before->cached)));
+    return cap;
+}
+
 static void account_for_spike(struct memory_watch *watch, const struct memory_reading *now)
 {
     const struct memory_reading *before = &watch->previous;
-    uint64_t growth = less(now->faulted, before->faulted) + less(now->shared, before->shared);
-    uint64_t cap = now->has_faulted ? before->need + growth : UINT64_MAX;
-    uint64_t likely = MIN(less(now->mark, now->cache), cap);
-    uint64_t most = MIN(less(now->mark, MIN(before->cache, now->cache)), cap);
+    bool hit_limit = now->limit_hits > before->limit_hits;
+    uint64_t cap = growth_cap(before, now);
 
-    watch->peak = MAX(watch->peak, likely);
-    watch->bound = MAX(watch->bound, most);
+    // At the limit a spike may have pushed out all the cache, which may since have come back.
+    uint64_t least_cache = hit_limit ? 0 : MIN(before->cache, now->cache);
+    watch->bound = MAX(watch->bound, MIN(less(now->mark, least_cache), cap));
+
+    // Without a count of faults, only this tells a deleted scratch file from a spike.
+    uint64_t deleted = now->has_faulted ? 0 : less(now->discarded, before->discarded);
+    if (hit_limit || now->mark > before->mark)
+        watch->peak = MAX(watch->peak, MIN(less(now->mark, now->cache + deleted), cap));
 }
 
 void memory_observe(struct memory_watch *watch, const struct memory_reading *reading,
-                    uint64_t largest_process, struct values *values)
+                    struct values *values)
 {
-    const struct memory_reading *before = &watch->previous;
-
     watch->peak = MAX(watch->peak, reading->need);
     if (reading->has_mark) {
-        if (reading->mark > before->mark || reading->limit_hits > before->limit_hits)
-            account_for_spike(watch, reading);
+        account_for_spike(watch, reading);
         // A resident size includes mapped files, so it counts only as far as the bound allows.
-        watch->peak = MAX(watch->peak, MIN(largest_process, watch->bound));
+        watch->peak = MAX(watch->peak, MIN(reading->largest_process, watch->bound));
         watch->bound = MAX(watch->bound, watch->peak);
         values_set(values, METRIC_MEMORY_BOUND, watch->bound);
         values_set(values, METRIC_MEMORY_WITH_CACHE, reading->mark);
     }
     values_set(values, METRIC_MEMORY, reading->need);
+    values_set(values, METRIC_CACHE, reading->cache);
     values_set(values, METRIC_MEMORY_PEAK, watch->peak);
     watch->previous = *reading;
 }

@@ -15,6 +15,11 @@ struct memory_reading {
     uint64_t limit_hits; // a count; once cache has filled the limit, the mark no longer rises
     bool has_faulted;
     uint64_t faulted; // the most that all page faults so far can have brought in
+
+    // From the cgroup's processes.
+    uint64_t largest_process; // the highest resident size of any that has ended, or 0
+    bool has_storage;
+    uint64_t cached, discarded; // all that has entered page cache, and was deleted there unwritten
 };
 
 // Zeroed for a new cgroup.
@@ -23,7 +28,10 @@ struct memory_watch {
     uint64_t peak, bound;
 };
 
-// Takes the next reading, and sets the memory metrics. `largest_process` is the highest resident
-// size that any ended process reached, or 0.
+// Fills in the reading's members that come from the processes.
+void memory_add_process_facts(struct memory_reading *reading, const struct values *totals,
+                              uint64_t largest_process);
+
+// Takes the next reading, and sets the memory metrics.
 void memory_observe(struct memory_watch *watch, const struct memory_reading *reading,
-                    uint64_t largest_process, struct values *values);
+                    struct values *values);

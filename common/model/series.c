@@ -4,20 +4,30 @@
 #include <stdlib.h>
 #include <string.h>
 
-static struct bucket *buckets_of(const struct series *series)
+struct bucket {
+    uint64_t revision; // of its last change
+    cell_t cells[];
+};
+
+static size_t bucket_size(const struct series_shape *shape)
 {
-    return (struct bucket *)(series + 1);
+    return sizeof(struct bucket) + shape->columns * sizeof(cell_t);
 }
 
-size_t series_size(uint32_t capacity)
+static struct bucket *bucket_at(const struct series *series, int64_t index)
 {
-    return sizeof(struct series) + capacity * sizeof(struct bucket);
+    return (struct bucket *)((char *)(series + 1) + (size_t)index * bucket_size(&series->shape));
 }
 
-void series_init(struct series *series, uint32_t capacity, int64_t start_ms, int64_t width_ms)
+size_t series_size(const struct series_shape *shape)
 {
-    *series = (struct series){
-        .from_ms = start_ms - start_ms % width_ms, .width_ms = width_ms, .capacity = capacity};
+    return sizeof(struct series) + shape->capacity * bucket_size(shape);
+}
+
+void series_init(struct series *series, const struct series_shape *shape, int64_t start_ms,
+                 int64_t width_ms)
+{
+    *series = (struct series){*shape, start_ms - start_ms % width_ms, width_ms, 0};
 }
 
 static int64_t index_at(const struct series *series, int64_t ms)
@@ -25,116 +35,145 @@ static int64_t index_at(const struct series *series, int64_t ms)
     return ms < series->from_ms ? 0 : (ms - series->from_ms) / series->width_ms;
 }
 
+static enum metric_kind kind_of(const struct series *series, uint32_t column)
+{
+    return series->shape.kinds[column % series->shape.kind_count];
+}
+
+cell_t cell_join(enum metric_kind kind, cell_t a, cell_t b)
+{
+    return a == CELL_UNKNOWN ? b : b == CELL_UNKNOWN ? a : cell_of(metric_join(kind, a - 1, b - 1));
+}
+
+static void join(const struct series *series, struct bucket *bucket, uint32_t column, cell_t cell)
+{
+    bucket->cells[column] = cell_join(kind_of(series, column), bucket->cells[column], cell);
+}
+
 static void double_width(struct series *series, uint64_t revision)
 {
-    struct bucket *buckets = buckets_of(series);
     uint32_t shift = series->from_ms % (2 * series->width_ms) != 0;
 
     for (uint32_t i = 0; i < series->count; i++) {
-        struct values values = buckets[i].values;
-        struct bucket *wide = &buckets[(i + shift) / 2];
-        buckets[i] = (struct bucket){0};
-        values_join(&wide->values, &values);
+        struct bucket *narrow = bucket_at(series, i), *wide = bucket_at(series, (i + shift) / 2);
         wide->revision = revision;
+        for (uint32_t column = 0; column < series->shape.columns; column++) {
+            cell_t cell = narrow->cells[column];
+            narrow->cells[column] = CELL_UNKNOWN;
+            join(series, wide, column, cell);
+        }
     }
     series->from_ms -= shift * series->width_ms;
     series->width_ms *= 2;
     series->count = series->count ? (series->count - 1 + shift) / 2 + 1 : 0;
 }
 
-static struct values *touch(struct series *series, int64_t index, uint64_t revision)
+static struct bucket *touch(struct series *series, int64_t index, uint64_t revision)
 {
-    struct bucket *buckets = buckets_of(series);
-
-    while (series->count <= index)
-        buckets[series->count++] = (struct bucket){.revision = revision};
-    buckets[index].revision = revision;
-    return &buckets[index].values;
+    for (; series->count <= index; series->count++) {
+        memset(bucket_at(series, series->count), 0, bucket_size(&series->shape));
+        bucket_at(series, series->count)->revision = revision;
+    }
+    bucket_at(series, index)->revision = revision;
+    return bucket_at(series, index);
 }
 
-// How much of an amount that accrued over from..to had accrued by `until`.
-static uint64_t accrued(uint64_t amount, int64_t from, int64_t to, int64_t until)
+// How much of an amount that accrued over the change had accrued by then.
+static uint64_t accrued(uint64_t amount, const struct series_change *change, int64_t by_ms)
 {
-    if (until >= to)
+    if (by_ms >= change->to_ms)
         return amount;
-    if (until <= from)
+    if (by_ms <= change->from_ms)
         return 0;
-    return MIN(amount, (uint64_t)((double)amount * (double)(until - from) / (double)(to - from)));
+    double share = (double)(by_ms - change->from_ms) / (double)(change->to_ms - change->from_ms);
+    return MIN(amount, (uint64_t)((double)amount * share + 0.5));
 }
 
-// Gauges go to the buckets from `gauges_from` on.
-static void spread(struct series *series, int64_t from, int64_t to, int64_t gauges_from,
-                   const struct values *change, uint64_t revision)
+// Gauges go to the buckets from `gauges_from_ms` on.
+static void spread(struct series *series, const struct series_change *change,
+                   int64_t gauges_from_ms)
 {
     // A stretch that ends on a bucket's edge does not open the next bucket.
-    int64_t last_ms = MAX(from, to - 1);
+    int64_t last_ms = MAX(change->from_ms, change->to_ms - 1);
 
-    while (index_at(series, last_ms) >= series->capacity)
-        double_width(series, revision);
+    while (index_at(series, last_ms) >= series->shape.capacity)
+        double_width(series, change->revision);
 
-    int64_t first = index_at(series, from), last = index_at(series, last_ms);
+    int64_t first = index_at(series, change->from_ms), last = index_at(series, last_ms);
     for (int64_t index = first; index <= last; index++) {
-        int64_t start = series->from_ms + index * series->width_ms, end = start + series->width_ms;
-        struct values share = {0};
-        FOR_EACH_METRIC (metric) {
-            uint64_t value = change->of[metric];
-            if (!values_has(change, metric) || !metrics[metric].series_name)
-                continue;
-            if (metrics[metric].kind == COUNTER)
-                values_set(&share, metric,
-                           accrued(value, from, to, end) -
-                               (index == first ? 0 : accrued(value, from, to, start)));
-            else if (index >= MIN(last, index_at(series, gauges_from)))
-                values_set(&share, metric, value);
+        struct bucket *bucket = touch(series, index, change->revision);
+        int64_t edge = series->from_ms + index * series->width_ms;
+        for (uint32_t i = 0; i < change->columns; i++) {
+            uint32_t column = change->first_column + i;
+            cell_t cell = change->cells[i];
+            if (cell != CELL_UNKNOWN && kind_of(series, column) == COUNTER)
+                cell = cell_of(accrued(cell - 1, change, edge + series->width_ms) -
+                               (index == first ? 0 : accrued(cell - 1, change, edge)));
+            else if (index < MIN(last, index_at(series, gauges_from_ms)))
+                cell = CELL_UNKNOWN;
+            join(series, bucket, column, cell);
         }
-        values_join(touch(series, index, revision), &share);
     }
 }
 
-void series_add(struct series *series, int64_t from_ms, int64_t to_ms, const struct values *change,
-                uint64_t revision)
+void series_add(struct series *series, const struct series_change *change)
 {
+    struct series_change ordered = *change;
+
+    ordered.from_ms = MIN(change->from_ms, change->to_ms);
     // A tick comes just after a bucket's edge, and speaks for the bucket that it closes too.
-    int64_t just_before = to_ms - series->width_ms / 2;
-    spread(series, MIN(from_ms, to_ms), to_ms, just_before, change, revision);
+    spread(series, &ordered, change->to_ms - series->width_ms / 2);
+}
+
+void series_clear_column(struct series *series, uint32_t column)
+{
+    for (uint32_t i = 0; i < series->count; i++)
+        bucket_at(series, i)->cells[column] = CELL_UNKNOWN;
 }
 
 void series_narrow(struct series *series, int64_t width_ms, int64_t start_ms, int64_t now_ms,
                    uint64_t revision)
 {
-    if (width_ms >= series->width_ms || (now_ms - start_ms) / width_ms >= series->capacity / 2)
+    if (width_ms >= series->width_ms ||
+        (now_ms - start_ms) / width_ms >= series->shape.capacity / 2)
         return;
-    size_t size = series_size(series->count);
+    size_t size = sizeof *series + series->count * bucket_size(&series->shape);
     struct series *wide = malloc(size);
     if (!wide)
         return;
 
     memcpy(wide, series, size);
-    series_init(series, wide->capacity, start_ms, width_ms);
+    series_init(series, &wide->shape, start_ms, width_ms);
     for (uint32_t i = 0; i < wide->count; i++) {
         int64_t edge = wide->from_ms + i * wide->width_ms, from = MAX(edge, start_ms);
-        int64_t to = MAX(from, MIN(edge + wide->width_ms, now_ms));
-        spread(series, from, to, from, &buckets_of(wide)[i].values, revision);
+        const struct series_change change = {
+            .from_ms = from,
+            .to_ms = MAX(from, MIN(edge + wide->width_ms, now_ms)),
+            .columns = wide->shape.columns,
+            .cells = bucket_at(wide, i)->cells,
+            .revision = revision,
+        };
+        spread(series, &change, from);
     }
     free(wide);
 }
 
-Series *series_encode(struct arena *arena, const struct series *series, uint64_t revision,
-                      int64_t start_ms)
+Series *series_encode(struct arena *arena, const struct series *series, uint32_t first_column,
+                      uint32_t columns, uint64_t revision, int64_t start_ms)
 {
-    const struct bucket *buckets = buckets_of(series);
     uint32_t first = 0;
-
-    while (first < series->count && buckets[first].revision <= revision)
+    while (first < series->count && bucket_at(series, first)->revision <= revision)
         first++;
 
     Series *message = arena_message(arena, &series__descriptor);
-    if (!message || !(message->buckets = arena_array(arena, series->count - first, sizeof(void *))))
+    if (!message ||
+        !(message->cells = arena_array(arena, series->count - first, columns * sizeof(cell_t))))
         return NULL;
     message->from_ms = series->from_ms + first * series->width_ms - start_ms;
     message->width_ms = series->width_ms;
-    for (uint32_t i = first; i < series->count; i++)
-        if (!(message->buckets[message->n_buckets++] = values_encode(arena, &buckets[i].values)))
-            return NULL;
+    message->columns = columns;
+    for (uint32_t i = first; i < series->count; i++, message->n_cells += columns)
+        memcpy(message->cells + message->n_cells, bucket_at(series, i)->cells + first_column,
+               columns * sizeof(cell_t));
     return message;
 }

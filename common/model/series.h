@@ -1,32 +1,57 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// A time series of bounded length. Buckets start at multiples of their width on the wall clock,
-// so nodes line up, and the width doubles whenever the buckets run out.
+// A time series of bounded length, with any number of columns. Buckets start at multiples of their
+// width on the wall clock, so nodes line up, and the width doubles whenever the buckets run out.
 #pragma once
 
 #include "common/model/metrics.h"
 
-struct bucket {
-    uint64_t revision; // of its last change
-    struct values values;
+// A value plus one, so that zeroed memory is unknown, and so is a short zero in a message.
+typedef uint64_t cell_t;
+#define CELL_UNKNOWN ((cell_t)0)
+
+static inline cell_t cell_of(uint64_t value)
+{
+    return value + 1;
+}
+
+cell_t cell_join(enum metric_kind kind, cell_t a, cell_t b);
+
+#define SERIES_KINDS_MAX 64
+
+struct series_shape {
+    uint32_t capacity, columns;
+    uint32_t kind_count; // the kinds repeat along the columns
+    uint8_t kinds[SERIES_KINDS_MAX];
 };
 
-// Holds no pointer, since processes share it. `capacity` buckets follow it in memory.
+// Holds no pointer, since processes share it. The buckets follow it in memory.
 struct series {
+    struct series_shape shape;
     int64_t from_ms, width_ms;
-    uint32_t count, capacity;
+    uint32_t count;
 };
 
-size_t series_size(uint32_t capacity);
-void series_init(struct series *series, uint32_t capacity, int64_t start_ms, int64_t width_ms);
+// Some columns' part of a reading: what the counters gained over from..to, and the gauges at `to`.
+struct series_change {
+    int64_t from_ms, to_ms;
+    uint32_t first_column, columns;
+    const cell_t *cells;
+    uint64_t revision;
+};
 
-// Spreads what the counters gained evenly over from..to. The gauges were read at `to`.
-void series_add(struct series *series, int64_t from_ms, int64_t to_ms, const struct values *change,
-                uint64_t revision);
+size_t series_size(const struct series_shape *shape);
+void series_init(struct series *series, const struct series_shape *shape, int64_t start_ms,
+                 int64_t width_ms);
+
+// Counters are spread evenly over the buckets that the change spans.
+void series_add(struct series *series, const struct series_change *change);
+
+void series_clear_column(struct series *series, uint32_t column);
 
 // Narrows the buckets for a step that samples more often, if start..now still fits.
 void series_narrow(struct series *series, int64_t width_ms, int64_t start_ms, int64_t now_ms,
                    uint64_t revision);
 
-// The buckets from the first one that changed after `revision`, with times counted from start_ms.
-Series *series_encode(struct arena *arena, const struct series *series, uint64_t revision,
-                      int64_t start_ms);
+// Some columns, from the first bucket that changed after `revision`. Times count from start_ms.
+Series *series_encode(struct arena *arena, const struct series *series, uint32_t first_column,
+                      uint32_t columns, uint64_t revision, int64_t start_ms);

@@ -3,7 +3,6 @@
 
 #include <math.h>
 #include <string.h>
-#include <sys/wait.h>
 
 #include "common/model/node_list.h"
 #include "common/model/timeline.h"
@@ -17,10 +16,9 @@
 
 #define NUMBER(message, field) ((message)->has_##field ? (double)(message)->field : NAN)
 
-// Adds two figures, of which either may be unknown.
-static double add_known(double a, double b)
+bool summary_is_live(const struct summary *summary)
 {
-    return isnan(a) ? b : isnan(b) ? a : a + b;
+    return strcmp(summary->state, "RUNNING") == 0 || strcmp(summary->state, "SUSPENDED") == 0;
 }
 
 static void describe(struct arena *arena, const Run *run, const struct timeline *timeline,
@@ -51,6 +49,8 @@ static void describe(struct arena *arena, const Run *run, const struct timeline 
     summary->name = utf8_repair(arena, record->name);
     summary->comment = utf8_repair(arena, record->comment);
     summary->work_dir = utf8_repair(arena, record->work_dir);
+    summary->cancelled_by = utf8_repair(arena, record->canceller);
+    summary->failed_node = utf8_repair(arena, record->failed_node);
     // Only the node knows what the % patterns became.
     summary->stdout_path = utf8_repair(arena, claim ? claim->stdout_path : NULL);
 }
@@ -65,7 +65,9 @@ static const char *state_without_record(const struct timeline *timeline,
         all_closed &= summary->nodes[i].complete;
     if (all_closed || (timeline->batch && timeline->batch->has_batch_wait_status))
         return silence < to_seconds(RECORD_DELAY_MS) ? "COMPLETING" : "UNKNOWN";
-    return silence < to_seconds(SILENCE_MS) ? "RUNNING" : "UNKNOWN";
+    if (silence >= to_seconds(SILENCE_MS))
+        return "UNKNOWN";
+    return timeline->is_suspended ? "SUSPENDED" : "RUNNING";
 }
 
 static void tell_ending(const struct timeline *timeline, int64_t now_ms, struct summary *summary)
@@ -78,9 +80,9 @@ static void tell_ending(const struct timeline *timeline, int64_t now_ms, struct 
         final && final->state ? final->state : state_without_record(timeline, summary, now_ms);
     summary->start_time = floor(timeline->start);
     summary->last_reading_time = floor(timeline->last_reading);
-    summary->end_time = final                                    ? (double) final->end_time
-                        : strcmp(summary->state, "RUNNING") == 0 ? NAN
-                                                                 : floor(timeline->end);
+    summary->end_time = final                      ? (double) final->end_time
+                        : summary_is_live(summary) ? NAN
+                                                   : floor(timeline->end);
     summary->suspended_seconds = isnan(timeline->start) ? NAN : timeline->suspended_seconds;
     summary->elapsed_seconds = timeline->end - timeline->start - summary->suspended_seconds;
     summary->resized = timeline->stretch_count > 1;
@@ -89,13 +91,10 @@ static void tell_ending(const struct timeline *timeline, int64_t now_ms, struct 
         summary->time_limit_seconds = NAN;
 
     // The script's own status: on cancel and time limit the record is written before there is one.
-    summary->exit_code = summary->signal = NAN;
-    bool from_batch = batch && batch->has_batch_wait_status;
-    if (from_batch || (final && final->has_wait_status)) {
-        int status = from_batch ? batch->batch_wait_status : final->wait_status;
-        summary->exit_code = WIFEXITED(status) ? WEXITSTATUS(status) : 0;
-        summary->signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
-    }
+    const int32_t *status = batch && batch->has_batch_wait_status ? &batch->batch_wait_status
+                            : final && final->has_wait_status     ? &final->wait_status
+                                                                  : NULL;
+    split_wait_status(status, &summary->exit_code, &summary->signal);
 }
 
 static void add_node(struct summary *summary, const struct node_summary *node)
@@ -104,40 +103,68 @@ static void add_node(struct summary *summary, const struct node_summary *node)
     summary->cpu_allocated_seconds += node->cpu_allocated_seconds;
     summary->memory_allocated_bytes += node->memory_allocated_bytes;
     summary->complete &= node->complete;
+    summary->first_oom_time = fmin(summary->first_oom_time, node->first_oom_time);
+    if (node->coverage != COVERAGE_NONE)
+        summary->memory_average_bytes += node->memory_average_bytes;
     if (values_has(&node->totals, METRIC_CPU))
         summary->cpu_covered_seconds += node->cpu_covered_seconds;
     if (values_has(&node->totals, METRIC_MEMORY_PEAK))
         summary->memory_covered_bytes += node->memory_allocated_bytes;
 }
 
+// A figure that one of the reporting nodes lacks has no total: the others' sum would pass for it.
 static void add_up_totals(struct summary *summary)
 {
-    uint64_t measured = 0;
-    bool any_ledger = false;
+    uint64_t known_to_all = UINT64_MAX;
 
     for (size_t i = 0; i < summary->node_count; i++) {
         const struct node_summary *node = &summary->nodes[i];
-        bool has_ledger = node->ledger_count > 0;
+        if (node->coverage == COVERAGE_NONE)
+            continue;
         FOR_EACH_METRIC (metric)
-            if (values_has(&node->totals, metric))
-                values_set(&summary->totals, metric,
-                           summary->totals.of[metric] + node->totals.of[metric]);
-        measured |= has_ledger ? node->totals.known : 0;
-        any_ledger |= has_ledger;
+            values_set(&summary->totals, metric,
+                       summary->totals.of[metric] + node->totals.of[metric]);
+        known_to_all &= node->totals.known;
     }
-    // An idle node's zero must not pass for the total of what no busy node could measure.
-    if (any_ledger)
-        summary->totals.known &= measured;
+    summary->totals.known &= known_to_all;
+}
+
+static void add_up_gpus(struct summary *summary)
+{
+    double busy = 0, covered = 0;
+
+    summary->gpu_count = summary->gpu_energy_joules = NAN;
+    for (const struct node_summary *node = summary->nodes;
+         node < summary->nodes + summary->node_count; node++) {
+        const struct gpu_summary *gpus = node->gpus.items;
+        if (node->coverage != COVERAGE_NONE)
+            summary->gpu_count = add_known(summary->gpu_count, (double)node->gpus.count);
+        for (size_t i = 0; i < node->gpus.count; i++) {
+            summary->gpu_energy_joules =
+                add_known(summary->gpu_energy_joules, gpus[i].energy_joules);
+            if (isnan(gpus[i].utilization))
+                continue;
+            summary->gpus_measured++;
+            busy += gpus[i].busy_seconds;
+            covered += gpus[i].covered_seconds;
+        }
+    }
+    summary->gpu_utilization = covered > 0 ? busy / covered : NAN;
 }
 
 static void add_up_nodes(struct summary *summary)
 {
     summary->complete = summary->has_record;
+    summary->first_oom_time = NAN;
     if (summary->node_count == 0)
         summary->cpus = summary->cpu_allocated_seconds = summary->memory_allocated_bytes = NAN;
     for (size_t i = 0; i < summary->node_count; i++)
         add_node(summary, &summary->nodes[i]);
     add_up_totals(summary);
+    add_up_gpus(summary);
+    summary->cpu_average_hertz = average_hertz(&summary->totals);
+    if (!values_has(&summary->totals, METRIC_MEMORY_OVER_TIME))
+        summary->memory_average_bytes = NAN;
 
     double cpu = values_shown(&summary->totals, METRIC_CPU);
     double peak = values_shown(&summary->totals, METRIC_MEMORY_PEAK);
@@ -149,28 +176,33 @@ static void add_up_nodes(struct summary *summary)
     summary->memory_peak_is_estimate = peak > sampled * ESTIMATE_SHARE + ESTIMATE_MARGIN_BYTES;
 }
 
-static void add_reason(struct summary *summary, const char *reason)
+static void add_reason(struct summary *summary, const char *reason, bool is_main)
 {
     for (size_t i = 0; reason && i < summary->not_measured_count; i++)
-        if (strcmp(summary->not_measured[i], reason) == 0)
+        if (strcmp(summary->not_measured[i].text, reason) == 0)
             return;
     if (reason && summary->not_measured_count < NOT_MEASURED_MAX)
-        summary->not_measured[summary->not_measured_count++] = reason;
+        summary->not_measured[summary->not_measured_count++] = (struct omission){reason, is_main};
 }
 
 static int list_nodes_and_reasons(struct arena *arena, const Run *run, struct summary *summary)
 {
     struct node_list list = {arena_array(arena, summary->node_count, sizeof(char *)), 0};
 
-    summary->not_measured = arena_array(arena, NOT_MEASURED_MAX, sizeof(char *));
+    summary->not_measured = arena_array(arena, NOT_MEASURED_MAX, sizeof(struct omission));
     if (!list.names || !summary->not_measured)
         return -1;
     for (size_t i = 0; i < run->n_reports; i++)
-        for (size_t j = 0; j < run->reports[i]->n_not_measured; j++)
-            add_reason(summary, utf8_repair(arena, run->reports[i]->not_measured[j]));
+        for (size_t j = 0; j < run->reports[i]->n_not_measured; j++) {
+            const Reason *reason = run->reports[i]->not_measured[j];
+            add_reason(summary, utf8_repair(arena, reason->text), reason->is_main);
+        }
 
     for (; list.count < summary->node_count; list.count++) {
         struct node_summary *node = &summary->nodes[list.count];
+        if (cores_are_shared(node))
+            add_reason(summary, "each core, where other programs also ran on the job's cores",
+                       false);
         if (!(list.names[list.count] = node->name = utf8_repair(arena, node->name)))
             return -1;
     }

@@ -9,6 +9,9 @@
 #include "common/model/runs.h"
 #include "common/model/timeline.h"
 
+// seff too shows a few percent over 100. Beyond this, Slurm's count of the time is what is wrong.
+#define CREDIBLE_EFFICIENCY 1.05
+
 // A node's name, as it occurs in a report or in a stretch's allocation.
 struct mention {
     const char *name;
@@ -60,7 +63,6 @@ static struct hearing hear(struct node_summary *node)
     struct hearing hearing = {.first_reading = NAN, .last_reading = NAN};
     uint64_t known_to_all = UINT64_MAX;
 
-    node->steps = 0;
     for (size_t i = 0; i < node->report_count; i++) {
         const Report *report = node->reports[i];
         if (report->closing) {
@@ -70,7 +72,17 @@ static struct hearing hear(struct node_summary *node)
         struct values totals = values_decode(report->totals);
         known_to_all &= totals.known;
         values_join(&node->totals, &totals);
-        node->steps += report->steps_started;
+        node->step_count += report->steps_started;
+        node->steps_cut += report->steps_cut;
+        node->tasks_cut += report->tasks_cut;
+        node->processes_cut |= report->processes_cut;
+        if (report->has_core_count)
+            node->core_count = report->core_count;
+        if (report->has_first_oom_ms) {
+            node->first_oom_time =
+                fmin(node->first_oom_time, report_time(report, report->first_oom_ms));
+            node->last_oom_time = report_time(report, report->last_oom_ms);
+        }
         if (report->has_memory_mib)
             node->memory_allocated_bytes = (double)(report->memory_mib * MIB);
         node->ledger_count++;
@@ -105,16 +117,17 @@ static void judge_coverage(struct node_summary *node, const struct hearing *hear
     if (node->report_count == 0 || missed_steps(node->name, hearing, timeline)) {
         node->coverage = COVERAGE_NONE;
         node->totals = (struct values){0};
-        node->steps = NAN;
+        node->step_count = NAN;
     } else if (hearing->steps_running) {
         node->coverage = COVERAGE_CUT_OFF;
     } else {
         node->coverage = hearing->closing ? COVERAGE_WHOLE : COVERAGE_SO_FAR;
     }
     node->complete = node->coverage == COVERAGE_WHOLE;
-    if (node->complete && node->ledger_count == 0)
+    // Where no step ran, what was not measured was not used either.
+    if (node->step_count == 0 && (node->complete || node->ledger_count > 0))
         FOR_EACH_METRIC (metric)
-            values_set(&node->totals, metric, 0);
+            values_set(&node->totals, metric, node->totals.of[metric]);
 }
 
 // Returns when the job gave the node up.
@@ -133,27 +146,38 @@ static double allocate(struct node_summary *node, const struct mention *mentions
         until = fmax(until, mention->stretch->end);
     }
     node->cpu_allocated_seconds = count > 0 ? cpu_seconds : NAN;
-    if (!isnan(memory_bytes))
+    if (!isnan(memory_bytes) || (count > 0 && mentions->stretch->allocation->n_node_memory_mib > 0))
         node->memory_allocated_bytes = memory_bytes;
     return until;
 }
 
-static void rate(struct node_summary *node, const struct hearing *hearing, double held_until)
+// Returns the time over which the node is rated.
+static double rate(struct node_summary *node, const struct hearing *hearing,
+                   const struct timeline *timeline, double held_until)
 {
     double used = values_shown(&node->totals, METRIC_CPU);
     double covered = node->cpu_allocated_seconds;
 
     if (node->coverage == COVERAGE_CUT_OFF)
         covered -= node->cpus * fmax(held_until - hearing->last_reading, 0);
-    // Slurm counts whole seconds, and stops counting before a cancelled job's processes end.
-    // Neither may make a job look more than fully efficient.
-    if (used > covered || covered <= 0)
-        covered = fmax(covered, node->cpus * (hearing->last_reading - hearing->first_reading));
+    // Slurm counts whole seconds, and stops counting before the processes of a cancelled or
+    // suspended job stop.
+    double stopped = timeline->seen_suspended_seconds > 0 ? timeline->seen_suspended_seconds
+                                                          : timeline->suspended_seconds;
+    double watched = hearing->last_reading - hearing->first_reading;
+    if (used > covered * CREDIBLE_EFFICIENCY || covered <= 0)
+        covered = fmax(covered, node->cpus * (watched - stopped));
 
     node->cpu_covered_seconds = isnan(used) ? NAN : covered;
     node->cpu_efficiency = covered > 0 ? used / covered : NAN;
     node->memory_efficiency =
         values_shown(&node->totals, METRIC_MEMORY_PEAK) / node->memory_allocated_bytes;
+    node->cpu_average_hertz = average_hertz(&node->totals);
+
+    double memory_over_time = values_shown(&node->totals, METRIC_MEMORY_OVER_TIME);
+    node->memory_average_bytes =
+        memory_over_time == 0 ? 0 : memory_over_time / fmax(watched, covered / node->cpus);
+    return isnan(covered) ? watched : covered / node->cpus;
 }
 
 // The mentions are of one node, reports first.
@@ -169,14 +193,18 @@ static int summarize_node(struct arena *arena, const struct mention *mentions, s
         reports[heard] = mentions[heard].report;
     *node = (struct node_summary){.name = mentions->name,
                                   .cpus = NAN,
+                                  .core_count = NAN,
+                                  .first_oom_time = NAN,
+                                  .last_oom_time = NAN,
                                   .memory_allocated_bytes = NAN,
                                   .reports = reports,
                                   .report_count = heard};
 
     struct hearing hearing = hear(node);
     judge_coverage(node, &hearing, timeline);
-    rate(node, &hearing, allocate(node, mentions + heard, count - heard, &hearing));
-    return 0;
+    double held_until = allocate(node, mentions + heard, count - heard, &hearing);
+    double covered_seconds = rate(node, &hearing, timeline, held_until);
+    return node->coverage == COVERAGE_NONE ? 0 : summarize_gpus(arena, node, covered_seconds);
 }
 
 static int summarize_mentions(struct arena *arena, struct mention *mentions, size_t count,

@@ -36,6 +36,9 @@ static void read_reports(const Run *run, struct timeline *timeline)
             continue;
         timeline->start = fmin(timeline->start, to_seconds(report->start_ms));
         timeline->last_reading = fmax(timeline->last_reading, end);
+        timeline->seen_suspended_seconds =
+            fmax(timeline->seen_suspended_seconds, to_seconds(report->suspended_ms));
+        timeline->is_suspended |= report->is_suspended;
         if (report->has_batch_step)
             timeline->batch = report;
         if (report->claim && (!claimant || report->start_ms < claimant->start_ms))
@@ -89,7 +92,7 @@ int timeline_build(struct arena *arena, const Run *run, struct timeline *timelin
                     (double)records[i]->suspended_seconds);
     if (!timeline->final) {
         add_stretch(timeline, timeline->described, fmax(timeline->last_reading, timeline->end),
-                    timeline->suspended_seconds);
+                    fmax(timeline->suspended_seconds, timeline->seen_suspended_seconds));
         timeline->stretches[timeline->stretch_count - 1].follows_resize = run->n_records > 0;
     }
     return 0;

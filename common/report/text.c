@@ -51,13 +51,14 @@ void text_paragraph(FILE *out, int indent, const char *format, ...)
     free(text);
 }
 
-static bool is_running(const struct summary *summary)
+static struct text ending_of(struct arena *arena, const struct summary *summary)
 {
-    return strcmp(summary->state, "RUNNING") == 0;
-}
-
-static struct text ending_of(const struct summary *summary)
-{
+    if (summary->cancelled_by)
+        return format_text("was cancelled by %s",
+                           format_printable(arena, summary->cancelled_by, false, NAME_CHARACTERS));
+    if (summary->failed_node && strcmp(summary->state, "NODE_FAIL") == 0)
+        return format_text("lost its node %s",
+                           format_printable(arena, summary->failed_node, false, NAME_CHARACTERS));
     for (size_t i = 0; i < LENGTH(endings); i++)
         if (strcmp(summary->state, endings[i].state) == 0)
             return format_text("%s", endings[i].words);
@@ -77,8 +78,11 @@ static void write_headline(FILE *out, struct arena *arena, const struct summary 
     const char *name = format_printable(arena, summary->name, utf8, NAME_CHARACTERS);
     const char *nodes = format_printable(arena, summary->node_list, utf8, NODE_LIST_CHARACTERS);
     struct text attempt = format_text(", attempt %.0f,", summary->attempt);
-    struct text elapsed = format_duration(summary->elapsed_seconds), ending = ending_of(summary);
-    struct text what = is_running(summary) ? format_text("has been running for %s", elapsed.chars)
+    struct text elapsed = format_duration(summary->elapsed_seconds),
+                ending = ending_of(arena, summary);
+    const char *tense =
+        strcmp(summary->state, "SUSPENDED") == 0 ? "is suspended after" : "has been running for";
+    struct text what = summary_is_live(summary) ? format_text("%s %s", tense, elapsed.chars)
                        : !isnan(summary->start_time)
                            ? format_text("%s after %s", ending.chars, elapsed.chars)
                        : summary->has_record ? format_text("%s and never started", ending.chars)
@@ -127,18 +131,43 @@ static struct text cpu_detail(const struct summary *summary)
 static struct text memory_detail(const struct summary *summary)
 {
     double peak = values_shown(&summary->totals, METRIC_MEMORY_PEAK);
-    const char *kind = !values_has(&summary->totals, METRIC_MEMORY_BOUND) ? "sampled peak"
-                       : summary->memory_peak_is_estimate                 ? "peak about"
-                                                                          : "peak";
+    const char *kind = summary->totals.of[METRIC_OOM_KILLS] > 0             ? "at least"
+                       : !values_has(&summary->totals, METRIC_MEMORY_BOUND) ? "sampled peak"
+                       : summary->memory_peak_is_estimate                   ? "peak about"
+                                                                            : "peak";
     if (isnan(peak))
         return format_text("not measured");
     return format_text("%s %s", kind, format_size_of(peak, summary->memory_covered_bytes).chars);
+}
+
+static struct text gpu_detail(const struct summary *summary)
+{
+    double measured = (double)summary->gpus_measured;
+
+    if (measured == 0)
+        return format_text("not measured");
+    return format_text("%s of %.0f GPU%s%s",
+                       format_number(summary->gpu_utilization * measured).chars, measured,
+                       measured == 1 ? "" : "s", measured < summary->gpu_count ? " measured" : "");
+}
+
+static void write_oom_kills(FILE *out, const struct summary *summary)
+{
+    double kills = values_shown(&summary->totals, METRIC_OOM_KILLS);
+
+    if (kills > 0)
+        text_paragraph(
+            out, 0, "%.0f process%s killed for lack of memory, %swithin %s of the start.", kills,
+            kills == 1 ? " was" : "es were", kills == 1 ? "" : "the first ",
+            format_duration(fmax(summary->first_oom_time - summary->start_time, 0) + 1).chars);
 }
 
 static void write_gauges(FILE *out, const struct summary *summary)
 {
     write_gauge(out, "CPU Efficiency:", summary->cpu_efficiency, cpu_detail(summary));
     write_gauge(out, "Memory Efficiency:", summary->memory_efficiency, memory_detail(summary));
+    if (summary->gpu_count > 0)
+        write_gauge(out, "GPU Utilization:", summary->gpu_utilization, gpu_detail(summary));
     if (summary->time_limit_seconds > 0)
         write_gauge(out, "Time Limit Used:", summary->elapsed_seconds / summary->time_limit_seconds,
                     format_text("%s of %s", format_duration(summary->elapsed_seconds).chars,
@@ -157,7 +186,7 @@ static bool is_cut_off(const struct node_summary *node)
 
 static bool is_idle(const struct node_summary *node)
 {
-    return node->steps == 0;
+    return node->step_count == 0;
 }
 
 struct selection {
@@ -197,11 +226,19 @@ static void write_coverage(FILE *out, struct arena *arena, const struct summary 
                        ahead_of_epilogs ? "no step reported" : "no readings have come",
                        unheard.names);
     if (idle.count > 0)
-        text_paragraph(out, 0, "Idle: no step %s on %s.", is_running(summary) ? "has run" : "ran",
-                       idle.names);
-    if (cut_off.count > 0 && !is_running(summary))
+        text_paragraph(out, 0, "Idle: no step %s on %s.",
+                       summary_is_live(summary) ? "has run" : "ran", idle.names);
+    if (cut_off.count > 0 && !summary_is_live(summary))
         text_paragraph(out, 0, "Incomplete: a step was still running on %s at the last reading.",
                        cut_off.names);
+}
+
+void text_omission(FILE *out, const struct omission *omission)
+{
+    struct arena arena = {0};
+    text_paragraph(out, 2, "Not measured: %s.",
+                   format_printable(&arena, omission->text, false, SIZE_MAX));
+    arena_free(&arena);
 }
 
 void text_summary(FILE *out, const struct summary *summary, const struct text_style *style)
@@ -211,6 +248,7 @@ void text_summary(FILE *out, const struct summary *summary, const struct text_st
     write_headline(out, &arena, summary, style->utf8);
     if (summary->node_count > 0) {
         write_gauges(out, summary);
+        write_oom_kills(out, summary);
         if (summary->resized)
             text_paragraph(out, 0, "It was resized: cores count for as long as each was held.");
         if (summary->suspended_seconds >= 1)
@@ -219,8 +257,8 @@ void text_summary(FILE *out, const struct summary *summary, const struct text_st
         write_coverage(out, &arena, summary, style);
     }
     for (size_t i = 0; i < summary->not_measured_count; i++)
-        text_paragraph(out, 2, "Not measured: %s.",
-                       format_printable(&arena, summary->not_measured[i], style->utf8, SIZE_MAX));
+        if (summary->not_measured[i].is_main)
+            text_omission(out, &summary->not_measured[i]);
     arena_free(&arena);
 }
 

@@ -17,7 +17,9 @@ struct text_style {
 // How the run ended, its efficiencies, and what they leave out.
 void text_summary(FILE *out, const struct summary *summary, const struct text_style *style);
 
-// The same in ASCII between marker lines, for the end of a job's output.
+void text_omission(FILE *out, const struct omission *omission);
+
+// The summary in ASCII between marker lines, for the end of a job's output.
 void text_block(FILE *out, const struct summary *summary, const char *unheard, const char *help_url,
                 bool has_history);
 

@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "common/model/buckets.h"
 #include "common/model/runs.h"
 #include "common/store/sql.h"
 
@@ -25,6 +26,7 @@ struct adding {
 struct filing {
     int64_t report, run, start_ms;
     bool summary_is_fresh;
+    const Report *stored; // the revision before, if it has series to carry over
 };
 
 static void touch(struct adding *adding, uint32_t job_id, uint32_t uid, int64_t since_ms)
@@ -50,15 +52,19 @@ static void add_record(struct adding *adding, const Record *record)
                  record->n_node_cpus);
     SQL_RUN(adding->store, put, "iiiitim", (int64_t)record->job_id, (int64_t)record->uid,
             record->submit_time, (int64_t)record->restart_count, resize, precedence, &record->base);
-    touch(adding, record->job_id, record->uid,
-          (record->has_start_time ? record->start_time : record->end_time) * SECOND_MS);
+    int64_t start_ms = (record->has_start_time ? record->start_time : record->end_time) * SECOND_MS;
+    SQL_RUN(adding->store,
+            "UPDATE reports SET detailed = 0 WHERE job_id = ?1 AND uid = ?2 AND start_ms >= ?3 AND "
+            "detailed",
+            "iii", (int64_t)record->job_id, (int64_t)record->uid, start_ms - CLOCK_SLACK_MS);
+    touch(adding, record->job_id, record->uid, start_ms);
 }
 
 static void add_sample(struct store *store, const Report *report, const struct filing *filing,
-                       int64_t from_ms, int64_t to_ms, const struct values *values)
+                       size_t bucket, struct span span)
 {
-    int64_t time = (filing->start_ms + from_ms) / SECOND_MS;
-    double seconds = (double)(to_ms - from_ms) / 1000;
+    int64_t time = (filing->start_ms + span.from_ms) / SECOND_MS;
+    double seconds = (double)(span.to_ms - span.from_ms) / 1000;
     sqlite3_stmt *put =
         sql_bind(store, store->put_sample, "itii", filing->run, report->node, filing->report, time);
     int column = 5;
@@ -67,8 +73,9 @@ static void add_sample(struct store *store, const Report *report, const struct f
         return;
     sqlite3_bind_double(put, column++, seconds);
     FOR_EACH_METRIC (metric) {
-        double value = values_in_series(values, metric, seconds);
-        if (!metrics[metric].series_name)
+        double value =
+            metric_in_series(metric, buckets_value(report->series, bucket, metric), seconds);
+        if (!metrics[metric].series.name)
             continue;
         if (isfinite(value))
             sqlite3_bind_double(put, column, value);
@@ -83,16 +90,14 @@ static void add_series(struct store *store, const Report *report, const struct f
         "DELETE FROM samples WHERE run = ?1 AND node = ?2 AND report = ?3 AND time >= ?4";
     const Series *series = report->series;
 
-    if (!series || series->n_buckets == 0)
+    if (buckets_count(series) == 0)
         return;
     SQL_RUN(store, clear, "itii", filing->run, report->node, filing->report,
             (filing->start_ms + series->from_ms) / SECOND_MS);
-    for (size_t i = 0; i < series->n_buckets; i++) {
-        int64_t edge = series->from_ms + (int64_t)i * series->width_ms;
-        int64_t from = MAX(edge, 0), to = MIN(edge + series->width_ms, report->end_ms);
-        struct values values = values_decode(series->buckets[i]);
-        if (to > from)
-            add_sample(store, report, filing, from, to, &values);
+    for (size_t i = 0; i < buckets_count(series); i++) {
+        struct span span;
+        if (buckets_span(series, i, (struct span){0, report->end_ms}, &span))
+            add_sample(store, report, filing, i, span);
     }
 }
 
@@ -104,11 +109,11 @@ static int64_t clock_correction(int64_t error_ms)
 }
 
 // Returns false if the store has this revision, or a later one.
-static bool find_filing(struct store *store, const Report *report, int64_t clock_error_ms,
-                        struct filing *filing)
+static bool find_filing(struct store *store, struct arena *arena, const Report *report,
+                        int64_t clock_error_ms, struct filing *filing)
 {
-    static const char find[] = "SELECT report, run, start_ms, revision, CASE state WHEN 'RUNNING' "
-                               "THEN last_reading_time END"
+    static const char find[] = "SELECT report, run, start_ms, revision,"
+                               " CASE state WHEN 'RUNNING' THEN last_reading_time END, message"
                                " FROM reports LEFT JOIN jobs USING (run)"
                                " WHERE reports.job_id = ?1 AND reports.uid = ?2 AND ledger = ?3";
     sqlite3_stmt *row = sql_bind(store, find, "iii", (int64_t)report->job_id, (int64_t)report->uid,
@@ -125,10 +130,37 @@ static bool find_filing(struct store *store, const Report *report, int64_t clock
                               .start_ms = sqlite3_column_int64(row, 2)};
     filing->summary_is_fresh = (filing->start_ms + report->end_ms) / SECOND_MS <
                                sqlite3_column_int64(row, 4) + REFRESH_SECONDS;
+    if (report->cores || report->n_gpus > 0)
+        filing->stored = sql_message(store, row, 5, arena, &report__descriptor);
     return (int64_t)report->revision > sqlite3_column_int64(row, 3);
 }
 
-static void add_report(struct adding *adding, const Report *report, int64_t clock_error_ms)
+// Gives the copy the whole series of its cores and GPUs. Returns -1 when memory runs out.
+static int carry_over_series(struct arena *arena, const Report *stored, Report *copy)
+{
+    Cores *cores = arena_array(arena, 1, sizeof *cores);
+    Gpu *gpus = arena_array(arena, copy->n_gpus, sizeof *gpus), **latest = copy->gpus;
+
+    if (!cores || !gpus || !(copy->gpus = arena_array(arena, copy->n_gpus, sizeof(void *))))
+        return -1;
+    if (copy->cores && copy->cores->series && stored->cores) {
+        *cores = *copy->cores;
+        copy->cores = cores;
+        if (!(cores->series = buckets_splice(arena, stored->cores->series, cores->series)))
+            return -1;
+    }
+    for (size_t i = 0; i < copy->n_gpus; i++) {
+        gpus[i] = *latest[i];
+        copy->gpus[i] = &gpus[i];
+        if (i < stored->n_gpus && gpus[i].series &&
+            !(gpus[i].series = buckets_splice(arena, stored->gpus[i]->series, gpus[i].series)))
+            return -1;
+    }
+    return 0;
+}
+
+static void add_report(struct adding *adding, struct arena *arena, const Report *report,
+                       int64_t clock_error_ms)
 {
     static const char put[] =
         "INSERT OR REPLACE INTO reports (report, run, job_id, uid, ledger, revision, start_ms,"
@@ -136,11 +168,13 @@ static void add_report(struct adding *adding, const Report *report, int64_t cloc
     struct store *store = adding->store;
     struct filing filing;
 
-    if (!find_filing(store, report, clock_error_ms, &filing))
+    if (!find_filing(store, arena, report, clock_error_ms, &filing))
         return;
     Report stored = *report;
     stored.start_ms = filing.start_ms;
     stored.series = NULL;
+    if (filing.stored && carry_over_series(arena, filing.stored, &stored) < 0)
+        sql_fail(store, "out of memory");
     SQL_RUN(store, put, "iiiiiiim", filing.report, filing.run, (int64_t)report->job_id,
             (int64_t)report->uid, (int64_t)report->id, (int64_t)report->revision, filing.start_ms,
             &stored.base);
@@ -179,8 +213,11 @@ int store_add(struct store *store, const struct delivery *deliveries, size_t cou
     for (const struct delivery *delivery = deliveries; delivery < deliveries + count; delivery++) {
         for (size_t i = 0; i < delivery->request->n_records; i++)
             add_record(&adding, delivery->request->records[i]);
-        for (size_t i = 0; i < delivery->request->n_reports; i++)
-            add_report(&adding, delivery->request->reports[i], delivery->clock_error_ms);
+        for (size_t i = 0; i < delivery->request->n_reports; i++) {
+            struct arena scratch = {0};
+            add_report(&adding, &scratch, delivery->request->reports[i], delivery->clock_error_ms);
+            arena_free(&scratch);
+        }
     }
     settle_touched(&adding, now_ms);
     buffer_free(&adding.touched);

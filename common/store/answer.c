@@ -31,7 +31,7 @@ static Sample *read_sample(sqlite3_stmt *row, struct arena *arena)
     sample->time = sqlite3_column_int64(row, 1);
     sample->seconds = sqlite3_column_double(row, 2);
     FOR_EACH_METRIC (metric) {
-        if (!metrics[metric].series_name)
+        if (!metrics[metric].series.name)
             continue;
         if (sqlite3_column_type(row, column) != SQLITE_NULL) {
             sample->known |= UINT64_C(1) << metric;
@@ -82,8 +82,12 @@ static void send_run(struct answering *answering, int64_t id, int64_t job_id, in
 
     facts_load(store, &facts, job_id, uid, id);
     Run run = facts_as_run(&facts), *list = &run;
-    for (size_t i = 0; !store->failed && !answering->query->steps && i < run.n_reports; i++)
-        run.reports[i]->n_steps = 0;
+    for (size_t i = 0; !store->failed && i < run.n_reports; i++) {
+        if (!answering->query->series)
+            report_drop_series(run.reports[i]);
+        if (!answering->query->details)
+            run.reports[i]->n_steps = run.reports[i]->n_processes = 0;
+    }
     piece.runs = &list;
     piece.n_runs = 1;
     send_piece(answering, &piece);

@@ -7,7 +7,8 @@ static void load(struct store *store, sqlite3_stmt *rows, int64_t run,
 {
     while (sql_step(store, rows)) {
         void *message = sql_message(store, rows, 1, &facts->arena, type);
-        struct fact_row row = {message, sqlite3_column_int64(rows, 0), run};
+        struct fact_row row = {message, sqlite3_column_int64(rows, 0), run,
+                               sqlite3_column_int(rows, 2)};
         if (buffer_append(list, &message, sizeof message) < 0 ||
             buffer_append(&facts->rows, &row, sizeof row) < 0)
             sql_fail(store, "out of memory");
@@ -18,9 +19,9 @@ void facts_load(struct store *store, struct facts *facts, int64_t job_id, int64_
 {
     // The + keeps SQLite on the index of runs: one job id can have very many.
     static const char records[] =
-        "SELECT rowid, message FROM records WHERE run = ?1 AND +job_id = ?2 AND uid = ?3";
-    static const char reports[] =
-        "SELECT report, message FROM reports WHERE run = ?1 AND +job_id = ?2 AND uid = ?3";
+        "SELECT rowid, message, 1 FROM records WHERE run = ?1 AND +job_id = ?2 AND uid = ?3";
+    static const char reports[] = "SELECT report, message, detailed FROM reports WHERE run = ?1 "
+                                  "AND +job_id = ?2 AND uid = ?3";
 
     load(store, sql_bind(store, records, "iii", run, job_id, uid), run, &record__descriptor, facts,
          &facts->records);
@@ -36,6 +37,16 @@ Run facts_as_run(const struct facts *facts)
     run.reports = (Report **)facts->reports.bytes;
     run.n_reports = facts->reports.size / sizeof(void *);
     return run;
+}
+
+void report_drop_series(Report *report)
+{
+    if (report->cores)
+        report->cores->series = NULL;
+    for (size_t i = 0; i < report->n_processes; i++)
+        report->processes[i]->cpu_series = NULL;
+    for (size_t i = 0; i < report->n_gpus; i++)
+        report->gpus[i]->series = NULL;
 }
 
 void facts_free(struct facts *facts)

@@ -27,7 +27,8 @@ static const char source_tables[] =
     "  ledger INTEGER NOT NULL, -- the id that the node gave it\n"
     "  revision INTEGER NOT NULL,\n"
     "  start_ms INTEGER NOT NULL, -- on the collector's clock\n"
-    "  message BLOB NOT NULL, -- a Report of messages.proto, without its series\n"
+    "  detailed INTEGER NOT NULL DEFAULT 0, -- steps, processes and the like are up to date\n"
+    "  message BLOB NOT NULL, -- a Report of messages.proto, without what samples holds\n"
     "  UNIQUE (job_id, uid, ledger)\n"
     ");\n"
     "CREATE INDEX records_by_run ON records (run);\n"
@@ -36,23 +37,43 @@ static const char source_tables[] =
     "CREATE INDEX jobs_by_array ON jobs (array_job_id) WHERE array_job_id IS NOT NULL;\n"
     "CREATE INDEX jobs_by_het_job ON jobs (het_job_id) WHERE het_job_id IS NOT NULL;\n"
     "CREATE INDEX jobs_by_end ON jobs (end_time);\n"
-    "CREATE INDEX jobs_open ON jobs (last_reading_time) WHERE state IN ('RUNNING', "
-    "'COMPLETING');\n";
+    "CREATE INDEX jobs_open ON jobs (last_reading_time) WHERE state IN " OPEN_STATES ";\n";
 
-static void append_fields(sqlite3_str *sql, enum subject subject)
+// How a table's rows are told apart: the columns ahead of the subject's fields.
+static const struct keying {
+    const char *definitions, *names, *values, *primary_key;
+} job_keying = {"  run INTEGER, -- one attempt of one job\n", "run", "nullif(?, 0)", "(run)\n)"},
+  node_keying = {"  run INTEGER, -- jobs.run\n", "run", "?", "(run, name)\n) WITHOUT ROWID"},
+  detail_keying = {"  run INTEGER, -- jobs.run; the rows are written when the run has ended\n"
+                   "  node TEXT, -- nodes.name\n"
+                   "  item INTEGER, -- counts the node's rows\n",
+                   "run, node, item", "?, ?, ?", "(run, node, item)\n) WITHOUT ROWID"};
+
+static const struct keying *keying_of(enum subject subject)
+{
+    return subject == SUBJECT_JOB    ? &job_keying
+           : subject == SUBJECT_NODE ? &node_keying
+                                     : &detail_keying;
+}
+
+static void append_table(sqlite3_str *sql, enum subject subject)
 {
     static const char *const types[] = {
         [FIELD_TEXT] = "TEXT",    [FIELD_INTEGER] = "INTEGER", [FIELD_REAL] = "REAL",
         [FIELD_TIME] = "INTEGER", [FIELD_FLAG] = "INTEGER",
     };
-    for (size_t i = 0; i < field_count(subject); i++) {
-        struct field field = field_at(subject, i, NULL);
+    struct field field;
+
+    sqlite3_str_appendf(sql, "CREATE TABLE %s ( -- %s\n%s", subjects[subject].table,
+                        subjects[subject].help, keying_of(subject)->definitions);
+    for (size_t cursor = 0; field_next(subject, NULL, &cursor, &field);) {
         sqlite3_str_appendf(
             sql, sqlite3_keyword_check(field.name, (int)strlen(field.name)) ? "  \"%w\"" : "  %s",
             field.name);
         sqlite3_str_appendf(sql, " %s, -- %s%s\n", types[field.type],
                             field.type == FIELD_TIME ? "Unix time: " : "", field.help);
     }
+    sqlite3_str_appendf(sql, "  PRIMARY KEY %s;\n", keying_of(subject)->primary_key);
 }
 
 static void append_samples_table(sqlite3_str *sql)
@@ -65,10 +86,10 @@ static void append_samples_table(sqlite3_str *sql)
                                "  seconds REAL NOT NULL, -- how long a time the row covers\n");
     FOR_EACH_METRIC (metric) {
         const struct metric_info *info = &metrics[metric];
-        if (info->series_name)
-            sqlite3_str_appendf(sql, "  %s %s, -- %s\n", info->series_name,
+        if (info->series.name)
+            sqlite3_str_appendf(sql, "  %s %s, -- %s\n", info->series.name,
                                 metric_series_is_whole(metric) ? "INTEGER" : "REAL",
-                                info->series_help);
+                                info->series.help);
     }
     sqlite3_str_appendall(sql, "  PRIMARY KEY (run, node, report, time)\n) WITHOUT ROWID;\n");
 }
@@ -77,15 +98,9 @@ static void create_tables(struct store *store)
 {
     sqlite3_str *sql = sqlite3_str_new(store->db);
 
-    sqlite3_str_appendall(sql, "BEGIN IMMEDIATE;\n"
-                               "CREATE TABLE jobs ( -- one row for each run; NULL is not measured\n"
-                               "  run INTEGER, -- one attempt of one job\n");
-    append_fields(sql, SUBJECT_JOB);
-    sqlite3_str_appendall(sql, "  PRIMARY KEY (run)\n);\n"
-                               "CREATE TABLE nodes ( -- one row for each run and node\n"
-                               "  run INTEGER, -- jobs.run\n");
-    append_fields(sql, SUBJECT_NODE);
-    sqlite3_str_appendall(sql, "  PRIMARY KEY (run, name)\n) WITHOUT ROWID;\n");
+    sqlite3_str_appendall(sql, "BEGIN IMMEDIATE;\n");
+    for (enum subject subject = 0; subject < SUBJECT_COUNT; subject++)
+        append_table(sql, subject);
     append_samples_table(sql);
     sqlite3_str_appendf(sql, "%sPRAGMA application_id = %d; PRAGMA user_version = %d; COMMIT;",
                         source_tables, APPLICATION_ID, FORMAT_VERSION);
@@ -136,17 +151,26 @@ static char *finish_statement(struct store *store, sqlite3_str *sql, const char 
 }
 
 // Columns are named, so that a site may add its own.
-static char *build_put(struct store *store, const char *table, enum subject subject)
+static char *build_put(struct store *store, enum subject subject)
 {
     sqlite3_str *sql = sqlite3_str_new(store->db);
+    struct field field;
 
-    sqlite3_str_appendf(sql, "INSERT OR REPLACE INTO %s (run", table);
-    for (size_t i = 0; i < field_count(subject); i++)
-        sqlite3_str_appendf(sql, ", \"%w\"", field_at(subject, i, NULL).name);
-    sqlite3_str_appendall(sql, ") VALUES (nullif(?, 0)");
-    for (size_t i = 0; i < field_count(subject); i++)
+    sqlite3_str_appendf(sql, "INSERT OR REPLACE INTO %s (%s", subjects[subject].table,
+                        keying_of(subject)->names);
+    for (size_t cursor = 0; field_next(subject, NULL, &cursor, &field);)
+        sqlite3_str_appendf(sql, ", \"%w\"", field.name);
+    sqlite3_str_appendf(sql, ") VALUES (%s", keying_of(subject)->values);
+    for (size_t cursor = 0; field_next(subject, NULL, &cursor, &field);)
         sqlite3_str_appendall(sql, ", ?");
     return finish_statement(store, sql, ")");
+}
+
+static char *build_delete(struct store *store, enum subject subject, const char *condition)
+{
+    sqlite3_str *sql = sqlite3_str_new(store->db);
+    sqlite3_str_appendf(sql, "DELETE FROM %s WHERE ", subjects[subject].table);
+    return finish_statement(store, sql, condition);
 }
 
 static sqlite3_str *start_with_series_columns(struct store *store, const char *start)
@@ -155,24 +179,30 @@ static sqlite3_str *start_with_series_columns(struct store *store, const char *s
 
     sqlite3_str_appendall(sql, start);
     FOR_EACH_METRIC (metric)
-        if (metrics[metric].series_name)
-            sqlite3_str_appendf(sql, ", %s", metrics[metric].series_name);
+        if (metrics[metric].series.name)
+            sqlite3_str_appendf(sql, ", %s", metrics[metric].series.name);
     return sql;
 }
 
-void schema_build_statements(struct store *store)
+void schema_build_statements(struct store *store, enum store_mode mode)
 {
-    store->put_job = build_put(store, "jobs", SUBJECT_JOB);
-    store->put_node = build_put(store, "nodes", SUBJECT_NODE);
     store->get_samples =
         finish_statement(store, start_with_series_columns(store, "SELECT node, time, seconds"),
                          " FROM samples WHERE run = ?1 ORDER BY node, time");
+    if (mode == STORE_READ)
+        return;
+    for (enum subject subject = 0; subject < SUBJECT_COUNT; subject++) {
+        store->put[subject] = build_put(store, subject);
+        store->delete_of_run[subject] = build_delete(store, subject, "run = ?1");
+    }
+    FOR_EACH_DETAIL (subject)
+        store->delete_of_node[subject] = build_delete(store, subject, "run = ?1 AND node = ?2");
 
     sqlite3_str *sql = start_with_series_columns(
         store, "INSERT OR REPLACE INTO samples (run, node, report, time, seconds");
     sqlite3_str_appendall(sql, ") VALUES (?, ?, ?, ?, ?");
     FOR_EACH_METRIC (metric)
-        if (metrics[metric].series_name)
+        if (metrics[metric].series.name)
             sqlite3_str_appendall(sql, ", ?");
     store->put_sample = finish_statement(store, sql, ")");
 }

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 // Keeps the jobs and nodes tables true to the records and reports.
-#include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "common/model/runs.h"
 #include "common/store/sql.h"
@@ -14,6 +14,7 @@ struct settling {
     struct facts facts;
     struct buffer unclaimed; // of int64_t: the old runs' ids; 0 once a run has kept its id
     int64_t now_ms;
+    bool is_unsettled; // another pass is needed
 };
 
 static int compare_rows(const void *left, const void *right)
@@ -55,22 +56,15 @@ static int64_t inherit_id(struct settling *settling, const Run *run)
     return 0;
 }
 
-static void put_fields(struct store *store, const char *sql, int64_t run, enum subject subject,
-                       const void *figures)
+// A report has left this run, whose details of that node must be worked out anew.
+static void forget_details(struct settling *settling, int64_t run, const char *node)
 {
-    sqlite3_stmt *statement = sql_bind(store, sql, "i", run);
-
-    for (size_t i = 0; statement && i < field_count(subject); i++) {
-        struct field field = field_at(subject, i, figures);
-        if (field.text)
-            sqlite3_bind_text(statement, (int)i + 2, field.text, -1, SQLITE_STATIC);
-        else if (isfinite(field.number))
-            sqlite3_bind_double(statement, (int)i + 2, field.number);
-    }
-    sql_step(store, statement);
+    figures_delete_details(settling->store, run, node);
+    SQL_RUN(settling->store, "UPDATE reports SET detailed = 0 WHERE run = ?1", "i", run);
+    settling->is_unsettled = true;
 }
 
-static void move_facts(const struct settling *settling, const Run *run, int64_t id)
+static void move_facts(struct settling *settling, const Run *run, int64_t id)
 {
     struct store *store = settling->store;
 
@@ -83,28 +77,49 @@ static void move_facts(const struct settling *settling, const Run *run, int64_t 
         const struct fact_row *row = row_of(settling, run->reports[i]);
         if (row->run == id)
             continue;
-        SQL_RUN(store, "UPDATE reports SET run = ?1 WHERE report = ?2", "ii", id, row->rowid);
+        SQL_RUN(store, "UPDATE reports SET run = ?1, detailed = 0 WHERE report = ?2", "ii", id,
+                row->rowid);
+        if (row->is_detailed)
+            forget_details(settling, row->run, run->reports[i]->node);
         SQL_RUN(store, "UPDATE samples SET run = ?1 WHERE run = ?2 AND node = ?3 AND report = ?4",
                 "iiti", id, row->run, run->reports[i]->node, row->rowid);
     }
 }
 
-static void write_run(struct settling *settling, const Run *run)
+// Details are many rows, so they are written once a run has ended, and only for nodes with news.
+static void write_details(struct settling *settling, const struct summary *summary,
+                          struct node_summary *node, int64_t id)
 {
     struct store *store = settling->store;
-    const struct summary *summary = summarize(&settling->facts.arena, run, settling->now_ms);
-    int64_t id = inherit_id(settling, run);
+    bool has_news = false;
 
-    if (!summary) {
+    for (size_t i = 0; i < node->report_count; i++) {
+        const struct fact_row *row = row_of(settling, node->reports[i]);
+        if (row->is_detailed && row->run == id)
+            continue;
+        has_news = true;
+        SQL_RUN(store, "UPDATE reports SET detailed = 1 WHERE report = ?1", "i", row->rowid);
+    }
+    if (has_news && summarize_details(&settling->facts.arena, node, summary->name) < 0)
         sql_fail(store, "out of memory");
+    else if (has_news)
+        figures_put_details(store, id, node);
+}
+
+static void write_run(struct settling *settling, const Run *run)
+{
+    struct summary *summary = summarize(&settling->facts.arena, run, settling->now_ms);
+    if (!summary) {
+        sql_fail(settling->store, "out of memory");
         return;
     }
-    put_fields(store, store->put_job, id, SUBJECT_JOB, summary);
-    id = sqlite3_last_insert_rowid(store->db);
-    SQL_RUN(store, "DELETE FROM nodes WHERE run = ?1", "i", id);
-    for (size_t i = 0; i < summary->node_count; i++)
-        put_fields(store, store->put_node, id, SUBJECT_NODE, &summary->nodes[i]);
+
+    int64_t id = figures_put_run(settling->store, inherit_id(settling, run), summary);
     move_facts(settling, run, id);
+    for (size_t i = 0;
+         (summary->has_record || strcmp(summary->state, "UNKNOWN") == 0) && i < summary->node_count;
+         i++)
+        write_details(settling, summary, &summary->nodes[i], id);
 }
 
 static void load_runs(struct settling *settling, int64_t job_id, int64_t uid, int64_t since_ms)
@@ -126,7 +141,8 @@ static void load_runs(struct settling *settling, int64_t job_id, int64_t uid, in
     facts_load(store, &settling->facts, job_id, uid, 0);
 }
 
-void settle_job(struct store *store, int64_t job_id, int64_t uid, int64_t since_ms, int64_t now_ms)
+static bool settle_once(struct store *store, int64_t job_id, int64_t uid, int64_t since_ms,
+                        int64_t now_ms)
 {
     struct settling settling = {.store = store, .now_ms = now_ms};
     struct buffer *rows = &settling.facts.rows;
@@ -144,12 +160,16 @@ void settle_job(struct store *store, int64_t job_id, int64_t uid, int64_t since_
         write_run(&settling, &runs.list[i]);
 
     const int64_t *merged_away = (const int64_t *)settling.unclaimed.bytes;
-    for (size_t i = 0; i < settling.unclaimed.size / sizeof *merged_away; i++) {
-        if (merged_away[i] == 0)
-            continue;
-        SQL_RUN(store, "DELETE FROM jobs WHERE run = ?1", "i", merged_away[i]);
-        SQL_RUN(store, "DELETE FROM nodes WHERE run = ?1", "i", merged_away[i]);
-    }
+    for (size_t i = 0; i < settling.unclaimed.size / sizeof *merged_away; i++)
+        if (merged_away[i] != 0)
+            figures_delete_run(store, merged_away[i]);
     buffer_free(&settling.unclaimed);
     facts_free(&settling.facts);
+    return !settling.is_unsettled;
+}
+
+void settle_job(struct store *store, int64_t job_id, int64_t uid, int64_t since_ms, int64_t now_ms)
+{
+    if (!settle_once(store, job_id, uid, since_ms, now_ms))
+        settle_once(store, job_id, uid, since_ms, now_ms);
 }

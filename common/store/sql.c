@@ -125,7 +125,7 @@ struct store *store_open(const char *path, enum store_mode mode, struct failure 
     if (!store->failed) {
         sqlite3_busy_timeout(store->db, BUSY_MS);
         schema_check(store, mode);
-        schema_build_statements(store);
+        schema_build_statements(store, mode);
     }
     if (!store->failed)
         return store;
@@ -141,8 +141,11 @@ void store_close(struct store *store)
     for (size_t i = 0; i < STATEMENTS_MAX; i++)
         sqlite3_finalize(store->prepared[i].statement);
     sqlite3_close(store->db);
-    sqlite3_free(store->put_job);
-    sqlite3_free(store->put_node);
+    for (enum subject subject = 0; subject < SUBJECT_COUNT; subject++) {
+        sqlite3_free(store->put[subject]);
+        sqlite3_free(store->delete_of_run[subject]);
+        sqlite3_free(store->delete_of_node[subject]);
+    }
     sqlite3_free(store->put_sample);
     sqlite3_free(store->get_samples);
     free(store);

@@ -11,7 +11,10 @@
 #include "common/model/fields.h"
 #include "common/store/store.h"
 
-#define STATEMENTS_MAX 48
+#define STATEMENTS_MAX 80
+
+// The runs that time alone can change. The text must be the same as in the index on them.
+#define OPEN_STATES "('RUNNING', 'SUSPENDED', 'COMPLETING')"
 
 struct store {
     sqlite3 *db;
@@ -22,7 +25,8 @@ struct store {
         sqlite3_stmt *statement;
     } prepared[STATEMENTS_MAX];
     // Built from the tables of fields and metrics.
-    char *put_job, *put_node, *put_sample, *get_samples;
+    char *put[SUBJECT_COUNT], *delete_of_run[SUBJECT_COUNT], *delete_of_node[SUBJECT_COUNT];
+    char *put_sample, *get_samples;
     int64_t series_deleted_until; // spares store_tidy the runs that it has already been through
 };
 
@@ -49,12 +53,13 @@ void *sql_message(struct store *store, sqlite3_stmt *row, int column, struct are
 
 // schema.c
 void schema_check(struct store *store, enum store_mode mode);
-void schema_build_statements(struct store *store);
+void schema_build_statements(struct store *store, enum store_mode mode);
 
 // facts.c
 struct fact_row {
     const void *message;
     int64_t rowid, run;
+    bool is_detailed; // of a report: the tables of details are up to date with it
 };
 
 // A job's records and reports, and the rows that they came from. Zeroed to begin with.
@@ -67,6 +72,18 @@ struct facts {
 void facts_load(struct store *store, struct facts *facts, int64_t job_id, int64_t uid, int64_t run);
 Run facts_as_run(const struct facts *facts);
 void facts_free(struct facts *facts);
+
+// Unlinks the series of cores, processes and GPUs.
+void report_drop_series(Report *report);
+
+// figures.c: the plain tables.
+
+// Returns the run's id, which is new if `run` is 0.
+int64_t figures_put_run(struct store *store, int64_t run, const struct summary *summary);
+void figures_put_details(struct store *store, int64_t run, const struct node_summary *node);
+void figures_delete_details(struct store *store, int64_t run, const char *node);
+void figures_delete_run(struct store *store, int64_t run);
+void figures_delete_series(struct store *store, int64_t run);
 
 // settle.c: assigns a job's facts from since_ms on to runs, and rewrites those runs' summaries.
 void settle_job(struct store *store, int64_t job_id, int64_t uid, int64_t since_ms, int64_t now_ms);

@@ -28,14 +28,31 @@ static void settle_silent(struct store *store, int64_t now_ms)
 {
     static const char silent[] =
         "SELECT run, job_id, uid, ifnull(start_time, 0) FROM jobs"
-        " WHERE state IN ('RUNNING', 'COMPLETING')"
-        " AND ifnull(last_reading_time, 0) < CASE state WHEN 'RUNNING' THEN ?1 ELSE ?2 END";
+        " WHERE state IN " OPEN_STATES
+        " AND ifnull(last_reading_time, 0) < CASE state WHEN 'COMPLETING' THEN ?2 ELSE ?1 END";
     struct chosen_run runs[RUNS_AT_A_TIME];
     size_t count = choose(store, silent, (now_ms - SILENCE_MS) / SECOND_MS,
                           (now_ms - RECORD_DELAY_MS) / SECOND_MS, runs);
 
     for (size_t i = 0; i < count; i++)
         settle_job(store, runs[i].job_id, runs[i].uid, runs[i].time * SECOND_MS, now_ms);
+}
+
+// The series of cores, processes and GPUs are inside the reports too.
+static void delete_series_of(struct store *store, const struct chosen_run *chosen)
+{
+    struct facts facts = {0};
+
+    figures_delete_series(store, chosen->run);
+    facts_load(store, &facts, chosen->job_id, chosen->uid, chosen->run);
+    Run run = facts_as_run(&facts);
+    const struct fact_row *rows = (const struct fact_row *)facts.rows.bytes;
+    for (size_t i = 0; !store->failed && i < run.n_reports; i++) {
+        report_drop_series(run.reports[i]);
+        SQL_RUN(store, "UPDATE reports SET message = ?1 WHERE report = ?2", "mi",
+                &run.reports[i]->base, rows[run.n_records + i].rowid);
+    }
+    facts_free(&facts);
 }
 
 static bool delete_series(struct store *store, int64_t before)
@@ -48,7 +65,7 @@ static bool delete_series(struct store *store, int64_t before)
     size_t count = choose(store, old, store->series_deleted_until, before, runs);
 
     for (size_t i = 0; i < count; i++)
-        SQL_RUN(store, "DELETE FROM samples WHERE run = ?1", "i", runs[i].run);
+        delete_series_of(store, &runs[i]);
     if (!store->failed)
         store->series_deleted_until = count == RUNS_AT_A_TIME ? runs[count - 1].time : before;
     return count == RUNS_AT_A_TIME;
@@ -58,17 +75,14 @@ static bool delete_jobs(struct store *store, int64_t before)
 {
     static const char old[] =
         "SELECT run, job_id, uid, end_time FROM jobs WHERE end_time >= ?1 AND end_time < ?2";
-    static const char *const deletions[] = {
-        "DELETE FROM samples WHERE run = ?1", "DELETE FROM nodes WHERE run = ?1",
-        "DELETE FROM reports WHERE run = ?1", "DELETE FROM records WHERE run = ?1",
-        "DELETE FROM jobs WHERE run = ?1",
-    };
     struct chosen_run runs[RUNS_AT_A_TIME];
     size_t count = choose(store, old, 0, before, runs);
 
-    for (size_t i = 0; i < count; i++)
-        for (size_t table = 0; table < LENGTH(deletions); table++)
-            SQL_RUN(store, deletions[table], "i", runs[i].run);
+    for (size_t i = 0; i < count; i++) {
+        figures_delete_run(store, runs[i].run);
+        SQL_RUN(store, "DELETE FROM reports WHERE run = ?1", "i", runs[i].run);
+        SQL_RUN(store, "DELETE FROM records WHERE run = ?1", "i", runs[i].run);
+    }
     return count == RUNS_AT_A_TIME;
 }
 

@@ -70,8 +70,9 @@ int launcher_ensure(struct failure *failure)
 
     if (is_held() || monotonic_ms() < next_try_ms)
         return 0;
+    bool is_restart = lifeline >= 0;
     launcher_stop();
-    next_try_ms = monotonic_ms() + RETRY_MS;
+    next_try_ms = is_restart ? monotonic_ms() + RETRY_MS : 0;
     if (open_pipe(ends) < 0)
         return FAIL(failure, "cannot start the collector: %m");
 

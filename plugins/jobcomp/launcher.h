@@ -5,7 +5,7 @@
 
 #include "common/failure.h"
 
-// Does nothing while the collector holds the lifeline, and tries at most once in 10 seconds.
+// Does nothing while the collector holds the lifeline, and restarts it at most once in 10 seconds.
 int launcher_ensure(struct failure *failure);
 
 void launcher_stop(void);

@@ -37,6 +37,11 @@ static void copy_ending(const job_record_t *job, bool started, Record *record)
               (job->job_state & JOB_REQUEUE) || base == JOB_PREEMPTED || base == JOB_NODE_FAIL);
     // The base state of a job that is requeued on request is PENDING.
     record->state = job_state_string(base == JOB_PENDING && record->requeued ? JOB_REQUEUE : base);
+    if (base == JOB_CANCELLED && job->requid != (uint32_t)-1)
+        SET_FIELD(record, canceller_uid, job->requid);
+#if SLURM_VERSION_NUMBER >= SLURM_VERSION_NUM(23, 2, 0)
+    record->failed_node = job->failed_node;
+#endif
     // In other states exit_code is not yet set, or is a code of Slurm's own.
     if (started && (base == JOB_COMPLETE || base == JOB_FAILED) && job->exit_code <= UINT16_MAX)
         SET_FIELD(record, wait_status, (int32_t)job->exit_code);
@@ -53,8 +58,10 @@ static void copy_times(const job_record_t *job, bool started, Record *record)
     if (minutes == NO_VAL && job->part_ptr)
         minutes = job->part_ptr->default_time != NO_VAL ? job->part_ptr->default_time
                                                         : job->part_ptr->max_time;
+    // The backfill scheduler turns no limit into one of a year.
     if (minutes != NO_VAL)
-        SET_FIELD(record, time_limit_seconds, minutes == INFINITE ? 0 : (int64_t)minutes * 60);
+        SET_FIELD(record, time_limit_seconds,
+                  minutes == INFINITE || minutes == YEAR_MINUTES ? 0 : (int64_t)minutes * 60);
     if (!started)
         return;
 

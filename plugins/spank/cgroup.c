@@ -4,38 +4,83 @@
 #include <fcntl.h>
 #include <pthread.h>
 #include <stdio.h>
+#include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "plugins/spank/cpu_list.h"
 #include "plugins/spank/kernel_file.h"
 
 #define TEXT_BYTES (4 * KIB)
 
-static const struct {
-    enum controller controller;
-    const char *v1, *v2;
-} files[FILE_COUNT] = {
-    [FILE_CPU] = {CONTROLLER_CPU, "cpuacct.usage", "cpu.stat"},
-    [FILE_MEMORY_MARK] = {CONTROLLER_MEMORY, "memory.max_usage_in_bytes", "memory.peak"},
-    [FILE_MEMORY_STAT] = {CONTROLLER_MEMORY, "memory.stat", "memory.stat"},
-    [FILE_MEMORY_LIMIT_HITS] = {CONTROLLER_MEMORY, "memory.failcnt", "memory.events"},
-    [FILE_SWAP_LIMIT_HITS] = {CONTROLLER_MEMORY, "memory.memsw.failcnt", NULL},
-    [FILE_SWAP] = {CONTROLLER_MEMORY, NULL, "memory.swap.current"},
-    [FILE_KERNEL_MEMORY] = {CONTROLLER_MEMORY, "memory.kmem.usage_in_bytes", NULL},
+#define OF_ANY (OF_JOB | OF_STEP | OF_TASK)
+
+struct file_name {
+    const char *name;
+    unsigned levels; // where it is read
 };
 
-// Counters that are one number in one file. An empty key is a file that holds only the number.
-static const struct counter {
+// On v2 a job's cgroup is also charged for every slurmstepd. So what slurmstepd would add to is
+// read from the steps, and they are added up instead.
+static const struct {
+    enum controller controller;
+    struct file_name v1, v2;
+} files[FILE_COUNT] = {
+    [FILE_CPU] = {CONTROLLER_CPU, {"cpuacct.usage", OF_ANY}, {"cpu.stat", OF_STEP | OF_TASK}},
+    [FILE_CPU_SPLIT] = {CONTROLLER_CPU, .v1 = {"cpuacct.stat", OF_JOB | OF_STEP}},
+    [FILE_CPU_PRESSURE] = {CONTROLLER_CPU, .v2 = {"cpu.pressure", OF_JOB}},
+    [FILE_MEMORY_PRESSURE] = {CONTROLLER_CPU, .v2 = {"memory.pressure", OF_JOB}},
+    [FILE_IO_PRESSURE] = {CONTROLLER_CPU, .v2 = {"io.pressure", OF_JOB}},
+    [FILE_MEMORY_MARK] = {CONTROLLER_MEMORY,
+                          {"memory.max_usage_in_bytes", OF_ANY},
+                          {"memory.peak", OF_ANY}},
+    [FILE_MEMORY_STAT] = {CONTROLLER_MEMORY, {"memory.stat", OF_ANY}, {"memory.stat", OF_ANY}},
+    [FILE_MEMORY_EVENTS] = {CONTROLLER_MEMORY,
+                            {"memory.oom_control", OF_STEP | OF_TASK},
+                            {"memory.events", OF_JOB | OF_STEP}},
+    [FILE_MEMORY_LIMIT_HITS] = {CONTROLLER_MEMORY, .v1 = {"memory.failcnt", OF_JOB | OF_STEP}},
+    [FILE_SWAP_LIMIT_HITS] = {CONTROLLER_MEMORY, .v1 = {"memory.memsw.failcnt", OF_JOB | OF_STEP}},
+    [FILE_SWAP] = {CONTROLLER_MEMORY, .v2 = {"memory.swap.current", OF_JOB | OF_STEP}},
+    [FILE_KERNEL_MEMORY] = {CONTROLLER_MEMORY, .v1 = {"memory.kmem.usage_in_bytes", OF_ANY}},
+};
+
+enum unit { AS_IS, NANOSECONDS, TICKS, PRESSURE };
+
+// Metrics that are one number in one file. An empty key is a file that holds only the number.
+struct figure {
     enum metric metric;
     enum cgroup_file file;
     const char *key;
-    uint64_t times, over; // converts to the metric's unit
-} v1_counters[] =
-    {
-        {METRIC_CPU, FILE_CPU, "", 1, 1000},
-},
-  v2_counters[] = {
-      {METRIC_CPU, FILE_CPU, "usage_usec", 1, 1},
+    enum unit unit;
+    unsigned levels;
+};
+
+static const struct figure v1_figures[] = {
+    {METRIC_CPU, FILE_CPU, "", NANOSECONDS, OF_ANY},
+    {METRIC_CPU_USER, FILE_CPU_SPLIT, "user", TICKS, OF_ANY},
+    {METRIC_CPU_SYSTEM, FILE_CPU_SPLIT, "system", TICKS, OF_ANY},
+    {METRIC_OOM_KILLS, FILE_MEMORY_EVENTS, "oom_kill", AS_IS, OF_ANY},
+    {METRIC_SWAP, FILE_MEMORY_STAT, "total_swap", AS_IS, OF_JOB},
+    {METRIC_MAPPED, FILE_MEMORY_STAT, "total_mapped_file", AS_IS, OF_JOB},
+    {METRIC_MINOR_FAULTS, FILE_MEMORY_STAT, "total_pgfault", AS_IS, OF_JOB},
+    {METRIC_MAJOR_FAULTS, FILE_MEMORY_STAT, "total_pgmajfault", AS_IS, OF_JOB},
+    {METRIC_REFAULTS, FILE_MEMORY_STAT, "total_workingset_refault_file", AS_IS, OF_JOB},
+};
+
+static const struct figure v2_figures[] = {
+    {METRIC_CPU, FILE_CPU, "usage_usec", AS_IS, OF_ANY},
+    {METRIC_CPU_USER, FILE_CPU, "user_usec", AS_IS, OF_STEP},
+    {METRIC_CPU_SYSTEM, FILE_CPU, "system_usec", AS_IS, OF_STEP},
+    {METRIC_CPU_STALL, FILE_CPU_PRESSURE, "total=", PRESSURE, OF_JOB},
+    {METRIC_MEMORY_STALL, FILE_MEMORY_PRESSURE, "total=", PRESSURE, OF_JOB},
+    {METRIC_IO_STALL, FILE_IO_PRESSURE, "total=", PRESSURE, OF_JOB},
+    {METRIC_OOM_KILLS, FILE_MEMORY_EVENTS, "oom_kill", AS_IS, OF_ANY},
+    {METRIC_SWAP, FILE_SWAP, "", AS_IS, OF_JOB},
+    {METRIC_MAPPED, FILE_MEMORY_STAT, "file_mapped", AS_IS, OF_JOB},
+    {METRIC_MINOR_FAULTS, FILE_MEMORY_STAT, "pgfault", AS_IS, OF_STEP},
+    {METRIC_MAJOR_FAULTS, FILE_MEMORY_STAT, "pgmajfault", AS_IS, OF_STEP},
+    {METRIC_REFAULTS, FILE_MEMORY_STAT, "workingset_refault", AS_IS, OF_JOB}, // until Linux 5.8
+    {METRIC_REFAULTS, FILE_MEMORY_STAT, "workingset_refault_file", AS_IS, OF_JOB},
 };
 
 struct texts {
@@ -52,12 +97,13 @@ static void learn_huge_page_size(void)
     huge_page_bytes = MAX(kernel_file_number_or_0(text, ""), 2 * MIB);
 }
 
-void cgroup_open(struct cgroup *cgroup, const struct cgroup_tree *tree, const char *branch)
+void cgroup_open(struct cgroup *cgroup, const struct cgroup_tree *tree, enum cgroup_level level,
+                 const char *branch)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
 
     pthread_once(&once, learn_huge_page_size);
-    *cgroup = (struct cgroup){.is_v2 = tree->is_v2};
+    *cgroup = (struct cgroup){.is_v2 = tree->is_v2, .level = level};
     for (enum controller c = 0; c < CONTROLLER_COUNT; c++) {
         char path[2 * PATH_MAX];
         struct stat status;
@@ -67,9 +113,11 @@ void cgroup_open(struct cgroup *cgroup, const struct cgroup_tree *tree, const ch
         if (dir >= 0 && fstat(dir, &status) == 0)
             cgroup->inodes[c] = status.st_ino;
         for (enum cgroup_file file = 0; file < FILE_COUNT; file++) {
-            const char *name = tree->is_v2 ? files[file].v2 : files[file].v1;
+            const struct file_name *name = tree->is_v2 ? &files[file].v2 : &files[file].v1;
             if (files[file].controller == c)
-                cgroup->fds[file] = dir >= 0 && name ? openat(dir, name, O_RDONLY | O_CLOEXEC) : -1;
+                cgroup->fds[file] = dir >= 0 && name->levels & level
+                                        ? openat(dir, name->name, O_RDONLY | O_CLOEXEC)
+                                        : -1;
         }
         if (dir >= 0)
             close(dir);
@@ -107,7 +155,7 @@ static bool read_memory_v2(const struct texts *texts, struct memory_reading *mem
     memory->shared = kernel_file_number_or_0(stat, "shmem");
     memory->cache = difference(kernel_file_number_or_0(stat, "file"), memory->shared) +
                     kernel_file_number_or_0(stat, "slab_reclaimable");
-    memory->limit_hits = kernel_file_number_or_0(texts->of[FILE_MEMORY_LIMIT_HITS], "max");
+    memory->limit_hits = kernel_file_number_or_0(texts->of[FILE_MEMORY_EVENTS], "max");
     memory->has_faulted = kernel_file_number(stat, "pgfault", &faults) &&
                           kernel_file_number(stat, "thp_fault_alloc", &huge_faults);
     if (memory->has_faulted)
@@ -133,35 +181,79 @@ static bool read_memory_v1(const struct texts *texts, struct memory_reading *mem
     return true;
 }
 
+static bool read_figure(const struct figure *figure, const char *text, uint64_t *value)
+{
+    if (figure->unit == PRESSURE) {
+        // The first line is "some avg10=0.00 avg60=0.00 avg300=0.00 total=12".
+        const char *total = strstr(text, figure->key);
+        return total && kernel_file_number(total + strlen(figure->key), "", value);
+    }
+    if (!kernel_file_number(text, figure->key, value))
+        return false;
+    if (figure->unit != AS_IS)
+        *value = figure->unit == TICKS ? kernel_ticks_to_ms(*value) * 1000 : *value / 1000;
+    return true;
+}
+
 struct cgroup_reading cgroup_read(const struct cgroup *cgroup)
 {
-    const struct counter *counters = cgroup->is_v2 ? v2_counters : v1_counters;
-    size_t count = cgroup->is_v2 ? LENGTH(v2_counters) : LENGTH(v1_counters);
+    const struct figure *figures = cgroup->is_v2 ? v2_figures : v1_figures;
+    size_t count = cgroup->is_v2 ? LENGTH(v2_figures) : LENGTH(v1_figures);
     struct cgroup_reading reading = {0};
     struct texts texts;
-    uint64_t number;
+    uint64_t value;
 
     for (enum cgroup_file file = 0; file < FILE_COUNT; file++)
         kernel_file_reread(cgroup->fds[file], texts.of[file], TEXT_BYTES);
-    for (const struct counter *counter = counters; counter < counters + count; counter++)
-        if (kernel_file_number(texts.of[counter->file], counter->key, &number))
-            values_set(&reading.values[files[counter->file].controller], counter->metric,
-                       number * counter->times / counter->over);
+    for (const struct figure *figure = figures; figure < figures + count; figure++)
+        if (figure->levels & cgroup->level && read_figure(figure, texts.of[figure->file], &value))
+            values_set(&reading.values[files[figure->file].controller], figure->metric, value);
 
     reading.has_memory = (cgroup->is_v2 ? read_memory_v2 : read_memory_v1)(&texts, &reading.memory);
     reading.memory.has_mark =
         kernel_file_number(texts.of[FILE_MEMORY_MARK], "", &reading.memory.mark);
+
+    // The kernel's count of faults includes the major ones, and its mapped files shared memory.
+    uint64_t *of = reading.values[CONTROLLER_MEMORY].of;
+    of[METRIC_MINOR_FAULTS] = difference(of[METRIC_MINOR_FAULTS], of[METRIC_MAJOR_FAULTS]);
+    of[METRIC_MAPPED] = MIN(of[METRIC_MAPPED], reading.memory.cache);
     return reading;
 }
 
-struct values cgroup_values(const struct cgroup_reading *reading, struct memory_watch *watch,
-                            uint64_t largest_process)
+struct values cgroup_values(const struct cgroup_reading *reading, struct memory_watch *watch)
 {
     struct values values = {0};
 
     for (enum controller c = 0; c < CONTROLLER_COUNT; c++)
         values_join(&values, &reading->values[c]);
     if (reading->has_memory && watch)
-        memory_observe(watch, &reading->memory, largest_process, &values);
+        memory_observe(watch, &reading->memory, &values);
     return values;
+}
+
+uint32_t cgroup_job_cpus(const struct cgroup_tree *tree, cpu_set_t *cpus)
+{
+    char path[2 * PATH_MAX], text[TEXT_BYTES] = "";
+
+    snprintf(path, sizeof path, "%s/cpuset.cpus", tree->job_dirs[HIERARCHY_CPUSET]);
+    if (*tree->job_dirs[HIERARCHY_CPUSET])
+        kernel_file_read(AT_FDCWD, path, text, sizeof text);
+    return cpu_list_parse(text, cpus);
+}
+
+int cgroup_open_freezer(const struct cgroup_tree *tree, uint32_t step_id)
+{
+    char path[2 * PATH_MAX];
+
+    snprintf(path, sizeof path, "%s/%s/%s", tree->job_dirs[HIERARCHY_FREEZER],
+             cgroup_of_step(tree, step_id).path, tree->is_v2 ? "cgroup.events" : "freezer.state");
+    return *tree->job_dirs[HIERARCHY_FREEZER] ? open(path, O_RDONLY | O_CLOEXEC) : -1;
+}
+
+int cgroup_is_frozen(int freezer_fd)
+{
+    char text[128];
+    if (!kernel_file_reread(freezer_fd, text, sizeof text))
+        return -1;
+    return strncmp(text, "FR", 2) == 0 || strstr(text, "frozen 1"); // v1 has FREEZING and FROZEN
 }

@@ -2,12 +2,21 @@
 // Reads one cgroup: a job's, a step's or a task's.
 #pragma once
 
+#include <sched.h>
+
 #include "plugins/spank/cgroup_find.h"
+
+enum cgroup_level { OF_JOB = 1, OF_STEP = 2, OF_TASK = 4 };
 
 enum cgroup_file {
     FILE_CPU,
+    FILE_CPU_SPLIT,
+    FILE_CPU_PRESSURE,
+    FILE_MEMORY_PRESSURE,
+    FILE_IO_PRESSURE,
     FILE_MEMORY_MARK, // ahead of FILE_MEMORY_STAT, or growing cache would pass for a spike
     FILE_MEMORY_STAT,
+    FILE_MEMORY_EVENTS,
     FILE_MEMORY_LIMIT_HITS,
     FILE_SWAP_LIMIT_HITS,
     FILE_SWAP,
@@ -18,6 +27,7 @@ enum cgroup_file {
 // Its files stay open between readings.
 struct cgroup {
     bool is_v2;
+    enum cgroup_level level;
     uint64_t inodes[CONTROLLER_COUNT]; // 0 if the cgroup is missing
     int fds[FILE_COUNT];
 };
@@ -29,12 +39,21 @@ struct cgroup_reading {
 };
 
 // `branch` is "" for the job's own cgroup. What is missing is left out of the readings.
-void cgroup_open(struct cgroup *cgroup, const struct cgroup_tree *tree, const char *branch);
+void cgroup_open(struct cgroup *cgroup, const struct cgroup_tree *tree, enum cgroup_level level,
+                 const char *branch);
 void cgroup_close(struct cgroup *cgroup);
 
 // A cgroup that has been removed gives an empty reading.
 struct cgroup_reading cgroup_read(const struct cgroup *cgroup);
 
 // All of a reading's values. The memory peak is worked out only if there is a watch.
-struct values cgroup_values(const struct cgroup_reading *reading, struct memory_watch *watch,
-                            uint64_t largest_process);
+struct values cgroup_values(const struct cgroup_reading *reading, struct memory_watch *watch);
+
+// The CPUs that the job is confined to. Returns how many, or 0 if it is not.
+uint32_t cgroup_job_cpus(const struct cgroup_tree *tree, cpu_set_t *cpus);
+
+// Returns a descriptor, or -1. On v2, poll tells when its state changes.
+int cgroup_open_freezer(const struct cgroup_tree *tree, uint32_t step_id);
+
+// Returns 1, 0, or -1 if the cgroup is gone.
+int cgroup_is_frozen(int freezer_fd);

@@ -11,7 +11,9 @@
 
 #define UNIFIED "" // the controller list of v2's line in /proc/PID/cgroup
 
-static const char *const v1_names[CONTROLLER_COUNT] = {
+static const char *const v1_names[HIERARCHY_COUNT] = {
+    [HIERARCHY_CPUSET] = "cpuset",
+    [HIERARCHY_FREEZER] = "freezer",
     [CONTROLLER_CPU] = "cpuacct",
     [CONTROLLER_MEMORY] = "memory",
 };
@@ -159,13 +161,13 @@ int cgroup_find(struct cgroup_tree *tree, const char *root, pid_t pid, uint32_t 
         if (!find_job_dir(&membership, root, UNIFIED, step_id, tree->job_dirs[0]))
             return FAIL(failure, "CPU and memory, as the job has no cgroup; Slurm needs "
                                  "ProctrackType=proctrack/cgroup");
-        for (enum controller c = 1; c < CONTROLLER_COUNT; c++)
-            memcpy(tree->job_dirs[c], tree->job_dirs[0], PATH_MAX);
+        for (size_t i = 1; i < HIERARCHY_COUNT; i++)
+            memcpy(tree->job_dirs[i], tree->job_dirs[0], PATH_MAX);
         return 0;
     }
 
-    for (enum controller c = 0; c < CONTROLLER_COUNT; c++)
-        find_job_dir(&membership, root, v1_names[c], step_id, tree->job_dirs[c]);
+    for (size_t i = 0; i < HIERARCHY_COUNT; i++)
+        find_job_dir(&membership, root, v1_names[i], step_id, tree->job_dirs[i]);
     bool has_cpu = *tree->job_dirs[CONTROLLER_CPU], has_memory = *tree->job_dirs[CONTROLLER_MEMORY];
     if (has_cpu && has_memory)
         return 0;

@@ -9,9 +9,12 @@
 #include "common/failure.h"
 #include "common/model/ledger.h"
 
+// The hierarchies beyond those of enum controller. On v2 they are all one.
+enum { HIERARCHY_CPUSET = CONTROLLER_COUNT, HIERARCHY_FREEZER, HIERARCHY_COUNT };
+
 struct cgroup_tree {
     bool is_v2;
-    char job_dirs[CONTROLLER_COUNT][PATH_MAX]; // empty if Slurm made none
+    char job_dirs[HIERARCHY_COUNT][PATH_MAX]; // empty if Slurm made none
 };
 
 // A path below the job's cgroup. It is the same for every controller.

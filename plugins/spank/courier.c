@@ -44,12 +44,35 @@ static void note_outage(void)
         close(fd);
 }
 
+// Read once for each slurmstepd. The lock is not held meanwhile, since a look-up may hang.
+static int find_site(const char *slurm_conf, struct site *site, struct failure *failure)
+{
+    static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
+    static struct site known;
+    static bool is_known;
+
+    pthread_mutex_lock(&mutex);
+    bool was_known = is_known;
+    *site = known;
+    pthread_mutex_unlock(&mutex);
+    if (was_known)
+        return 0;
+    if (site_load(site, slurm_conf, failure) < 0)
+        return -1;
+
+    pthread_mutex_lock(&mutex);
+    known = *site;
+    is_known = true;
+    pthread_mutex_unlock(&mutex);
+    return 0;
+}
+
 static Reply *ask(struct parcel *parcel, const struct buffer *request, struct failure *failure)
 {
     struct site site;
     const struct client client = {&parcel->step->settings.collector, &site, parcel->deadline};
 
-    if (site_load(&site, parcel->step->slurm_conf, failure) < 0)
+    if (find_site(parcel->step->slurm_conf, &site, failure) < 0)
         return NULL;
     Reply *reply = client_ask(&client, &parcel->arena, request, failure);
     if (reply)

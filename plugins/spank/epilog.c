@@ -36,6 +36,8 @@ static int send_closing(struct step *job, const struct ledger_key *key)
     closing.uid = job->uid;
     closing.node = job->node;
     closing.start_ms = wall_ms();
+    closing.gpus_held = job->gpus.indexes;
+    closing.n_gpus_held = job->gpus.count;
     SET_FIELD(&closing, closing, true);
     SET_FIELD(&closing, watching_ms, ledger_dir_watching_ms(key->dir));
     request.reports = reports;

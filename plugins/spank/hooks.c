@@ -7,6 +7,8 @@
 SPANK_PLUGIN(jobeff, 1)
 #pragma GCC visibility pop
 
+#include <stdlib.h>
+
 #include "plugins/spank/epilog.h"
 #include "plugins/spank/ledger_file.h"
 #include "plugins/spank/log.h"
@@ -99,6 +101,7 @@ int slurm_spank_job_epilog(spank_t spank, int argc, char **argv)
     struct failure failure;
 
     options_load_settings(&job.settings, argc, argv, log_quietly);
+    job.gpus = step_parse_gpus(getenv("SLURM_JOB_GPUS"));
     if (step_identify(spank, &job, &failure) < 0)
         log_quietly(failure.text);
     else

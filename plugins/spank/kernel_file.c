@@ -42,6 +42,11 @@ bool kernel_file_number(const char *text, const char *key, uint64_t *number)
     return true;
 }
 
+uint64_t kernel_ticks_to_ms(uint64_t ticks)
+{
+    return ticks * 1000 / (uint64_t)sysconf(_SC_CLK_TCK);
+}
+
 uint64_t kernel_file_number_or_0(const char *text, const char *key)
 {
     uint64_t number = 0;

@@ -14,5 +14,7 @@ bool kernel_file_read(int dir_fd, const char *path, char *text, size_t size);
 // text.
 bool kernel_file_number(const char *text, const char *key, uint64_t *number);
 
-// The same, with 0 for a line that this kernel does not have.
+uint64_t kernel_ticks_to_ms(uint64_t ticks);
+
+// As kernel_file_number, with 0 for a line that this kernel does not have.
 uint64_t kernel_file_number_or_0(const char *text, const char *key);

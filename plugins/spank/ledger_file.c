@@ -97,7 +97,7 @@ static int map_existing(struct ledger_file *file)
 {
     struct stat status;
 
-    if (fstat(file->fd, &status) < 0 || (size_t)status.st_size < ledger_size(0) ||
+    if (fstat(file->fd, &status) < 0 || (size_t)status.st_size < sizeof(struct ledger) ||
         map(file, (size_t)status.st_size) < 0)
         return -1;
     return ledger_is_sound(file->ledger, file->size) ? 0 : -1;
@@ -105,13 +105,16 @@ static int map_existing(struct ledger_file *file)
 
 static int make(struct ledger_file *file, const struct ledger_key *key)
 {
-    size_t size = ledger_size(key->series_points);
+    size_t size = ledger_size(&key->shape);
 
     // Reserved now, because touching a page that a full /run cannot give would kill slurmstepd.
     if ((file->fd >= 0 && fallocate(file->fd, 0, 0, (off_t)size) < 0) || map(file, size) < 0)
         return -1;
     struct ledger *ledger = file->ledger;
-    ledger_init(ledger, key->series_points, key->interval_ms, wall_ms(), monotonic_ms());
+    ledger_init(ledger, &key->shape, key->interval_ms, wall_ms(), monotonic_ms());
+    for (uint32_t cpu = 0, core = 0; core < key->shape.cores && cpu < CPU_SETSIZE; cpu++)
+        if (CPU_ISSET(cpu, &key->cpus))
+            ledger_cores(ledger)[core++].cpu = cpu;
     snprintf(ledger->node, sizeof ledger->node, "%s", key->node);
     ledger->job_id = key->job_id;
     ledger->uid = key->uid;
@@ -189,7 +192,7 @@ static enum outcome join_or_make(struct ledger_file *file, const struct ledger_k
         if (is_of_this_run(file, key))
             return JOINED;
         rescue(context, file->ledger);
-    } else if (!file->ledger && (size_t)status.st_size >= ledger_size(0)) {
+    } else if (!file->ledger && (size_t)status.st_size >= sizeof(struct ledger)) {
         return FAILED; // nothing is wrong with the file
     }
     ledger_file_remove(key);

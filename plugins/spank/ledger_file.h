@@ -3,6 +3,8 @@
 // makes it and the epilog removes it. It is in memory, so no disk can hold a step up.
 #pragma once
 
+#include <sched.h>
+
 #include "common/failure.h"
 #include "common/model/ledger.h"
 
@@ -19,8 +21,9 @@ struct ledger_key {
     const char *dir, *node;
     uint32_t job_id, uid, step_id;
     uint64_t run_hint;
-    uint32_t series_points;
+    struct ledger_shape shape;
     int64_t interval_ms;
+    cpu_set_t cpus; // shape.cores of them
 };
 
 // Gets the last of a ledger whose epilog never came. It is removed if this returns 0.

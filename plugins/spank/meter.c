@@ -1,196 +1,269 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
+// Takes a step's readings.
 #include "plugins/spank/meter.h"
 
-#include <stdio.h>
 #include <sys/resource.h>
+#include <unistd.h>
 
 #include "common/clock.h"
-#include "plugins/spank/courier.h"
-#include "plugins/spank/log.h"
+#include "plugins/spank/node_stats.h"
+#include "plugins/spank/processes.h"
+
+// Slurm sends SIGTSTP this long before it freezes a job, unless the site has changed that.
+#define SUSPEND_GRACE_MS (2 * SECOND_MS)
+
+// Context switches are known if this much of a step's CPU time is of processes that were waited
+// for.
+#define WAITED_SHARE 0.9
+#define WAITED_MARGIN_SECONDS 0.5
+
+#define SWITCH_METRICS (METRIC_BIT(METRIC_VOLUNTARY_SWITCHES) | METRIC_BIT(METRIC_FORCED_SWITCHES))
+#define SCAN_METRICS                                                                               \
+    (METRIC_BIT(METRIC_THREADS) | METRIC_BIT(METRIC_VIRTUAL) | METRIC_BIT(METRIC_READ) |           \
+     METRIC_BIT(METRIC_WRITTEN) | METRIC_BIT(METRIC_STORAGE_READ) |                                \
+     METRIC_BIT(METRIC_STORAGE_WRITTEN))
+
+// All that is read without the ledger's lock.
+struct reading {
+    enum occasion occasion;
+    int64_t now_ms;
+    struct values values; // the step's, cumulative
+    struct scan scan;
+    struct rusage waited; // of the tasks that have ended, and all that they waited for
+};
 
 static int64_t now_in(const struct ledger *ledger)
 {
     return ledger_time(ledger, monotonic_ms());
 }
 
-// The highest resident size of any task or descendant that has ended and been waited for.
-static uint64_t largest_process(void)
-{
-    struct rusage usage = {0};
-    getrusage(RUSAGE_CHILDREN, &usage);
-    return (uint64_t)usage.ru_maxrss * KIB;
-}
-
-// A task's files are not kept open: hundreds of tasks would use up slurmstepd's descriptors.
-static struct values read_branch(const struct meter *meter, const char *branch,
-                                 struct memory_watch *watch)
+// These files are not kept open: hundreds of tasks would use up slurmstepd's descriptors.
+static struct values read_branch(const struct meter *meter, enum cgroup_level level,
+                                 const char *branch, struct memory_watch *watch)
 {
     struct cgroup cgroup;
 
-    cgroup_open(&cgroup, &meter->tree, branch);
+    cgroup_open(&cgroup, &meter->tree, level, branch);
     struct cgroup_reading reading = cgroup_read(&cgroup);
     cgroup_close(&cgroup);
-    return cgroup_values(&reading, watch, 0);
+    return cgroup_values(&reading, watch);
 }
 
-static void read_tasks(struct meter *meter)
+// Returns the tasks' OOM kills, which on v1 only the victim's own cgroup counts.
+static uint64_t read_tasks(struct meter *meter)
 {
+    uint64_t oom_kills = 0;
+
     for (struct task_meter *task = meter->tasks; task < meter->tasks + meter->step->task_count;
          task++) {
-        if (task->has_cgroup) {
-            struct values reading = read_branch(meter, task->branch.path, &task->memory);
-            values_advance(&task->totals, &reading);
-        }
+        if (!task->has_cgroup)
+            continue;
+        struct values reading = read_branch(meter, OF_TASK, task->branch.path, &task->memory);
+        values_advance(&task->totals, &reading);
+        oom_kills += task->totals.of[METRIC_OOM_KILLS];
+    }
+    return meter->tree.is_v2 ? 0 : oom_kills;
+}
+
+static void read_processes(struct meter *meter, struct reading *reading)
+{
+    const struct scan_request request = {meter->processes_dir, meter->step->id,
+                                         meter->file.ledger->shape.ranked, reading->now_ms};
+
+    reading->scan.running_cpu = -1;
+    if (!*meter->processes_dir)
+        return;
+    step_io_begin(&meter->io);
+    // At the start the tasks are still copies of slurmstepd, waiting to exec.
+    if (reading->occasion != AT_START)
+        processes_scan(&reading->scan, &request, &meter->io);
+    step_io_end(&meter->io, &reading->values);
+}
+
+// The CPU time since the last reading counts at the frequency of a CPU that the step is on now.
+static void read_frequency(struct meter *meter, struct reading *reading)
+{
+    int32_t cpu = reading->occasion == AT_START ? sched_getcpu() : reading->scan.running_cpu;
+    uint64_t cpu_us = reading->values.of[METRIC_CPU];
+
+    if (cpu >= 0 && (reading->occasion == AT_START || meter->kilohertz > 0)) {
+        uint64_t kilohertz = node_cpu_kilohertz("", (uint32_t)cpu);
+        meter->kilohertz = kilohertz ? kilohertz : meter->kilohertz;
+    }
+    if (meter->kilohertz == 0 || !values_has(&reading->values, METRIC_CPU) ||
+        cpu_us < meter->clocked_cpu_us)
+        return;
+    meter->megacycles += (double)(cpu_us - meter->clocked_cpu_us) * (double)meter->kilohertz / 1e9;
+    meter->clocked_cpu_us = cpu_us;
+    values_set(&reading->values, METRIC_CPU_MEGACYCLES, (uint64_t)meter->megacycles);
+}
+
+static void read_step(struct meter *meter, struct reading *reading)
+{
+    struct cgroup_reading cgroup = cgroup_read(&meter->step_cgroup);
+
+    reading->now_ms = now_in(meter->file.ledger);
+    getrusage(RUSAGE_CHILDREN, &reading->waited);
+    read_processes(meter, reading);
+    memory_add_process_facts(&cgroup.memory, &reading->values,
+                             (uint64_t)reading->waited.ru_maxrss * KIB);
+
+    struct values of_cgroup = cgroup_values(&cgroup, &meter->step_memory);
+    values_join(&reading->values, &of_cgroup);
+    if (reading->occasion == AT_TICK || reading->occasion == AT_END)
+        reading->values.of[METRIC_OOM_KILLS] += read_tasks(meter);
+    read_frequency(meter, reading);
+    if (reading->occasion == AT_END && *meter->processes_dir) {
+        values_set(&reading->values, METRIC_VOLUNTARY_SWITCHES, (uint64_t)reading->waited.ru_nvcsw);
+        values_set(&reading->values, METRIC_FORCED_SWITCHES, (uint64_t)reading->waited.ru_nivcsw);
     }
 }
 
-static void count_tasks(struct meter *meter, bool are_new)
-{
-    const struct step *step = meter->step;
-
-    for (const struct task_meter *task = meter->tasks; task < meter->tasks + step->task_count;
-         task++)
-        if (task->has_cgroup)
-            ledger_count_task(meter->file.ledger, step->id, task->id, &task->totals, are_new);
-}
-
 // Read with the lock held, so that the ledger gets the readings of all steps in their order.
-static void count_job(struct meter *meter, uint64_t largest)
+static void count_job(struct meter *meter, const struct reading *step)
 {
     struct ledger *ledger = meter->file.ledger;
     struct cgroup_reading reading = cgroup_read(&meter->job_cgroup);
+    int64_t now_ms = now_in(ledger);
+    struct values node = {0};
 
-    // On v2 the job's cgroup is also charged for every slurmstepd, so the steps are added up
-    // instead.
-    if (meter->tree.is_v2)
-        reading.values[CONTROLLER_CPU] = (struct values){0};
+    memory_add_process_facts(&reading.memory, &ledger->totals,
+                             (uint64_t)step->waited.ru_maxrss * KIB);
     for (enum controller c = 0; c < CONTROLLER_COUNT; c++) {
         bool has_memory = c == CONTROLLER_MEMORY && reading.has_memory;
         if (has_memory || reading.values[c].known)
             ledger_count_job(ledger, c, meter->job_cgroup.inodes[c], reading.values[c],
-                             has_memory ? &reading.memory : NULL, largest, now_in(ledger));
+                             has_memory ? &reading.memory : NULL, now_ms);
     }
-    ledger->job_read_ms = now_in(ledger);
+    node_read_state("", &node);
+    ledger_count(ledger, &node, ledger->job_read_ms ? ledger->job_read_ms : now_ms, now_ms);
+    ledger->job_read_ms = now_ms;
 }
 
-// At a tick, one step reads the job's cgroup for all.
-static void take_reading(struct meter *meter, bool is_tick)
+// /proc/stat is dear on a large node, so it is read once a bucket, and where the watch begins and
+// ends.
+static void count_cores(const struct meter *meter, enum occasion occasion)
 {
     struct ledger *ledger = meter->file.ledger;
-    uint64_t largest = largest_process();
-    struct cgroup_reading reading = cgroup_read(&meter->step_cgroup);
-    int64_t now_ms = now_in(ledger);
-    struct values values = cgroup_values(&reading, &meter->step_memory, largest);
+    int64_t width_ms = ledger_series(ledger, SERIES_CORES)->width_ms, now_ms = now_in(ledger);
+    bool is_last_step =
+        occasion == AT_END && (ledger->steps_running <= 1 || meter->step->id == STEP_BATCH);
+    uint64_t busy_ms[LEDGER_CORES_MAX];
 
-    if (!ledger_file_lock(&meter->file))
-        return;
-    if (!is_tick || now_ms - ledger->job_read_ms >= meter->step->settings.interval_ms / 2)
-        count_job(meter, largest);
-    ledger_count_step(ledger, &meter->entry, &values, now_ms);
-    count_tasks(meter, false);
-    ledger_file_unlock(&meter->file);
+    if (ledger->shape.cores > 0 &&
+        (is_last_step || now_ms / width_ms != ledger->cores_read_ms / width_ms) &&
+        node_read_cores("", ledger_cores(ledger), ledger->shape.cores, busy_ms))
+        ledger_count_cores(ledger, busy_ms, now_ms);
 }
 
-static int rescue(void *step, const struct ledger *ledger)
+static void spoil(struct ledger *ledger, uint64_t spoiled, const char *reason)
 {
-    struct arena arena = {0};
-    Report *report = ledger_report(&arena, ledger, wall_ms(), monotonic_ms());
-    Request request = REQUEST__INIT;
-
-    request.reports = &report;
-    request.n_reports = 1;
-    int status = !courier_has_collector(step) ? 0 : report ? courier_spool(&request) : -1;
-    arena_free(&arena);
-    return status;
+    ledger->spoiled |= spoiled;
+    ledger_note_not_measured(ledger, REASON_DETAIL, reason);
 }
 
-// What cannot be read is told in `problem`. Fails only if there is no way to tell even that.
-static int open_sources(struct meter *meter, struct failure *problem)
+static void count_processes(struct meter *meter, const struct reading *reading, int64_t since_ms)
 {
-    struct step *step = meter->step;
-    const struct ledger_key key = {
-        .dir = LEDGER_DIR,
-        .node = step->node,
-        .job_id = step->job_id,
-        .uid = step->uid,
-        .step_id = step->id,
-        .run_hint = step->run_hint,
-        .series_points = step->settings.series_points,
-        .interval_ms = step->settings.interval_ms,
-    };
+    struct ledger *ledger = meter->file.ledger;
+    const struct rusage *waited = &reading->waited;
+    struct values levels = reading->scan.levels;
 
-    // Without a shared ledger nothing is read: the steps would count each other's use, or miss it.
-    if (ledger_file_join(&meter->file, &key, rescue, step, problem) < 0) {
-        if (ledger_file_make_private(&meter->file, &key) < 0)
-            return -1;
-    } else {
-        cgroup_find(&meter->tree, "", meter->tasks[0].pid, step->id, problem);
-        for (struct task_meter *task = meter->tasks; task < meter->tasks + step->task_count; task++)
-            task->has_cgroup = task->pid && cgroup_of_task("", task->pid, step->id, &task->branch);
+    if (reading->occasion == AT_END)
+        levels = (struct values){.known = meter->levels.known};
+    if (reading->scan.is_partial) {
+        spoil(ledger, SCAN_METRICS,
+              "threads, virtual size and I/O, as a step had over 4096 processes");
+        ledger->processes_cut = true;
     }
-    cgroup_open(&meter->job_cgroup, &meter->tree, "");
-    cgroup_open(&meter->step_cgroup, &meter->tree, cgroup_of_step(&meter->tree, step->id).path);
-    if (!*problem->text && meter->job_cgroup.fds[FILE_MEMORY_STAT] < 0 && step->id != STEP_EXTERN)
-        failure_describe(problem, "memory, as the job's cgroup has no memory controller");
-    return 0;
+    if (reading->occasion != AT_EXIT)
+        ledger_count_levels(ledger, &meter->levels, &levels, since_ms, reading->now_ms);
+    ledger_count_processes(ledger, (const struct process *)reading->scan.processes.bytes,
+                           reading->scan.count);
+
+    double waited_seconds = (double)(waited->ru_utime.tv_sec + waited->ru_stime.tv_sec) +
+                            (double)(waited->ru_utime.tv_usec + waited->ru_stime.tv_usec) / 1e6;
+    if (reading->occasion == AT_END &&
+        waited_seconds + WAITED_MARGIN_SECONDS <
+            WAITED_SHARE * values_shown(&reading->values, METRIC_CPU))
+        spoil(
+            ledger, SWITCH_METRICS,
+            "context switches, as processes were killed or detached before anyone waited for them");
 }
 
-static void begin_step(struct meter *meter, const char *problem)
+static void count_suspension(const struct meter *meter, const struct reading *reading)
 {
+    bool stopped_early = meter->is_frozen && reading->scan.all_stopped;
+    bool is_suspended =
+        reading->occasion == AT_TICK && (meter->is_frozen || reading->scan.all_stopped);
+
+    if (meter->watches_suspension && reading->occasion != AT_EXIT)
+        ledger_set_suspended(meter->file.ledger, is_suspended,
+                             reading->now_ms -
+                                 (is_suspended && stopped_early ? SUSPEND_GRACE_MS : 0));
+}
+
+void meter_read(struct meter *meter, enum occasion occasion)
+{
+    struct ledger *ledger = meter->file.ledger;
     const struct step *step = meter->step;
-    struct ledger *ledger = meter->file.ledger;
+    struct reading reading = {.occasion = occasion};
+    int64_t since_ms = meter->entry.read_ms;
 
-    meter->entry.id = step->id;
-    meter->entry.start_ms = meter->entry.read_ms = now_in(ledger);
-    snprintf(meter->entry.name, sizeof meter->entry.name, "%s", step->name);
-    ledger_begin_step(ledger, &meter->entry, step->settings.interval_ms);
-    count_tasks(meter, true);
-    ledger->memory_mib = MAX(ledger->memory_mib, step->memory_mib);
-    if (step->claim && (step->id == STEP_BATCH || ledger->claim_size == 0))
-        ledger_set_claim(ledger, step->claim);
-    if (*problem)
-        ledger_note_not_measured(ledger, problem);
-}
-
-int meter_start(struct meter *meter, struct step *step, struct task_meter *tasks)
-{
-    struct failure problem = {""};
-
-    *meter = (struct meter){.step = step, .tasks = tasks};
-    int status = open_sources(meter, &problem);
-    if (*problem.text) {
-        struct failure message;
-        failure_describe(&message, "not measured: %s", problem.text);
-        log_quietly(message.text);
+    read_step(meter, &reading);
+    if (ledger_file_lock(&meter->file)) {
+        ledger_count_step(ledger, &meter->entry, &reading.values, reading.now_ms);
+        // At a tick, one step reads the job's cgroup for all.
+        if (occasion != AT_TICK ||
+            reading.now_ms - ledger->job_read_ms >=
+                MIN(step->settings.interval_ms, reading.now_ms - since_ms) / 2)
+            count_job(meter, &reading);
+        for (const struct task_meter *task = meter->tasks; task < meter->tasks + step->task_count;
+             task++)
+            if (task->has_cgroup)
+                ledger_count_task(ledger, step->id, task->id, &task->totals, false);
+        count_processes(meter, &reading, since_ms);
+        count_cores(meter, occasion);
+        count_suspension(meter, &reading);
+        ledger_file_unlock(&meter->file);
     }
-    if (status < 0)
-        return -1;
-    if (!ledger_file_lock(&meter->file)) {
-        meter_stop(meter);
-        return -1;
-    }
-    begin_step(meter, problem.text);
-    ledger_file_unlock(&meter->file);
-    take_reading(meter, false);
-    return 0;
+    buffer_free(&reading.scan.processes);
+    if (occasion == AT_TICK)
+        gpu_meter_tick(&meter->gpus);
 }
 
 int64_t meter_next_tick(const struct meter *meter)
 {
-    int64_t interval_ms = meter->step->settings.interval_ms, now_ms = monotonic_ms();
-    return now_ms + interval_ms - ledger_time(meter->file.ledger, now_ms) % interval_ms;
+    // So that a step shorter than the interval still shows its processes and GPUs.
+    static const int64_t early_ms[] = {1 * SECOND_MS, 3 * SECOND_MS};
+    int64_t interval_ms = meter->step->settings.interval_ms, monotonic = monotonic_ms();
+    int64_t now_ms = ledger_time(meter->file.ledger, monotonic);
+    int64_t next_ms = now_ms + interval_ms - now_ms % interval_ms;
+
+    for (size_t i = 0; meter->step->id != STEP_EXTERN && i < LENGTH(early_ms); i++)
+        if (early_ms[i] < interval_ms && meter->entry.start_ms + early_ms[i] > now_ms)
+            next_ms = MIN(next_ms, meter->entry.start_ms + early_ms[i]);
+    return monotonic + next_ms - now_ms;
 }
 
-void meter_tick(struct meter *meter)
+void meter_check_freezer(struct meter *meter)
 {
-    take_reading(meter, true);
-    read_tasks(meter);
+    if (meter->freezer_fd < 0)
+        return;
+    int is_frozen = cgroup_is_frozen(meter->freezer_fd);
+    if (is_frozen < 0) {
+        // poll would report a removed cgroup again and again.
+        close(meter->freezer_fd);
+        meter->freezer_fd = -1;
+    } else if (is_frozen != meter->is_frozen) {
+        meter->is_frozen = is_frozen;
+        meter_read(meter, AT_TICK);
+    }
 }
 
 void meter_end_step(struct meter *meter, const int *wait_status)
 {
-    read_tasks(meter);
-    take_reading(meter, false);
+    meter_read(meter, AT_END);
+    gpu_meter_finish(&meter->gpus);
     if (ledger_file_lock(&meter->file)) {
         ledger_end_step(meter->file.ledger, &meter->entry, wait_status);
         ledger_file_unlock(&meter->file);
@@ -208,7 +281,7 @@ static void read_other_steps(struct meter *meter)
         if (other.ended)
             continue;
         struct values values =
-            read_branch(meter, cgroup_of_step(&meter->tree, other.id).path, NULL);
+            read_branch(meter, OF_STEP, cgroup_of_step(&meter->tree, other.id).path, NULL);
         ledger_count_step(ledger, &other, &values, now_in(ledger));
     }
     ledger_file_unlock(&meter->file);
@@ -216,14 +289,9 @@ static void read_other_steps(struct meter *meter)
 
 void meter_read_leftovers(struct meter *meter)
 {
-    take_reading(meter, false);
+    if (!meter->tree.is_v2)
+        return; // its cgroups are gone
+    meter_read(meter, AT_EXIT);
     if (meter->step->id == STEP_BATCH)
         read_other_steps(meter);
-}
-
-void meter_stop(struct meter *meter)
-{
-    cgroup_close(&meter->job_cgroup);
-    cgroup_close(&meter->step_cgroup);
-    ledger_file_close(&meter->file);
 }

@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "plugins/spank/sampler.h"
 
+#include <poll.h>
 #include <stdlib.h>
+#include <sys/eventfd.h>
 
 #include "common/clock.h"
 #include "plugins/spank/log.h"
@@ -10,6 +12,9 @@
 // Only a stuck thread takes this long: it waits COURIER_WAIT_MS at most for the collector.
 #define HOOK_WAIT_MS (5 * SECOND_MS)
 
+// cgroup v1 does not signal a freeze, so there it is looked for this often.
+#define FREEZER_POLL_MS SECOND_MS
+
 enum stage { STAGE_FORKING, STAGE_RUNNING, STAGE_TASKS_ENDED, STAGE_EXITING };
 
 struct sampler {
@@ -17,43 +22,61 @@ struct sampler {
     struct meter meter;
     struct reporter reporter;
 
+    int doorbell; // rung when `wanted` changes
+
     pthread_mutex_t mutex; // guards the rest
-    pthread_cond_t changed;
+    pthread_cond_t progressed;
     enum stage wanted, reached;
     uint32_t tasks_forked, tasks_ended;
     int wait_status;
     struct task_meter tasks[];
 };
 
-// Returns the stage that the hooks want: `current` again if the deadline comes first.
-static enum stage await_stage(struct sampler *sampler, enum stage current, int64_t deadline)
+// Tells the hooks that the work of this stage is done. Returns the stage that they want.
+static enum stage reach(struct sampler *sampler, enum stage stage)
 {
     pthread_mutex_lock(&sampler->mutex);
-    if (sampler->reached != current) {
-        sampler->reached = current;
-        pthread_cond_broadcast(&sampler->changed);
-    }
-    while (sampler->wanted == current &&
-           cond_wait_until(&sampler->changed, &sampler->mutex, deadline))
-        continue;
+    sampler->reached = stage;
+    pthread_cond_broadcast(&sampler->progressed);
     enum stage wanted = sampler->wanted;
     pthread_mutex_unlock(&sampler->mutex);
     return wanted;
 }
 
+// Until the doorbell, a change of `watched` (which may be -1), or the deadline.
+static void sleep_until(const struct sampler *sampler, int watched, int64_t deadline)
+{
+    struct pollfd events[] = {{sampler->doorbell, POLLIN, 0}, {watched, POLLPRI, 0}};
+    eventfd_t rings;
+
+    if (poll(events, LENGTH(events), ms_until(deadline)) > 0 && events[0].revents)
+        eventfd_read(sampler->doorbell, &rings);
+}
+
+static void rest_at(struct sampler *sampler, enum stage stage)
+{
+    while (reach(sampler, stage) == stage)
+        sleep_until(sampler, -1, INT64_MAX);
+}
+
 static enum stage tick_while_running(struct sampler *sampler)
 {
-    int64_t tick_ms = meter_next_tick(&sampler->meter);
+    struct meter *meter = &sampler->meter;
+    int64_t tick_ms = meter_next_tick(meter);
     enum stage stage;
 
-    do {
+    while ((stage = reach(sampler, STAGE_RUNNING)) == STAGE_RUNNING) {
+        meter_check_freezer(meter);
         if (ms_until(tick_ms) == 0) {
-            meter_tick(&sampler->meter);
-            tick_ms = meter_next_tick(&sampler->meter);
+            meter_read(meter, AT_TICK);
+            tick_ms = meter_next_tick(meter);
         }
-        int64_t delivery_ms = reporter_keep_up(&sampler->reporter);
-        stage = await_stage(sampler, STAGE_RUNNING, MIN(tick_ms, delivery_ms));
-    } while (stage == STAGE_RUNNING);
+        int64_t delivery_ms = reporter_keep_up(&sampler->reporter),
+                wake_ms = MIN(tick_ms, delivery_ms);
+        if (meter->freezer_fd >= 0 && !meter->tree.is_v2)
+            wake_ms = MIN(wake_ms, monotonic_ms() + FREEZER_POLL_MS);
+        sleep_until(sampler, meter->tree.is_v2 ? meter->freezer_fd : -1, wake_ms);
+    }
     return stage;
 }
 
@@ -70,7 +93,7 @@ static void measure(struct sampler *sampler)
     meter_end_step(&sampler->meter, tasks_ended ? &wait_status : NULL);
     reporter_step_ended(&sampler->reporter);
     if (stage == STAGE_TASKS_ENDED) {
-        await_stage(sampler, stage, INT64_MAX);
+        rest_at(sampler, stage);
         meter_read_leftovers(&sampler->meter);
     }
     if (sampler->step->id == STEP_BATCH)
@@ -84,11 +107,11 @@ static void *run(void *argument)
     struct sampler *sampler = argument;
 
     // A step whose launch fails goes straight to the exit hook.
-    await_stage(sampler, STAGE_FORKING, INT64_MAX);
+    rest_at(sampler, STAGE_FORKING);
     if (sampler->tasks_forked == sampler->step->task_count &&
         meter_start(&sampler->meter, sampler->step, sampler->tasks) == 0)
         measure(sampler);
-    await_stage(sampler, STAGE_EXITING, 0);
+    reach(sampler, STAGE_EXITING);
     return NULL;
 }
 
@@ -100,8 +123,9 @@ struct sampler *sampler_create(struct step *step, struct failure *failure)
     if (sampler) {
         sampler->step = step;
         pthread_mutex_init(&sampler->mutex, NULL);
-        monotonic_cond_init(&sampler->changed);
-        if (thread_start(run, sampler) == 0)
+        monotonic_cond_init(&sampler->progressed);
+        sampler->doorbell = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+        if (sampler->doorbell >= 0 && thread_start(run, sampler) == 0)
             return sampler;
     }
     failure_describe(failure, "cannot start the sampler: %m");
@@ -115,9 +139,9 @@ static void advance(struct sampler *sampler, enum stage stage)
     int64_t deadline = monotonic_ms() + HOOK_WAIT_MS;
 
     sampler->wanted = stage;
-    pthread_cond_broadcast(&sampler->changed);
+    eventfd_write(sampler->doorbell, 1);
     while (sampler->reached < stage &&
-           cond_wait_until(&sampler->changed, &sampler->mutex, deadline))
+           cond_wait_until(&sampler->progressed, &sampler->mutex, deadline))
         continue;
     if (sampler->reached < stage)
         log_quietly("the sampler is stuck; the step goes on without it");

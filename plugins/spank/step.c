@@ -7,6 +7,7 @@
 
 #include "common/site.h"
 #include "plugins/spank/claim.h"
+#include "plugins/spank/cpu_list.h"
 #include "plugins/spank/launch.h"
 
 // Slurm gives a job without a time limit an end time a year ahead.
@@ -32,9 +33,55 @@ static void name_step(spank_t spank, struct step *step)
     char **argv = NULL;
     int argc = 0;
 
-    if (!name && spank_get_item(spank, S_JOB_ARGV, &argc, &argv) == ESPANK_SUCCESS && argc > 0)
+    if (!name && spank_get_item(spank, S_JOB_ARGV, &argc, &argv) == ESPANK_SUCCESS && argc > 0) {
         name = basename(argv[0]);
-    snprintf(step->name, sizeof step->name, "%s", name ? name : "");
+        // A name that does not fit could not be compared with the job's.
+        if (spank_getenv(spank, "SLURM_JOB_NAME", step->given_name, sizeof step->given_name) !=
+            ESPANK_SUCCESS)
+            step->given_name[0] = '\0';
+    }
+    snprintf(step->program, sizeof step->program, "%s", name ? name : "");
+}
+
+struct gpu_grant step_parse_gpus(const char *list)
+{
+    struct gpu_grant grant = {0};
+    cpu_set_t set;
+
+    cpu_list_parse(list ? list : "", &set);
+    for (uint32_t index = 0; index < CPU_SETSIZE && grant.count < LEDGER_GPUS; index++)
+        if (CPU_ISSET(index, &set))
+            grant.indexes[grant.count++] = index;
+    return grant;
+}
+
+static bool has_env(spank_t spank, const char *name, char *value, int size)
+{
+    return spank_getenv(spank, name, value, size) == ESPANK_SUCCESS;
+}
+
+// Slurm sets or unsets SLURM_GPUS_ON_NODE for each step. The lists may be left from the step that
+// launched this one, on another node.
+static void find_gpus(spank_t spank, struct step *step)
+{
+    int64_t count = env_number(spank, "SLURM_GPUS_ON_NODE");
+    bool is_whole_job = step_label(step->id) != NULL;
+    char text[1024];
+
+    if (step->id == STEP_EXTERN)
+        return;
+    if (count > 0 && ((!is_whole_job && has_env(spank, "SLURM_STEP_GPUS", text, sizeof text)) ||
+                      has_env(spank, "SLURM_JOB_GPUS", text, sizeof text)))
+        step->gpus = step_parse_gpus(text);
+
+    bool has_device = has_env(spank, "CUDA_VISIBLE_DEVICES", text, sizeof text);
+    if (env_number(spank, "SLURM_SHARDS_ON_NODE") > 0 ||
+        (count <= 0 && has_device && env_number(spank, "CUDA_MPS_ACTIVE_THREAD_PERCENTAGE") > 0))
+        step->gpu_refusal = "they are shared with other jobs";
+    else if (count > 0 && has_device && strstr(text, "MIG-"))
+        step->gpu_refusal = "NVML has no figures for MIG slices";
+    else if (count > LEDGER_GPUS)
+        step->gpu_refusal = "the job has over 16 on one node";
 }
 
 int step_describe(spank_t spank, struct step *step, struct failure *failure)
@@ -51,6 +98,11 @@ int step_describe(spank_t spank, struct step *step, struct failure *failure)
     // The extern step has one post_fork call, and no task.
     step->task_count = step->id == STEP_EXTERN ? 1 : MAX(step->task_count, 1);
     name_step(spank, step);
+    find_gpus(spank, step);
+
+    char *cores = NULL;
+    if (spank_get_item(spank, S_JOB_ALLOC_CORES, &cores) == ESPANK_SUCCESS && cores)
+        step->core_count = cpu_list_parse(cores, &(cpu_set_t){0});
 
     step->inherited_restart_count = env_number(spank, "SLURM_RESTART_COUNT");
     step->run_hint = (uint64_t)step->inherited_restart_count << 32 ^

@@ -8,6 +8,7 @@
 
 #include "common/model/ledger.h"
 #include "common/settings.h"
+#include "plugins/spank/gpu_driver.h"
 
 struct step {
     struct settings settings;
@@ -17,8 +18,11 @@ struct step {
     uid_t uid;
 
     uint32_t id, task_count;
-    char name[STEP_NAME_BYTES];
-    uint64_t memory_mib; // the job's, on this node; 0 if unknown
+    char program[STEP_NAME_BYTES], given_name[STEP_NAME_BYTES];
+    uint64_t memory_mib; // this and the next are the job's, on this node; 0 if unknown
+    uint32_t core_count;
+    struct gpu_grant gpus;
+    const char *gpu_refusal; // why they cannot be measured, or NULL
     uint64_t run_hint;
     struct arena arena;
     Record *claim; // NULL unless this is the step's first node
@@ -30,6 +34,9 @@ struct step {
 
 // Fills in the members down to uid, which the epilog has too.
 int step_identify(spank_t spank, struct step *step, struct failure *failure);
+
+// Reads a list such as "0,2". Accepts NULL.
+struct gpu_grant step_parse_gpus(const char *list);
 
 // Fills in all but the settings.
 int step_describe(spank_t spank, struct step *step, struct failure *failure);

@@ -20,10 +20,10 @@ load helpers
     await '[ -e spun ]'
     guest "scancel $JOB"
     await_job
-    assert_job '.state == "CANCELLED" and .cpu_seconds > 2'
+    assert_job '.state == "CANCELLED" and .cancelled_by == "alice" and .cpu_seconds > 2'
     assert_cpu_time 0.5
     assert_blocks job.out 1
-    assert_file_matches job.out '^Job [0-9]+ \(sbatch\) was cancelled after'
+    assert_file_matches job.out '^Job [0-9]+ \(sbatch\) was cancelled by alice after'
 }
 
 # bats test_tags=core
@@ -58,7 +58,7 @@ $step; $step; $step
 $step & $step & $step &
 wait
 END
-    assert_job ".nodes[1] | .steps == 6 and (.cpu_seconds | near($(tally); 0.7))"
+    assert_job ".nodes[1] | .step_count == 6 and (.cpu_seconds | near($(tally); 0.7))"
     assert_job '.nodes[1] | ([.series[] | .cpu_cores * .seconds] | add) - .cpu_seconds | near(0; 0.05)'
 }
 
@@ -68,6 +68,5 @@ for step in 1 2 3 4 5 6 7 8; do srun work tally cpu; done
 times >shell
 END
     # The steps' slurmstepds use several seconds here.
-    shell=$(guest 'cat shell' | tr -cs '0-9.' '\n' | jq -s add)
-    assert_job ".cpu_seconds - $shell | near($(tally); 0.8)"
+    assert_job ".cpu_seconds - $(shell_seconds) | near($(tally); 0.8)"
 }

@@ -13,12 +13,12 @@ setup() {
 # A job that a failed test leaves behind must not hold up the others.
 teardown() {
     [ -n "${BATS_TEST_COMPLETED:-}" ] && return
-    as root "tail -n 20 ./*.out; scancel ${JOB:-0}; grep -h jobeff /var/log/slurm/*.log | tail" || true
+    as root "touch stop; tail -n 20 ./*.out; scancel ${JOB:-0}; grep -h 'jobeff:' /var/log/slurm/*.log | tail -n 3" || true
 }
 
 # as USER COMMAND
 as() {
-    "$CLUSTER" run "$1" "cd ${TEST_DIR:-.} && $2"
+    "$CLUSTER" run "$1" "cd ${TEST_DIR:-.} || exit; $2"
 }
 
 guest() {
@@ -41,8 +41,7 @@ load_job() {
 
 # await_job [RUNS]: waits until that many runs of JOB are complete, and loads them.
 await_job() {
-    await "[ \$(jobeff-query --json $JOB 2>/dev/null | grep -c '^      \"complete\": true') -ge ${1:-1} ]"
-    load_job
+    JSON=$(guest "await-job $JOB ${1:-1} && jobeff-query --json --series $JOB")
 }
 
 run_job() {
@@ -57,13 +56,14 @@ await_slurm_done() {
 JQ_HELPERS='def mib: . * 1048576;
     def between(low; high): type == "number" and . >= low and . <= high;
     def about_mib(n): between(n * 0.95 | mib; n * 1.05 + 30 | mib);
+    def unix: sub("\\+00:00$"; "Z") | fromdate;
     def near(x; margin): between(x - margin; x + margin);'
 
 # assert_json JQ_CONDITION
 assert_json() {
     jq -e "$JQ_HELPERS $1" <<<"$JSON" >/dev/null && return
     echo "not true: $1"
-    jq -c '.jobs[] | del(.nodes), (.nodes[] | del(.series)), [.nodes[].series[]? | [.cpu_cores, .memory_bytes]]' <<<"$JSON"
+    jq -c '.jobs[] | del(.nodes), (.nodes[] | del(.[] | arrays), (.[] | arrays | .[-8:][]))' <<<"$JSON"
     return 1
 }
 
@@ -79,6 +79,11 @@ assert_memory_peak() {
 # The CPU seconds that "work tally cpu" counted of itself.
 tally() {
     guest 'cat cpu.*' | jq -s add
+}
+
+# The CPU seconds in a file named "shell", to which a script has written its "times".
+shell_seconds() {
+    guest 'cat shell' | jq -Rs '[scan("([0-9]+)m([0-9.]+)s") | map(tonumber) | 60 * .[0] + .[1]] | add'
 }
 
 # assert_cpu_time SLACK: the tally, and at most that much more for the shell and srun.
@@ -123,7 +128,7 @@ one_at_a_time() {
     export BATS_NO_PARALLELIZE_WITHIN_FILE=true
 }
 
-# reconfigure [SLURM_CONF_LINE...]: the standard cluster, with these changes.
+# reconfigure [[FILE:]LINE...]: the standard cluster, with these changes.
 reconfigure() {
     "$CLUSTER" run root "slurm-service configure ${*@Q} && slurm-service restart"
     await_collector

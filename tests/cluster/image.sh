@@ -2,7 +2,7 @@
 # Makes what a guest boots: a kernel, a Debian root with Slurm, and jobeff compiled in that root.
 
 GUEST_PACKAGES=(slurmctld slurmd slurm-client slurm-wlm-basic-plugins munge mount kmod iproute2
-    procps hostname openssh-server sqlite3 dpkg-dev xz-utils)
+    procps hostname openssh-server sqlite3 dpkg-dev xz-utils python3-minimal)
 KERNEL_DIR=$CACHE_DIR/kernel
 
 suite_of() {
@@ -26,13 +26,16 @@ make_kernel() {
     rm -rf "$unpacked"
 }
 
-fetch_slurm_source() {
+# Of MPICH, only the launcher is unpacked: its library would bring a gigabyte of GPU runtimes.
+fetch_slurm_source_and_mpirun() {
     local root=$1
     sed -n 's/^deb /deb-src /p' "$root/etc/apt/sources.list" >"$root/etc/apt/sources.list.d/source.list"
     cp /etc/hosts "$root/etc/hosts"
     quietly chroot "$root" sh -ec 'apt-get update; mkdir /tmp/source; cd /tmp/source
         apt-get source "slurm-wlm=$(dpkg-query -W -f "\${Version}" slurmctld)"
-        mv slurm-wlm-*/ /usr/src/slurm; rm -rf /tmp/source /var/lib/apt/lists/*'
+        mv slurm-wlm-*/ /usr/src/slurm
+        apt-get download mpich; dpkg-deb -x mpich_*.deb /opt/mpich
+        rm -rf /tmp/source /var/lib/apt/lists/*'
 }
 
 # make_root SLURM: leaves root/ to compile in and disk.img to boot. Both are made anew when this
@@ -41,7 +44,7 @@ make_root() {
     local dir=$CACHE_DIR/$1 suite recipe packages
     suite=$(suite_of "$1") || exit
     packages="${GUEST_PACKAGES[*]} ${BUILD_PACKAGES[*]}"
-    recipe=$(sha256sum <<<"$packages $(declare -f make_root fetch_slurm_source)")
+    recipe=$(sha256sum <<<"$packages $(declare -f make_root fetch_slurm_source_and_mpirun)")
     [ "$(cat "$dir/recipe" 2>/dev/null)" = "$recipe" ] && return
 
     progress "Making a Debian $suite root with Slurm $1 (kept in $dir)"
@@ -49,7 +52,7 @@ make_root() {
     mkdir -p "$dir"
     quietly mmdebstrap --variant=apt --include="$packages" \
         --dpkgopt='path-exclude=/usr/share/doc/*' "$suite" "$dir/root"
-    fetch_slurm_source "$dir/root"
+    fetch_slurm_source_and_mpirun "$dir/root"
     cp -a "$KERNEL_DIR/modules" "$dir/root/usr/lib/"
     quietly chroot "$dir/root" sh -ec 'depmod $(ls /usr/lib/modules); passwd -d root; groupadd support
         for user in alice bob; do useradd -m -s /bin/bash $user; done

@@ -50,7 +50,7 @@ END
 
 # bats test_tags=core
 @test "a spike between two ticks is found, and called an estimate" {
-    run_job --mem=600M --jobeff-interval=10m <<<'work hold 500 free'
+    run_job --mem=600M --jobeff-interval=10m <<<'work sleep 4 hold 500 free'
     assert_memory_peak 500
     assert_job '.memory_peak_is_estimate and .memory_sampled_peak_bytes < (50 | mib)'
     assert_file_matches job.out 'peak about 5[01][0-9] of 600 MiB$'
@@ -78,4 +78,57 @@ touch turn0
 srun sh -c 'exec work await turn$SLURM_PROCID hold 250 free mark turn$((SLURM_PROCID + 1)) await turn3'
 END
     assert_memory_peak 250
+}
+
+# bats test_tags=core
+@test "a job that is killed at its limit needed at least that" {
+    run_job --mem=200M <<<'exec work hold 1024'
+    assert_job '.state == "OUT_OF_MEMORY" and .oom_kills == 1 and .signal == 9'
+    assert_memory_peak 200
+    assert_file_matches job.out 'at least (19[0-9]|200) of 200 MiB$'
+}
+
+# bats test_tags=core
+@test "the kill of a child is reported, with its time, though the script goes on" {
+    run_job --mem=100M --jobeff-interval=1 <<<'sleep 2; work hold 300; date +%s >killed; sleep 5'
+    assert_job '.exit_code == 0 and .oom_kills == 1 and .nodes[0].steps[0].oom_kills == 1'
+    assert_job ".first_oom_time | unix | near($(guest 'cat killed'); 3)"
+    assert_file_matches job.out '^1 process was killed for lack of memory, within'
+}
+
+@test "the peaks of two nodes add up" {
+    run_job -N2 --mem=500M <<<'srun sh -c "exec work hold \$((SLURM_PROCID ? 100 : 400))"'
+    assert_memory_peak 500
+    assert_job '.nodes[0].memory_peak_bytes | about_mib(400)'
+    assert_file_matches job.out ' 5[0-4][0-9] of 1000 MiB$'
+}
+
+# bats test_tags=core
+@test "a spike is found after cache has filled the limit" {
+    run_job --mem=200M --jobeff-interval=10m <<'END'
+dd if=/dev/zero of=big bs=1M count=220 conv=fsync status=none
+sleep 3
+work hold 150 free
+cat big >/dev/null
+END
+    guest 'rm big'
+    assert_memory_peak 150
+    assert_job '.memory_peak_bound_bytes >= (150 | mib)'
+}
+
+# bats test_tags=core
+@test "a scratch file that comes and goes between two ticks is not need" {
+    run_job --mem=400M --jobeff-interval=10m <<<'sleep 4; head -c 200M /dev/zero >scratch; rm scratch'
+    assert_job '.memory_peak_bytes < (30 | mib) and (.memory_peak_with_cache_bytes | about_mib(200))'
+}
+
+# bats test_tags=core
+@test "a file on tmpfs that comes and goes between two ticks is need" {
+    run_job --mem=400M --jobeff-interval=10m <<<'sleep 4; head -c 150M /dev/zero >/dev/shm/$$; rm /dev/shm/$$'
+    assert_memory_peak 150
+}
+
+@test "a file that stays mapped is told apart from other cache" {
+    run_job --mem=400M --jobeff-interval=1 <<<'head -c 150M /dev/zero | tr "\0" "\1" >data; work map data read sleep 3; rm data'
+    assert_job '(.mapped_peak_bytes | about_mib(150)) and .memory_sampled_peak_bytes < (30 | mib)'
 }

@@ -20,7 +20,7 @@ $step; $step; $step
 $step & $step & $step &
 wait
 END
-    assert_job ".nodes[1] | .steps == 6 and (.cpu_seconds | near($(tally); 0.7))"
+    assert_job ".nodes[1] | .step_count == 6 and (.cpu_seconds | near($(tally); 0.7))"
     assert_job '.not_measured == [] and all(.nodes[0].series[]; .seconds <= 1)'
     assert_file_matches job.out ' of 6 cores, '
 }
@@ -93,4 +93,54 @@ END
     load_job
     assert_job '.cpu_seconds > 1 and .exit_code == 0 and .complete == false and .submit_time == null'
     assert_equal "$(as root "sqlite3 /var/lib/jobeff/jobeff.db 'SELECT count(*) FROM records WHERE job_id = $JOB'")" 0
+}
+
+# bats test_tags=core
+@test "a process that is adopted into the extern step is counted" {
+    reconfigure PrologFlags=Contain
+    submit -N2 <<<'work mark started await stop'
+    await '[ -e started ]'
+    # As pam_slurm_adopt does it: slurmstepd moves the process.
+    as root "await '[ -e /run/nodes/n2/n2.$JOB.*.ledger ]'
+        adopt n2 $JOB work tally cpu name adopted spin 3 sleep 11; touch stop"
+    await_job
+    assert_job ".nodes[1] | .step_count == 0 and (.cpu_seconds | near($(tally); 0.7))"
+    assert_job '[.nodes[1].processes[] | [.name, .step]] == [["adopted", "extern"]]'
+}
+
+@test "with contain_spank, job_container/tmpfs and no jobacct_gather" {
+    reconfigure PrologFlags=Contain SlurmdParameters=config_overrides,contain_spank \
+        JobContainerType=job_container/tmpfs JobAcctGatherType=jobacct_gather/none \
+        'job_container.conf:AutoBasePath=true BasePath=/var/lib/slurm/containers-%n EntireStepInNS=true'
+    run_job -N2 --mem=200M <<<'srun work tally cpu hold 100 spin 2'
+    assert_cpu_time 1.5
+    assert_memory_peak 200
+    assert_blocks job.out 1
+    assert_file_matches job.out ' of 2 cores, '
+    assert_job 'any(.not_measured[]; startswith("each task")) and .nodes[1].processes[0].name == "work"'
+}
+
+@test "memory that is not scheduled has no allocation" {
+    reconfigure SelectTypeParameters=CR_Core DefMemPerCPU=0
+    run_job <<<'work hold 50'
+    assert_memory_peak 50
+    assert_job '.memory_allocated_bytes == null and .memory_efficiency == null'
+    assert_file_matches job.out '^Memory Efficiency: +- peak (about )?5[0-9.]+ MiB$'
+}
+
+# bats test_tags=core
+@test "a job whose node dies keeps what was delivered, and is incomplete" {
+    reconfigure
+    submit -w n2 --no-requeue --jobeff-interval=2 <<<'work spin 600'
+    await "jobeff-query $JOB >/dev/null 2>&1"
+    as root 'kill -9 $(cat /run/slurmd-n2.pid) $(pgrep slurmstepd) $(pgrep -x work); rm /run/nodes/n2/*
+        scontrol update NodeName=n2 State=DOWN Reason=test'
+    await "jobeff-query $JOB | grep -q NODE_FAIL"
+    load_job
+    text=$(guest "jobeff-query $JOB")
+    as root 'scontrol update NodeName=n2 State=RESUME'
+    assert_job '.complete == false and .cpu_seconds > 0 and (.cpu_efficiency | between(0.3; 1.05))'
+    assert_matches "$text" '^Incomplete: a step was still running on n2'
+    # Slurm names the node since 23.02.
+    [[ $(guest 'sinfo -V') == *22.05* ]] || assert_job '.failed_node == "n2"'
 }

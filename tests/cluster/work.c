@@ -6,25 +6,32 @@
 //   fork N       go on in N children too; the parent waits for them at its end
 //   read         read all that is held           detach       go on in an orphan's own session
 //   mark FILE    create the file                 await FILE   wait until it exists
+//   threads N    spin in N threads from now on   name NAME    as ps shows it
+//   map FILE     hold the file's pages           crowd N      keep N idle children until the end
 //   tally FILE   from now on, keep this process's CPU time in FILE.PID, in seconds
 #include <err.h>
 #include <fcntl.h>
 #include <limits.h>
+#include <pthread.h>
 #include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/prctl.h>
 #include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
 
 #define PAGE_BYTES 4096
 #define AWAIT_SECONDS 240
+#define THREADS_MAX 64
 
 static volatile char *held;
 static size_t held_bytes;
 static const char *tally_prefix;
+static int spinning_threads = 1;
+static int crowd_leash = -1; // the crowd ends when this closes
 
 static double cpu_seconds(void)
 {
@@ -81,15 +88,63 @@ static void read_held(const char *none)
             errx(1, "memory changed");
 }
 
-static void spin(const char *seconds)
+static void map_file(const char *path)
 {
-    double until = cpu_seconds() + number(seconds);
+    int fd = open(path, O_RDONLY | O_CLOEXEC);
+    held_bytes = (size_t)lseek(fd, 0, SEEK_END);
+    held = mmap(NULL, held_bytes, PROT_READ, MAP_SHARED, fd, 0);
+    if (held == MAP_FAILED)
+        err(1, "%s", path);
+}
 
-    while (cpu_seconds() < until) {
+static void *spin_until(void *until)
+{
+    while (cpu_seconds() < *(const double *)until) {
         for (volatile int i = 0; i < 2000000; i++)
             continue;
         write_tally();
     }
+    return NULL;
+}
+
+static void spin(const char *seconds)
+{
+    double until = cpu_seconds() + number(seconds);
+    pthread_t others[THREADS_MAX];
+    int count = 0;
+
+    for (; count < spinning_threads - 1 && count < THREADS_MAX; count++)
+        if (pthread_create(&others[count], NULL, spin_until, &until) != 0)
+            errx(1, "cannot start a thread");
+    spin_until(&until);
+    while (count > 0)
+        pthread_join(others[--count], NULL);
+}
+
+static void use_threads(const char *count)
+{
+    spinning_threads = (int)number(count);
+}
+
+static void rename_self(const char *name)
+{
+    prctl(PR_SET_NAME, name);
+}
+
+static void crowd(const char *count)
+{
+    int leash[2];
+    char none;
+
+    if (pipe(leash) < 0)
+        err(1, "pipe");
+    for (int i = 0; i < (int)number(count); i++) {
+        if (fork() == 0) {
+            close(leash[1]);
+            _exit((int)read(leash[0], &none, 1));
+        }
+    }
+    crowd_leash = leash[1];
 }
 
 static void pause_for(const char *seconds)
@@ -133,10 +188,11 @@ static const struct action {
     bool takes_argument;
     void (*run)(const char *argument);
 } actions[] = {
-    {"hold", true, hold},      {"free", false, release},   {"read", false, read_held},
-    {"spin", true, spin},      {"sleep", true, pause_for}, {"fork", true, fork_children},
-    {"detach", false, detach}, {"mark", true, mark},       {"await", true, await_file},
-    {"tally", true, tally},    {NULL, false, NULL},
+    {"hold", true, hold},      {"free", false, release},       {"read", false, read_held},
+    {"spin", true, spin},      {"sleep", true, pause_for},     {"fork", true, fork_children},
+    {"detach", false, detach}, {"mark", true, mark},           {"await", true, await_file},
+    {"tally", true, tally},    {"threads", true, use_threads}, {"name", true, rename_self},
+    {"map", true, map_file},   {"crowd", true, crowd},         {NULL, false, NULL},
 };
 
 int main(int argc, char **argv)
@@ -149,6 +205,8 @@ int main(int argc, char **argv)
             errx(2, "bad arguments");
         action->run(argv[i]);
     }
+    if (crowd_leash >= 0)
+        close(crowd_leash);
     while (wait(NULL) > 0)
         continue;
     write_tally();

@@ -27,10 +27,10 @@ static struct values read_job(void)
     struct cgroup cgroup;
     struct memory_watch watch = {0};
 
-    cgroup_open(&cgroup, &tree, "");
+    cgroup_open(&cgroup, &tree, OF_JOB, "");
     struct cgroup_reading reading = cgroup_read(&cgroup);
     cgroup_close(&cgroup);
-    return cgroup_values(&reading, &watch, 0);
+    return cgroup_values(&reading, &watch);
 }
 
 TEST(a_job_folder_of_slurm_26_05_is_found)
@@ -83,13 +83,14 @@ TEST(the_extern_step_on_v1_goes_by_its_freezer)
 TEST(need_has_swap_and_kernel_memory_but_no_cache)
 {
     assert_int_equal(find(V2_MOUNT, "0::/job_1/step_0/user\n", 0), 0);
-    write_file("cg/job_1/cpu.stat", "usage_usec 2500000\n");
+    write_file("cg/job_1/io.pressure", "some avg10=0.00 total=2500000\nfull avg10=0.00 total=1\n");
     write_file("cg/job_1/memory.swap.current", "30\n");
     write_file("cg/job_1/memory.stat",
                "anon_thp 7\nanon 1000\nfile 5200\nkernel_stack 1\nshmem 200\n"
                "swapcached 10\nslab_reclaimable 999\nslab_unreclaimable 4\n");
     struct values values = read_job();
-    assert_near(values_shown(&values, METRIC_CPU), 2.5, 1e-9);
+    assert_near(values_shown(&values, METRIC_IO_STALL), 2.5, 1e-9);
+    assert_false(values_has(&values, METRIC_CPU_STALL));
     assert_near(values_shown(&values, METRIC_MEMORY_PEAK), 1225, 0);
     assert_false(values_has(&values, METRIC_MEMORY_WITH_CACHE)); // this kernel has no memory.peak
 }

@@ -8,7 +8,8 @@
 
 static struct ledger_key key_for(uint32_t step_id)
 {
-    return (struct ledger_key){"run", "n1", JOB_ID, OWNER, step_id, 0, 16, SECOND_MS};
+    return (struct ledger_key){
+        "run", "n1", JOB_ID, OWNER, step_id, .shape = {16, 0, 1}, .interval_ms = SECOND_MS};
 }
 
 static int count_rescue(void *count, const struct ledger *ledger)

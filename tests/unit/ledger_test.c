@@ -1,6 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "tests/unit/support.h"
 
+#include "common/link/frame.h"
+#include "common/model/buckets.h"
+#include "common/settings.h"
+
 static struct ledger_step begin(struct ledger *ledger, uint32_t id, double time,
                                 int64_t interval_ms)
 {
@@ -18,13 +22,13 @@ static void read_step(struct ledger *ledger, struct ledger_step *step, double cp
 
 static void read_job(struct ledger *ledger, uint64_t inode, double cpu_seconds, double time)
 {
-    ledger_count_job(ledger, CONTROLLER_CPU, inode, cpu_values(cpu_seconds), NULL, 0, at_ms(time));
+    ledger_count_job(ledger, CONTROLLER_CPU, inode, cpu_values(cpu_seconds), NULL, at_ms(time));
 }
 
 static void read_memory(struct ledger *ledger, uint64_t bytes, double time)
 {
     const struct memory_reading memory = {.need = bytes};
-    ledger_count_job(ledger, CONTROLLER_MEMORY, 1, (struct values){0}, &memory, 0, at_ms(time));
+    ledger_count_job(ledger, CONTROLLER_MEMORY, 1, (struct values){0}, &memory, at_ms(time));
 }
 
 static Report *report_of(const struct ledger *ledger)
@@ -34,15 +38,17 @@ static Report *report_of(const struct ledger *ledger)
 
 static double in_bucket(const Series *series, size_t index, enum metric metric)
 {
-    struct values values = values_decode(series->buckets[index]);
-    return values_shown(&values, metric);
+    return buckets_value(series, index, metric) * metrics[metric].scale;
 }
 
 static struct values series_total(const Series *series)
 {
     struct values total = {0};
-    for (size_t i = 0; i < series->n_buckets; i++) {
-        struct values values = values_decode(series->buckets[i]);
+    for (size_t i = 0; i < buckets_count(series); i++) {
+        struct values values = {0};
+        FOR_EACH_METRIC (metric)
+            if (!isnan(buckets_value(series, i, metric)))
+                values_set(&values, metric, (uint64_t)buckets_value(series, i, metric));
         values_join(&total, &values);
     }
     return total;
@@ -82,7 +88,7 @@ TEST(a_late_tick_is_spread_over_its_buckets)
 
     read_step(ledger, &step, 7, 3.5);
     const Series *series = report_of(ledger)->series;
-    assert_int_equal(series->n_buckets, 4);
+    assert_int_equal(buckets_count(series), 4);
     assert_near(in_bucket(series, 1, METRIC_CPU), 2, 1e-6);
     assert_near(in_bucket(series, 3, METRIC_CPU), 1, 1e-6);
 }
@@ -109,7 +115,7 @@ TEST(thirty_days_fit_with_totals_and_peaks_exact)
         read_memory(ledger, tick == 12345 ? 999 : 10, tick * 10 + 0.003);
     }
     const Series *series = report_of(ledger)->series;
-    assert_in_range(series->n_buckets, 360, 720);
+    assert_in_range(buckets_count(series), 360, 720);
     assert_int_equal((at_ms(0) + series->from_ms) % series->width_ms, 0);
     assert_int_equal(series_total(series).of[METRIC_CPU], ledger->totals.of[METRIC_CPU]);
     assert_int_equal(series_total(series).of[METRIC_MEMORY], 999);
@@ -170,6 +176,73 @@ TEST(five_thousand_steps_fit_with_totals_exact)
     assert_true(report__get_packed_size(report) < 64 * KIB);
 }
 
+static void set_level(struct ledger *ledger, struct values *held, uint64_t threads, double time)
+{
+    struct values reading = {0};
+    values_set(&reading, METRIC_THREADS, threads);
+    ledger_count_levels(ledger, held, &reading, at_ms(time), at_ms(time));
+}
+
+TEST(levels_add_up_over_steps_that_overlap_only)
+{
+    struct ledger *ledger = make_ledger(16, SECOND_MS);
+    struct values first = {0}, second = {0}, third = {0};
+
+    set_level(ledger, &first, 4, 1);
+    set_level(ledger, &second, 3, 1);
+    set_level(ledger, &first, 0, 2);
+    set_level(ledger, &third, 2, 3);
+    assert_int_equal(ledger->totals.of[METRIC_THREADS], 7);
+    assert_int_equal(ledger->levels.of[METRIC_THREADS], 5);
+}
+
+TEST(an_average_of_too_few_readings_is_unknown)
+{
+    struct ledger *ledger = make_ledger(16, SECOND_MS);
+
+    begin(ledger, 0, 0, SECOND_MS);
+    read_memory(ledger, 0, 0);
+    read_memory(ledger, 100 * MIB, 2);
+    assert_true(isnan(SUMMARY_OF(report_of(ledger))->memory_average_bytes));
+    for (int time = 3; time <= 10; time++)
+        read_memory(ledger, 100 * MIB, time);
+    assert_near(SUMMARY_OF(report_of(ledger))->memory_average_bytes / MIB, 90, 0.01);
+}
+
+TEST(the_most_that_a_ledger_can_hold_fits_a_request)
+{
+    const struct ledger_shape shape = {SERIES_POINTS_MAX, LEDGER_CORES_MAX, LEDGER_CORES_MAX};
+    struct ledger *ledger = arena_array(&scratch, 1, ledger_size(&shape));
+    struct process *processes = arena_array(&scratch, LEDGER_CORES_MAX, 2 * sizeof *processes);
+    uint64_t busy_ms[LEDGER_CORES_MAX];
+    const int64_t width_ms = HOUR_MS;
+
+    ledger_init(ledger, &shape, width_ms, at_ms(0), 0);
+    for (int64_t tick = 0; tick < SERIES_POINTS_MAX; tick++) {
+        int64_t now_ms = at_ms(0) + tick * width_ms;
+        struct values huge = {0};
+        FOR_EACH_METRIC (metric)
+            values_set(&huge, metric, UINT64_C(1) << 41);
+        ledger_count(ledger, &huge, now_ms, now_ms + 1);
+        for (size_t i = 0; i < LENGTH(busy_ms); i++)
+            busy_ms[i] = (uint64_t)(tick * width_ms);
+        ledger_count_cores(ledger, busy_ms, now_ms);
+    }
+    for (int32_t i = 0; i < 2 * LEDGER_CORES_MAX; i++)
+        processes[i] = (struct process){.pid = 4000000 + i,
+                                        .cpu_ms = 1U << 31,
+                                        .resident_bytes = UINT64_C(1) << 34,
+                                        .virtual_bytes = UINT64_C(1) << 40,
+                                        .start_ms = at_ms(0),
+                                        .seen_ms = at_ms(7e6),
+                                        .name = "fifteen-letters",
+                                        .allowed_cpus = "100-127,612-639"};
+    ledger_count_processes(ledger, processes, (size_t)2 * LEDGER_CORES_MAX);
+    // The steps and GPUs, which are tested elsewhere, take 64 KiB each at most.
+    assert_in_range(report__get_packed_size(report_of(ledger)), 0,
+                    FRAME_BODY_MAX_BYTES - 128 * KIB);
+}
+
 TEST(metrics_of_a_later_release_are_skipped)
 {
     uint64_t numbers[] = {5, 6};
@@ -190,4 +263,7 @@ RUN_TESTS(CASE(overlapping_steps_add_up_whoever_reads_them),
           CASE(a_step_with_a_shorter_interval_narrows_a_young_series),
           CASE(only_buckets_that_changed_are_sent_again),
           CASE(five_thousand_steps_fit_with_totals_exact),
+          CASE(levels_add_up_over_steps_that_overlap_only),
+          CASE(an_average_of_too_few_readings_is_unknown),
+          CASE(the_most_that_a_ledger_can_hold_fits_a_request),
           CASE(metrics_of_a_later_release_are_skipped))

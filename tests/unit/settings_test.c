@@ -95,7 +95,8 @@ TEST(what_precedes_a_syntax_error_counts)
     assert_string_equal(settings.collector.host, "::1");
 
     load("collector:ctl\n");
-    assert_contains(complaints, "j.yaml:1: expected 'key: value', with a space after the colon");
+    assert_contains(complaints,
+                    "j.yaml:1: expected 'key: value', with a plain space after the colon");
 }
 
 TEST(a_file_that_cannot_be_read_is_named)

@@ -122,6 +122,9 @@ TEST(any_order_and_repetition_gives_the_same_rows)
         assert_string_equal(select_text("SELECT attempt, complete, cpu_seconds, (SELECT count(*) "
                                         "FROM nodes WHERE run = jobs.run) FROM jobs ORDER BY 1"),
                             "1,1,204.0,2;2,1,2.0,1;");
+        assert_string_equal(
+            select_text("SELECT attempt, node, step FROM steps LEFT JOIN jobs USING (run)"),
+            "1,n1,batch;");
         assert_string_equal(select_text("SELECT attempt, count(*), sum(cpu_cores * seconds) FROM "
                                         "samples LEFT JOIN jobs USING (run) GROUP BY 1"),
                             "1,10,200.0;");
@@ -142,6 +145,38 @@ TEST(a_series_arrives_in_parts_and_stays_bounded)
         select_text(
             "SELECT count(*) <= 16, sum(seconds), min(cpu_cores), max(cpu_cores) FROM samples"),
         "1,3500.0,1.0,1.0;");
+    store_close(store);
+}
+
+TEST(details_arrive_in_parts_and_reach_their_tables_at_the_end)
+{
+    struct store *store = open_store();
+    struct ledger *ledger = make_ledger(720, 10 * SECOND_MS);
+    struct ledger_step step = begin_batch(ledger);
+    const struct gpu_sample gpu = {.index = 3, .percent = 50, .power_mw = cell_of(100000)};
+
+    ledger_watch_gpu(ledger, gpu.index, at_ms(0));
+    for (uint64_t time = 0; time <= 300; time += 30) {
+        ledger_count_cores(ledger, (uint64_t[]){7, time * 1000}, at_ms((double)time));
+        ledger_count_gpu(ledger, &gpu, at_ms((double)time));
+        ADD(store, busy_until(ledger, &step, (double)time));
+        ledger->acknowledged_revision = ledger->revision;
+    }
+    assert_string_equal(select_text("SELECT count(*) FROM cores"), "0;");
+
+    ADD(store, make_record("n1", 2, 100, 0, 300));
+    assert_string_equal(
+        select_text("SELECT cpu, sum(seconds), avg(utilization) FROM core_samples GROUP BY 1"),
+        "0,300.0,0.0;5,300.0,1.0;");
+    assert_string_equal(
+        select_text("SELECT gpu, count(*), avg(utilization), avg(power_watts) FROM gpu_samples"),
+        "3,30,0.5,100.0;");
+    assert_string_equal(select_text("SELECT utilization, energy_joules FROM gpus"), "0.5,30000.0;");
+
+    assert_int_equal(store_tidy(store, at_ms(0) + 2 * DAY_MS, DAY_MS, 0, &failure), 0);
+    assert_string_equal(
+        select_text("SELECT (SELECT count(*) FROM gpu_samples), count(*) FROM gpus"), "0,1;");
+    assert_null(ask(store, (struct viewer){OWNER, false})->runs[0]->reports[0]->gpus[0]->series);
     store_close(store);
 }
 
@@ -235,7 +270,9 @@ TEST(a_newer_or_foreign_file_is_refused_untouched)
 }
 
 RUN_TESTS(CASE(any_order_and_repetition_gives_the_same_rows),
-          CASE(a_series_arrives_in_parts_and_stays_bounded), CASE(a_wrong_clock_is_corrected),
+          CASE(a_series_arrives_in_parts_and_stays_bounded),
+          CASE(details_arrive_in_parts_and_reach_their_tables_at_the_end),
+          CASE(a_wrong_clock_is_corrected),
           CASE(requeueing_an_ended_job_does_not_rewrite_its_ending),
           CASE(a_viewer_gets_only_their_own_runs),
           CASE(names_are_stored_as_text_whatever_they_hold), CASE(history_goes_only_when_asked),

@@ -161,9 +161,11 @@ Run *make_run(void **facts)
 
 struct ledger *make_ledger(uint32_t series_points, int64_t interval_ms)
 {
-    struct ledger *ledger = arena_array(&scratch, 1, ledger_size(series_points));
+    const struct ledger_shape shape = {series_points, .cores = 2, .ranked = LEDGER_RANKED_MIN};
+    struct ledger *ledger = arena_array(&scratch, 1, ledger_size(&shape));
 
-    ledger_init(ledger, series_points, interval_ms, at_ms(0), 0);
+    ledger_init(ledger, &shape, interval_ms, at_ms(0), 0);
+    ledger_cores(ledger)[1].cpu = 5;
     ledger->id = 99;
     ledger->job_id = JOB_ID;
     ledger->uid = OWNER;

@@ -59,6 +59,17 @@ TEST(unknown_is_a_dash_and_never_0)
     assert_contains(block, "No readings have come from n1.");
 }
 
+TEST(a_peak_without_the_kernels_mark_is_called_sampled)
+{
+    Report *report = make_batch_report("n1", 0, 10, 1, 40);
+    struct values totals = values_decode(report->totals);
+
+    totals = values_only(&totals, ~METRIC_BIT(METRIC_MEMORY_BOUND));
+    report->totals = values_encode(&scratch, &totals);
+    assert_contains(block_of(SUMMARY_OF(make_record("n1", 1, 100, 0, 10), report)),
+                    "sampled peak 40 of 100 MiB\n");
+}
+
 TEST(figures_read_well)
 {
     assert_string_equal(format_duration(90061).chars, "1-01:01:01");
@@ -81,5 +92,6 @@ TEST(users_text_cannot_steer_a_terminal)
 
 RUN_TESTS(CASE(the_block_of_a_finished_job),
           CASE(the_block_is_ascii_in_80_columns_whatever_the_job),
-          CASE(unknown_is_a_dash_and_never_0), CASE(figures_read_well),
+          CASE(unknown_is_a_dash_and_never_0),
+          CASE(a_peak_without_the_kernels_mark_is_called_sampled), CASE(figures_read_well),
           CASE(users_text_cannot_steer_a_terminal))

@@ -45,6 +45,8 @@ static void add_names(struct arena *arena, const Request *request)
         Record *record = request->records[i];
         record->user = user_name(arena, record->uid);
         record->group = group_name(arena, record->gid);
+        if (record->has_canceller_uid)
+            record->canceller = user_name(arena, record->canceller_uid);
     }
 }
 

@@ -1,0 +1,48 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "common/model/buckets.h"
+
+#include <math.h>
+#include <string.h>
+
+size_t buckets_count(const Series *series)
+{
+    return series && series->columns > 0 && series->width_ms > 0 ? series->n_cells / series->columns
+                                                                 : 0;
+}
+
+bool buckets_span(const Series *series, size_t bucket, struct span covered, struct span *span)
+{
+    int64_t edge = series->from_ms + (int64_t)bucket * series->width_ms;
+    *span = (struct span){MAX(edge, covered.from_ms), MIN(edge + series->width_ms, covered.to_ms)};
+    return span->to_ms > span->from_ms;
+}
+
+double buckets_value(const Series *series, size_t bucket, uint32_t column)
+{
+    cell_t cell =
+        column < series->columns ? series->cells[bucket * series->columns + column] : CELL_UNKNOWN;
+    return cell == CELL_UNKNOWN ? NAN : (double)(cell - 1);
+}
+
+Series *buckets_splice(struct arena *arena, const Series *stored, Series *latest)
+{
+    if (buckets_count(stored) == 0 || stored->width_ms != latest->width_ms ||
+        stored->columns != latest->columns)
+        return latest;
+    int64_t older = (latest->from_ms - stored->from_ms) / stored->width_ms;
+    if (older <= 0 || (size_t)older > buckets_count(stored))
+        return latest;
+
+    size_t older_cells = (size_t)older * stored->columns;
+    Series *whole = arena_message(arena, &series__descriptor);
+    if (!whole)
+        return NULL;
+    *whole = *stored;
+    whole->n_cells = older_cells + latest->n_cells;
+    if (!(whole->cells = arena_array(arena, whole->n_cells, sizeof(cell_t))))
+        return NULL;
+    memcpy(whole->cells, stored->cells, older_cells * sizeof(cell_t));
+    if (latest->n_cells > 0)
+        memcpy(whole->cells + older_cells, latest->cells, latest->n_cells * sizeof(cell_t));
+    return whole;
+}

@@ -1,0 +1,23 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+// Reading and joining series as they are in messages.
+#pragma once
+
+#include "common/model/series.h"
+
+// The part of a bucket that readings cover. Times count from the report's start.
+struct span {
+    int64_t from_ms, to_ms;
+};
+
+// Accepts NULL.
+size_t buckets_count(const Series *series);
+
+// Cuts the bucket to `covered`. Returns false if nothing is left.
+bool buckets_span(const Series *series, size_t bucket, struct span covered, struct span *span);
+
+// NAN if unknown.
+double buckets_value(const Series *series, size_t bucket, uint32_t column);
+
+// A report holds a series only from where it changed. This puts the stored buckets before that in
+// front. NULL when memory runs out.
+Series *buckets_splice(struct arena *arena, const Series *stored, Series *latest);

@@ -1,0 +1,85 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+// Writes summaries into the plain tables.
+#include <math.h>
+
+#include "common/store/sql.h"
+
+// The statement has the columns of its key bound, and `bound` says how many those are.
+static void put_fields(struct store *store, sqlite3_stmt *statement, int bound,
+                       enum subject subject, const void *figures)
+{
+    struct field field;
+
+    for (size_t cursor = 0; statement && field_next(subject, figures, &cursor, &field);) {
+        bound++;
+        if (field.text)
+            sqlite3_bind_text(statement, bound, field.text, -1, SQLITE_STATIC);
+        else if (isfinite(field.number))
+            sqlite3_bind_double(statement, bound, field.number);
+    }
+    sql_step(store, statement);
+}
+
+int64_t figures_put_run(struct store *store, int64_t run, const struct summary *summary)
+{
+    put_fields(store, sql_bind(store, store->put[SUBJECT_JOB], "i", run), 1, SUBJECT_JOB, summary);
+    run = sqlite3_last_insert_rowid(store->db);
+    SQL_RUN(store, store->delete_of_run[SUBJECT_NODE], "i", run);
+    for (size_t i = 0; i < summary->node_count; i++)
+        put_fields(store, sql_bind(store, store->put[SUBJECT_NODE], "i", run), 1, SUBJECT_NODE,
+                   &summary->nodes[i]);
+    return run;
+}
+
+struct detailing {
+    struct store *store;
+    int64_t run;
+    const char *node;
+    int64_t items[SUBJECT_COUNT];
+};
+
+// NOLINTNEXTLINE(misc-no-recursion): as deep as the tree of subjects
+static void put_lists_of(struct detailing *detailing, enum subject parent, const void *figures)
+{
+    struct store *store = detailing->store;
+    const void *item;
+
+    FOR_EACH_DETAIL (subject) {
+        for (size_t i = 0;
+             subjects[subject].parent == parent && (item = detail_at(subject, figures, i)); i++) {
+            sqlite3_stmt *put = sql_bind(store, store->put[subject], "iti", detailing->run,
+                                         detailing->node, detailing->items[subject]++);
+            put_fields(store, put, 3, subject, item);
+            put_lists_of(detailing, subject, item);
+        }
+    }
+}
+
+void figures_put_details(struct store *store, int64_t run, const struct node_summary *node)
+{
+    struct detailing detailing = {store, run, node->name, {0}};
+
+    figures_delete_details(store, run, node->name);
+    put_lists_of(&detailing, SUBJECT_NODE, node);
+}
+
+void figures_delete_details(struct store *store, int64_t run, const char *node)
+{
+    FOR_EACH_DETAIL (subject)
+        SQL_RUN(store, store->delete_of_node[subject], "it", run, node);
+}
+
+void figures_delete_series(struct store *store, int64_t run)
+{
+    SQL_RUN(store, "DELETE FROM samples WHERE run = ?1", "i", run);
+    FOR_EACH_DETAIL (subject)
+        if (subjects[subject].is_series)
+            SQL_RUN(store, store->delete_of_run[subject], "i", run);
+}
+
+void figures_delete_run(struct store *store, int64_t run)
+{
+    SQL_RUN(store, "DELETE FROM samples WHERE run = ?1", "i", run);
+    for (enum subject subject = 0; subject < SUBJECT_COUNT; subject++)
+        SQL_RUN(store, store->delete_of_run[subject], "i", run);
+}

@@ -1,0 +1,32 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+// Reads a step's processes from /proc. Of each it takes the name, and never the arguments.
+#pragma once
+
+#include "common/buffer.h"
+#include "common/model/ledger.h"
+#include "plugins/spank/step_io.h"
+
+// Bounds the memory and time of a scan. The cgroups' totals do not depend on it.
+#define SCAN_MAX 4096
+
+struct scan {
+    struct buffer processes; // of struct process, in order of pid
+    size_t count;
+    bool is_partial;      // there were more than SCAN_MAX
+    bool all_stopped;     // as by SIGSTOP; false if there are none
+    int32_t running_cpu;  // where one of them is running, or -1
+    struct values levels; // processes, threads and virtual size
+};
+
+struct scan_request {
+    const char *cgroup_dir; // the step's; those below it count too
+    uint32_t step_id;
+    uint32_t ranked; // the allowed CPUs are looked up only for those that a ledger may keep
+    int64_t now_ms;  // on the ledger's clock
+};
+
+// Also tells `io` of each process. Fails if the cgroup is gone.
+int processes_scan(struct scan *scan, const struct scan_request *request, struct step_io *io);
+
+// Takes a line of /proc/PID/stat. Leaves the step and the times alone.
+bool process_parse(const char *stat, struct process *process, pid_t *parent, int32_t *cpu);

@@ -1,0 +1,89 @@
+#!/usr/bin/env bats
+# Steps, tasks, processes, I/O and the other counters.
+
+load helpers
+
+# bats test_tags=core
+@test "steps have their names, times, CPU time and exit status" {
+    run_job -J job <<'END'
+srun -J first work tally cpu spin 2
+srun sh -c 'exit 4' secret-argument
+srun sh -c 'kill -USR1 $$'
+true
+END
+    assert_job '[.nodes[0].steps[] | [.step, .name, .exit_code, .signal]]
+        == [["batch", "batch", 0, 0], ["0", "first", 0, 0], ["1", "sh", 4, 0], ["2", "sh", 0, 10]]'
+    assert_job ".nodes[0].steps[1] | (.cpu_seconds | near($(tally); 0.3)) and .elapsed_seconds >= 2"
+    assert_job '.nodes[0].steps | .[1].end_time <= .[2].start_time'
+    assert_job '([.nodes[0].steps[].cpu_seconds] | add) - .cpu_seconds | near(0; 0.05)'
+    assert_job '.cpu_user_seconds > 1.5 and (.cpu_user_seconds + .cpu_system_seconds - .cpu_seconds | near(0; 0.2))'
+    assert_equal "$(as root "grep -lr secret-argument /var/lib/jobeff" || true)" ''
+    assert_equal "$(as root "sqlite3 /var/lib/jobeff/jobeff.db 'SELECT group_concat(steps.name) FROM steps JOIN jobs USING (run) WHERE job_id = $JOB'")" batch,first,sh,sh
+}
+
+# bats test_tags=core
+@test "each task has its own memory peak" {
+    run_job -n3 -N1 --mem=600M <<'END'
+srun sh -c 'exec work hold $((SLURM_PROCID ? 50 : 400)) mark $SLURM_PROCID await 0 await 1 await 2'
+END
+    assert_memory_peak 500
+    assert_job '.nodes[0].steps[1].tasks | map(.task) == [0, 1, 2] and (.[0].memory_peak_bytes | about_mib(400))
+        and all(.[1:][]; .memory_peak_bytes | about_mib(50)) and .[0].cpu_seconds > .[1].cpu_seconds'
+}
+
+@test "each rank of an mpirun shows, with its CPU and memory" {
+    run_job -n4 -N1 --mem=400M --jobeff-interval=1 <<'END'
+/opt/mpich/usr/bin/mpiexec.hydra -n 4 work tally cpu hold 40 spin 2 sleep 4
+END
+    assert_job '[.nodes[0].processes[] | select(.name == "work")] | length == 4 and
+        all(.[]; (.resident_peak_bytes | about_mib(40)) and .cpu_seconds > 2 and .virtual_peak_bytes > .resident_peak_bytes)'
+    assert_job "[.nodes[0].processes[] | select(.name == \"work\").cpu_seconds] | add | near($(tally); 0.6)"
+    assert_job '.nodes[0].processes[0] | ([.series[] | .cpu_cores * .seconds] | add) - .cpu_seconds | near(0; 0.05)'
+}
+
+# bats test_tags=core
+@test "bytes are counted off block devices too, for ended and orphaned processes" {
+    run_job --jobeff-interval=1 <<'END'
+head -c 30M /dev/zero >/dev/shm/$SLURM_JOB_ID
+srun cat /dev/shm/$SLURM_JOB_ID >/dev/null
+rm /dev/shm/$SLURM_JOB_ID
+(sh -c 'head -c 20M /dev/zero >/dev/null; sleep 4; touch gone' &)
+work await gone sleep 2
+head -c 10M /dev/zero >file
+END
+    # srun writes what its task wrote to it.
+    assert_job '.written_bytes | between(120 | mib; 123 | mib)'
+    assert_job '.storage_written_bytes | between(10 | mib; 12 | mib)'
+    assert_job '.read_bytes | between(120 | mib; 124 | mib)'
+    assert_job '([.nodes[0].series[] | .written_bytes_per_second * .seconds] | add) / .written_bytes | near(1; 0.001)'
+}
+
+# bats test_tags=core
+@test "the series has the job's memory, processes and the node's state" {
+    run_job --mem=300M --jobeff-interval=1 <<'END'
+head -c 40M /dev/zero >file
+work hold 100 fork 2 sleep 10
+END
+    assert_job '.nodes[0].series[-4] | (.memory_bytes, .memory_average_bytes | about_mib(100))
+        and (.cache_bytes | about_mib(40)) and .swap_bytes == 0 and (.virtual_bytes | about_mib(310))
+        and .processes == 4 and .threads == 4 and .node_load >= 0 and (.node_free_bytes | between(100 | mib; 4096 | mib))'
+    assert_job '.memory_average_bytes | between(30 | mib; 105 | mib)'
+    assert_job '.minor_faults > 50 and .major_faults >= 0 and .voluntary_switches >= 3'
+    assert_job '.cpu_average_hertz == null and any(.not_measured[]; startswith("CPU frequency"))'
+    assert_job '.nodes[0].cores == [] and any(.not_measured[]; test("not confined"))'
+}
+
+@test "context switches are not guessed for processes that no one waited for" {
+    run_job <<<'work detach spin 3 mark spun; work await spun'
+    assert_job '.voluntary_switches == null and any(.not_measured[]; startswith("context switches"))'
+}
+
+@test "names of any bytes are kept whole, and do no harm" {
+    guest "cp /usr/local/bin/work \$'a) \\n\\e[1m\\xe9字'"
+    name=$'a|b\n\'",%s=1+1<script>\e[31m字\xe9'
+    run_job -J "$name" <<<'./a*  sleep 4'
+    assert_job '.name == "a|b\n'"'"'\",%s=1+1<script>\u001b[31m字\\xE9"'
+    assert_job 'any(.nodes[0].processes[]; .name == "a) \n\u001b[1m\\xE9字")'
+    assert_equal "$(guest "jobeff-query $JOB; jobeff-query --json $JOB; cat job.out" | grep -c $'\e')" 0
+    assert_matches "$(guest "jobeff-query $JOB")" '^Job [0-9]+ \(a\|b\\x0A'
+}
