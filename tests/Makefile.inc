@@ -29,6 +29,7 @@ LDADD = tests/unit/libsupport.la libnode.la libstore.la libcommon.la $(CMOCKA_LI
 
 EXTRA_DIST += demo tests/run tests/cluster/cluster tests/cluster/compile tests/cluster/guest \
 	tests/cluster/common.sh tests/cluster/image.sh tests/cluster/helpers.bash \
+	tests/cluster/memory-trials tests/nvml_check.c \
 	$(srcdir)/tests/cluster/*.bats
 
 # What the test cluster needs beside jobeff itself.

@@ -200,6 +200,8 @@ static int list_nodes_and_reasons(struct arena *arena, const Run *run, struct su
 
     for (; list.count < summary->node_count; list.count++) {
         struct node_summary *node = &summary->nodes[list.count];
+        if (node->coverage == COVERAGE_NONE && node->report_count > 0)
+            add_reason(summary, "nodes where the job began before jobeff did", true);
         if (cores_are_shared(node))
             add_reason(summary, "each core, where other programs also ran on the job's cores",
                        false);

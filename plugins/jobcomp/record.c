@@ -76,7 +76,8 @@ static int copy_allocation(struct arena *arena, const job_record_t *job, Record 
 {
     const job_resources_t *resources = job->job_resrcs;
 
-    record->batch_node = job->batch_flag ? job->batch_host : NULL;
+    // A heterogeneous job's script runs in its first component only.
+    record->batch_node = job->batch_flag && job->het_job_offset == 0 ? job->batch_host : NULL;
     record->node_list = resources && resources->nodes ? resources->nodes : job->nodes;
     if (!resources || !resources->cpus)
         return 0;

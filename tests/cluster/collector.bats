@@ -16,7 +16,6 @@ service_pid() {
     as root 'pgrep -nf ^/usr/libexec/jobeff/jobeff-collector'
 }
 
-# bats test_tags=core
 @test "a collector that is killed comes back" {
     as root "kill -9 $(service_pid)"
     await_collector
@@ -52,7 +51,6 @@ service_pid() {
     assert_equal "$files" 'collector.lock jobeff.db spool'
 }
 
-# bats test_tags=core
 @test "while the collector is stopped, jobs end and their readings wait in the spool" {
     pid=$(service_pid)
     as root "kill -STOP $pid"

@@ -14,7 +14,7 @@ load helpers
     assert_file_matches job.out '^Job [0-9]+ \(sbatch\) reached its time limit after'
 }
 
-# bats test_tags=core
+# bats test_tags=smoke
 @test "a cancelled job keeps the CPU time of its children" {
     submit -c2 <<<'work tally cpu fork 1 spin 2 mark spun spin 600'
     await '[ -e spun ]'
@@ -49,7 +49,7 @@ END
     assert_cpu_time 0.7
 }
 
-# bats test_tags=core
+# bats test_tags=smoke
 @test "steps in turn and at once, away from the batch step, count once" {
     run_job -N2 --ntasks-per-node=3 <<'END'
 other=$(scontrol show hostnames | tail -n 1)

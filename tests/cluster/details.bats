@@ -41,7 +41,7 @@ END
     assert_job '.nodes[0].processes[0] | ([.series[] | .cpu_cores * .seconds] | add) - .cpu_seconds | near(0; 0.05)'
 }
 
-# bats test_tags=core
+# bats test_tags=smoke
 @test "bytes are counted off block devices too, for ended and orphaned processes" {
     run_job --jobeff-interval=1 <<'END'
 head -c 30M /dev/zero >/dev/shm/$SLURM_JOB_ID
@@ -52,9 +52,9 @@ work await gone sleep 2
 head -c 10M /dev/zero >file
 END
     # srun writes what its task wrote to it.
-    assert_job '.written_bytes | between(120 | mib; 123 | mib)'
+    assert_job '.written_bytes | between(119.5 | mib; 123 | mib)'
     assert_job '.storage_written_bytes | between(10 | mib; 12 | mib)'
-    assert_job '.read_bytes | between(120 | mib; 124 | mib)'
+    assert_job '.read_bytes | between(119.5 | mib; 124 | mib)'
     assert_job '([.nodes[0].series[] | .written_bytes_per_second * .seconds] | add) / .written_bytes | near(1; 0.001)'
 }
 

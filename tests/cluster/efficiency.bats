@@ -7,7 +7,6 @@ setup_file() {
     one_at_a_time
 }
 
-# bats test_tags=core
 @test "a node where no step ran is idle, and is named" {
     run_job -N2 <<<'work tally cpu spin 8'
     assert_job '.complete and .cpus == 2 and (.cpu_efficiency | between(0.4; 0.55))'

@@ -50,7 +50,6 @@ assert_only_its_own_gpus() {
     assert_job '.gpu_count == 2 and .gpu_utilization == 0 and [.nodes[].gpus[].utilization] == [0, 0]'
 }
 
-# bats test_tags=core
 @test "a step away from the batch node, with fewer GPUs than its job" {
     set_gpus '50 10' '0 0' '99 99'
     run_job -N2 --gres=gpu:2 <<<'srun -N1 -w n2 --gres=gpu:1 sleep 4'

@@ -10,7 +10,7 @@ assert_recorded() {
     assert_cpu_time 0.7
 }
 
-# bats test_tags=core
+# bats test_tags=smoke
 @test "srun alone" {
     guest "srun -Q -N2 sh -c 'echo \$SLURM_JOB_ID >id; printf x; printf y >&2; work tally cpu spin 1' >out 2>err"
     assert_bytes out xx
@@ -24,7 +24,6 @@ assert_recorded() {
     assert_recorded
 }
 
-# bats test_tags=core
 @test "salloc with srun" {
     guest "salloc -Q sh -c 'echo \$SLURM_JOB_ID >id; srun work tally cpu spin 1; srun echo hello' >out 2>&1"
     assert_bytes out 'hello\n'

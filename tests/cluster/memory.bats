@@ -3,7 +3,7 @@
 
 load helpers
 
-# bats test_tags=core
+# bats test_tags=smoke
 @test "memory that is held is the peak" {
     run_job --mem=500M --jobeff-interval=1 <<<'work hold 200 sleep 3'
     assert_memory_peak 200
@@ -48,7 +48,7 @@ END
     assert_memory_peak 300
 }
 
-# bats test_tags=core
+# bats test_tags=smoke
 @test "a spike between two ticks is found, and called an estimate" {
     run_job --mem=600M --jobeff-interval=10m <<<'work sleep 4 hold 500 free'
     assert_memory_peak 500
@@ -80,7 +80,7 @@ END
     assert_memory_peak 250
 }
 
-# bats test_tags=core
+# bats test_tags=smoke
 @test "a job that is killed at its limit needed at least that" {
     run_job --mem=200M <<<'exec work hold 1024'
     assert_job '.state == "OUT_OF_MEMORY" and .oom_kills == 1 and .signal == 9'

@@ -3,7 +3,6 @@
 
 load helpers
 
-# bats test_tags=core
 @test "the block is plain ASCII of at most 80 columns, on a line of its own" {
     run_job -J 'a long name with 字 and more words than will ever fit a line' -t 10 -o '%u-%j.out' <<<'printf unfinished'
     text=$(guest "cat alice-$JOB.out")
@@ -20,7 +19,7 @@ load helpers
     assert_equal "$(guest 'head -n 3 job.out' | cut -c1-7 | xargs)" 'earlier later ======='
 }
 
-# bats test_tags=core
+# bats test_tags=smoke
 @test "the block follows a file that is renamed" {
     run_job <<<'mv job.out moved.out; echo new >job.out'
     assert_blocks moved.out 1
@@ -49,7 +48,6 @@ load helpers
     assert_equal "$(guest 'srun -Q -w n1 stat -c %s small/job.out')" 4000
 }
 
-# bats test_tags=core
 @test "a data file gets no block" {
     run_job -o result.json <<<'printf {}'
     assert_bytes result.json '{}'
@@ -73,7 +71,6 @@ load helpers
     assert_blocks job.err 1
 }
 
-# bats test_tags=core
 @test "the tasks of an array that share a file get one whole block each" {
     submit --array=1-4 --open-mode=append <<<'work mark $SLURM_ARRAY_TASK_ID await 1 await 2 await 3 await 4'
     await_job 4
@@ -81,7 +78,6 @@ load helpers
     assert_equal "$(guest "grep -o '^Job [0-9_]*' job.out" | sort | xargs)" "$(echo "Job ${JOB}_"{1..4})"
 }
 
-# bats test_tags=core
 @test "a link to a file of root's is neither read nor changed" {
     as root 'mkdir -m 700 private; printf secret >private/file; touch -d 2001-01-01 private/file'
     run_job <<<'mv job.out real.out; ln -s private/file job.out'
@@ -89,7 +85,6 @@ load helpers
     assert_blocks real.out 1
 }
 
-# bats test_tags=core
 @test "--jobeff-summary=off leaves the output alone" {
     run_job <<'END'
 #SBATCH --jobeff-summary=off

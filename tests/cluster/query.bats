@@ -9,7 +9,7 @@ setup_file() {
     export SHARED_JOB=$JOB
 }
 
-# bats test_tags=core
+# bats test_tags=smoke
 @test "the JSON has every field of the contract" {
     JOB=$SHARED_JOB load_job
     assert_json '.schema == 1 and (.jobs | length) == 1'
@@ -40,15 +40,13 @@ setup_file() {
     assert_matches "$text" '^n2 +[0-9-]{10} [0-9:]{8} +[01]\.[0-9]{2} '
 }
 
-# bats test_tags=core
 @test "another user's job looks like no job" {
-    run -1 as bob "jobeff-query --json --series $SHARED_JOB"
-    hidden=${output//$SHARED_JOB/ID}
-    run -1 as bob 'jobeff-query --json --series 999999'
-    assert_equal "$hidden" "${output//999999/ID}"
+    run -1 as bob "jobeff-query --json --series $SHARED_JOB 2>&1"
+    hidden=${output//job $SHARED_JOB/job ID}
+    run -1 as bob 'jobeff-query --json --series 999999 2>&1'
+    assert_equal "$hidden" "${output//job 999999/job ID}"
 }
 
-# bats test_tags=core
 @test "root, SlurmUser and the admins group see every job" {
     for user in root carol; do
         assert_matches "$(as $user "jobeff-query $SHARED_JOB")" '^User +alice$'

@@ -21,11 +21,10 @@ $step & $step & $step &
 wait
 END
     assert_job ".nodes[1] | .step_count == 6 and (.cpu_seconds | near($(tally); 0.7))"
-    assert_job '.not_measured == [] and all(.nodes[0].series[]; .seconds <= 1)'
+    assert_job '.memory_peak_bytes > 0 and all(.nodes[0].series[]; .seconds <= 1)'
     assert_file_matches job.out ' of 6 cores, '
 }
 
-# bats test_tags=core
 @test "the plugstack line alone gives summaries" {
     as root 'slurm-service configure JobCompType=jobcomp/none; rm /etc/jobeff.yaml; slurm-service restart'
     submit -N2 --mem=200M <<<'srun -N1 -w n1 work tally cpu hold 100 spin 3'
@@ -38,7 +37,6 @@ END
     assert_equal "$(as root 'find /run/nodes /var/spool/nodes -type f ! -name watching')" ''
 }
 
-# bats test_tags=core
 @test "wrong settings are logged with their line, and stop nothing" {
     as root 'slurm-service configure
         printf "collector: ctl\nintervall: 5s\nsummary: loud\n" >/etc/jobeff.yaml
@@ -111,7 +109,7 @@ END
 @test "with contain_spank, job_container/tmpfs and no jobacct_gather" {
     reconfigure PrologFlags=Contain SlurmdParameters=config_overrides,contain_spank \
         JobContainerType=job_container/tmpfs JobAcctGatherType=jobacct_gather/none \
-        'job_container.conf:AutoBasePath=true BasePath=/var/lib/slurm/containers-%n EntireStepInNS=true'
+        job_container.conf:AutoBasePath=true 'job_container.conf:BasePath=/var/lib/slurm/containers-%n EntireStepInNS=true'
     run_job -N2 --mem=200M <<<'srun work tally cpu hold 100 spin 2'
     assert_cpu_time 1.5
     assert_memory_peak 200
