@@ -158,6 +158,9 @@ endif
 uninstall-hook:
 	cd '$(DESTDIR)$(slurmplugindir)' && rm -f $(slurmplugin_LTLIBRARIES:.la=.so)
 
+dist_doc_DATA = README.md docs/architecture.md docs/data.md docs/figures.md docs/install.md \
+	docs/testing.md docs/usage.md etc/jobeff.yaml etc/plugstack.conf
+
 EXTRA_DIST = autogen.sh common/model/messages.proto
 
 AM_DISTCHECK_CONFIGURE_FLAGS = --with-slurm-plugindir='$${libdir}/slurm' --enable-werror

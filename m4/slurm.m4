@@ -36,7 +36,7 @@ AC_MSG_CHECKING([for Slurm's plugin folder])
 AC_ARG_WITH([slurm-plugindir],
   [AS_HELP_STRING([--with-slurm-plugindir=DIR], [Slurm's PluginDir (default: found)])],
   [slurmplugindir=$withval],
-  [slurmplugindir=`JOBEFF_SLURM_CONF([PluginDir])`
+  [slurmplugindir=`JOBEFF_SLURM_CONF([PluginDir]) | cut -d: -f1`
    for dir in "$slurm_prefix"/lib*/slurm "$slurm_prefix"/lib/*/slurm-wlm; do
      AS_IF([test -z "$slurmplugindir" && test -f "$dir/auth_munge.so"], [slurmplugindir=$dir])
    done])

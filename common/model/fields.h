@@ -35,7 +35,7 @@ struct member {
 };
 
 // The subjects form a tree: each detail is a list in its parent.
-struct subject_info {
+struct subject_info { // NOLINT(clang-analyzer-optin.performance.Padding): there are ten
     const char *table, *help;
     const struct member *members;
     size_t member_count;

@@ -29,6 +29,7 @@
 
 #define NODE_NAME_BYTES 128
 #define STEP_NAME_BYTES 64
+#define CGROUP_BRANCH_BYTES 64
 #define GPU_TEXT_BYTES 96
 
 // On cgroup v1 each controller has a job cgroup with a life of its own.
@@ -41,6 +42,7 @@ struct ledger_step {
     int64_t start_ms, read_ms;
     struct values totals;
     char program[STEP_NAME_BYTES], given_name[STEP_NAME_BYTES];
+    char cgroup[CGROUP_BRANCH_BYTES]; // below the job's
 };
 
 struct ledger_task {

@@ -40,10 +40,18 @@ static void account_for_spike(struct memory_watch *watch, const struct memory_re
     uint64_t least_cache = hit_limit ? 0 : MIN(before->cache, now->cache);
     watch->bound = MAX(watch->bound, MIN(less(now->mark, least_cache), cap));
 
-    // Without a count of faults, only this tells a deleted scratch file from a spike.
-    uint64_t deleted = now->has_faulted ? 0 : less(now->discarded, before->discarded);
+    // Where faults give no tight cap, only this tells deleted scratch files from a spike. Below the
+    // limit, cache shrinks only because files go.
+    uint64_t deleted = now->faults_are_own ? 0
+                                           : MAX(less(now->discarded, before->discarded),
+                                                 hit_limit ? 0 : less(before->cache, now->cache));
     if (hit_limit || now->mark > before->mark)
         watch->peak = MAX(watch->peak, MIN(less(now->mark, now->cache + deleted), cap));
+
+    // If the faults add up to just the rise of the mark, they made it, and the cache came later.
+    uint64_t rise = less(now->mark, before->cache);
+    if (now->mark > before->mark && cap >= rise - rise / 20 && cap <= rise + rise / 5)
+        watch->peak = MAX(watch->peak, MIN(rise, cap));
 }
 
 void memory_observe(struct memory_watch *watch, const struct memory_reading *reading,

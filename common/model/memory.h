@@ -13,8 +13,8 @@ struct memory_reading {
     bool has_mark;
     uint64_t mark;       // the highest need + cache so far
     uint64_t limit_hits; // a count; once cache has filled the limit, the mark no longer rises
-    bool has_faulted;
-    uint64_t faulted; // the most that all page faults so far can have brought in
+    bool has_faulted, faults_are_own; // the second is false if they include other jobs'
+    uint64_t faulted;                 // the most that all page faults so far can have brought in
 
     // From the cgroup's processes.
     uint64_t largest_process; // the highest resident size of any that has ended, or 0

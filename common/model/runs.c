@@ -4,18 +4,22 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "common/model/node_list.h"
+
 // A step that was being launched as its job ended starts this much later at most.
 #define LATE_START_MS (10 * SECOND_MS)
 
 struct span {
     int64_t start_ms;
-    int64_t last_start_ms; // no step of the run starts later; INT64_MAX until its record comes
-    const Record *record;  // NULL if only reports tell of it
-    bool started, has_batch_step;
+    int64_t end_ms;         // INT64_MAX until its record comes
+    const Record *record;   // NULL if only reports tell of it
+    struct node_list nodes; // sorted; empty if unknown
+    bool started, requeued, has_batch_step;
     size_t record_count, report_count;
 };
 
 struct sorting {
+    struct arena *arena;
     Record **records;
     Report **reports; // by time
     size_t record_count, report_count;
@@ -61,6 +65,29 @@ static int link_closings(struct arena *arena, struct sorting *sorting)
     return 0;
 }
 
+static int compare_names(const void *left, const void *right)
+{
+    return strcmp(*(const char *const *)left, *(const char *const *)right);
+}
+
+// Of the allocations of a run that was resized, the largest counts.
+static void learn_nodes(const struct sorting *sorting, struct span *span, const Record *record)
+{
+    struct node_list nodes;
+
+    if (record->node_list && node_list_expand(sorting->arena, record->node_list, &nodes) == 0 &&
+        nodes.count > span->nodes.count) {
+        qsort(nodes.names, nodes.count, sizeof *nodes.names, compare_names);
+        span->nodes = nodes;
+    }
+}
+
+static bool may_hold(const struct span *span, const char *node)
+{
+    return !node || span->nodes.count == 0 ||
+           bsearch(&node, span->nodes.names, span->nodes.count, sizeof node, compare_names);
+}
+
 static size_t place_record(struct sorting *sorting, const Record *record)
 {
     size_t index = 0;
@@ -75,14 +102,16 @@ static size_t place_record(struct sorting *sorting, const Record *record)
         *span = (struct span){
             .start_ms =
                 (record->has_start_time ? record->start_time : record->end_time) * SECOND_MS,
-            .last_start_ms = INT64_MAX,
+            .end_ms = INT64_MAX,
             .record = record,
             .started = record->has_start_time,
         };
     }
-    if (!record->resizing)
-        span->last_start_ms =
-            (record->end_time + 1) * SECOND_MS + (record->requeued ? 0 : LATE_START_MS);
+    learn_nodes(sorting, span, record);
+    if (!record->resizing) {
+        span->end_ms = (record->end_time + 1) * SECOND_MS;
+        span->requeued = record->requeued;
+    }
     return index;
 }
 
@@ -95,36 +124,53 @@ static bool is_taken(const struct sorting *sorting, size_t span, size_t report)
     return sorting->reports[report]->has_batch_step && sorting->spans[span].has_batch_step;
 }
 
-// The run that started last among those that had started by then.
-static size_t latest_span(const struct sorting *sorting, int64_t by_ms)
+// The run that started last among those that had started by then, and held the node if one is
+// given.
+static size_t latest_span(const struct sorting *sorting, int64_t by_ms, const char *node)
 {
     size_t latest = NONE;
-    for (size_t i = 0; i < sorting->span_count; i++)
-        if (sorting->spans[i].started && sorting->spans[i].start_ms <= by_ms &&
-            (latest == NONE || sorting->spans[i].start_ms >= sorting->spans[latest].start_ms))
+
+    for (size_t i = 0; i < sorting->span_count; i++) {
+        const struct span *span = &sorting->spans[i];
+        if (span->started && span->start_ms <= by_ms && may_hold(span, node) &&
+            (latest == NONE || span->start_ms >= sorting->spans[latest].start_ms))
             latest = i;
+    }
     return latest;
+}
+
+// How long after a run's end the report can have begun, if it is that run's.
+static int64_t grace_ms(const struct span *span, const Report *report, bool has_rival)
+{
+    if (report->closing)
+        return has_rival ? MINUTE_MS : INT64_MAX;
+    return has_rival || (span->requeued && report->has_batch_step) ? 0 : LATE_START_MS;
 }
 
 static size_t place_report(struct sorting *sorting, size_t index)
 {
     const Report *report = sorting->reports[index];
+    // A node that was down runs its epilog when it returns, perhaps during a later attempt.
+    const char *node = report->closing ? report->node : NULL;
+    size_t newest = latest_span(sorting, report->start_ms + CLOCK_SLACK_MS, node);
     // Near the start of a run, the one before it gets the first chance.
     const int64_t doubts[] = {-CLOCK_SLACK_MS, 0, CLOCK_SLACK_MS};
 
     for (size_t i = 0; i < LENGTH(doubts); i++) {
-        size_t found = latest_span(sorting, report->start_ms + doubts[i]);
+        size_t found = latest_span(sorting, report->start_ms + doubts[i], node);
         if (found == NONE || is_taken(sorting, found, index))
             continue;
         const struct span *span = &sorting->spans[found];
-        bool has_rival = found != latest_span(sorting, report->start_ms + CLOCK_SLACK_MS);
-        // An epilog can come any time after its job's end, but not after the next run's start.
-        int64_t grace = !report->closing ? 0 : has_rival ? MINUTE_MS : INT64_MAX;
-        if (report->start_ms - span->last_start_ms <= grace && (span->record || !has_rival))
+        bool has_rival = found != newest;
+        if (report->start_ms - span->end_ms <= grace_ms(span, report, has_rival) &&
+            (span->record || !has_rival))
             return found;
     }
+    // An epilog can run twice, and by itself tells of no run.
+    if (report->closing && newest != NONE)
+        return newest;
     sorting->spans[sorting->span_count] =
-        (struct span){.start_ms = report->start_ms, .last_start_ms = INT64_MAX, .started = true};
+        (struct span){.start_ms = report->start_ms, .end_ms = INT64_MAX, .started = true};
     return sorting->span_count++;
 }
 
@@ -169,6 +215,7 @@ static int collect(struct arena *arena, const struct sorting *sorting, struct ru
 int runs_assign(struct arena *arena, const Run *facts, struct runs *runs)
 {
     struct sorting sorting = {
+        .arena = arena,
         .records = facts->records,
         .record_count = facts->n_records,
         .report_count = facts->n_reports,
@@ -197,6 +244,8 @@ int runs_assign(struct arena *arena, const Run *facts, struct runs *runs)
         struct span *span = &sorting.spans[sorting.report_spans[i]];
         span->has_batch_step |= sorting.reports[i]->has_batch_step;
         span->report_count++;
+        if (!span->record && sorting.reports[i]->has_batch_step && sorting.reports[i]->claim)
+            learn_nodes(&sorting, span, sorting.reports[i]->claim);
     }
     return collect(arena, &sorting, runs);
 }

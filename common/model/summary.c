@@ -62,7 +62,7 @@ static const char *state_without_record(const struct timeline *timeline,
     bool all_closed = true;
 
     for (size_t i = 0; i < summary->node_count; i++)
-        all_closed &= summary->nodes[i].complete;
+        all_closed &= summary->nodes[i].is_closed;
     if (all_closed || (timeline->batch && timeline->batch->has_batch_wait_status))
         return silence < to_seconds(RECORD_DELAY_MS) ? "COMPLETING" : "UNKNOWN";
     if (silence >= to_seconds(SILENCE_MS))
@@ -80,9 +80,10 @@ static void tell_ending(const struct timeline *timeline, int64_t now_ms, struct 
         final && final->state ? final->state : state_without_record(timeline, summary, now_ms);
     summary->start_time = floor(timeline->start);
     summary->last_reading_time = floor(timeline->last_reading);
-    summary->end_time = final                      ? (double) final->end_time
-                        : summary_is_live(summary) ? NAN
-                                                   : floor(timeline->end);
+    summary->end_time = final ? (double) final->end_time
+                        : summary_is_live(summary)
+                            ? NAN
+                            : floor(isnan(timeline->end) ? timeline->last_heard : timeline->end);
     summary->suspended_seconds = isnan(timeline->start) ? NAN : timeline->suspended_seconds;
     summary->elapsed_seconds = timeline->end - timeline->start - summary->suspended_seconds;
     summary->resized = timeline->stretch_count > 1;
@@ -200,8 +201,7 @@ static int list_nodes_and_reasons(struct arena *arena, const Run *run, struct su
 
     for (; list.count < summary->node_count; list.count++) {
         struct node_summary *node = &summary->nodes[list.count];
-        if (node->coverage == COVERAGE_NONE && node->report_count > 0)
-            add_reason(summary, "nodes where the job began before jobeff did", true);
+        add_reason(summary, node->omission, true);
         if (cores_are_shared(node))
             add_reason(summary, "each core, where other programs also ran on the job's cores",
                        false);

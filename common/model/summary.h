@@ -10,7 +10,7 @@
 enum coverage {
     COVERAGE_NONE,    // not heard from
     COVERAGE_SO_FAR,  // its epilog has not reported, so more may come
-    COVERAGE_CUT_OFF, // a step was still running at its last reading
+    COVERAGE_CUT_OFF, // its readings stop while a step ran, or it rebooted
     COVERAGE_WHOLE,
 };
 
@@ -27,6 +27,8 @@ struct node_summary {
     struct list steps, processes, cores; // empty until summarize_details
 
     enum coverage coverage;
+    bool is_closed;
+    const char *omission;       // why a node that did report is not measured, or NULL
     double cpu_covered_seconds; // the allocated CPU time that the readings cover
     Report *const *reports;
     size_t report_count, ledger_count; // a report that is no ledger is a closing

@@ -66,7 +66,7 @@ static struct hearing hear(struct node_summary *node)
     for (size_t i = 0; i < node->report_count; i++) {
         const Report *report = node->reports[i];
         if (report->closing) {
-            hearing.closing = report;
+            hearing.closing = hearing.closing ? hearing.closing : report;
             continue;
         }
         struct values totals = values_decode(report->totals);
@@ -96,29 +96,40 @@ static struct hearing hear(struct node_summary *node)
     return hearing;
 }
 
-// Steps ran unseen if jobeff was installed, or the node rebooted, after the run began.
-static bool missed_steps(const char *node, const struct hearing *hearing,
-                         const struct timeline *timeline)
+// When the node began to sample every step: at jobeff's installation, or at its last boot.
+static double watching_since(const Report *closing)
+{
+    return to_seconds(closing->start_ms - closing->watching_ms - CLOCK_SLACK_MS);
+}
+
+// Tells why a node that has closed cannot be taken at its word, or gives NULL.
+static const char *find_omission(const char *node, const struct hearing *hearing,
+                                 const struct timeline *timeline)
 {
     const Record *record = timeline->described;
-    const Report *closing = hearing->closing;
 
-    if (hearing->has_batch_step)
-        return false;
-    if (closing && record && record->batch_node && strcmp(record->batch_node, node) == 0)
-        return true;
-    return closing && !(to_seconds(closing->start_ms - closing->watching_ms - CLOCK_SLACK_MS) <=
-                        timeline->start);
+    if (!hearing->closing || hearing->has_batch_step)
+        return NULL;
+    if (!(watching_since(hearing->closing) <= timeline->start))
+        return "nodes where the job began before jobeff did";
+    if (record && record->batch_node && strcmp(record->batch_node, node) == 0)
+        return "the batch script, which was not seen to start";
+    return NULL;
 }
 
 static void judge_coverage(struct node_summary *node, const struct hearing *hearing,
                            const struct timeline *timeline)
 {
-    if (node->report_count == 0 || missed_steps(node->name, hearing, timeline)) {
+    bool has_rebooted = hearing->closing && !hearing->has_batch_step &&
+                        hearing->first_reading < watching_since(hearing->closing);
+
+    node->is_closed = hearing->closing != NULL;
+    node->omission = has_rebooted ? NULL : find_omission(node->name, hearing, timeline);
+    if (node->report_count == 0 || node->omission) {
         node->coverage = COVERAGE_NONE;
         node->totals = (struct values){0};
         node->step_count = NAN;
-    } else if (hearing->steps_running) {
+    } else if (hearing->steps_running || has_rebooted) {
         node->coverage = COVERAGE_CUT_OFF;
     } else {
         node->coverage = hearing->closing ? COVERAGE_WHOLE : COVERAGE_SO_FAR;

@@ -9,6 +9,7 @@
 #include "common/model/node_list.h"
 #include "common/report/format.h"
 
+#define BOUND_SHARE 1.05
 #define BAR_CELLS 20
 #define LABEL_COLUMNS 18
 #define NAME_CHARACTERS 40
@@ -131,12 +132,19 @@ static struct text cpu_detail(const struct summary *summary)
 static struct text memory_detail(const struct summary *summary)
 {
     double peak = values_shown(&summary->totals, METRIC_MEMORY_PEAK);
+    // With cache in the kernel's mark, an estimate that has reached its bound may be well too high.
+    bool is_bound = summary->memory_peak_is_estimate &&
+                    peak * BOUND_SHARE >= values_shown(&summary->totals, METRIC_MEMORY_BOUND) &&
+                    peak * BOUND_SHARE < values_shown(&summary->totals, METRIC_MEMORY_WITH_CACHE);
     const char *kind = summary->totals.of[METRIC_OOM_KILLS] > 0             ? "at least"
+                       : is_bound                                           ? "at most"
                        : !values_has(&summary->totals, METRIC_MEMORY_BOUND) ? "sampled peak"
                        : summary->memory_peak_is_estimate                   ? "peak about"
                                                                             : "peak";
     if (isnan(peak))
         return format_text("not measured");
+    if (is_bound)
+        peak = values_shown(&summary->totals, METRIC_MEMORY_BOUND);
     return format_text("%s %s", kind, format_size_of(peak, summary->memory_covered_bytes).chars);
 }
 
@@ -229,7 +237,7 @@ static void write_coverage(FILE *out, struct arena *arena, const struct summary 
         text_paragraph(out, 0, "Idle: no step %s on %s.",
                        summary_is_live(summary) ? "has run" : "ran", idle.names);
     if (cut_off.count > 0 && !summary_is_live(summary))
-        text_paragraph(out, 0, "Incomplete: a step was still running on %s at the last reading.",
+        text_paragraph(out, 0, "Incomplete: the readings of %s stop before the job did.",
                        cut_off.names);
 }
 

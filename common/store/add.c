@@ -119,10 +119,10 @@ static bool find_filing(struct store *store, struct arena *arena, const Report *
     sqlite3_stmt *row = sql_bind(store, find, "iii", (int64_t)report->job_id, (int64_t)report->uid,
                                  (int64_t)report->id);
 
+    int64_t start_ms = report->start_ms + clock_correction(clock_error_ms + report->clock_step_ms);
+
     if (!sql_step(store, row)) {
-        *filing =
-            (struct filing){.start_ms = report->start_ms +
-                                        clock_correction(clock_error_ms + report->clock_step_ms)};
+        *filing = (struct filing){.start_ms = start_ms};
         return true;
     }
     *filing = (struct filing){.report = sqlite3_column_int64(row, 0),
@@ -132,7 +132,21 @@ static bool find_filing(struct store *store, struct arena *arena, const Report *
                                sqlite3_column_int64(row, 4) + REFRESH_SECONDS;
     if (report->cores || report->n_gpus > 0)
         filing->stored = sql_message(store, row, 5, arena, &report__descriptor);
-    return (int64_t)report->revision > sqlite3_column_int64(row, 3);
+    if ((int64_t)report->revision <= sqlite3_column_int64(row, 3))
+        return false;
+
+    // A message that was held up makes its sender's clock look slow, never fast. So the earliest
+    // start is the truest.
+    if (start_ms <= filing->start_ms - CLOCK_SLACK_MS) {
+        SQL_RUN(store,
+                "UPDATE OR REPLACE samples SET time = time - ?4 WHERE run = ?1 AND node = ?2 AND "
+                "report = ?3",
+                "itii", filing->run, report->node, filing->report,
+                (filing->start_ms - start_ms) / SECOND_MS);
+        filing->start_ms = start_ms;
+        filing->summary_is_fresh = false;
+    }
+    return true;
 }
 
 // Gives the copy the whole series of its cores and GPUs. Returns -1 when memory runs out.

@@ -24,18 +24,26 @@ static size_t choose(struct store *store, const char *sql, int64_t first, int64_
     return count;
 }
 
-static void settle_silent(struct store *store, int64_t now_ms)
+static bool settle_silent(struct store *store, int64_t now_ms)
 {
     static const char silent[] =
         "SELECT run, job_id, uid, ifnull(start_time, 0) FROM jobs"
         " WHERE state IN " OPEN_STATES
         " AND ifnull(last_reading_time, 0) < CASE state WHEN 'COMPLETING' THEN ?2 ELSE ?1 END";
     struct chosen_run runs[RUNS_AT_A_TIME];
-    size_t count = choose(store, silent, (now_ms - SILENCE_MS) / SECOND_MS,
-                          (now_ms - RECORD_DELAY_MS) / SECOND_MS, runs);
+    int64_t if_running = (now_ms - SILENCE_MS) / SECOND_MS,
+            if_ended = (now_ms - RECORD_DELAY_MS) / SECOND_MS;
+    size_t count = choose(store, silent, if_running, if_ended, runs);
 
     for (size_t i = 0; i < count; i++)
         settle_job(store, runs[i].job_id, runs[i].uid, runs[i].time * SECOND_MS, now_ms);
+    if (count < RUNS_AT_A_TIME)
+        return false;
+
+    // A recent closing keeps a run open a little longer. Such runs must not be tried without pause.
+    int64_t last = runs[count - 1].run;
+    count = choose(store, silent, if_running, if_ended, runs);
+    return count > 0 && runs[count - 1].run != last;
 }
 
 // The series of cores, processes and GPUs are inside the reports too.
@@ -89,10 +97,8 @@ static bool delete_jobs(struct store *store, int64_t before)
 int store_tidy(struct store *store, int64_t now_ms, int64_t keep_series_ms, int64_t keep_jobs_ms,
                struct failure *failure)
 {
-    bool more = false;
-
     SQL_RUN(store, "BEGIN IMMEDIATE", "");
-    settle_silent(store, now_ms);
+    bool more = settle_silent(store, now_ms);
     if (keep_jobs_ms > 0)
         more |= delete_jobs(store, (now_ms - keep_jobs_ms) / SECOND_MS);
     if (keep_series_ms > 0)

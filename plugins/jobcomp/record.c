@@ -42,8 +42,9 @@ static void copy_ending(const job_record_t *job, bool started, Record *record)
 #if SLURM_VERSION_NUMBER >= SLURM_VERSION_NUM(23, 2, 0)
     record->failed_node = job->failed_node;
 #endif
-    // In other states exit_code is not yet set, or is a code of Slurm's own.
-    if (started && (base == JOB_COMPLETE || base == JOB_FAILED) && job->exit_code <= UINT16_MAX)
+    // In other states exit_code is not yet set. After a failed launch it is a code of Slurm's own.
+    bool is_wait_status = job->exit_code <= 0xff || (job->exit_code & ~0xff00U) == 0;
+    if (started && (base == JOB_COMPLETE || base == JOB_FAILED) && is_wait_status)
         SET_FIELD(record, wait_status, (int32_t)job->exit_code);
 }
 

@@ -42,6 +42,7 @@ static const struct {
     [FILE_SWAP_LIMIT_HITS] = {CONTROLLER_MEMORY, .v1 = {"memory.memsw.failcnt", OF_JOB | OF_STEP}},
     [FILE_SWAP] = {CONTROLLER_MEMORY, .v2 = {"memory.swap.current", OF_JOB | OF_STEP}},
     [FILE_KERNEL_MEMORY] = {CONTROLLER_MEMORY, .v1 = {"memory.kmem.usage_in_bytes", OF_ANY}},
+    [FILE_NODE_FAULTS] = {CONTROLLER_MEMORY, .v1 = {"/proc/vmstat", OF_JOB | OF_STEP}},
 };
 
 enum unit { AS_IS, NANOSECONDS, TICKS, PRESSURE };
@@ -138,13 +139,26 @@ static uint64_t difference(uint64_t whole, uint64_t part)
     return whole - MIN(whole, part);
 }
 
+// `huge` is the text that counts the faults which brought in a huge page.
+static void count_faulted(const char *stat, const char *key, const char *huge,
+                          struct memory_reading *memory)
+{
+    uint64_t faults, huge_faults;
+
+    memory->has_faulted = kernel_file_number(stat, key, &faults) &&
+                          kernel_file_number(huge, "thp_fault_alloc", &huge_faults);
+    if (memory->has_faulted)
+        memory->faulted =
+            faults * (uint64_t)getpagesize() +
+            (huge_faults + kernel_file_number_or_0(huge, "thp_collapse_alloc")) * huge_page_bytes;
+}
+
 static bool read_memory_v2(const struct texts *texts, struct memory_reading *memory)
 {
     // The kernel's own total, "kernel", came only with Linux 5.18.
     static const char *const unreclaimable[] = {
         "shmem", "kernel_stack", "pagetables", "percpu", "sock", "vmalloc", "slab_unreclaimable"};
     const char *stat = texts->of[FILE_MEMORY_STAT];
-    uint64_t faults, huge_faults;
 
     if (!kernel_file_number(stat, "anon", &memory->need))
         return false;
@@ -156,12 +170,8 @@ static bool read_memory_v2(const struct texts *texts, struct memory_reading *mem
     memory->cache = difference(kernel_file_number_or_0(stat, "file"), memory->shared) +
                     kernel_file_number_or_0(stat, "slab_reclaimable");
     memory->limit_hits = kernel_file_number_or_0(texts->of[FILE_MEMORY_EVENTS], "max");
-    memory->has_faulted = kernel_file_number(stat, "pgfault", &faults) &&
-                          kernel_file_number(stat, "thp_fault_alloc", &huge_faults);
-    if (memory->has_faulted)
-        memory->faulted =
-            faults * (uint64_t)getpagesize() +
-            (huge_faults + kernel_file_number_or_0(stat, "thp_collapse_alloc")) * huge_page_bytes;
+    count_faulted(stat, "pgfault", stat, memory);
+    memory->faults_are_own = memory->has_faulted;
     return true;
 }
 
@@ -173,6 +183,9 @@ static bool read_memory_v1(const struct texts *texts, struct memory_reading *mem
     if (!kernel_file_number(stat, "total_rss", &memory->need))
         return false;
     memory->need += shared + kernel_file_number_or_0(stat, "total_swap");
+    memory->shared = shared;
+    // v1 does not count a cgroup's huge pages, but they are among the node's.
+    count_faulted(stat, "total_pgfault", texts->of[FILE_NODE_FAULTS], memory);
     // v1 does not split kernel memory, and most of a large amount is reclaimable.
     memory->cache = difference(kernel_file_number_or_0(stat, "total_cache"), shared) +
                     kernel_file_number_or_0(texts->of[FILE_KERNEL_MEMORY], "");
@@ -241,12 +254,12 @@ uint32_t cgroup_job_cpus(const struct cgroup_tree *tree, cpu_set_t *cpus)
     return cpu_list_parse(text, cpus);
 }
 
-int cgroup_open_freezer(const struct cgroup_tree *tree, uint32_t step_id)
+int cgroup_open_freezer(const struct cgroup_tree *tree)
 {
     char path[2 * PATH_MAX];
 
-    snprintf(path, sizeof path, "%s/%s/%s", tree->job_dirs[HIERARCHY_FREEZER],
-             cgroup_of_step(tree, step_id).path, tree->is_v2 ? "cgroup.events" : "freezer.state");
+    snprintf(path, sizeof path, "%s/%s/%s", tree->job_dirs[HIERARCHY_FREEZER], tree->step.path,
+             tree->is_v2 ? "cgroup.events" : "freezer.state");
     return *tree->job_dirs[HIERARCHY_FREEZER] ? open(path, O_RDONLY | O_CLOEXEC) : -1;
 }
 

@@ -21,6 +21,7 @@ enum cgroup_file {
     FILE_SWAP_LIMIT_HITS,
     FILE_SWAP,
     FILE_KERNEL_MEMORY,
+    FILE_NODE_FAULTS,
     FILE_COUNT
 };
 
@@ -53,7 +54,7 @@ struct values cgroup_values(const struct cgroup_reading *reading, struct memory_
 uint32_t cgroup_job_cpus(const struct cgroup_tree *tree, cpu_set_t *cpus);
 
 // Returns a descriptor, or -1. On v2, poll tells when its state changes.
-int cgroup_open_freezer(const struct cgroup_tree *tree, uint32_t step_id);
+int cgroup_open_freezer(const struct cgroup_tree *tree);
 
 // Returns 1, 0, or -1 if the cgroup is gone.
 int cgroup_is_frozen(int freezer_fd);

@@ -71,6 +71,7 @@ static struct cgroup_branch step_dir(uint32_t step_id)
 }
 
 // Returns the slash before the step's folder. A path without one is slurmd's, or the whole node's.
+// A component of a heterogeneous step is named like "step_0+1".
 static char *find_step(char *path, uint32_t step_id)
 {
     struct cgroup_branch step = step_dir(step_id);
@@ -78,13 +79,13 @@ static char *find_step(char *path, uint32_t step_id)
     char *found = NULL;
 
     for (char *slash = path; (slash = strchr(slash, '/')); slash++)
-        if (strncmp(slash + 1, step.path, length) == 0 && strchr("/", slash[1 + length]))
+        if (strncmp(slash + 1, step.path, length) == 0 && strchr("/+", slash[1 + length]))
             found = slash;
     return found;
 }
 
 static bool job_path(const struct membership *membership, const char *controller, uint32_t step_id,
-                     char path[PATH_MAX])
+                     char path[PATH_MAX], struct cgroup_branch *branch)
 {
     char *step = path_in(membership, controller, path) ? find_step(path, step_id) : NULL;
 
@@ -94,8 +95,11 @@ static bool job_path(const struct membership *membership, const char *controller
         if (!step)
             return strncmp(basename(path), "job_", strlen("job_")) == 0;
     }
-    if (step)
-        *step = '\0';
+    if (step) {
+        *step++ = '\0';
+        snprintf(branch->path, sizeof branch->path, "%.*s%s", (int)strcspn(step, "/"), step,
+                 *controller ? "" : "/user");
+    }
     return step != NULL;
 }
 
@@ -135,10 +139,12 @@ static bool resolve(const char *root, const char *controller, const char *path, 
 }
 
 static bool find_job_dir(const struct membership *membership, const char *root,
-                         const char *controller, uint32_t step_id, char dir[PATH_MAX])
+                         const char *controller, uint32_t step_id, char dir[PATH_MAX],
+                         struct cgroup_branch *branch)
 {
     char path[PATH_MAX];
-    if (job_path(membership, controller, step_id, path) && resolve(root, controller, path, dir))
+    if (job_path(membership, controller, step_id, path, branch) &&
+        resolve(root, controller, path, dir))
         return true;
     dir[0] = '\0';
     return false;
@@ -150,7 +156,7 @@ int cgroup_find(struct cgroup_tree *tree, const char *root, pid_t pid, uint32_t 
     struct membership membership;
     char path[PATH_MAX];
 
-    *tree = (struct cgroup_tree){0};
+    *tree = (struct cgroup_tree){.step = step_dir(step_id)};
     if (!read_membership(root, pid, &membership))
         return FAIL(failure, "CPU and memory, as the step's cgroup cannot be told");
 
@@ -158,7 +164,7 @@ int cgroup_find(struct cgroup_tree *tree, const char *root, pid_t pid, uint32_t 
     tree->is_v2 = !path_in(&membership, v1_names[CONTROLLER_MEMORY], path) &&
                   !path_in(&membership, v1_names[CONTROLLER_CPU], path);
     if (tree->is_v2) {
-        if (!find_job_dir(&membership, root, UNIFIED, step_id, tree->job_dirs[0]))
+        if (!find_job_dir(&membership, root, UNIFIED, step_id, tree->job_dirs[0], &tree->step))
             return FAIL(failure, "CPU and memory, as the job has no cgroup; Slurm needs "
                                  "ProctrackType=proctrack/cgroup");
         for (size_t i = 1; i < HIERARCHY_COUNT; i++)
@@ -167,7 +173,7 @@ int cgroup_find(struct cgroup_tree *tree, const char *root, pid_t pid, uint32_t 
     }
 
     for (size_t i = 0; i < HIERARCHY_COUNT; i++)
-        find_job_dir(&membership, root, v1_names[i], step_id, tree->job_dirs[i]);
+        find_job_dir(&membership, root, v1_names[i], step_id, tree->job_dirs[i], &tree->step);
     bool has_cpu = *tree->job_dirs[CONTROLLER_CPU], has_memory = *tree->job_dirs[CONTROLLER_MEMORY];
     if (has_cpu && has_memory)
         return 0;
@@ -175,14 +181,6 @@ int cgroup_find(struct cgroup_tree *tree, const char *root, pid_t pid, uint32_t 
                 has_cpu      ? "memory"
                 : has_memory ? "CPU"
                              : "CPU and memory");
-}
-
-struct cgroup_branch cgroup_of_step(const struct cgroup_tree *tree, uint32_t step_id)
-{
-    struct cgroup_branch branch = step_dir(step_id);
-    size_t length = strlen(branch.path);
-    snprintf(branch.path + length, sizeof branch.path - length, "%s", tree->is_v2 ? "/user" : "");
-    return branch;
 }
 
 bool cgroup_of_task(const char *root, pid_t pid, uint32_t step_id, struct cgroup_branch *branch)

@@ -12,22 +12,20 @@
 // The hierarchies beyond those of enum controller. On v2 they are all one.
 enum { HIERARCHY_CPUSET = CONTROLLER_COUNT, HIERARCHY_FREEZER, HIERARCHY_COUNT };
 
-struct cgroup_tree {
-    bool is_v2;
-    char job_dirs[HIERARCHY_COUNT][PATH_MAX]; // empty if Slurm made none
-};
-
 // A path below the job's cgroup. It is the same for every controller.
 struct cgroup_branch {
-    char path[64];
+    char path[CGROUP_BRANCH_BYTES];
+};
+
+struct cgroup_tree {
+    bool is_v2;
+    struct cgroup_branch step; // the step's processes; on v2 that leaves out slurmstepd
+    char job_dirs[HIERARCHY_COUNT][PATH_MAX]; // empty if Slurm made none
 };
 
 // `pid` is a task's, or 0 to go by this process. `root` is "" except in tests.
 int cgroup_find(struct cgroup_tree *tree, const char *root, pid_t pid, uint32_t step_id,
                 struct failure *failure);
-
-// The step's processes. On v2 that leaves out slurmstepd.
-struct cgroup_branch cgroup_of_step(const struct cgroup_tree *tree, uint32_t step_id);
 
 // Returns false if Slurm gave the task no cgroup of its own.
 bool cgroup_of_task(const char *root, pid_t pid, uint32_t step_id, struct cgroup_branch *branch);

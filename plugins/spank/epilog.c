@@ -44,7 +44,8 @@ static int send_closing(struct step *job, const struct ledger_key *key)
     request.n_reports = 1;
 
     if (ledger_file_open(&file, key) == 0) {
-        ledger_file_lock(&file); // whoever keeps it is stuck, and changes nothing
+        // Whoever keeps it now is stuck, and changes nothing.
+        ledger_file_lock_by(&file, monotonic_ms() + SECOND_MS);
         reports[request.n_reports++] =
             ledger_report(&arena, file.ledger, wall_ms(), monotonic_ms());
         status = reports[1] ? 0 : -1;

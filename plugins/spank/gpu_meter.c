@@ -44,6 +44,14 @@ static void close_driver(void *unused)
     driver->close();
 }
 
+static void note(const struct gpu_meter *meter, enum gravity gravity, const char *reason)
+{
+    if (ledger_file_lock(meter->file)) {
+        ledger_note_not_measured(meter->file->ledger, gravity, reason);
+        ledger_file_unlock(meter->file);
+    }
+}
+
 static void give_up(struct gpu_meter *meter, const char *why)
 {
     struct ledger *ledger = meter->file->ledger;
@@ -51,9 +59,9 @@ static void give_up(struct gpu_meter *meter, const char *why)
 
     meter->has_failed = true;
     failure_describe(&reason, "GPUs, as %s", why);
+    note(meter, REASON_MAIN, reason.text);
     if (!ledger_file_lock(meter->file))
         return;
-    ledger_note_not_measured(ledger, REASON_MAIN, reason.text);
     for (uint32_t i = 0; i < meter->grant.count; i++) {
         struct ledger_gpu *gpu = ledger_hold_gpu(ledger, meter->grant.indexes[i]);
         if (gpu)
@@ -119,6 +127,11 @@ void gpu_meter_start(struct gpu_meter *meter, const struct ledger_file *file,
 {
     *meter =
         (struct gpu_meter){file, *grant, .start_ms = ledger_time(file->ledger, monotonic_ms())};
+    if (ledger_file_lock(file)) {
+        for (uint32_t i = 0; i < grant->count; i++)
+            ledger_hold_gpu(file->ledger, grant->indexes[i]);
+        ledger_file_unlock(file);
+    }
     if (refusal)
         give_up(meter, refusal);
     else
@@ -148,10 +161,11 @@ void gpu_meter_finish(struct gpu_meter *meter)
     if (meter->latest_count == 0)
         gpu_meter_tick(meter);
 
-    bool is_stuck =
-        meter->errand && (meter->latest_count == 0 || monotonic_ms() > meter->asked_ms + LATE_MS);
+    bool is_stuck = meter->errand && monotonic_ms() > meter->asked_ms + LATE_MS;
     if (!meter->has_failed && is_stuck)
         give_up(meter, "their driver did not answer in time");
+    else if (!meter->has_failed && meter->latest_count == 0)
+        note(meter, REASON_DETAIL, "GPUs during steps that ended before their driver had started");
     else if (!meter->has_failed)
         count_latest(meter, monotonic_ms(), LAST_SAMPLE);
 

@@ -15,7 +15,7 @@
 #include "common/random.h"
 #include "plugins/spank/kernel_file.h"
 
-#define LOCK_WAIT_MS SECOND_MS
+#define LOCK_WAIT_MS MINUTE_MS
 #define MARKER "watching"
 #define ENDING ".ledger"
 
@@ -56,8 +56,11 @@ static bool is_attended(int fd)
 
 bool ledger_file_lock(const struct ledger_file *file)
 {
-    int64_t deadline = monotonic_ms() + LOCK_WAIT_MS;
+    return ledger_file_lock_by(file, monotonic_ms() + LOCK_WAIT_MS);
+}
 
+bool ledger_file_lock_by(const struct ledger_file *file, int64_t deadline)
+{
     for (int64_t pause = 1; file->fd >= 0 && !set_lock(file->fd, BYTE_CHANGING, F_WRLCK);
          pause = MIN(pause + 1, 10))
         if (!pause_before(deadline, pause))

@@ -42,7 +42,10 @@ void ledger_file_remove(const struct ledger_key *key);
 
 void ledger_file_close(struct ledger_file *file);
 
-// Excludes other processes. Returns false if one keeps the lock for a second.
+// Excludes other processes. Returns false if one keeps the lock until the deadline.
+bool ledger_file_lock_by(const struct ledger_file *file, int64_t deadline);
+
+// With a deadline far off: a reading that is given up is lost, and no hook waits that long for it.
 bool ledger_file_lock(const struct ledger_file *file);
 void ledger_file_unlock(const struct ledger_file *file);
 

@@ -73,7 +73,8 @@ static void read_processes(struct meter *meter, struct reading *reading)
     reading->scan.running_cpu = -1;
     if (!*meter->processes_dir)
         return;
-    step_io_begin(&meter->io);
+    // By the exit hook Slurm's own I/O thread has ended, and would pass for a task.
+    step_io_begin(&meter->io, reading->occasion != AT_EXIT);
     // At the start the tasks are still copies of slurmstepd, waiting to exec.
     if (reading->occasion != AT_START)
         processes_scan(&reading->scan, &request, &meter->io);
@@ -129,6 +130,8 @@ static void count_job(struct meter *meter, const struct reading *step)
 
     memory_add_process_facts(&reading.memory, &ledger->totals,
                              (uint64_t)step->waited.ru_maxrss * KIB);
+    // Other steps have yet to enter this interval's I/O. Each step's own estimate has its own.
+    reading.memory.has_storage &= ledger->steps_running <= 1;
     for (enum controller c = 0; c < CONTROLLER_COUNT; c++) {
         bool has_memory = c == CONTROLLER_MEMORY && reading.has_memory;
         if (has_memory || reading.values[c].known)
@@ -280,8 +283,7 @@ static void read_other_steps(struct meter *meter)
         struct ledger_step other = ledger->steps[i];
         if (other.ended)
             continue;
-        struct values values =
-            read_branch(meter, OF_STEP, cgroup_of_step(&meter->tree, other.id).path, NULL);
+        struct values values = read_branch(meter, OF_STEP, other.cgroup, NULL);
         ledger_count_step(ledger, &other, &values, now_in(ledger));
     }
     ledger_file_unlock(&meter->file);

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 // Finds a step's sources, and notes those that are missing.
 #include <stdio.h>
+#include <string.h>
 #include <unistd.h>
 
 #include "common/clock.h"
@@ -51,15 +52,14 @@ static void open_cgroups(struct meter *meter)
 {
     const struct step *step = meter->step;
     const struct cgroup_tree *tree = &meter->tree;
-    struct cgroup_branch branch = cgroup_of_step(tree, step->id);
     const char *job_dir =
         tree->job_dirs[*tree->job_dirs[CONTROLLER_CPU] ? CONTROLLER_CPU : CONTROLLER_MEMORY];
 
     cgroup_open(&meter->job_cgroup, tree, OF_JOB, "");
-    cgroup_open(&meter->step_cgroup, tree, OF_STEP, branch.path);
-    if (!*job_dir)
+    cgroup_open(&meter->step_cgroup, tree, OF_STEP, tree->step.path);
+    if (!meter->step_cgroup.inodes[CONTROLLER_CPU] && !meter->step_cgroup.inodes[CONTROLLER_MEMORY])
         return;
-    snprintf(meter->processes_dir, sizeof meter->processes_dir, "%s/%s", job_dir, branch.path);
+    snprintf(meter->processes_dir, sizeof meter->processes_dir, "%s/%s", job_dir, tree->step.path);
     for (struct task_meter *task = meter->tasks; task < meter->tasks + step->task_count; task++)
         task->has_cgroup = task->pid && cgroup_of_task("", task->pid, step->id, &task->branch);
 }
@@ -106,6 +106,8 @@ static void note_missing(const struct meter *meter, const char *problem)
                                  "memory, as the job's cgroup has no memory controller");
     if (*meter->processes_dir)
         note_missing_details(meter);
+    else
+        ledger->spoiled = UINT64_MAX; // the other steps' use would pass for the job's
     ledger_file_unlock(&meter->file);
 }
 
@@ -119,6 +121,7 @@ static bool begin_step(struct meter *meter)
     meter->entry.start_ms = meter->entry.read_ms = ledger_time(ledger, monotonic_ms());
     snprintf(meter->entry.program, sizeof meter->entry.program, "%s", step->program);
     snprintf(meter->entry.given_name, sizeof meter->entry.given_name, "%s", step->given_name);
+    memcpy(meter->entry.cgroup, meter->tree.step.path, sizeof meter->entry.cgroup);
     ledger_begin_step(ledger, &meter->entry, step->settings.interval_ms);
     for (const struct task_meter *task = meter->tasks; task < meter->tasks + step->task_count;
          task++)
@@ -153,7 +156,7 @@ int meter_start(struct meter *meter, struct step *step, struct task_meter *tasks
 
     meter->watches_suspension = watches_for_all && step->claim;
     if (meter->watches_suspension)
-        meter->freezer_fd = cgroup_open_freezer(&meter->tree, step->id);
+        meter->freezer_fd = cgroup_open_freezer(&meter->tree);
     meter_read(meter, AT_START);
     if (step->id != STEP_EXTERN)
         note_missing(meter, problem.text);

@@ -67,12 +67,14 @@ static bool read_inherited(struct io *inherited)
 }
 
 // Ahead of the scan: a task that ends in between is then missed for one round, not counted twice.
-void step_io_begin(struct step_io *io)
+void step_io_begin(struct step_io *io, bool tasks_may_have_ended)
 {
     struct rusage children = {0};
     struct io inherited;
 
     io->living = (struct io){0};
+    if (!tasks_may_have_ended)
+        return;
     getrusage(RUSAGE_CHILDREN, &children);
     bool has_waited = io->is_readable && (uint64_t)children.ru_minflt != io->children_faults;
     if ((io->is_readable && !has_waited && monotonic_ms() < io->inherited_ms + LOOK_AGAIN_MS) ||
@@ -111,6 +113,22 @@ void step_io_add(struct step_io *io, pid_t pid, bool is_orphan)
     }
 }
 
+// A total that dips for one round has a child that is about to be waited for. One that stays down
+// has lost processes that died with their parents, and must not hide what comes after them.
+static uint64_t settle_total(struct step_io *io, size_t counter)
+{
+    uint64_t total = io->living.of[counter] + io->ended.of[counter];
+    uint64_t *highest = &io->highest.of[counter], *shortfall = &io->shortfall.of[counter];
+
+    if (*shortfall > 0 && total < *highest) {
+        io->ended.of[counter] += *shortfall;
+        total += *shortfall;
+    }
+    *highest = MAX(*highest, total);
+    *shortfall = *highest - total;
+    return *highest;
+}
+
 void step_io_end(struct step_io *io, struct values *values)
 {
     size_t kept = 0;
@@ -125,5 +143,5 @@ void step_io_end(struct step_io *io, struct values *values)
     }
     io->orphan_count = kept;
     for (size_t i = 0; io->is_readable && i < IO_COUNTERS; i++)
-        values_set(values, counters[i].metric, io->living.of[i] + io->ended.of[i]);
+        values_set(values, counters[i].metric, settle_total(io, i));
 }

@@ -19,6 +19,7 @@ struct io {
 struct step_io {
     struct io living, ended;
     bool is_readable;
+    struct io highest, shortfall; // of the total, and of the last round's against that
 
     // What slurmstepd had from ended children and threads at the last look.
     struct io inherited;
@@ -34,7 +35,7 @@ struct step_io {
 };
 
 // A round is begin, an add for each living process, and end.
-void step_io_begin(struct step_io *io);
+void step_io_begin(struct step_io *io, bool tasks_may_have_ended);
 
 // An orphan's parent is outside the step, so no one in it will inherit its counts.
 void step_io_add(struct step_io *io, pid_t pid, bool is_orphan);

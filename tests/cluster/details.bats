@@ -51,11 +51,22 @@ rm /dev/shm/$SLURM_JOB_ID
 work await gone sleep 2
 head -c 10M /dev/zero >file
 END
-    # srun writes what its task wrote to it.
+    # srun also writes what its task wrote, and depending on the release reads it.
     assert_job '.written_bytes | between(119.5 | mib; 123 | mib)'
     assert_job '.storage_written_bytes | between(10 | mib; 12 | mib)'
-    assert_job '.read_bytes | between(119.5 | mib; 124 | mib)'
+    assert_job '.read_bytes | between(89.5 | mib; 124 | mib)'
     assert_job '([.nodes[0].series[] | .written_bytes_per_second * .seconds] | add) / .written_bytes | near(1; 0.001)'
+}
+
+@test "bytes that follow a killed process tree are counted" {
+    run_job --jobeff-interval=1 <<'END'
+setsid sh -c 'sh -c "head -c 40M /dev/zero >/dev/null; work mark wrote await never"; true' &
+work await wrote sleep 3
+kill -9 -$!
+sleep 4
+head -c 10M /dev/zero >/dev/null
+END
+    assert_job '.written_bytes | between(49.5 | mib; 51 | mib)'
 }
 
 # bats test_tags=core

@@ -26,6 +26,13 @@ load helpers
 }
 
 # bats test_tags=core
+@test "a heterogeneous step inside an ordinary job is counted" {
+    run_job -N2 <<<'srun -n1 work tally cpu spin 2 : -n1 work tally cpu spin 2'
+    assert_job '.cpu_seconds > 4'
+    assert_cpu_time 1.5
+}
+
+# bats test_tags=core
 @test "a job that is cancelled while pending never started" {
     for array in '' --array=1-5; do
         submit --begin=now+1hour $array <<<'true'

@@ -109,6 +109,8 @@ END
 @test "a job whose output cannot be opened drains no node" {
     submit -o /root/forbidden.out <<<'true'
     await "jobeff-query $JOB 2>/dev/null | grep -q '^State *FAILED'"
+    load_job
+    assert_job '.exit_code == null and .signal == null'
     assert_equal "$(guest 'sinfo -h -t drain,down -o %N')" ''
 }
 

@@ -138,7 +138,7 @@ END
     text=$(guest "jobeff-query $JOB")
     as root 'scontrol update NodeName=n2 State=RESUME'
     assert_job '.complete == false and .cpu_seconds > 0 and (.cpu_efficiency | between(0.3; 1.05))'
-    assert_matches "$text" '^Incomplete: a step was still running on n2'
+    assert_matches "$text" '^Incomplete: the readings of n2 stop before'
     # Slurm names the node since 23.02.
     [[ $(guest 'sinfo -V') == *22.05* ]] || assert_job '.failed_node == "n2"'
 }

@@ -41,9 +41,15 @@ TEST(a_job_folder_of_slurm_26_05_is_found)
         find(V2_MOUNT, "0::/x.slice/slurmstepd.scope/s8FW0CWMJ6A400/step_12/user/task_3\n", 12), 0);
     assert_string_equal(tree.job_dirs[CONTROLLER_MEMORY],
                         "./cg/x.slice/slurmstepd.scope/s8FW0CWMJ6A400");
-    assert_string_equal(cgroup_of_step(&tree, 12).path, "step_12/user");
+    assert_string_equal(tree.step.path, "step_12/user");
     assert_true(cgroup_of_task(".", 5, 12, &task));
     assert_string_equal(task.path, "step_12/user/task_3");
+}
+
+TEST(a_component_of_a_heterogeneous_step_is_found)
+{
+    assert_int_equal(find(V2_MOUNT, "0::/s/job_1/step_3+1/user/task_0\n", 3), 0);
+    assert_string_equal(tree.step.path, "step_3+1/user");
 }
 
 TEST(a_mount_of_part_of_the_hierarchy_is_followed)
@@ -96,6 +102,7 @@ TEST(need_has_swap_and_kernel_memory_but_no_cache)
 }
 
 RUN_TESTS(CASE(a_job_folder_of_slurm_26_05_is_found),
+          CASE(a_component_of_a_heterogeneous_step_is_found),
           CASE(a_mount_of_part_of_the_hierarchy_is_followed),
           CASE(a_cgroup_that_is_not_the_steps_is_never_read),
           CASE(v1_without_accounting_has_memory_alone),

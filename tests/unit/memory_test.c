@@ -21,6 +21,7 @@ static struct values observe(const struct look *looks, size_t count, uint64_t la
             .has_mark = look->mark != UNKNOWN,
             .mark = (uint64_t)MAX(look->mark, 0) * MIB,
             .has_faulted = look->faulted != UNKNOWN,
+            .faults_are_own = look->faulted != UNKNOWN,
             .faulted = (uint64_t)MAX(look->faulted, 0) * MIB,
             .limit_hits = look->limit_hits,
             .largest_process = look == looks + count - 1 ? largest_process_mib * MIB : 0,
@@ -86,6 +87,13 @@ TEST(a_scratch_file_between_ticks_is_not_need)
     assert_mib(v1, METRIC_MEMORY_BOUND, 205);
 }
 
+TEST(old_scratch_files_that_are_removed_are_not_need)
+{
+    struct values v1 =
+        OBSERVE(0, {5, 400, 405, UNKNOWN, 0, 400, 0}, {5, 0, 425, UNKNOWN, 0, 420, 20});
+    assert_mib(v1, METRIC_MEMORY_PEAK, 25);
+}
+
 TEST(a_file_on_tmpfs_between_ticks_is_need)
 {
     struct values values = OBSERVE(0, {5, 0, 5, 5, 0, 0, 0}, {5, 0, 205, 6, 0, 0, 0});
@@ -96,6 +104,14 @@ TEST(the_largest_process_reveals_a_spike_that_later_cache_hides)
 {
     struct values values = OBSERVE(300, {5, 0, 5, 5, 0, 0, 0}, {5, 290, 305, 305, 0, 290, 0});
     assert_mib(values, METRIC_MEMORY_PEAK, 300);
+}
+
+TEST(a_spike_of_several_processes_is_not_hidden_by_later_cache)
+{
+    struct values spike = OBSERVE(75, {5, 0, 5, 5, 0, 0, 0}, {5, 200, 220, 230, 0, 200, 0});
+    struct values churn = OBSERVE(10, {5, 0, 5, 5, 0, 0, 0}, {5, 200, 215, 900, 0, 200, 0});
+    assert_mib(spike, METRIC_MEMORY_PEAK, 220);
+    assert_mib(churn, METRIC_MEMORY_PEAK, 15);
 }
 
 TEST(without_a_mark_the_peak_is_what_was_sampled)
@@ -112,6 +128,8 @@ RUN_TESTS(CASE(a_spike_is_found_from_the_mark), CASE(cache_that_fills_the_limit_
           CASE(the_bound_covers_a_spike_after_which_the_cache_came_back),
           CASE(a_spike_below_an_earlier_mark_is_not_lost),
           CASE(a_scratch_file_between_ticks_is_not_need),
+          CASE(old_scratch_files_that_are_removed_are_not_need),
           CASE(a_file_on_tmpfs_between_ticks_is_need),
           CASE(the_largest_process_reveals_a_spike_that_later_cache_hides),
+          CASE(a_spike_of_several_processes_is_not_hidden_by_later_cache),
           CASE(without_a_mark_the_peak_is_what_was_sampled))

@@ -80,6 +80,30 @@ TEST(a_late_epilog_belongs_to_its_run)
         "00");
 }
 
+TEST(the_epilog_of_a_node_that_returns_goes_to_the_attempt_that_held_it)
+{
+    Record *elsewhere = make_record("n[1,3]", 1, 100, 220, 300);
+    elsewhere->restart_count = 1;
+    assert_string_equal(
+        assignment(RUN_OF(attempt(0, 0, 100, true), elsewhere, BATCH(0, 100), BATCH(221, 300),
+                          make_closing("n2", 250), make_closing("n3", 301))),
+        "0101");
+}
+
+TEST(a_second_epilog_makes_no_run)
+{
+    assert_string_equal(assignment(RUN_OF(attempt(0, 0, 100, false), BATCH(0, 100),
+                                          make_closing("n1", 101), make_closing("n1", 500))),
+                        "000");
+}
+
+TEST(a_step_that_starts_as_its_job_is_requeued_makes_no_run)
+{
+    assert_string_equal(assignment(RUN_OF(attempt(0, 0, 100, true), BATCH(0, 100),
+                                          STEP("n2", 103, 104), make_closing("n1", 105))),
+                        "000");
+}
+
 TEST(an_id_that_comes_again_is_a_new_run)
 {
     assert_string_equal(
@@ -110,5 +134,9 @@ RUN_TESTS(CASE(a_requeue_parts_the_attempts_before_and_after_the_second_record),
           CASE(without_records_closings_and_batch_steps_part_the_runs),
           CASE(a_lost_first_record_leaves_a_run_of_its_own),
           CASE(a_clock_that_is_slightly_behind_does_not_orphan_a_report),
-          CASE(a_late_epilog_belongs_to_its_run), CASE(an_id_that_comes_again_is_a_new_run),
-          CASE(a_resize_does_not_end_a_run), CASE(a_job_that_never_started_takes_no_readings))
+          CASE(a_late_epilog_belongs_to_its_run),
+          CASE(the_epilog_of_a_node_that_returns_goes_to_the_attempt_that_held_it),
+          CASE(a_second_epilog_makes_no_run),
+          CASE(a_step_that_starts_as_its_job_is_requeued_makes_no_run),
+          CASE(an_id_that_comes_again_is_a_new_run), CASE(a_resize_does_not_end_a_run),
+          CASE(a_job_that_never_started_takes_no_readings))

@@ -191,6 +191,21 @@ TEST(a_wrong_clock_is_corrected)
     store_close(store);
 }
 
+TEST(a_delivery_that_was_held_up_does_not_shift_the_series_for_good)
+{
+    struct store *store = open_store();
+    struct ledger *ledger = make_ledger(16, 10 * SECOND_MS);
+    struct ledger_step step = begin_batch(ledger);
+
+    add_with_clock(store, RUN_OF(busy_until(ledger, &step, 30)), 10 * SECOND_MS);
+    ledger->acknowledged_revision = ledger->revision;
+    ADD(store, busy_until(ledger, &step, 50));
+    assert_string_equal(
+        select_text("SELECT start_time % 100, time % 100 FROM jobs JOIN samples USING (run)"),
+        "0,0;0,10;0,20;0,30;0,40;");
+    store_close(store);
+}
+
 TEST(requeueing_an_ended_job_does_not_rewrite_its_ending)
 {
     struct store *store = open_store();
@@ -273,6 +288,7 @@ RUN_TESTS(CASE(any_order_and_repetition_gives_the_same_rows),
           CASE(a_series_arrives_in_parts_and_stays_bounded),
           CASE(details_arrive_in_parts_and_reach_their_tables_at_the_end),
           CASE(a_wrong_clock_is_corrected),
+          CASE(a_delivery_that_was_held_up_does_not_shift_the_series_for_good),
           CASE(requeueing_an_ended_job_does_not_rewrite_its_ending),
           CASE(a_viewer_gets_only_their_own_runs),
           CASE(names_are_stored_as_text_whatever_they_hold), CASE(history_goes_only_when_asked),

@@ -106,6 +106,24 @@ TEST(a_dead_node_is_rated_up_to_its_last_reading)
     assert_near(job->cpu_allocated_seconds, 800, 0);
 }
 
+TEST(a_node_that_rebooted_keeps_what_it_had_delivered)
+{
+    Report *closing = make_closing("n1", 400);
+    closing->watching_ms = 20 * SECOND_MS;
+
+    const struct summary *job =
+        SUMMARY_OF(make_record("n1", 2, 100, 0, 400), make_report("n1", 0, 60, 120, 10), closing);
+    assert_false(job->complete);
+    assert_near(job->cpu_efficiency, 1, 1e-9);
+}
+
+TEST(a_run_known_only_from_its_epilog_has_ended)
+{
+    const struct summary *job = SUMMARY_OF(make_closing("n1", 400));
+    assert_string_equal(job->state, "UNKNOWN");
+    assert_near(job->end_time, T0 + 400, 0);
+}
+
 TEST(ledgers_of_one_node_add_cpu_time_but_not_memory)
 {
     const struct summary *job =
@@ -185,6 +203,8 @@ RUN_TESTS(CASE(published_job_over_100_percent), CASE(published_job_with_memory_f
           CASE(a_batch_node_without_its_batch_step_is_not_idle),
           CASE(an_idle_node_does_not_hide_that_nothing_was_measured),
           CASE(a_dead_node_is_rated_up_to_its_last_reading),
+          CASE(a_node_that_rebooted_keeps_what_it_had_delivered),
+          CASE(a_run_known_only_from_its_epilog_has_ended),
           CASE(ledgers_of_one_node_add_cpu_time_but_not_memory),
           CASE(a_resize_counts_each_node_while_it_was_held), CASE(suspension_is_left_out),
           CASE(a_silent_run_without_a_record_becomes_unknown), CASE(a_claim_never_names_the_owner),

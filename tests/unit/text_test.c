@@ -70,6 +70,18 @@ TEST(a_peak_without_the_kernels_mark_is_called_sampled)
                     "sampled peak 40 of 100 MiB\n");
 }
 
+TEST(an_estimate_that_cache_may_have_raised_is_called_a_bound)
+{
+    Report *report = make_batch_report("n1", 0, 10, 1, 75);
+    struct values totals = values_decode(report->totals);
+
+    values_set(&totals, METRIC_MEMORY, 2 * MIB);
+    values_set(&totals, METRIC_MEMORY_WITH_CACHE, 283 * MIB);
+    report->totals = values_encode(&scratch, &totals);
+    assert_contains(block_of(SUMMARY_OF(make_record("n1", 1, 500, 0, 10), report)),
+                    "at most 75 of 500 MiB\n");
+}
+
 TEST(figures_read_well)
 {
     assert_string_equal(format_duration(90061).chars, "1-01:01:01");
@@ -93,5 +105,6 @@ TEST(users_text_cannot_steer_a_terminal)
 RUN_TESTS(CASE(the_block_of_a_finished_job),
           CASE(the_block_is_ascii_in_80_columns_whatever_the_job),
           CASE(unknown_is_a_dash_and_never_0),
-          CASE(a_peak_without_the_kernels_mark_is_called_sampled), CASE(figures_read_well),
+          CASE(a_peak_without_the_kernels_mark_is_called_sampled),
+          CASE(an_estimate_that_cache_may_have_raised_is_called_a_bound), CASE(figures_read_well),
           CASE(users_text_cannot_steer_a_terminal))

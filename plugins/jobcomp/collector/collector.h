@@ -31,6 +31,10 @@ bool lifeline_closed(int wait_ms);
 // Returns when the lifeline closes (0), or if it cannot start (-1).
 int service_run(void);
 
+// A backup controller is stopped before the returning primary's collector listens. So after the
+// lifeline has closed, this goes on forwarding its records for a while.
+void service_hand_over(void);
+
 // Returns the socket, or -1.
 int listener_open(uint16_t port, struct failure *failure);
 void listener_run(const struct collector *collector, int socket);
@@ -39,6 +43,9 @@ void listener_run(const struct collector *collector, int socket);
 void request_serve(const struct collector *collector, int fd, const char *credential);
 
 int inbox_start(const struct collector *collector, struct failure *failure);
+
+// Forwards until the spool is empty, or the deadline. It needs no inbox_start.
+void inbox_forward_rest(const struct collector *collector, int64_t deadline);
 
 // Waits a moment at most for the records that slurmctld has already spooled to be stored.
 void inbox_catch_up(void);

@@ -115,6 +115,17 @@ int inbox_start(const struct collector *collector, struct failure *failure)
     return thread_start(watch, NULL) < 0 ? FAIL(failure, "cannot start a thread: %m") : 0;
 }
 
+void inbox_forward_rest(const struct collector *collector, int64_t deadline)
+{
+    struct failure failure;
+
+    inbox.collector = collector;
+    settings_beside_store(&collector->settings, CONTROLLER_SPOOL_NAME, inbox.dir);
+    while (spool_drain(inbox.dir, take, NULL, deadline, &failure) < 0 &&
+           pause_before(deadline, RESCAN_MS))
+        log_message("records wait to be handed over: %s", failure.text);
+}
+
 void inbox_catch_up(void)
 {
     int64_t deadline = monotonic_ms() + CATCH_UP_MS;

@@ -86,5 +86,6 @@ int main(void)
         bool failed_at_once = monotonic_ms() - started_ms < SECOND_MS;
         pause_ms = failed_at_once ? MIN(2 * pause_ms, RESTART_MAX_MS) : RESTART_MS;
     } while (!lifeline_closed((int)pause_ms));
+    service_hand_over();
     return EXIT_SUCCESS;
 }

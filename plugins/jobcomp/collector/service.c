@@ -4,9 +4,11 @@
 #include <netdb.h>
 #include <sys/file.h>
 
+#include "common/clock.h"
 #include "plugins/jobcomp/collector/collector.h"
 
 #define LOCK_POLL_MS 50
+#define HAND_OVER_MS (10 * MINUTE_MS)
 
 // The plugin has read the same file, and has logged what is wrong with it.
 static void stay_silent(const char *message)
@@ -83,14 +85,30 @@ static int serve(struct collector *collector, struct failure *failure)
     return 0;
 }
 
+static int load(struct collector *collector, struct failure *failure)
+{
+    settings_load(&collector->settings, NULL, stay_silent);
+    int status = site_load(&collector->site, site_conf_path(), failure);
+    log_to(collector->site.controller_log);
+    return status;
+}
+
+void service_hand_over(void)
+{
+    static struct collector collector = {.forwards = true};
+    const char *host = collector.settings.collector.host;
+    struct failure failure;
+
+    if (load(&collector, &failure) == 0 && *host && is_this_host(host, &failure) == 0)
+        inbox_forward_rest(&collector, monotonic_ms() + HAND_OVER_MS);
+}
+
 int service_run(void)
 {
     static struct collector collector; // threads outlive this call
     struct failure failure;
 
-    settings_load(&collector.settings, NULL, stay_silent);
-    int status = site_load(&collector.site, site_conf_path(), &failure);
-    log_to(collector.site.controller_log);
+    int status = load(&collector, &failure);
     if (status == 0)
         status = take_lock(&collector.settings, &failure);
     if (status == 0)
