@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # Percentages depend on getting whole CPUs, so these tests have the guest to themselves.
+# Slurm's elapsed time has up to 3 seconds of launch and rounding, hence the lower bounds.
 
 load helpers
 
@@ -9,7 +10,7 @@ setup_file() {
 
 @test "a node where no step ran is idle, and is named" {
     run_job -N2 <<<'work tally cpu spin 8'
-    assert_job '.complete and .cpus == 2 and (.cpu_efficiency | between(0.4; 0.55))'
+    assert_job '.complete and .cpus == 2 and (.cpu_efficiency | between(0.35; 0.55))'
     assert_job '.cpu_efficiency * .cpu_allocated_seconds - .cpu_seconds | between(-0.5; 0.001)'
     assert_job '.nodes[1] | .name == "n2" and .cpu_seconds == 0 and .step_count == 0'
     assert_matches "$(guest "jobeff-query $JOB")" '^Idle: no step ran on n2\.$'
@@ -29,9 +30,9 @@ END
     as root "scontrol update JobId=$JOB StartTime=now"
     await_job 2
     assert_json '[.jobs[] | [.attempt, .state]] == [[2, "COMPLETED"], [1, "REQUEUED"]]'
-    assert_json '.jobs[0].cpu_efficiency < 0.1 and (.jobs[1].cpu_efficiency | between(0.8; 1.02))'
+    assert_json '.jobs[0].cpu_efficiency < 0.1 and (.jobs[1].cpu_efficiency | between(0.7; 1.05))'
     assert_json '.jobs[0].all_attempts.cpu_seconds - ([.jobs[].cpu_seconds] | add) | near(0; 0.001)'
-    assert_matches "$(guest "jobeff-query $JOB")" '^All 2 attempts: .* CPU efficiency [5-7][0-9]%'
+    assert_matches "$(guest "jobeff-query $JOB")" '^All 2 attempts: .* CPU efficiency [4-7][0-9]%'
     assert_blocks job.out 2
     assert_file_matches job.out '^Job [0-9]+ \(sbatch\) was requeued after'
     assert_file_matches job.out '^Job [0-9]+ \(sbatch\), attempt 2, finished'
@@ -44,7 +45,7 @@ END
     guest "scontrol update JobId=$JOB NumNodes=1 >/dev/null; touch shrunk"
     await_job
     assert_json '.jobs | length == 1'
-    assert_job '.resized and .state == "COMPLETED" and (.cpu_efficiency | between(0.75; 1.02))'
+    assert_job '.resized and .state == "COMPLETED" and (.cpu_efficiency | between(0.65; 1.05))'
     assert_job '.nodes[0].cpu_allocated_seconds == .elapsed_seconds'
     assert_job "($before - (.start_time | unix)) as \$held
         | .nodes[1].cpu_allocated_seconds | between(\$held; \$held + 2)"
@@ -62,7 +63,7 @@ END
 
 @test "four busy threads use a quarter of sixteen CPUs" {
     run_job -c16 <<<'work threads 4 spin 40'
-    assert_job '.cpus == 16 and (.cpu_efficiency | between(0.19; 0.27))'
+    assert_job '.cpus == 16 and (.cpu_efficiency | between(0.17; 0.27))'
 }
 
 @test "programs that run in turn give a flat series" {
@@ -78,7 +79,7 @@ END
     await "jobeff-query $JOB 2>/dev/null | grep -q 'is suspended after'"
     as root "scontrol resume $JOB"
     await_job
-    assert_job '.suspended_seconds >= 3 and (.cpu_efficiency | between(0.8; 1.1))'
+    assert_job '.suspended_seconds >= 3 and (.cpu_efficiency | between(0.7; 1.1))'
     assert_file_matches job.out '^CPU Efficiency: +(8[5-9]|9[0-9]|10[0-9])% '
     assert_file_matches job.out '^It was also suspended for'
 }

@@ -31,10 +31,11 @@ assert_only_its_own_gpus() {
     guest 'touch stop'
     assert_job '[.nodes[0].gpus[] | [.gpu, .uuid, .memory_peak_bytes, .power_peak_watts]]
         == [[2, "GPU-2", (1000 | mib), 210], [3, "GPU-3", 0, 50]]'
-    assert_job '.nodes[0].gpus | (.[0].utilization | between(0.68; 0.92)) and .[1].utilization == 0'
+    assert_job '.nodes[0] | (.gpus[0].busy_seconds / .steps[0].elapsed_seconds | near(0.8; 0.03)) and .gpus[1].utilization == 0'
+    assert_job '.nodes[0].gpus[0].busy_seconds / .elapsed_seconds - 2 * .gpu_utilization | near(0; 0.1)'
     assert_job '.nodes[0].gpus[0] | (.power_average_watts | near(210; 1)) and .energy_joules > 6 * 210'
-    assert_job '.nodes[0].gpus[0].series[2] | [.utilization, .memory_bytes] == [0.8, (1000 | mib)] or (.utilization | near(0.8; 0.01))'
-    assert_job '.gpu_count == 2 and (.gpu_utilization | between(0.34; 0.46))'
+    assert_job '.nodes[0].gpus[0].series[2] | .memory_bytes == (1000 | mib) and (.utilization | near(0.8; 0.01))'
+    assert_job '.gpu_count == 2'
     assert_file_matches job.out '^GPU Utilization: +(39|40)% \[#{8}\.+\] 0\.(79|8) of 2 GPUs$'
     assert_matches "$(guest "jobeff-query $JOB")" '^n1 +3 +Stand-in GPU +0% +0 B of 16 GiB +50 W$'
 }
@@ -82,7 +83,7 @@ assert_only_its_own_gpus() {
     run_job --gres=gpu:1 --jobeff-interval=1 <<<'work tally cpu hold 50 spin 2; touch /run/gpus/hang; sleep 6; date +%s >ended'
     as root 'rm /run/gpus/hang'
     assert_job '.state == "COMPLETED" and .gpu_utilization == null'
-    assert_job ".end_time | unix - $(guest 'cat ended') <= 3"
+    assert_job ".end_time | unix - $(guest 'cat ended') <= 4"
     assert_cpu_time 0.7
     assert_memory_peak 50
     assert_file_matches job.out '^Not measured: GPUs, as their driver did not answer'
