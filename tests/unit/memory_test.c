@@ -102,7 +102,7 @@ TEST(a_file_on_tmpfs_between_ticks_is_need)
 
 TEST(the_largest_process_reveals_a_spike_that_later_cache_hides)
 {
-    struct values values = OBSERVE(300, {5, 0, 5, 5, 0, 0, 0}, {5, 290, 305, 305, 0, 290, 0});
+    struct values values = OBSERVE(300, {5, 0, 5, 5, 0, 0, 0}, {5, 290, 305, 900, 0, 290, 0});
     assert_mib(values, METRIC_MEMORY_PEAK, 300);
 }
 
