@@ -40,7 +40,7 @@ static const struct {
                             {"memory.events", OF_JOB | OF_STEP}},
     [FILE_MEMORY_LIMIT_HITS] = {CONTROLLER_MEMORY, .v1 = {"memory.failcnt", OF_JOB | OF_STEP}},
     [FILE_SWAP_LIMIT_HITS] = {CONTROLLER_MEMORY, .v1 = {"memory.memsw.failcnt", OF_JOB | OF_STEP}},
-    [FILE_SWAP] = {CONTROLLER_MEMORY, .v2 = {"memory.swap.current", OF_JOB | OF_STEP}},
+    [FILE_SWAP] = {CONTROLLER_MEMORY, .v2 = {"memory.swap.current", OF_ANY}},
     [FILE_KERNEL_MEMORY] = {CONTROLLER_MEMORY, .v1 = {"memory.kmem.usage_in_bytes", OF_ANY}},
     [FILE_NODE_FAULTS] = {CONTROLLER_MEMORY, .v1 = {"/proc/vmstat", OF_JOB | OF_STEP}},
 };
@@ -164,8 +164,13 @@ static bool read_memory_v2(const struct texts *texts, struct memory_reading *mem
         return false;
     for (size_t i = 0; i < LENGTH(unreclaimable); i++)
         memory->need += kernel_file_number_or_0(stat, unreclaimable[i]);
+    // A page in the swap cache is also in "anon" only while it is mapped.
+    uint64_t on_lists = kernel_file_number_or_0(stat, "active_anon") +
+                        kernel_file_number_or_0(stat, "inactive_anon");
+    uint64_t unmapped = difference(on_lists, kernel_file_number_or_0(stat, "anon") +
+                                                 kernel_file_number_or_0(stat, "shmem"));
     memory->need += difference(kernel_file_number_or_0(texts->of[FILE_SWAP], ""),
-                               kernel_file_number_or_0(stat, "swapcached"));
+                               difference(kernel_file_number_or_0(stat, "swapcached"), unmapped));
     memory->shared = kernel_file_number_or_0(stat, "shmem");
     memory->cache = difference(kernel_file_number_or_0(stat, "file"), memory->shared) +
                     kernel_file_number_or_0(stat, "slab_reclaimable");
@@ -182,7 +187,13 @@ static bool read_memory_v1(const struct texts *texts, struct memory_reading *mem
 
     if (!kernel_file_number(stat, "total_rss", &memory->need))
         return false;
-    memory->need += shared + kernel_file_number_or_0(stat, "total_swap");
+    memory->need += shared;
+    // Pages on their way to swap are on the lists, but neither mapped nor counted as swapped.
+    uint64_t swapped = kernel_file_number_or_0(stat, "total_swap");
+    uint64_t on_lists = kernel_file_number_or_0(stat, "total_active_anon") +
+                        kernel_file_number_or_0(stat, "total_inactive_anon");
+    if (swapped > 0)
+        memory->need = MAX(memory->need, on_lists) + swapped;
     memory->shared = shared;
     // v1 does not count a cgroup's huge pages, but they are among the node's.
     count_faulted(stat, "total_pgfault", texts->of[FILE_NODE_FAULTS], memory);

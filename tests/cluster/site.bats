@@ -142,3 +142,24 @@ END
     # Slurm names the node since 23.02.
     [[ $(guest 'sinfo -V') == *22.05* ]] || assert_job '.failed_node == "n2"'
 }
+
+# bats test_tags=core
+@test "memory that is swapped out is still need" {
+    as root 'fallocate -l 300M swap && chmod 600 swap && mkswap -q swap && swapon swap'
+    reconfigure cgroup.conf:AllowedSwapSpace=200
+    run_job --mem=100M --jobeff-interval=1 <<<'work hold 180 sleep 3'
+    as root 'swapoff swap && rm swap'
+    assert_memory_peak 180
+    assert_job '.nodes[0].steps[0].tasks[0].memory_peak_bytes | about_mib(180)'
+    assert_job '.swap_peak_bytes | between(75 | mib; 185 | mib)'
+    assert_job '[.nodes[0].series[].swap_bytes] | max > (75 | mib)'
+}
+
+@test "CPU frequency is read where the kernel gives it" {
+    reconfigure
+    # The guest has no cpufreq. Files stand in for it, until n1's slurmd is next restarted.
+    as root 'nsenter -m -t $(cat /run/slurmd-n1.pid) sh -ec "for cpu in /sys/devices/system/cpu/cpu[0-9]; do
+        mount -t tmpfs none \$cpu; mkdir \$cpu/cpufreq; echo 2400000 >\$cpu/cpufreq/scaling_cur_freq; done"'
+    run_job -w n1 <<<'work spin 2'
+    assert_job '(.cpu_average_hertz | near(2.4e9; 2e7)) and all(.not_measured[]; test("frequency") | not)'
+}
