@@ -115,7 +115,7 @@ END
     assert_memory_peak 200
     assert_blocks job.out 1
     assert_file_matches job.out ' of 2 cores, '
-    assert_job 'any(.not_measured[]; startswith("each task")) and .nodes[1].processes[0].name == "work"'
+    assert_job '.nodes[1].processes[0].name == "work" and .written_bytes < (1 | mib)'
 }
 
 @test "memory that is not scheduled has no allocation" {
