@@ -21,14 +21,27 @@ common/model/messages.pb-c.c: common/model/messages.proto
 	$(AM_V_GEN)$(PROTOC_C) --proto_path=$(srcdir) --c_out=. $(srcdir)/common/model/messages.proto
 common/model/messages.pb-c.h: common/model/messages.pb-c.c
 
-noinst_LTLIBRARIES = libcommon.la libstore.la libnode.la
+noinst_LTLIBRARIES = libcommon.la libstore.la libnode.la libquery.la
 
 libcommon_la_SOURCES = \
 	common/accounts.c common/accounts.h \
+	common/advice/advice.c common/advice/advice.h \
+	common/advice/changes.c common/advice/changes.h \
+	common/advice/evidence.c common/advice/evidence.h \
+	common/advice/group.c common/advice/group.h \
+	common/advice/rules.c common/advice/rules.h \
+	common/advice/rules_cpu.c \
+	common/advice/rules_gpu.c \
+	common/advice/rules_memory.c \
+	common/advice/rules_time.c \
+	common/advice/size.c common/advice/size.h \
+	common/advice/size_cores.c \
+	common/advice/size_memory.c \
 	common/arena.c common/arena.h \
 	common/base.h \
 	common/buffer.c common/buffer.h \
 	common/clock.c common/clock.h \
+	common/cpu_list.c common/cpu_list.h \
 	common/errand.c common/errand.h \
 	common/failure.c common/failure.h \
 	common/link/client.c common/link/client.h \
@@ -42,6 +55,7 @@ libcommon_la_SOURCES = \
 	common/model/ledger_devices.c \
 	common/model/ledger_layout.c \
 	common/model/ledger_processes.c \
+	common/model/ledger_profile.c \
 	common/model/ledger_report.c \
 	common/model/ledger_steps.c \
 	common/model/memory.c common/model/memory.h \
@@ -50,16 +64,22 @@ libcommon_la_SOURCES = \
 	common/model/runs.c common/model/runs.h \
 	common/model/series.c common/model/series.h \
 	common/model/summary.c common/model/summary.h \
+	common/model/summary_facts.c \
 	common/model/summary_nodes.c \
+	common/model/terms.c common/model/terms.h \
 	common/model/timeline.c common/model/timeline.h \
 	common/model/utf8.c common/model/utf8.h \
 	common/parse.c common/parse.h \
 	common/random.c common/random.h \
+	common/report/block.c common/report/block.h \
+	common/report/ending.c common/report/ending.h \
 	common/report/format.c common/report/format.h \
+	common/report/notes.c common/report/notes.h \
 	common/report/text.c common/report/text.h \
 	common/settings.c common/settings.h \
 	common/settings_file.c \
-	common/site.c common/site.h
+	common/site.c common/site.h \
+	common/slurm_conf.c common/slurm_conf.h
 nodist_libcommon_la_SOURCES = $(BUILT_SOURCES)
 libcommon_la_LIBADD = $(PROTOBUF_LIBS) $(YAML_LIBS) $(MUNGE_LIBS) -lm
 
@@ -68,7 +88,9 @@ libstore_la_SOURCES = \
 	common/store/answer.c \
 	common/store/facts.c \
 	common/store/figures.c \
+	common/store/filter.c \
 	common/store/schema.c \
+	common/store/select.c \
 	common/store/settle.c \
 	common/store/sql.c common/store/sql.h \
 	common/store/store.h \
@@ -79,11 +101,11 @@ libstore_la_LIBADD = $(SQLITE_LIBS)
 libnode_la_SOURCES = \
 	plugins/spank/cgroup.c plugins/spank/cgroup.h \
 	plugins/spank/cgroup_find.c plugins/spank/cgroup_find.h \
-	plugins/spank/cpu_list.c plugins/spank/cpu_list.h \
 	plugins/spank/kernel_file.c plugins/spank/kernel_file.h \
 	plugins/spank/launch.c plugins/spank/launch.h \
 	plugins/spank/ledger_file.c plugins/spank/ledger_file.h \
 	plugins/spank/node_stats.c plugins/spank/node_stats.h \
+	plugins/spank/offer.c plugins/spank/offer.h \
 	plugins/spank/output.c plugins/spank/output.h \
 	plugins/spank/processes.c plugins/spank/processes.h \
 	plugins/spank/step_io.c plugins/spank/step_io.h
@@ -133,18 +155,50 @@ jobeff_collector_SOURCES = \
 	plugins/jobcomp/collector/writer.c
 jobeff_collector_LDADD = libstore.la libcommon.la
 
-bin_PROGRAMS = jobeff-query
-jobeff_query_SOURCES = \
+# All but main, for the tests.
+libquery_la_SOURCES = \
+	query/columns.c query/columns.h \
+	query/csv.c query/csv.h \
+	query/dates.c query/dates.h \
+	query/filters.c query/filters.h \
 	query/found.c query/found.h \
-	query/main.c \
+	query/job/chart.c query/job/chart.h \
+	query/job/counters.c \
+	query/job/csv.c \
+	query/job/details.c \
+	query/job/job.h \
+	query/job/json.c \
+	query/job/outliers.c \
+	query/job/plot.c \
+	query/job/report.c \
+	query/job/series.c \
+	query/job_ids.c query/job_ids.h \
+	query/json.c query/json.h \
+	query/leave.c query/leave.h \
 	query/options.c query/options.h \
+	query/options_settle.c \
+	query/rollup/data.c \
+	query/rollup/figures.c \
+	query/rollup/groups.c \
+	query/rollup/rollup.h \
+	query/rollup/text.c \
+	query/rows.c query/rows.h \
 	query/source.c query/source.h \
 	query/table.c query/table.h \
-	query/times.c \
-	query/view_json.c \
-	query/view_text.c \
-	query/views.h
-jobeff_query_LDADD = libstore.la libcommon.la $(JANSSON_LIBS) $(SMARTCOLS_LIBS)
+	query/terminal.c query/terminal.h \
+	query/view_compare.c \
+	query/view_job.c \
+	query/view_list.c \
+	query/view_rollup.c \
+	query/view_seff.c \
+	query/view_totals.c \
+	query/views.c query/views.h \
+	query/watch.c
+libquery_la_LIBADD = $(JANSSON_LIBS) $(SMARTCOLS_LIBS)
+
+bin_PROGRAMS = jobeff-query
+jobeff_query_SOURCES = query/main.c
+jobeff_query_LDADD = libquery.la libstore.la libcommon.la
 
 store_dir = $(DESTDIR)$(localstatedir)/lib/jobeff
 

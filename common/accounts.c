@@ -69,6 +69,20 @@ int user_id(const char *name, uid_t *uid)
     return status;
 }
 
+int group_id(const char *name, gid_t *gid)
+{
+    struct arena scratch = {0};
+    const struct group *group = find_group(&scratch, name, 0);
+    int status = 0;
+
+    if (group)
+        *gid = group->gr_gid;
+    else
+        status = parse_uint32(name, gid);
+    arena_free(&scratch);
+    return status;
+}
+
 static bool is_member(struct arena *arena, const struct passwd *user, gid_t gid)
 {
     gid_t none;

@@ -10,7 +10,8 @@
 char *user_name(struct arena *arena, uid_t uid);
 char *group_name(struct arena *arena, gid_t gid);
 
-// Takes a name or a number. Returns -1 if unknown.
+// Both take a name or a number, and return -1 if it is unknown.
 int user_id(const char *name, uid_t *uid);
+int group_id(const char *name, gid_t *gid);
 
 bool user_in_group(uid_t uid, const char *group);

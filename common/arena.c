@@ -2,6 +2,8 @@
 #include "common/arena.h"
 
 #include <stdalign.h>
+#include <stdarg.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -38,6 +40,20 @@ char *arena_strdup(struct arena *arena, const char *text)
     size_t size = strlen(text) + 1;
     char *copy = arena_array(arena, size, 1);
     return copy ? memcpy(copy, text, size) : NULL;
+}
+
+char *arena_printf(struct arena *arena, const char *format, ...)
+{
+    char *text, *copy = NULL;
+    va_list arguments;
+
+    va_start(arguments, format);
+    if (vasprintf(&text, format, arguments) >= 0) {
+        copy = arena_strdup(arena, text);
+        free(text);
+    }
+    va_end(arguments);
+    return copy;
 }
 
 void *arena_message(struct arena *arena, const ProtobufCMessageDescriptor *type)

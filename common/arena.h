@@ -13,6 +13,7 @@ struct arena {
 // All of these return NULL when memory runs out. New memory is zeroed.
 void *arena_array(struct arena *arena, size_t count, size_t size);
 char *arena_strdup(struct arena *arena, const char *text);
+char *arena_printf(struct arena *arena, const char *format, ...) PRINTF_LIKE(2);
 void *arena_message(struct arena *arena, const ProtobufCMessageDescriptor *type);
 
 // Also returns NULL for bytes that are no such message.

@@ -41,17 +41,26 @@ int parse_uint32(const char *text, uint32_t *number)
     return 0;
 }
 
-int parse_duration(const char *text, int64_t bare_unit_ms, int64_t *ms)
+int scan_decimal(const char **cursor, double *number)
 {
     uint32_t whole;
-    if (scan_uint32(&text, &whole) < 0)
-        return -1;
+    double place = 1;
 
-    // Not strtod, which would follow the locale of whoever loaded the plugin.
-    double count = whole, place = 1;
-    if (*text == '.')
-        for (text++; isdigit((unsigned char)*text); text++)
-            count += (*text - '0') * (place /= 10);
+    if (scan_uint32(cursor, &whole) < 0)
+        return -1;
+    *number = whole;
+    if (**cursor == '.')
+        for (++*cursor; isdigit((unsigned char)**cursor); ++*cursor)
+            *number += (**cursor - '0') * (place /= 10);
+    return 0;
+}
+
+int parse_duration(const char *text, int64_t bare_unit_ms, int64_t *ms)
+{
+    double count;
+
+    if (scan_decimal(&text, &count) < 0)
+        return -1;
     text += strspn(text, " ");
 
     int64_t unit = *text ? 0 : bare_unit_ms;
@@ -62,6 +71,29 @@ int parse_duration(const char *text, int64_t bare_unit_ms, int64_t *ms)
     if (unit == 0 || total > (double)(INT64_MAX / 2))
         return -1;
     *ms = (int64_t)total;
+    return 0;
+}
+
+int parse_slurm_time(const char *text, int64_t *seconds)
+{
+    static const int64_t places[] = {3600, 60, 1};
+    bool has_days = strchr(text, '-') != NULL;
+    uint32_t days = 0, parts[LENGTH(places)];
+    size_t count = 0;
+
+    if (has_days && (scan_uint32(&text, &days) < 0 || *text++ != '-'))
+        return -1;
+    do {
+        if (count == LENGTH(places) || scan_uint32(&text, &parts[count++]) < 0)
+            return -1;
+    } while (*text++ == ':');
+    if (text[-1])
+        return -1;
+
+    size_t first = has_days || count == LENGTH(places) ? 0 : 1;
+    *seconds = (int64_t)days * 86400;
+    for (size_t i = 0; i < count; i++)
+        *seconds += parts[i] * places[first + i];
     return 0;
 }
 

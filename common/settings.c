@@ -11,6 +11,7 @@
 
 #define DEFAULT_PORT 6847
 #define SERIES_POINTS_MIN 16
+#define KEY_BYTES 64
 
 // Each returns whether the text was valid, and changes the field only if so.
 typedef bool parse_fn(const char *text, void *field, size_t size);
@@ -98,6 +99,36 @@ static bool parse_place(const char *text, void *field, size_t size)
     return false;
 }
 
+static bool parse_off(const char *text, void *field, size_t size)
+{
+    bool is_off = is_one_of(text, "off no false");
+    if (!is_off && !is_one_of(text, "on yes true"))
+        return false;
+    memcpy(field, &is_off, size);
+    return true;
+}
+
+// The sign is required: a bare 2 could be a factor, or a slip for 2%.
+static bool parse_percent(const char *text, void *field, size_t size)
+{
+    double share = 0;
+    if (scan_decimal(&text, &share) < 0 || strcmp(text + strspn(text, " "), "%") != 0 ||
+        share > 1000)
+        return false;
+    share /= 100;
+    memcpy(field, &share, size);
+    return true;
+}
+
+static bool parse_runtime(const char *text, void *field, size_t size)
+{
+    int64_t ms;
+    if (parse_duration(text, SECOND_MS, &ms) < 0)
+        return false;
+    memcpy(field, &ms, size);
+    return true;
+}
+
 #define MEMBER(name) offsetof(struct settings, name), sizeof(((struct settings *)NULL)->name)
 
 static const char interval_form[] = "whole seconds from 1s to 10m, such as 10s or 2m";
@@ -121,9 +152,30 @@ static const struct key {
     {"help_url", MEMBER(help_url), parse_text, "a link of at most 255 characters"},
 };
 
+// Each rule has these, after "advice." and its name.
+static const struct key rule_keys[] = {
+    {"", MEMBER(advice[0].is_off), parse_off,
+     "on or off, or else threshold and min_runtime below it"},
+    {".threshold", MEMBER(advice[0].threshold), parse_percent, "a percentage, such as 65%"},
+    {".min_runtime", MEMBER(advice[0].min_runtime_ms), parse_runtime, "a time, such as 30s or 5m"},
+};
+
+static struct key key_at(size_t index, char name[KEY_BYTES])
+{
+    if (index < LENGTH(keys))
+        return keys[index];
+
+    size_t rule = (index - LENGTH(keys)) / LENGTH(rule_keys);
+    struct key key = rule_keys[(index - LENGTH(keys)) % LENGTH(rule_keys)];
+    snprintf(name, KEY_BYTES, "advice.%s%s", rules[rule].name, key.name);
+    key.name = name;
+    key.offset += rule * sizeof(struct rule_limits);
+    return key;
+}
+
 static size_t edit_distance(const char *typed, const char *known)
 {
-    size_t row[32], length = MIN(strlen(known), LENGTH(row) - 1);
+    size_t row[KEY_BYTES], length = MIN(strlen(known), LENGTH(row) - 1);
 
     for (size_t j = 0; j <= length; j++)
         row[j] = j;
@@ -138,20 +190,35 @@ static size_t edit_distance(const char *typed, const char *known)
     return row[length];
 }
 
-static const struct key *nearest_key(const char *name)
+static struct key nearest_key(const char *typed, char name[KEY_BYTES])
 {
-    const struct key *nearest = keys;
-    for (size_t i = 1; i < LENGTH(keys); i++)
-        if (edit_distance(name, keys[i].name) < edit_distance(name, nearest->name))
-            nearest = &keys[i];
-    return nearest;
+    size_t nearest = 0, least = SIZE_MAX;
+
+    for (size_t i = 0; least > 0 && i < LENGTH(keys) + RULE_COUNT * LENGTH(rule_keys); i++) {
+        size_t distance = edit_distance(typed, key_at(i, name).name);
+        nearest = distance < least ? i : nearest;
+        least = MIN(least, distance);
+    }
+    return key_at(nearest, name);
+}
+
+static int set_all_rules(struct settings *settings, const char *value, struct failure *failure)
+{
+    for (enum rule rule = 0; value && *value && rule < RULE_COUNT; rule++)
+        if (!parse_off(value, &settings->advice[rule].is_off, sizeof(bool)))
+            return FAIL(failure, "'advice' cannot be '%.60s'; it takes off, or rules below it",
+                        value);
+    return value ? 0 : FAIL(failure, "'advice' takes off, or rules below it, but no list");
 }
 
 int settings_set(struct settings *settings, const char *name, const char *value,
                  struct failure *failure)
 {
-    const struct key *key = nearest_key(name);
+    char known[KEY_BYTES];
+    const struct key nearest = nearest_key(name, known), *key = &nearest;
 
+    if (strcmp(name, "advice") == 0)
+        return set_all_rules(settings, value, failure);
     if (strcmp(name, key->name) != 0)
         return FAIL(failure, "unknown key '%.60s'; the nearest is '%s'", name, key->name);
     if (!value || !*value)
@@ -170,6 +237,9 @@ void settings_default(struct settings *settings)
         .store = LOCALSTATEDIR "/lib/jobeff/jobeff.db",
         .series_points = 720,
     };
+    for (enum rule rule = 0; rule < RULE_COUNT; rule++)
+        settings->advice[rule] =
+            (struct rule_limits){false, rules[rule].threshold, rules[rule].min_runtime_ms};
 }
 
 void settings_beside_store(const struct settings *settings, const char *name, char path[PATH_MAX])

@@ -4,6 +4,7 @@
 
 #include <limits.h>
 
+#include "common/advice/rules.h"
 #include "common/failure.h"
 
 #define SETTINGS_FILE SYSCONFDIR "/jobeff.yaml"
@@ -25,6 +26,7 @@ struct settings {
     char admins[256];
     int64_t keep_series_ms, keep_jobs_ms; // 0 for ever
     char help_url[256];
+    struct rule_limits advice[RULE_COUNT];
 };
 
 typedef void complain_fn(const char *message);
@@ -33,7 +35,7 @@ typedef void complain_fn(const char *message);
 // SETTINGS_FILE, which need not exist.
 void settings_load(struct settings *settings, const char *path, complain_fn *complain);
 
-// Sets one key as the file would, for options that override it.
+// Sets one key as the file would, for options that override it. Nested keys are joined by dots.
 int settings_set(struct settings *settings, const char *key, const char *value,
                  struct failure *failure);
 

@@ -2,6 +2,7 @@
 // Reads the settings from YAML. It goes event by event, so what precedes a syntax error counts.
 #include <errno.h>
 #include <fcntl.h>
+#include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 #include <yaml.h>
@@ -9,6 +10,7 @@
 #include "common/parse.h"
 #include "common/settings.h"
 
+#define NESTING_MAX 2
 #define FILE_MAX_BYTES ((off_t)(64 * KIB))
 
 struct reader {
@@ -16,7 +18,7 @@ struct reader {
     const char *path;
     complain_fn *complain;
     struct settings *settings;
-    char seen[1024]; // the keys so far, as is_one_of wants them
+    char seen[4096]; // the keys so far, as is_one_of wants them
 };
 
 static void complain_at(const struct reader *reader, size_t line, const char *text)
@@ -50,11 +52,14 @@ static bool next_event(struct reader *reader, yaml_event_t *event)
     return false;
 }
 
-// Reads a scalar, or the start of a list or mapping whose content is then skipped.
-static bool next_node(struct reader *reader, yaml_event_t *node)
+// Reads a scalar, or the start of a list or mapping. Their content is skipped, unless it is a
+// mapping that the caller `enters`.
+static bool next_node(struct reader *reader, yaml_event_t *node, bool enters)
 {
     if (!next_event(reader, node))
         return false;
+    if (enters && node->type == YAML_MAPPING_START_EVENT)
+        return true;
     int depth = node->type == YAML_MAPPING_START_EVENT || node->type == YAML_SEQUENCE_START_EVENT;
     yaml_event_t inner;
     while (depth > 0 && next_event(reader, &inner)) {
@@ -70,9 +75,9 @@ static const char *scalar_of(const yaml_event_t *event)
     return event->type == YAML_SCALAR_EVENT ? (const char *)event->data.scalar.value : NULL;
 }
 
-static void apply(struct reader *reader, const yaml_event_t *key, const yaml_event_t *value)
+static void apply(struct reader *reader, const char *name, const yaml_event_t *key,
+                  const yaml_event_t *value)
 {
-    const char *name = scalar_of(key) ? scalar_of(key) : "";
     size_t used = strlen(reader->seen);
     struct failure failure;
 
@@ -86,16 +91,26 @@ static void apply(struct reader *reader, const yaml_event_t *key, const yaml_eve
     }
 }
 
-static bool read_pairs(struct reader *reader)
+// NOLINTNEXTLINE(misc-no-recursion): NESTING_MAX deep
+static bool read_pairs(struct reader *reader, const char *parent, int depth)
 {
     bool readable = true, ended = false;
 
     while (readable && !ended) {
         yaml_event_t key = {0}, value = {0};
-        readable = next_node(reader, &key);
+        char name[256];
+
+        readable = next_node(reader, &key, false);
         ended = key.type == YAML_MAPPING_END_EVENT;
-        if (readable && !ended && (readable = next_node(reader, &value)))
-            apply(reader, &key, &value);
+        snprintf(name, sizeof name, "%s%s%s", parent, depth > 0 ? "." : "",
+                 scalar_of(&key) ? scalar_of(&key) : "");
+        bool has_keys = depth > 0 ? depth < NESTING_MAX : strcmp(name, "advice") == 0;
+        if (readable && !ended && (readable = next_node(reader, &value, has_keys))) {
+            if (has_keys && value.type == YAML_MAPPING_START_EVENT)
+                readable = read_pairs(reader, name, depth + 1);
+            else
+                apply(reader, name, &key, &value);
+        }
         yaml_event_delete(&key);
         yaml_event_delete(&value);
     }
@@ -109,7 +124,7 @@ static void read_documents(struct reader *reader)
 
     while (readable && next_event(reader, &event)) {
         if (event.type == YAML_MAPPING_START_EVENT) {
-            readable = read_pairs(reader);
+            readable = read_pairs(reader, "", 0);
         } else if (event.type == YAML_SEQUENCE_START_EVENT ||
                    (scalar_of(&event) && *scalar_of(&event))) {
             complain_at(

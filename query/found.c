@@ -1,59 +1,26 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "query/found.h"
 
-#include <err.h>
-#include <math.h>
 #include <string.h>
 
 #include "common/accounts.h"
 #include "common/model/utf8.h"
-#include "query/options.h"
+#include "query/leave.h"
 
-void *must(void *allocated)
+#define REMEMBERED_USERS 1024
+
+void found_add_details(const struct found_run *run)
 {
-    if (!allocated)
-        errx(EXIT_UNREACHABLE, "out of memory");
-    return allocated;
-}
-
-void found_add(struct found *found, const Reply *reply)
-{
-    struct summary **summaries = must(arena_array(found->arena, reply->n_runs, sizeof(void *)));
-
-    for (size_t i = 0; i < reply->n_runs; i++) {
-        const Run *run = reply->runs[i];
-        if (run->n_records + run->n_reports == 0)
-            errx(EXIT_UNREACHABLE, "the store has a run with neither a record nor readings");
-        summaries[i] = must(summarize(found->arena, run, reply->now_ms));
-        // Names come with the record, which a running job does not have yet.
-        if (!summaries[i]->user)
-            summaries[i]->user =
-                utf8_repair(found->arena, user_name(found->arena, (uid_t)summaries[i]->uid));
-    }
-    for (uint32_t i = 0; i < reply->n_runs; i++) {
-        struct found_run run = {summaries[i], attempts_total(summaries, reply->n_runs, i), reply,
-                                i};
-        memcpy(must(buffer_extend(&found->runs, sizeof run)), &run, sizeof run);
-    }
-}
-
-size_t found_count(const struct found *found)
-{
-    return found->runs.size / sizeof(struct found_run);
-}
-
-const struct found_run *found_at(const struct found *found, size_t index)
-{
-    return (const struct found_run *)found->runs.bytes + index;
+    FOR_EACH_NODE (node, run->summary)
+        must(summarize_details(run->arena, node, run->summary->name) == 0 ? node : NULL);
 }
 
 const Sample *found_next_sample(const struct found_run *run, const char *node,
                                 struct sample_cursor *cursor)
 {
-    for (; cursor->piece < run->reply->n_series; cursor->piece++, cursor->sample = 0) {
-        const NodeSeries *piece = run->reply->series[cursor->piece];
-        if (piece->run == run->index && cursor->sample < piece->n_samples &&
-            strcmp(piece->node, node) == 0)
+    for (; cursor->piece < run->series_count; cursor->piece++, cursor->sample = 0) {
+        const NodeSeries *piece = run->series[cursor->piece];
+        if (cursor->sample < piece->n_samples && strcmp(piece->node, node) == 0)
             return piece->samples[cursor->sample++];
     }
     return NULL;
@@ -64,4 +31,44 @@ double sample_value(const Sample *sample, enum metric metric)
     uint64_t bit = UINT64_C(1) << metric;
     size_t index = (size_t)__builtin_popcountll(sample->known & (bit - 1));
     return sample->known & bit && index < sample->n_values ? sample->values[index] : NAN;
+}
+
+bool sample_field_next(const Sample *sample, size_t *cursor, struct field *field)
+{
+    enum { TIME, SECONDS, FIRST_METRIC };
+
+    while (*cursor >= FIRST_METRIC && *cursor < FIRST_METRIC + METRIC_COUNT &&
+           !metrics[*cursor - FIRST_METRIC].series.name)
+        ++*cursor;
+    size_t index = (*cursor)++;
+    enum metric metric = (enum metric)(index - FIRST_METRIC);
+    if (index == TIME)
+        *field = (struct field){"time", .type = FIELD_TIME,
+                                .number = sample ? (double)sample->time : NAN};
+    else if (index == SECONDS)
+        *field =
+            (struct field){"seconds", .type = FIELD_REAL, .number = sample ? sample->seconds : NAN};
+    else if (metric < METRIC_COUNT)
+        *field = (struct field){metrics[metric].series.name,
+                                .type = metric_series_is_whole(metric) ? FIELD_INTEGER : FIELD_REAL,
+                                .number = sample ? sample_value(sample, metric) : NAN};
+    return index < FIRST_METRIC + METRIC_COUNT;
+}
+
+const char *known_user_name(uint32_t uid)
+{
+    static struct arena names;
+    static struct {
+        bool is_filled;
+        uint32_t uid;
+        const char *name;
+    } users[REMEMBERED_USERS], *user;
+
+    user = &users[uid % REMEMBERED_USERS];
+    if (!user->is_filled || user->uid != uid) {
+        user->is_filled = true;
+        user->uid = uid;
+        user->name = utf8_repair(&names, user_name(&names, uid));
+    }
+    return user->name;
 }

@@ -1,25 +1,21 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// The runs that answered the user's question, ready for a view.
+// A run or a row that answered the user's question, ready for a view.
 #pragma once
 
-#include "common/buffer.h"
-#include "common/model/summary.h"
+#include "common/advice/advice.h"
+#include "common/model/fields.h"
 
 struct found_run {
+    struct arena *arena; // lasts as long as the run does
     struct summary *summary;
-    struct attempts attempts; // of the same job, this one included
-    const Reply *reply;
-    uint32_t index; // in the reply
+    struct advice advice;
+    NodeSeries *const *series; // in pieces
+    size_t series_count;
+    double now; // on the collector's clock
 };
 
-struct found {
-    struct arena *arena;
-    struct buffer runs; // of struct found_run, newest first within each answer
-};
-
-void found_add(struct found *found, const Reply *reply);
-size_t found_count(const struct found *found);
-const struct found_run *found_at(const struct found *found, size_t index);
+// Fills in each node's steps, processes and cores.
+void found_add_details(const struct found_run *run);
 
 // Walks a node's samples in order of time. Start with a zeroed cursor; NULL marks the end.
 struct sample_cursor {
@@ -31,5 +27,13 @@ const Sample *found_next_sample(const struct found_run *run, const char *node,
 // NAN if unknown.
 double sample_value(const Sample *sample, enum metric metric);
 
-// For allocations: jobeff-query has nothing better to do than leave when memory runs out.
-void *must(void *allocated);
+// As field_next does for the other subjects.
+bool sample_field_next(const Sample *sample, size_t *cursor, struct field *field);
+
+struct cell {
+    const char *text; // NULL for a number
+    double number;    // NAN if unknown
+};
+
+// Keeps the latest answers, since a look-up may ask a directory server. NULL if unknown.
+const char *known_user_name(uint32_t uid);

@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// jobeff-query: shows what a Slurm job really used.
+// jobeff-query: shows what Slurm jobs really used.
 #include <err.h>
-#include <locale.h>
-#include <stdio.h>
+#include <errno.h>
+#include <string.h>
 
-#include "query/source.h"
+#include "query/terminal.h"
 #include "query/views.h"
 
 static void complain(const char *message)
@@ -12,49 +12,26 @@ static void complain(const char *message)
     warnx("%s", message);
 }
 
-static enum exit_status find_jobs(const struct options *options, const struct settings *settings,
-                                  struct found *found)
-{
-    enum exit_status status = EXIT_FOUND;
-    struct failure failure;
-
-    for (struct wanted_job *job = options->jobs; job < options->jobs + options->job_count; job++) {
-        const Reply *reply = source_ask(settings, options->db, &job->query, found->arena, &failure);
-        if (!reply) {
-            complain(failure.text);
-            return EXIT_UNREACHABLE;
-        }
-        found_add(found, reply);
-        if (reply->n_runs == 0) {
-            warnx("no job %s: it is unknown, has not started or has only just started%s",
-                  job->as_typed, options->db ? "" : ", or is not yours");
-            status = EXIT_NO_SUCH_JOB;
-        }
-    }
-    return status;
-}
-
 int main(int argc, char **argv)
 {
-    struct arena arena = {0};
-    struct found found = {.arena = &arena};
+    static struct arena arena;
     struct options options;
     struct settings settings;
+    const struct source source = {&options, &settings};
 
-    setlocale(LC_CTYPE, "");
-    options_parse(&options, &arena, argc, argv);
+    if (strcmp(program_invocation_short_name, "seff") == 0)
+        options_parse_as_seff(&options, &arena, argc, argv);
+    else
+        options_parse(&options, &arena, argc, argv);
     settings_load(&settings, options.config, complain);
+    terminal_open();
 
-    enum exit_status status = find_jobs(&options, &settings, &found);
-    if (status != EXIT_UNREACHABLE && options.json)
-        view_json(&found, &options);
-    else if (status != EXIT_UNREACHABLE)
-        view_text(&found, &options, &settings);
-    if (fflush(stdout) != 0 || ferror(stdout)) {
+    view_fn *view = view_of(options.view);
+    int status = options.watch_ms > 0 ? watch(&source, view) : view(&source);
+    if (terminal_close() < 0) {
         warn("cannot write the output");
         status = EXIT_UNREACHABLE;
     }
-    buffer_free(&found.runs);
     arena_free(&arena);
-    return (int)status;
+    return status;
 }

@@ -1,16 +1,18 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// Each view prints to standard output.
+// Each view asks its own question, prints to standard output, and returns the exit status.
 #pragma once
 
-#include "common/report/format.h"
-#include "common/settings.h"
-#include "query/found.h"
-#include "query/options.h"
+#include "query/leave.h"
+#include "query/source.h"
 
-void view_text(const struct found *found, const struct options *options,
-               const struct settings *settings);
-void view_json(const struct found *found, const struct options *options);
+// Only between --watch and the view that it shows: nothing more will change.
+#define EXIT_SETTLED 4
 
-// Local time. ISO 8601 with the offset, or as people read it.
-struct text format_iso_time(double time);
-struct text format_local_time(double time);
+typedef int view_fn(const struct source *source);
+
+view_fn view_job, view_list, view_columns, view_rollup, view_totals, view_compare, view_seff;
+
+view_fn *view_of(enum view view);
+
+// Shows the view again and again, until the job has ended or the user leaves.
+int watch(const struct source *source, view_fn *view);

@@ -2,12 +2,14 @@
 
 if HAVE_CMOCKA
 check_PROGRAMS = \
+	tests/unit/advice_test \
 	tests/unit/cgroup_test \
 	tests/unit/details_test \
 	tests/unit/ledger_file_test \
 	tests/unit/ledger_test \
 	tests/unit/memory_test \
 	tests/unit/node_list_test \
+	tests/unit/offer_test \
 	tests/unit/output_test \
 	tests/unit/proc_test \
 	tests/unit/runs_test \
@@ -15,7 +17,9 @@ check_PROGRAMS = \
 	tests/unit/spool_test \
 	tests/unit/store_test \
 	tests/unit/summary_test \
-	tests/unit/text_test
+	tests/unit/text_test \
+	tests/unit/views_test \
+	tests/unit/words_test
 
 check_LTLIBRARIES = tests/unit/libsupport.la
 TESTS = $(check_PROGRAMS)
@@ -24,8 +28,9 @@ check-local:
 	@echo 'The unit tests need cmocka: install it, and run configure again.' >&2; false
 endif
 
-tests_unit_libsupport_la_SOURCES = tests/unit/support.c tests/unit/support.h
-LDADD = tests/unit/libsupport.la libnode.la libstore.la libcommon.la $(CMOCKA_LIBS)
+tests_unit_libsupport_la_SOURCES = tests/unit/support.c tests/unit/support.h \
+	tests/unit/scene.c tests/unit/scene.h
+LDADD = tests/unit/libsupport.la libquery.la libnode.la libstore.la libcommon.la $(CMOCKA_LIBS)
 
 EXTRA_DIST += demo tests/run tests/cluster/cluster tests/cluster/compile tests/cluster/guest \
 	tests/cluster/common.sh tests/cluster/image.sh tests/cluster/helpers.bash \

@@ -54,70 +54,110 @@ static int open_connection(const struct client *client, struct failure *failure)
     return fd;
 }
 
+struct exchange {
+    const struct client *client;
+    struct channel channel;
+    uint64_t id;
+    uint32_t index;
+    struct buffer part;
+    part_sink_fn *sink;
+    void *context;
+};
+
+static int check_frame(const struct exchange *exchange, const Frame *frame, uid_t sender,
+                       struct failure *failure)
+{
+    uid_t slurm_uid = exchange->client->site->slurm_uid;
+
+    if (sender != slurm_uid && sender != 0)
+        return FAIL(failure, "the answer came from uid %u, not from SlurmUser (uid %u)", sender,
+                    slurm_uid);
+    if (frame->exchange == 0)
+        return FAIL(failure, "refused: %.*s", (int)frame->body.len, frame->body.data);
+    if (frame->exchange != exchange->id || frame->index != exchange->index)
+        return FAIL(failure, "the answer belongs to another question");
+    return 0;
+}
+
+static int append_within_limit(struct buffer *buffer, const void *bytes, size_t size,
+                               struct failure *failure)
+{
+    return buffer->size > REPLY_MAX_BYTES || buffer_append(buffer, bytes, size) < 0
+               ? FAIL(failure, "the answer is too long")
+               : 0;
+}
+
 // Returns 1 for the last frame.
-static int receive_part(const struct client *client, const struct channel *channel,
-                        uint64_t exchange, uint32_t index, struct buffer *reply,
-                        struct failure *failure)
+static int receive_frame(struct exchange *exchange, struct failure *failure)
 {
     struct arena scratch = {0};
     uid_t sender = 0;
-    const Frame *frame = frame_receive(channel, &scratch, &sender, failure);
-    int status;
+    const Frame *frame = frame_receive(&exchange->channel, &scratch, &sender, failure);
+    int status = frame ? check_frame(exchange, frame, sender, failure) : -1;
 
-    if (!frame)
-        status = -1;
-    else if (sender != client->site->slurm_uid && sender != 0)
-        status = FAIL(failure, "the answer came from uid %u, not from SlurmUser (uid %u)", sender,
-                      client->site->slurm_uid);
-    else if (frame->exchange == 0)
-        status = FAIL(failure, "refused: %.*s", (int)frame->body.len, frame->body.data);
-    else if (frame->exchange != exchange || frame->index != index)
-        status = FAIL(failure, "the answer belongs to another question");
-    else if (reply->size > REPLY_MAX_BYTES ||
-             buffer_append(reply, frame->body.data, frame->body.len) < 0)
-        status = FAIL(failure, "the answer is too long");
-    else
+    if (status == 0)
+        status = append_within_limit(&exchange->part, frame->body.data, frame->body.len, failure);
+    if (status == 0 && !frame->is_partial) {
+        status = exchange->sink(exchange->context, &exchange->part, failure);
+        exchange->part.size = 0;
+    }
+    if (status == 0)
         status = frame->last;
     arena_free(&scratch);
     return status;
 }
 
-static Reply *converse(const struct client *client, int fd, struct arena *arena,
-                       const struct buffer *request, struct failure *failure)
+static int blame_collector(const struct client *client, struct failure *failure)
 {
-    const struct channel channel = {fd, client->site->munge_socket, client->deadline};
-    struct buffer bytes = {0};
-    Frame frame = FRAME__INIT;
-    Reply *reply = NULL;
+    return FAIL(failure, "collector %s:%u: %s", client->collector->host, client->collector->port,
+                failure->text);
+}
 
-    frame.exchange = random_id();
+int client_stream(const struct client *client, const struct buffer *request, int64_t patience_ms,
+                  part_sink_fn *sink, void *context, struct failure *failure)
+{
+    struct exchange exchange = {
+        client,
+        {open_connection(client, failure), client->site->munge_socket, client->deadline},
+        random_id(),
+        .sink = sink,
+        .context = context};
+    Frame frame = FRAME__INIT;
+
+    if (exchange.channel.fd < 0)
+        return blame_collector(client, failure);
+    frame.exchange = exchange.id;
     frame.last = true;
     frame.sent_ms = wall_ms();
     frame.body = (ProtobufCBinaryData){request->size, request->bytes};
-    int status = frame_send(&channel, client->site->slurm_uid, &frame, failure);
-    for (uint32_t index = 0; status == 0; index++)
-        status = receive_part(client, &channel, frame.exchange, index, &bytes, failure);
-
-    if (status > 0 && !(reply = arena_unpack(arena, &reply__descriptor, bytes.bytes, bytes.size)))
-        failure_describe(failure, "the answer cannot be decoded");
-    buffer_free(&bytes);
-    if (reply && reply->error) {
-        failure_describe(failure, "%s", reply->error);
-        return NULL;
+    int status = frame_send(&exchange.channel, client->site->slurm_uid, &frame, failure);
+    for (; status == 0; exchange.index++) {
+        status = receive_frame(&exchange, failure);
+        if (patience_ms > 0)
+            exchange.channel.deadline = monotonic_ms() + patience_ms;
     }
-    return reply;
+    buffer_free(&exchange.part);
+    close(exchange.channel.fd);
+    return status < 0 ? blame_collector(client, failure) : 0;
+}
+
+static int join_part(void *whole, const struct buffer *part, struct failure *failure)
+{
+    return append_within_limit(whole, part->bytes, part->size, failure);
 }
 
 Reply *client_ask(const struct client *client, struct arena *arena, const struct buffer *request,
                   struct failure *failure)
 {
-    int fd = open_connection(client, failure);
-    Reply *reply = fd < 0 ? NULL : converse(client, fd, arena, request, failure);
+    struct buffer whole = {0};
+    int status = client_stream(client, request, 0, join_part, &whole, failure);
+    Reply *reply =
+        status < 0 ? NULL : arena_unpack(arena, &reply__descriptor, whole.bytes, whole.size);
 
-    if (fd >= 0)
-        close(fd);
-    if (!reply)
-        failure_describe(failure, "collector %s:%u: %s", client->collector->host,
-                         client->collector->port, failure->text);
-    return reply;
+    buffer_free(&whole);
+    if (status < 0 || (reply && !reply->error))
+        return reply;
+    failure_describe(failure, "%s", reply ? reply->error : "the answer cannot be decoded");
+    blame_collector(client, failure);
+    return NULL;
 }

@@ -10,7 +10,7 @@
 #include "common/model/series.h"
 
 // Changes with the layout of these structs, so that two releases never share a ledger.
-#define LEDGER_LAYOUT 1
+#define LEDGER_LAYOUT 2
 
 #define STEP_BATCH 0xfffffffbU
 #define STEP_EXTERN 0xfffffffcU
@@ -36,7 +36,7 @@
 enum controller { CONTROLLER_CPU, CONTROLLER_MEMORY, CONTROLLER_COUNT };
 
 struct ledger_step {
-    uint32_t id;
+    uint32_t id, task_count;
     bool ended, has_wait_status;
     int32_t wait_status;
     int64_t start_ms, read_ms;
@@ -223,6 +223,10 @@ void ledger_unwatch_gpu(struct ledger *ledger, uint32_t index);
 // The sample stands for the time since the GPU's last one.
 void ledger_count_gpu(struct ledger *ledger, const struct gpu_sample *sample, int64_t now_ms);
 
-// ledger_report.c. NULL when memory runs out.
+// ledger_profile.c and ledger_report.c. Both return NULL when memory runs out.
+
+enum outline_column { OUTLINE_CPU_MS, OUTLINE_MEMORY_KIB, OUTLINE_COLUMNS };
+
+Profile *ledger_profile(struct arena *arena, const struct ledger *ledger);
 Report *ledger_report(struct arena *arena, const struct ledger *ledger, int64_t wall_ms,
                       int64_t monotonic_ms);

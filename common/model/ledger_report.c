@@ -257,7 +257,8 @@ Report *ledger_report(struct arena *arena, const struct ledger *ledger, int64_t 
     report->node = arena_strdup(arena, ledger->node);
     report->totals = encode_totals(arena, ledger);
     report->series = changed_series(arena, ledger, SERIES_NODE, 0, METRIC_COUNT);
-    if (!report->node || !report->totals || !report->series ||
+    report->profile = ledger_profile(arena, ledger);
+    if (!report->node || !report->totals || !report->series || !report->profile ||
         encode_steps(arena, ledger, report) < 0 || encode_processes(arena, ledger, report) < 0 ||
         encode_cores(arena, ledger, report) < 0 || encode_gpus(arena, ledger, report) < 0 ||
         encode_reasons(arena, ledger, report) < 0)

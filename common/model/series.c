@@ -30,6 +30,11 @@ void series_init(struct series *series, const struct series_shape *shape, int64_
     *series = (struct series){*shape, start_ms - start_ms % width_ms, width_ms, 0};
 }
 
+cell_t series_cell(const struct series *series, uint32_t bucket, uint32_t column)
+{
+    return bucket_at(series, bucket)->cells[column];
+}
+
 static int64_t index_at(const struct series *series, int64_t ms)
 {
     return ms < series->from_ms ? 0 : (ms - series->from_ms) / series->width_ms;

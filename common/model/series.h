@@ -46,6 +46,7 @@ void series_init(struct series *series, const struct series_shape *shape, int64_
 // Counters are spread evenly over the buckets that the change spans.
 void series_add(struct series *series, const struct series_change *change);
 
+cell_t series_cell(const struct series *series, uint32_t bucket, uint32_t column);
 void series_clear_column(struct series *series, uint32_t column);
 
 // Narrows the buckets for a step that samples more often, if start..now still fits.

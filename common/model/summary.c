@@ -16,11 +16,6 @@
 
 #define NUMBER(message, field) ((message)->has_##field ? (double)(message)->field : NAN)
 
-bool summary_is_live(const struct summary *summary)
-{
-    return strcmp(summary->state, "RUNNING") == 0 || strcmp(summary->state, "SUSPENDED") == 0;
-}
-
 static void describe(struct arena *arena, const Run *run, const struct timeline *timeline,
                      struct summary *summary)
 {
@@ -30,6 +25,7 @@ static void describe(struct arena *arena, const Run *run, const struct timeline 
 
     summary->job_id = run->n_records ? run->records[0]->job_id : run->reports[0]->job_id;
     summary->uid = run->n_records ? run->records[0]->uid : run->reports[0]->uid;
+    summary->gid = NUMBER(record, gid);
     summary->array_job_id = NUMBER(record, array_job_id);
     summary->array_task_id = NUMBER(record, array_task_id);
     summary->het_job_id = NUMBER(record, het_job_id);
@@ -51,6 +47,9 @@ static void describe(struct arena *arena, const Run *run, const struct timeline 
     summary->work_dir = utf8_repair(arena, record->work_dir);
     summary->cancelled_by = utf8_repair(arena, record->canceller);
     summary->failed_node = utf8_repair(arena, record->failed_node);
+    summary->tres = utf8_repair(arena, record->tres);
+    summary->terms = terms_of(record, timeline->claim);
+    summary->is_batch = timeline->batch || record->batch_node;
     // Only the node knows what the % patterns became.
     summary->stdout_path = utf8_repair(arena, claim ? claim->stdout_path : NULL);
 }
@@ -107,10 +106,16 @@ static void add_node(struct summary *summary, const struct node_summary *node)
     summary->first_oom_time = fmin(summary->first_oom_time, node->first_oom_time);
     if (node->coverage != COVERAGE_NONE)
         summary->memory_average_bytes += node->memory_average_bytes;
+    summary->cpu_peak_cores = add_known(summary->cpu_peak_cores, node->cpu_peak_cores);
     if (values_has(&node->totals, METRIC_CPU))
-        summary->cpu_covered_seconds += node->cpu_covered_seconds;
+        summary->cpu_measured_seconds += node->cpu_measured_seconds;
     if (values_has(&node->totals, METRIC_MEMORY_PEAK))
-        summary->memory_covered_bytes += node->memory_allocated_bytes;
+        summary->memory_measured_bytes += node->memory_allocated_bytes;
+
+    double spare = node->memory_allocated_bytes - values_shown(&node->totals, METRIC_MEMORY_PEAK);
+    if (!isnan(spare))
+        summary->memory_unused_byte_seconds =
+            add_known(summary->memory_unused_byte_seconds, fmax(spare, 0) * node->measured_seconds);
 }
 
 // A figure that one of the reporting nodes lacks has no total: the others' sum would pass for it.
@@ -132,17 +137,25 @@ static void add_up_totals(struct summary *summary)
 
 static void add_up_gpus(struct summary *summary)
 {
-    double busy = 0, covered = 0;
+    double busy = 0, covered = 0, memory_peak = 0, memory = 0;
 
-    summary->gpu_count = summary->gpu_energy_joules = NAN;
+    summary->gpu_count = summary->gpu_energy_joules = summary->gpu_allocated_seconds = NAN;
     for (const struct node_summary *node = summary->nodes;
          node < summary->nodes + summary->node_count; node++) {
         const struct gpu_summary *gpus = node->gpus.items;
-        if (node->coverage != COVERAGE_NONE)
+        if (node->coverage != COVERAGE_NONE) {
             summary->gpu_count = add_known(summary->gpu_count, (double)node->gpus.count);
+            summary->gpu_allocated_seconds =
+                add_known(summary->gpu_allocated_seconds,
+                          (double)node->gpus.count * node->cpu_allocated_seconds / node->cpus);
+        }
         for (size_t i = 0; i < node->gpus.count; i++) {
             summary->gpu_energy_joules =
                 add_known(summary->gpu_energy_joules, gpus[i].energy_joules);
+            if (!isnan(gpus[i].memory_peak_bytes + gpus[i].memory_total_bytes)) {
+                memory_peak += gpus[i].memory_peak_bytes;
+                memory += gpus[i].memory_total_bytes;
+            }
             if (isnan(gpus[i].utilization))
                 continue;
             summary->gpus_measured++;
@@ -151,12 +164,16 @@ static void add_up_gpus(struct summary *summary)
         }
     }
     summary->gpu_utilization = covered > 0 ? busy / covered : NAN;
+    summary->gpu_memory_efficiency = memory > 0 ? memory_peak / memory : NAN;
+    summary->gpu_measured_seconds = covered;
+    summary->gpu_unused_seconds = covered > 0 ? covered - busy : NAN;
 }
 
 static void add_up_nodes(struct summary *summary)
 {
     summary->complete = summary->has_record;
-    summary->first_oom_time = NAN;
+    summary->nodes_held = summary->node_count > 0 ? (double)summary->node_count : NAN;
+    summary->first_oom_time = summary->cpu_peak_cores = summary->memory_unused_byte_seconds = NAN;
     if (summary->node_count == 0)
         summary->cpus = summary->cpu_allocated_seconds = summary->memory_allocated_bytes = NAN;
     for (size_t i = 0; i < summary->node_count; i++)
@@ -171,9 +188,13 @@ static void add_up_nodes(struct summary *summary)
     double peak = values_shown(&summary->totals, METRIC_MEMORY_PEAK);
     double sampled = values_shown(&summary->totals, METRIC_MEMORY);
     summary->cpu_efficiency =
-        summary->cpu_covered_seconds > 0 ? cpu / summary->cpu_covered_seconds : NAN;
+        summary->cpu_measured_seconds > 0 ? cpu / summary->cpu_measured_seconds : NAN;
     summary->memory_efficiency =
-        summary->memory_covered_bytes > 0 ? peak / summary->memory_covered_bytes : NAN;
+        summary->memory_measured_bytes > 0 ? peak / summary->memory_measured_bytes : NAN;
+    summary->cpu_unused_seconds = isnan(summary->cpu_efficiency) ? NAN
+                                  : summary_is_gpu_work(summary)
+                                      ? 0
+                                      : fmax(summary->cpu_measured_seconds - cpu, 0);
     summary->memory_peak_is_estimate = peak > sampled * ESTIMATE_SHARE + ESTIMATE_MARGIN_BYTES;
 }
 
@@ -212,6 +233,27 @@ static int list_nodes_and_reasons(struct arena *arena, const Run *run, struct su
     return 0;
 }
 
+static void add_up_attempts(const OtherAttempts *others, struct summary *summary)
+{
+
+    struct attempts *all = &summary->attempts;
+    double measured = summary->cpu_measured_seconds;
+
+    *all = (struct attempts){.elapsed_seconds = summary->elapsed_seconds,
+                             .cpu_seconds = values_shown(&summary->totals, METRIC_CPU),
+                             .cpu_allocated_seconds = summary->cpu_allocated_seconds};
+    if (others) {
+        all->earlier = others->earlier;
+        all->later = others->later;
+        all->elapsed_seconds = add_known(all->elapsed_seconds, others->elapsed_seconds);
+        all->cpu_seconds = add_known(all->cpu_seconds, others->cpu_seconds);
+        all->cpu_allocated_seconds =
+            add_known(all->cpu_allocated_seconds, others->cpu_allocated_seconds);
+        measured = add_known(measured, others->cpu_measured_seconds);
+    }
+    all->cpu_efficiency = measured > 0 ? all->cpu_seconds / measured : NAN;
+}
+
 struct summary *summarize(struct arena *arena, const Run *run, int64_t now_ms)
 {
     struct summary *summary = arena_array(arena, 1, sizeof *summary);
@@ -224,42 +266,6 @@ struct summary *summarize(struct arena *arena, const Run *run, int64_t now_ms)
     describe(arena, run, &timeline, summary);
     tell_ending(&timeline, now_ms, summary);
     add_up_nodes(summary);
+    add_up_attempts(run->others, summary);
     return summary;
-}
-
-static bool same_job(const struct summary *a, const struct summary *b)
-{
-    return a->job_id == b->job_id && a->uid == b->uid;
-}
-
-struct attempts attempts_total(struct summary *const *summaries, size_t count, size_t index)
-{
-    struct attempts total = {0, NULL, NAN, NAN, NAN, NAN};
-    double covered = 0;
-
-    // Attempt numbers fall along the list. Where they do not, the id was another job's.
-    for (size_t i = index; i-- > 0;) {
-        if (!same_job(summaries[i], summaries[index]))
-            continue;
-        if (!(summaries[i]->attempt > summaries[index]->attempt))
-            break;
-        index = i;
-    }
-    for (size_t i = index; i < count; i++) {
-        const struct summary *run = summaries[i];
-        if (!same_job(run, summaries[index]))
-            continue;
-        if (i > index && !(run->attempt < summaries[index]->attempt))
-            break;
-        index = i;
-        total.count++;
-        total.oldest = run;
-        total.elapsed_seconds = add_known(total.elapsed_seconds, run->elapsed_seconds);
-        total.cpu_seconds = add_known(total.cpu_seconds, values_shown(&run->totals, METRIC_CPU));
-        total.cpu_allocated_seconds =
-            add_known(total.cpu_allocated_seconds, run->cpu_allocated_seconds);
-        covered += run->cpu_covered_seconds;
-    }
-    total.cpu_efficiency = covered > 0 ? total.cpu_seconds / covered : NAN;
-    return total;
 }

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "common/buffer.h"
+#include "common/model/buckets.h"
 #include "common/model/node_list.h"
 #include "common/model/runs.h"
 #include "common/model/timeline.h"
@@ -58,8 +59,26 @@ static int mention_allocation(struct arena *arena, const struct stretch *stretch
     return 0;
 }
 
+// The outline's first and last buckets may be slivers, which must not pass for a busy stretch.
+static double busiest_stretch(const Report *report)
+{
+    const Series *outline = report->profile ? report->profile->outline : NULL;
+    double most = NAN;
+    struct span span;
+
+    for (size_t i = 0; i < buckets_count(outline); i++) {
+        if (!buckets_span(outline, i, (struct span){0, report->end_ms}, &span))
+            continue;
+        int64_t least_ms = MIN(outline->width_ms / 2, MAX(report->end_ms / 4, SECOND_MS));
+        most = fmax(most, buckets_value(outline, i, OUTLINE_CPU_MS) /
+                              (double)MAX(span.to_ms - span.from_ms, least_ms));
+    }
+    return to_4_places(most);
+}
+
 static struct hearing hear(struct node_summary *node)
 {
+    uint64_t most_cpu = 0;
     struct hearing hearing = {.first_reading = NAN, .last_reading = NAN};
     uint64_t known_to_all = UINT64_MAX;
 
@@ -72,6 +91,10 @@ static struct hearing hear(struct node_summary *node)
         struct values totals = values_decode(report->totals);
         known_to_all &= totals.known;
         values_join(&node->totals, &totals);
+        if (!node->profile || totals.of[METRIC_CPU] > most_cpu)
+            node->profile = report->profile;
+        most_cpu = MAX(most_cpu, totals.of[METRIC_CPU]);
+        node->cpu_peak_cores = fmax(node->cpu_peak_cores, busiest_stretch(report));
         node->step_count += report->steps_started;
         node->steps_cut += report->steps_cut;
         node->tasks_cut += report->tasks_cut;
@@ -162,9 +185,8 @@ static double allocate(struct node_summary *node, const struct mention *mentions
     return until;
 }
 
-// Returns the time over which the node is rated.
-static double rate(struct node_summary *node, const struct hearing *hearing,
-                   const struct timeline *timeline, double held_until)
+static void rate(struct node_summary *node, const struct hearing *hearing,
+                 const struct timeline *timeline, double held_until)
 {
     double used = values_shown(&node->totals, METRIC_CPU);
     double covered = node->cpu_allocated_seconds;
@@ -179,7 +201,7 @@ static double rate(struct node_summary *node, const struct hearing *hearing,
     if (used > covered * CREDIBLE_EFFICIENCY || covered <= 0)
         covered = fmax(covered, node->cpus * (watched - stopped));
 
-    node->cpu_covered_seconds = isnan(used) ? NAN : covered;
+    node->cpu_measured_seconds = isnan(used) ? NAN : covered;
     node->cpu_efficiency = covered > 0 ? used / covered : NAN;
     node->memory_efficiency =
         values_shown(&node->totals, METRIC_MEMORY_PEAK) / node->memory_allocated_bytes;
@@ -188,7 +210,10 @@ static double rate(struct node_summary *node, const struct hearing *hearing,
     double memory_over_time = values_shown(&node->totals, METRIC_MEMORY_OVER_TIME);
     node->memory_average_bytes =
         memory_over_time == 0 ? 0 : memory_over_time / fmax(watched, covered / node->cpus);
-    return isnan(covered) ? watched : covered / node->cpus;
+    node->measured_seconds = isnan(covered) ? watched : covered / node->cpus;
+    node->cpu_peak_cores =
+        isnan(used) ? NAN
+                    : fmax(node->cpu_peak_cores, to_4_places(node->cpu_efficiency * node->cpus));
 }
 
 // The mentions are of one node, reports first.
@@ -205,6 +230,7 @@ static int summarize_node(struct arena *arena, const struct mention *mentions, s
     *node = (struct node_summary){.name = mentions->name,
                                   .cpus = NAN,
                                   .core_count = NAN,
+                                  .cpu_peak_cores = NAN,
                                   .first_oom_time = NAN,
                                   .last_oom_time = NAN,
                                   .memory_allocated_bytes = NAN,
@@ -214,8 +240,9 @@ static int summarize_node(struct arena *arena, const struct mention *mentions, s
     struct hearing hearing = hear(node);
     judge_coverage(node, &hearing, timeline);
     double held_until = allocate(node, mentions + heard, count - heard, &hearing);
-    double covered_seconds = rate(node, &hearing, timeline, held_until);
-    return node->coverage == COVERAGE_NONE ? 0 : summarize_gpus(arena, node, covered_seconds);
+    rate(node, &hearing, timeline, held_until);
+    return node->coverage == COVERAGE_NONE ? 0
+                                           : summarize_gpus(arena, node, node->measured_seconds);
 }
 
 static int summarize_mentions(struct arena *arena, struct mention *mentions, size_t count,

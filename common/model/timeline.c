@@ -46,7 +46,7 @@ static void read_reports(const Run *run, struct timeline *timeline)
     }
     if (timeline->batch && timeline->batch->claim)
         claimant = timeline->batch;
-    timeline->described = claimant ? claimant->claim : NULL;
+    timeline->described = timeline->claim = claimant ? claimant->claim : NULL;
 }
 
 static void add_stretch(struct timeline *timeline, const Record *allocation, double end,

@@ -17,6 +17,7 @@ struct stretch {
 struct timeline {
     const Record *final;     // NULL until Slurm has ended the run
     const Record *described; // the best source of names: a record, else a claim; may be NULL
+    const Record *claim;     // the batch step's, else the first; may be NULL
     const Report *batch;     // the report that holds the batch step, or NULL
     double start, end, last_reading, last_heard, suspended_seconds;
     double seen_suspended_seconds; // by the nodes, which stop a job a moment after Slurm says so

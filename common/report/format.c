@@ -40,6 +40,11 @@ struct text format_number(double number)
     return format_text("%.15g", round(number * scale) / scale);
 }
 
+struct text format_count(double count, const char *noun)
+{
+    return format_text("%s %s%s", format_number(count).chars, noun, count == 1 ? "" : "s");
+}
+
 // Returns the index of the largest unit of which there is a whole one.
 static size_t size_unit(double bytes)
 {
@@ -73,6 +78,17 @@ struct text format_size_of(double part, double whole)
 struct text format_percent(double fraction)
 {
     return isfinite(fraction) ? format_text("%.0f%%", 100 * fraction) : dash;
+}
+
+struct text format_bar(double fraction)
+{
+    static const char cells[] = "####################....................";
+    const int length = (int)strlen(cells) / 2;
+
+    if (!isfinite(fraction))
+        return (struct text){""};
+    return format_text("[%.*s]", length,
+                       cells + length - lround(fmin(fmax(fraction, 0), 1) * length));
 }
 
 struct text format_job_id(const struct summary *summary)
@@ -113,4 +129,9 @@ const char *format_printable(struct arena *arena, const char *text, bool utf8, s
         text += MAX(length, 1);
     }
     return printable;
+}
+
+const char *format_name(struct arena *arena, const char *name)
+{
+    return format_printable(arena, name, false, NAME_CHARACTERS);
 }

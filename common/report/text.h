@@ -19,9 +19,5 @@ void text_summary(FILE *out, const struct summary *summary, const struct text_st
 
 void text_omission(FILE *out, const struct omission *omission);
 
-// The summary in ASCII between marker lines, for the end of a job's output.
-void text_block(FILE *out, const struct summary *summary, const char *unheard, const char *help_url,
-                bool has_history);
-
 // Writes a paragraph, folded at TEXT_COLUMNS. Later lines are indented by `indent`.
 void text_paragraph(FILE *out, int indent, const char *format, ...) PRINTF_LIKE(3);

@@ -1,10 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 // Answers a Query, piece by piece, from one snapshot of the store.
+#include <math.h>
 #include <string.h>
 
+#include "common/model/timeline.h"
 #include "common/store/sql.h"
 
 #define SAMPLES_IN_A_PIECE 256
+
+// Some hundredths of a second of SQLite's work.
+#define STEPS_BETWEEN_SIGNS_OF_LIFE 500000
 
 struct answering {
     struct store *store;
@@ -74,11 +79,61 @@ static bool send_samples(struct answering *answering, sqlite3_stmt *rows)
     return more;
 }
 
-static void send_run(struct answering *answering, int64_t id, int64_t job_id, int64_t uid)
+static double number_at(sqlite3_stmt *row, int column)
+{
+    return sqlite3_column_type(row, column) == SQLITE_NULL ? NAN
+                                                           : sqlite3_column_double(row, column);
+}
+
+// Attempt numbers rise with time. Where they do not, the id had become another job's.
+static OtherAttempts find_other_attempts(struct store *store, int64_t run, int64_t job_id,
+                                         int64_t uid)
+{
+    static const char attempts[] =
+        "SELECT run, attempt, elapsed_seconds, cpu_seconds, cpu_allocated_seconds, "
+        "cpu_measured_seconds"
+        " FROM jobs WHERE job_id = ?1 AND +uid = ?2 ORDER BY ifnull(start_time, end_time), run";
+    OtherAttempts none = OTHER_ATTEMPTS__INIT, others;
+    double *const sums[] = {&others.elapsed_seconds, &others.cpu_seconds,
+                            &others.cpu_allocated_seconds, &others.cpu_measured_seconds};
+    double previous = NAN;
+    bool is_passed = false;
+
+    none.elapsed_seconds = none.cpu_seconds = none.cpu_allocated_seconds =
+        none.cpu_measured_seconds = NAN;
+    others = none;
+    for (sqlite3_stmt *row = sql_bind(store, attempts, "ii", job_id, uid); sql_step(store, row);) {
+        bool is_new_job = !(number_at(row, 1) > previous);
+        if (is_new_job && is_passed)
+            break;
+        if (is_new_job)
+            others = none;
+        previous = number_at(row, 1);
+        if (sqlite3_column_int64(row, 0) == run) {
+            is_passed = true;
+            continue;
+        }
+        ++*(is_passed ? &others.later : &others.earlier);
+        for (size_t i = 0; i < LENGTH(sums); i++)
+            *sums[i] = add_known(*sums[i], number_at(row, 2 + (int)i));
+    }
+    return others;
+}
+
+static void send_run(struct answering *answering, sqlite3_stmt *row)
 {
     struct store *store = answering->store;
+    int64_t id = sqlite3_column_int64(row, 0), job_id = sqlite3_column_int64(row, 1),
+            uid = sqlite3_column_int64(row, 2);
+    OtherAttempts others = find_other_attempts(store, id, job_id, uid);
     struct facts facts = {0};
     Reply piece = REPLY__INIT;
+
+    if (answering->query->series) {
+        sqlite3_stmt *rows = sql_bind(store, store->get_samples, "i", id);
+        for (bool more = sql_step(store, rows); more;)
+            more = send_samples(answering, rows);
+    }
 
     facts_load(store, &facts, job_id, uid, id);
     Run run = facts_as_run(&facts), *list = &run;
@@ -88,51 +143,58 @@ static void send_run(struct answering *answering, int64_t id, int64_t job_id, in
         if (!answering->query->details)
             run.reports[i]->n_steps = run.reports[i]->n_processes = 0;
     }
+    run.others = others.earlier + others.later > 0 ? &others : NULL;
     piece.runs = &list;
     piece.n_runs = 1;
     send_piece(answering, &piece);
     facts_free(&facts);
-
-    if (answering->query->series) {
-        sqlite3_stmt *rows = sql_bind(store, store->get_samples, "i", id);
-        for (bool more = sql_step(store, rows); more;)
-            more = send_samples(answering, rows);
-    }
     answering->runs_sent++;
 }
 
-#define RUNS_WHERE(condition)                                                                      \
-    "SELECT run, job_id, uid FROM jobs WHERE (" condition ") AND (?3 OR uid = ?4)"                 \
-    " ORDER BY ifnull(start_time, end_time) DESC, run DESC"
-
-static sqlite3_stmt *find_runs(struct store *store, const Query *query, struct viewer viewer)
+static void send_row(struct answering *answering, sqlite3_stmt *cells)
 {
-    const char *sql = RUNS_WHERE("job_id = ?1 OR array_job_id = ?1 OR het_job_id = ?1");
-    int64_t detail = 0;
+    double numbers[ROW_FIELDS_MAX];
+    char *texts[ROW_FIELDS_MAX];
+    Row row = ROW__INIT, *list = &row;
+    Reply piece = REPLY__INIT;
 
-    if (query->has_report_id) {
-        sql = RUNS_WHERE("run IN (SELECT run FROM reports WHERE job_id = ?1 AND ledger = ?2)");
-        detail = (int64_t)query->report_id;
-    } else if (query->has_array_task_id) {
-        sql = RUNS_WHERE("array_job_id = ?1 AND array_task_id = ?2");
-        detail = query->array_task_id;
-    } else if (query->has_het_job_offset) {
-        sql = RUNS_WHERE("het_job_id = ?1 AND het_job_offset = ?2");
-        detail = query->het_job_offset;
+    row.numbers = numbers;
+    row.texts = texts;
+    for (int column = 0; column < sqlite3_column_count(cells); column++) {
+        if (sqlite3_column_type(cells, column) == SQLITE_TEXT) {
+            row.is_text |= UINT64_C(1) << column;
+            texts[row.n_texts++] = (char *)sqlite3_column_text(cells, column);
+        } else {
+            numbers[row.n_numbers++] = number_at(cells, column);
+        }
     }
-    return sql_bind(store, sql, "iiii", (int64_t)query->job_id, detail, (int64_t)viewer.sees_all,
-                    (int64_t)viewer.uid);
+    piece.rows = &list;
+    piece.n_rows = 1;
+    send_piece(answering, &piece);
+}
+
+static int show_life(void *context)
+{
+    static const Reply nothing = REPLY__INIT;
+    struct answering *answering = context;
+
+    send_piece(answering, &nothing);
+    return answering->store->failed;
 }
 
 int store_answer(struct store *store, const Query *query, struct viewer viewer, reply_sink_fn *sink,
                  void *context, struct failure *failure)
 {
     struct answering answering = {store, query, sink, context, 0};
+    char *sql = select_build(store, query, viewer);
 
     SQL_RUN(store, "BEGIN", "");
-    sqlite3_stmt *rows = find_runs(store, query, viewer);
+    sqlite3_stmt *rows = sql_prepare_once(store, sql);
+    sqlite3_progress_handler(store->db, STEPS_BETWEEN_SIGNS_OF_LIFE, show_life, &answering);
     while (sql_step(store, rows))
-        send_run(&answering, sqlite3_column_int64(rows, 0), sqlite3_column_int64(rows, 1),
-                 sqlite3_column_int64(rows, 2));
+        (query->n_fields > 0 ? send_row : send_run)(&answering, rows);
+    sqlite3_progress_handler(store->db, 0, NULL, NULL);
+    sqlite3_finalize(rows);
+    sqlite3_free(sql);
     return sql_finish(store, failure);
 }

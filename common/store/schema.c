@@ -34,9 +34,11 @@ static const char source_tables[] =
     "CREATE INDEX records_by_run ON records (run);\n"
     "CREATE INDEX reports_by_run ON reports (run);\n"
     "CREATE INDEX jobs_by_id ON jobs (job_id);\n"
-    "CREATE INDEX jobs_by_array ON jobs (array_job_id) WHERE array_job_id IS NOT NULL;\n"
+    "CREATE INDEX jobs_by_array ON jobs (array_job_id, array_task_id) WHERE array_job_id IS NOT "
+    "NULL;\n"
     "CREATE INDEX jobs_by_het_job ON jobs (het_job_id) WHERE het_job_id IS NOT NULL;\n"
-    "CREATE INDEX jobs_by_end ON jobs (end_time);\n"
+    "CREATE INDEX jobs_by_end ON jobs (" END_OR_NEVER ");\n"
+    "CREATE INDEX jobs_by_user ON jobs (uid, " END_OR_NEVER ");\n"
     "CREATE INDEX jobs_open ON jobs (last_reading_time) WHERE state IN " OPEN_STATES ";\n";
 
 // How a table's rows are told apart: the columns ahead of the subject's fields.
@@ -141,15 +143,6 @@ void schema_check(struct store *store, enum store_mode mode)
     }
 }
 
-static char *finish_statement(struct store *store, sqlite3_str *sql, const char *end)
-{
-    sqlite3_str_appendall(sql, end);
-    char *text = sqlite3_str_finish(sql);
-    if (!text)
-        sql_fail(store, "out of memory");
-    return text;
-}
-
 // Columns are named, so that a site may add its own.
 static char *build_put(struct store *store, enum subject subject)
 {
@@ -163,14 +156,14 @@ static char *build_put(struct store *store, enum subject subject)
     sqlite3_str_appendf(sql, ") VALUES (%s", keying_of(subject)->values);
     for (size_t cursor = 0; field_next(subject, NULL, &cursor, &field);)
         sqlite3_str_appendall(sql, ", ?");
-    return finish_statement(store, sql, ")");
+    return sql_finish_text(store, sql, ")");
 }
 
 static char *build_delete(struct store *store, enum subject subject, const char *condition)
 {
     sqlite3_str *sql = sqlite3_str_new(store->db);
     sqlite3_str_appendf(sql, "DELETE FROM %s WHERE ", subjects[subject].table);
-    return finish_statement(store, sql, condition);
+    return sql_finish_text(store, sql, condition);
 }
 
 static sqlite3_str *start_with_series_columns(struct store *store, const char *start)
@@ -187,8 +180,8 @@ static sqlite3_str *start_with_series_columns(struct store *store, const char *s
 void schema_build_statements(struct store *store, enum store_mode mode)
 {
     store->get_samples =
-        finish_statement(store, start_with_series_columns(store, "SELECT node, time, seconds"),
-                         " FROM samples WHERE run = ?1 ORDER BY node, time");
+        sql_finish_text(store, start_with_series_columns(store, "SELECT node, time, seconds"),
+                        " FROM samples WHERE run = ?1 ORDER BY node, time");
     if (mode == STORE_READ)
         return;
     for (enum subject subject = 0; subject < SUBJECT_COUNT; subject++) {
@@ -204,5 +197,5 @@ void schema_build_statements(struct store *store, enum store_mode mode)
     FOR_EACH_METRIC (metric)
         if (metrics[metric].series.name)
             sqlite3_str_appendall(sql, ", ?");
-    store->put_sample = finish_statement(store, sql, ")");
+    store->put_sample = sql_finish_text(store, sql, ")");
 }

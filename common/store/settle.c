@@ -125,8 +125,8 @@ static void write_run(struct settling *settling, const Run *run)
 static void load_runs(struct settling *settling, int64_t job_id, int64_t uid, int64_t since_ms)
 {
     static const char recent_runs[] =
-        "SELECT run FROM jobs WHERE job_id = ?1 AND uid = ?2 AND ifnull(start_time, ?3) >= ifnull("
-        "(SELECT max(start_time) FROM jobs WHERE job_id = ?1 AND uid = ?2 AND start_time <= ?3), "
+        "SELECT run FROM jobs WHERE job_id = ?1 AND +uid = ?2 AND ifnull(start_time, ?3) >= ifnull("
+        "(SELECT max(start_time) FROM jobs WHERE job_id = ?1 AND +uid = ?2 AND start_time <= ?3), "
         "0)";
     struct store *store = settling->store;
     sqlite3_stmt *rows =

@@ -87,6 +87,24 @@ void sql_script(struct store *store, const char *sql)
         check(store, sqlite3_exec(store->db, sql, NULL, NULL, NULL));
 }
 
+char *sql_finish_text(struct store *store, sqlite3_str *sql, const char *end)
+{
+    sqlite3_str_appendall(sql, end);
+    char *text = sqlite3_str_finish(sql);
+    if (!text)
+        sql_fail(store, "out of memory");
+    return text;
+}
+
+sqlite3_stmt *sql_prepare_once(struct store *store, const char *sql)
+{
+    sqlite3_stmt *statement = NULL;
+
+    if (!store->failed)
+        check(store, sqlite3_prepare_v2(store->db, sql, -1, &statement, NULL));
+    return statement;
+}
+
 int sql_finish(struct store *store, struct failure *failure)
 {
     for (size_t i = 0; i < STATEMENTS_MAX; i++)

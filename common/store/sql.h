@@ -16,6 +16,9 @@
 // The runs that time alone can change. The text must be the same as in the index on them.
 #define OPEN_STATES "('RUNNING', 'SUSPENDED', 'COMPLETING')"
 
+// Puts running jobs after all others. This text too must be the same as in the indexes.
+#define END_OR_NEVER "ifnull(end_time, 1000000000000)"
+
 struct store {
     sqlite3 *db;
     bool failed;
@@ -44,6 +47,12 @@ bool sql_step(struct store *store, sqlite3_stmt *statement);
 // For SQL that runs once.
 void sql_script(struct store *store, const char *sql);
 
+// The caller finalizes it.
+sqlite3_stmt *sql_prepare_once(struct store *store, const char *sql);
+
+// Appends `end`, and returns text for sqlite3_free.
+char *sql_finish_text(struct store *store, sqlite3_str *sql, const char *end);
+
 // Commits, or rolls back and returns -1 if anything has failed.
 int sql_finish(struct store *store, struct failure *failure);
 
@@ -54,6 +63,10 @@ void *sql_message(struct store *store, sqlite3_stmt *row, int column, struct are
 // schema.c
 void schema_check(struct store *store, enum store_mode mode);
 void schema_build_statements(struct store *store, enum store_mode mode);
+
+// select.c and filter.c
+char *select_build(struct store *store, const Query *query, struct viewer viewer);
+void filter_append(sqlite3_str *sql, const Filter *filter, struct viewer viewer);
 
 // facts.c
 struct fact_row {

@@ -30,7 +30,10 @@ struct viewer {
     bool sees_all;
 };
 
+#define ROW_FIELDS_MAX 64 // a Row has as many bits
+
 // Takes one piece of an answer. The pieces' encodings, joined end to end, are the whole Reply.
+// Empty ones come during a long search, so that it can be given up.
 typedef int reply_sink_fn(void *context, const Reply *piece, struct failure *failure);
 
 int store_answer(struct store *store, const Query *query, struct viewer viewer, reply_sink_fn *sink,

@@ -66,9 +66,9 @@ static void delete_series_of(struct store *store, const struct chosen_run *chose
 static bool delete_series(struct store *store, int64_t before)
 {
     static const char old[] = "SELECT run, job_id, uid, end_time FROM jobs"
-                              " WHERE end_time >= ?1 AND end_time < ?2"
+                              " WHERE " END_OR_NEVER " >= ?1 AND " END_OR_NEVER " < ?2"
                               " AND EXISTS (SELECT 1 FROM samples WHERE samples.run = jobs.run)"
-                              " ORDER BY end_time";
+                              " ORDER BY " END_OR_NEVER;
     struct chosen_run runs[RUNS_AT_A_TIME];
     size_t count = choose(store, old, store->series_deleted_until, before, runs);
 
@@ -81,8 +81,8 @@ static bool delete_series(struct store *store, int64_t before)
 
 static bool delete_jobs(struct store *store, int64_t before)
 {
-    static const char old[] =
-        "SELECT run, job_id, uid, end_time FROM jobs WHERE end_time >= ?1 AND end_time < ?2";
+    static const char old[] = "SELECT run, job_id, uid, end_time FROM jobs WHERE " END_OR_NEVER
+                              " >= ?1 AND " END_OR_NEVER " < ?2";
     struct chosen_run runs[RUNS_AT_A_TIME];
     size_t count = choose(store, old, 0, before, runs);
 

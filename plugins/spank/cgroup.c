@@ -8,7 +8,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "plugins/spank/cpu_list.h"
+#include "common/cpu_list.h"
 #include "plugins/spank/kernel_file.h"
 
 #define TEXT_BYTES (4 * KIB)

@@ -93,6 +93,63 @@ static void claim_array_task(spank_t spank, Record *claim)
     }
 }
 
+static uint32_t env_count(const struct environment *env, const char *name)
+{
+    char variable[64];
+    snprintf(variable, sizeof variable, "%s%s", name, env->suffix);
+    return (uint32_t)MAX(env_number(env->spank, variable), 0);
+}
+
+// A job that is submitted from another inherits its variables, so each must fit the allocation.
+static void claim_memory(const struct environment *env, uint64_t allocated_mib, Asked *asked)
+{
+    uint32_t per_gpu = env_count(env, "SLURM_MEM_PER_GPU"),
+             per_node = env_count(env, "SLURM_MEM_PER_NODE"),
+             per_cpu = env_count(env, "SLURM_MEM_PER_CPU");
+    MemoryUnit unit = MEMORY_UNIT__PER_NODE;
+    uint32_t mib = per_node == allocated_mib ? per_node : 0;
+
+    if (per_gpu > 0 && (uint64_t)per_gpu * env_count(env, "SLURM_GPUS_ON_NODE") == allocated_mib) {
+        unit = MEMORY_UNIT__PER_GPU;
+        mib = per_gpu;
+    } else if (mib == 0 && per_cpu > 0 && allocated_mib % per_cpu == 0) {
+        unit = MEMORY_UNIT__PER_CPU;
+        mib = per_cpu;
+    }
+    SET_FIELD(asked, memory_unit, unit);
+    SET_FIELD(asked, memory_mib, mib);
+}
+
+static void claim_gpus(const struct environment *env, Asked *asked)
+{
+    static const char *const variables[] = {[GPU_OPTION__GPUS_PER_NODE] = "SLURM_GPUS_PER_NODE",
+                                            [GPU_OPTION__GPUS] = "SLURM_GPUS",
+                                            [GPU_OPTION__OTHER] = "SLURM_GPUS_PER_TASK"};
+
+    for (GpuOption option = GPU_OPTION__GPUS_PER_NODE; option < LENGTH(variables); option++) {
+        char *value = env_text(env, variables[option], NAME_MAX_BYTES);
+        if (!value)
+            continue;
+        SET_FIELD(asked, gpu_option, option);
+        asked->gpu_type = strchr(value, ':') ? strsep(&value, ":") : NULL;
+    }
+}
+
+static Asked *claim_asked(const struct environment *env, uint64_t allocated_mib)
+{
+    Asked *asked = arena_message(env->arena, &asked__descriptor);
+
+    if (!asked)
+        return NULL;
+    SET_FIELD(asked, tasks, env_count(env, "SLURM_NTASKS"));
+    SET_FIELD(asked, tasks_per_node, env_count(env, "SLURM_NTASKS_PER_NODE"));
+    SET_FIELD(asked, cpus_per_task, env_count(env, "SLURM_CPUS_PER_TASK"));
+    SET_FIELD(asked, cpus_per_gpu, env_count(env, "SLURM_CPUS_PER_GPU"));
+    claim_memory(env, allocated_mib, asked);
+    claim_gpus(env, asked);
+    return asked;
+}
+
 Record *claim_from_environment(spank_t spank, struct step *step)
 {
     struct environment env = {spank, &step->arena, ""};
@@ -102,6 +159,7 @@ Record *claim_from_environment(spank_t spank, struct step *step)
         return NULL;
     claim->job_id = step->job_id;
     claim->uid = step->uid;
+    claim->has_gid = spank_get_item(spank, S_JOB_GID, &claim->gid) == ESPANK_SUCCESS;
     claim->cluster = env_text(&env, "SLURM_CLUSTER_NAME", NAME_MAX_BYTES);
     claim->name = env_text(&env, "SLURM_JOB_NAME", NAME_MAX_BYTES);
     if (step->id == STEP_BATCH)
@@ -120,5 +178,8 @@ Record *claim_from_environment(spank_t spank, struct step *step)
     claim->partition = env_text(&env, "SLURM_JOB_PARTITION", NAME_MAX_BYTES);
     claim->qos = env_text(&env, "SLURM_JOB_QOS", NAME_MAX_BYTES);
     claim_allocation(&env, step->node, claim);
+    // An srun step's variables tell what the step asked for.
+    if (step->id == STEP_BATCH)
+        claim->asked = claim_asked(&env, step->memory_mib);
     return claim;
 }

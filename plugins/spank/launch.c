@@ -26,6 +26,8 @@ void launch_send(const int sockets[2], struct launch *launch, enum summary_place
     struct iovec body = {launch, sizeof *launch};
     struct msghdr message = {.msg_iov = &body, .msg_iovlen = 1};
 
+    if (!getcwd(launch->work_dir, sizeof launch->work_dir))
+        launch->work_dir[0] = '\0';
     if (size > 0) {
         message.msg_control = control.space;
         message.msg_controllen = CMSG_SPACE(size);
@@ -54,7 +56,7 @@ bool launch_receive(const int sockets[2], struct launch *launch, struct output *
 
     if (recvmsg(sockets[STEPD_END], &message, MSG_CMSG_CLOEXEC) != sizeof *launch)
         return false;
-    launch->stdout_path[sizeof launch->stdout_path - 1] = '\0';
+    launch->stdout_path[PATH_MAX - 1] = launch->work_dir[PATH_MAX - 1] = '\0';
 
     const struct cmsghdr *header = CMSG_FIRSTHDR(&message);
     if (header && header->cmsg_type == SCM_RIGHTS)

@@ -9,12 +9,12 @@
 struct launch {
     int64_t time_limit_seconds; // 0 for unlimited; -1 if unknown
     int64_t restart_count;      // -1 if unknown
-    char stdout_path[PATH_MAX];
+    char stdout_path[PATH_MAX], work_dir[PATH_MAX];
 };
 
 int launch_open(int sockets[2]);
 
-// In the task's process. Fills in stdout_path.
+// In the task's process. Fills in the paths.
 void launch_send(const int sockets[2], struct launch *launch, enum summary_place place);
 
 // Returns whether it had been sent. `output` is set only if there is a place for the summary.

@@ -9,6 +9,7 @@
 #include "plugins/spank/log.h"
 #include "plugins/spank/meter.h"
 #include "plugins/spank/node_stats.h"
+#include "plugins/spank/offer.h"
 
 static int rescue(void *step, const struct ledger *ledger)
 {
@@ -118,6 +119,7 @@ static bool begin_step(struct meter *meter)
     struct ledger *ledger = meter->file.ledger;
 
     meter->entry.id = step->id;
+    meter->entry.task_count = step->task_count;
     meter->entry.start_ms = meter->entry.read_ms = ledger_time(ledger, monotonic_ms());
     snprintf(meter->entry.program, sizeof meter->entry.program, "%s", step->program);
     snprintf(meter->entry.given_name, sizeof meter->entry.given_name, "%s", step->given_name);
@@ -147,6 +149,9 @@ int meter_start(struct meter *meter, struct step *step, struct task_meter *tasks
         log_quietly(message.text);
     }
     open_cgroups(meter);
+    if (status == 0 && step->claim && (step->id == STEP_BATCH || !meter->file.ledger->claim_size))
+        step->claim->offer =
+            offer_read(&step->arena, step->slurm_conf, step->node, step->claim->partition);
     if (status < 0 || !ledger_file_lock(&meter->file)) {
         meter_stop(meter);
         return -1;

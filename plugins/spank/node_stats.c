@@ -8,8 +8,8 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "common/cpu_list.h"
 #include "common/parse.h"
-#include "plugins/spank/cpu_list.h"
 #include "plugins/spank/kernel_file.h"
 
 static bool read_under(const char *root, const char *path, char *text, size_t size)

@@ -10,8 +10,8 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "common/cpu_list.h"
 #include "common/parse.h"
-#include "plugins/spank/cpu_list.h"
 #include "plugins/spank/kernel_file.h"
 
 #define CGROUP_DEPTH_MAX 6

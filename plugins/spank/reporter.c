@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 #include "common/clock.h"
-#include "common/report/text.h"
+#include "common/report/block.h"
 #include "plugins/spank/log.h"
 
 #define DELIVERY_MS (30 * SECOND_MS)
@@ -25,6 +25,7 @@ static void take_launch(struct reporter *reporter)
 
     Record claim = *step->claim;
     claim.stdout_path = launch.stdout_path;
+    claim.work_dir = launch.work_dir;
     if (launch.time_limit_seconds >= 0)
         SET_FIELD(&claim, time_limit_seconds, launch.time_limit_seconds);
     if (launch.restart_count >= 0)
@@ -158,19 +159,24 @@ static bool awaits_other_nodes(const Run *run, uint64_t own_id)
 static const Run *deliver_and_ask(struct reporter *reporter, Request *request, int64_t deadline,
                                   struct arena *arena)
 {
+    JobId job = JOB_ID__INIT, *jobs = &job;
+    Filter filter = FILTER__INIT;
     Query query = QUERY__INIT;
     Request question = REQUEST__INIT, both = *request;
     const Run *run = NULL;
     struct failure failure;
 
-    query.job_id = reporter->step->job_id;
-    SET_FIELD(&query, report_id, request->reports[0]->id);
+    job.id = reporter->step->job_id;
+    SET_FIELD(&job, report_id, request->reports[0]->id);
+    filter.jobs = &jobs;
+    filter.n_jobs = 1;
+    query.filter = &filter;
     question.query = both.query = &query;
 
     const Reply *reply = deliver(reporter, &both, deadline, arena);
     while (reply && reply->n_runs > 0) {
         run = reply->runs[0];
-        if (!awaits_other_nodes(run, query.report_id) ||
+        if (!awaits_other_nodes(run, job.report_id) ||
             !pause_before(deadline - ASK_AGAIN_MARGIN_MS, ASK_AGAIN_MS))
             break;
         reply = courier_ask(reporter->step, &question, deadline, arena, &failure);
@@ -189,8 +195,7 @@ static void append_summary(const struct reporter *reporter, const Run *run, cons
 
     if (!stream)
         return;
-    text_block(stream, summary, unheard, reporter->step->settings.help_url,
-               courier_has_collector(reporter->step));
+    text_block(stream, summary, unheard, &reporter->step->settings);
     if (fclose(stream) == 0 && output_append(reporter->output, text, &failure) < 0) {
         failure_describe(&failure, "no summary was written: %s", failure.text);
         log_quietly(failure.text);

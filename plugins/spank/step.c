@@ -5,9 +5,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "common/cpu_list.h"
 #include "common/site.h"
 #include "plugins/spank/claim.h"
-#include "plugins/spank/cpu_list.h"
 #include "plugins/spank/launch.h"
 
 // Slurm gives a job without a time limit an end time a year ahead.
@@ -22,7 +22,7 @@ int step_identify(spank_t spank, struct step *step, struct failure *failure)
         spank_get_item(spank, S_JOB_UID, &step->uid) != ESPANK_SUCCESS)
         return FAIL(failure, "Slurm does not tell the job's id, owner or node; it is not measured");
     snprintf(step->node, sizeof step->node, "%s", node);
-    snprintf(step->slurm_conf, sizeof step->slurm_conf, "%s", site_conf_path());
+    snprintf(step->slurm_conf, sizeof step->slurm_conf, "%s", slurm_conf_path());
     return 0;
 }
 

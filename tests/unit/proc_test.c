@@ -4,7 +4,7 @@
 
 #include <unistd.h>
 
-#include "plugins/spank/cpu_list.h"
+#include "common/cpu_list.h"
 #include "plugins/spank/node_stats.h"
 #include "plugins/spank/processes.h"
 

@@ -41,6 +41,36 @@ TEST(an_empty_file_gives_the_defaults)
     }
 }
 
+TEST(rules_of_advice_can_be_tuned_and_turned_off)
+{
+    struct settings settings =
+        load("advice:\n  too_many_cores:\n    threshold: 42.5 %\n    min_runtime: 5m\n"
+             "  idle: off\n  io_wait: {min_runtime: 0}\ninterval: 3\n");
+
+    assert_string_equal(complaints, "");
+    assert_near(settings.advice[RULE_TOO_MANY_CORES].threshold, 0.425, 1e-9);
+    assert_int_equal(settings.advice[RULE_TOO_MANY_CORES].min_runtime_ms, 300000);
+    assert_true(settings.advice[RULE_IDLE].is_off && !settings.advice[RULE_IDLE_TAIL].is_off);
+    assert_int_equal(settings.advice[RULE_IO_WAIT].min_runtime_ms, 0);
+    assert_int_equal(settings.interval_ms, 3000);
+    assert_true(load("advice: off").advice[RULE_LONG_TIME_LIMIT].is_off);
+    assert_false(load("advice:\n#  idle: off\n").advice[RULE_IDLE].is_off);
+    assert_string_equal(complaints, "");
+}
+
+TEST(a_wrong_rule_is_named_and_the_rest_counts)
+{
+    struct settings settings =
+        load("advice:\n  to_many_cores: off\n  idle:\n    threshold: 0.5\n  io_wait: off\n");
+
+    assert_contains(
+        complaints,
+        "j.yaml:2: unknown key 'advice.to_many_cores'; the nearest is 'advice.too_many_cores'");
+    assert_contains(complaints,
+                    "j.yaml:4: 'advice.idle.threshold' cannot be '0.5'; it takes a percentage");
+    assert_true(settings.advice[RULE_IO_WAIT].is_off);
+}
+
 TEST(files_as_people_save_them_read_alike)
 {
     static const char *const files[] = {
@@ -128,7 +158,9 @@ TEST(slurm_conf_is_read_through_includes)
     assert_contains(failure.text, "SlurmUser 'no-such-user' is no user");
 }
 
-RUN_TESTS(CASE(an_empty_file_gives_the_defaults), CASE(files_as_people_save_them_read_alike),
+RUN_TESTS(CASE(an_empty_file_gives_the_defaults), CASE(rules_of_advice_can_be_tuned_and_turned_off),
+          CASE(a_wrong_rule_is_named_and_the_rest_counts),
+          CASE(files_as_people_save_them_read_alike),
           CASE(a_wrong_line_is_named_and_the_others_count),
           CASE(what_precedes_a_syntax_error_counts), CASE(a_file_that_cannot_be_read_is_named),
           CASE(slurm_conf_is_read_through_includes))

@@ -60,10 +60,15 @@ static int collect(void *pieces, const Reply *piece, struct failure *unused)
 
 static const Reply *ask(struct store *store, struct viewer viewer)
 {
+    JobId job = JOB_ID__INIT, *jobs = &job;
+    Filter filter = FILTER__INIT;
     Query query = QUERY__INIT;
     struct buffer pieces = {0};
 
-    query.job_id = JOB_ID;
+    job.id = JOB_ID;
+    filter.jobs = &jobs;
+    filter.n_jobs = 1;
+    query.filter = &filter;
     SET_FIELD(&query, series, true);
     assert_int_equal(store_answer(store, &query, viewer, collect, &pieces, &failure), 0);
     const Reply *reply = arena_unpack(&scratch, &reply__descriptor, pieces.bytes, pieces.size);

@@ -181,21 +181,6 @@ TEST(a_claim_never_names_the_owner)
     assert_near(SUMMARY_OF(report)->job_id, JOB_ID, 0);
 }
 
-TEST(attempts_add_up_but_a_reused_id_does_not)
-{
-    struct summary *runs[3];
-    const uint32_t restarts[] = {1, 0, 0};
-
-    for (size_t i = 0; i < LENGTH(runs); i++) {
-        Record *record = make_record("n1", 1, 100, 0, 10);
-        record->restart_count = restarts[i];
-        runs[i] = SUMMARY_OF(record, make_report("n1", 0, 10, i == 1 ? 10 : 0, 1));
-    }
-    assert_int_equal(attempts_total(runs, 3, 0).count, 2);
-    assert_near(attempts_total(runs, 3, 1).cpu_efficiency, 0.5, 1e-9);
-    assert_int_equal(attempts_total(runs, 3, 2).count, 1);
-}
-
 RUN_TESTS(CASE(published_job_over_100_percent), CASE(published_job_with_memory_for_each_cpu),
           CASE(published_job_near_its_memory), CASE(whole_seconds_do_not_inflate_a_short_job),
           CASE(an_idle_node_counts_only_once_it_has_closed),
@@ -207,5 +192,4 @@ RUN_TESTS(CASE(published_job_over_100_percent), CASE(published_job_with_memory_f
           CASE(a_run_known_only_from_its_epilog_has_ended),
           CASE(ledgers_of_one_node_add_cpu_time_but_not_memory),
           CASE(a_resize_counts_each_node_while_it_was_held), CASE(suspension_is_left_out),
-          CASE(a_silent_run_without_a_record_becomes_unknown), CASE(a_claim_never_names_the_owner),
-          CASE(attempts_add_up_but_a_reused_id_does_not))
+          CASE(a_silent_run_without_a_record_becomes_unknown), CASE(a_claim_never_names_the_owner))

@@ -141,6 +141,44 @@ Report *make_closing(const char *node, double time)
     return report;
 }
 
+void set_total(Report *report, enum metric metric, double value)
+{
+    struct values totals = values_decode(report->totals);
+
+    values_set(&totals, metric, (uint64_t)llround(value / metrics[metric].scale));
+    report->totals = values_encode(&scratch, &totals);
+}
+
+static uint32_t option_number(const char *options, const char *name)
+{
+    const char *option = strstr(options, name);
+    return option ? (uint32_t)strtoul(option + strlen(name), NULL, 10) : 0;
+}
+
+Asked *make_asked(const char *options)
+{
+    static const char *const units[] = {[MEMORY_UNIT__PER_NODE] = "--mem=",
+                                        [MEMORY_UNIT__PER_CPU] = "--mem-per-cpu=",
+                                        [MEMORY_UNIT__PER_GPU] = "--mem-per-gpu="};
+    Asked *asked = arena_message(&scratch, &asked__descriptor);
+    const char *spaced = arena_printf(&scratch, " %s", options);
+
+    SET_FIELD(asked, tasks, option_number(spaced, " -n"));
+    SET_FIELD(asked, cpus_per_task, option_number(spaced, " -c"));
+    SET_FIELD(asked, tasks_per_node, option_number(options, "--ntasks-per-node="));
+    SET_FIELD(asked, cpus_per_gpu, option_number(options, "--cpus-per-gpu="));
+    SET_FIELD(asked, exclusive, strstr(options, "--exclusive") != NULL);
+    SET_FIELD(asked, wants_warning, strstr(options, "--signal") != NULL);
+    SET_FIELD(asked, memory_is_default, strstr(options, "default") != NULL);
+    for (MemoryUnit unit = 0; unit < LENGTH(units); unit++) {
+        if (strstr(options, units[unit])) {
+            SET_FIELD(asked, memory_unit, unit);
+            SET_FIELD(asked, memory_mib, option_number(options, units[unit]));
+        }
+    }
+    return asked;
+}
+
 Run *make_run(void **facts)
 {
     Run *run = arena_message(&scratch, &run__descriptor);

@@ -59,6 +59,12 @@ Report *make_batch_report(const char *node, double start, double end, double cpu
                           double peak_mib);
 Report *make_closing(const char *node, double time);
 
+// In the unit that is shown.
+void set_total(Report *report, enum metric metric, double value);
+
+// From options such as "-n4 -c2 --mem=500 --exclusive". Sizes are MiB.
+Asked *make_asked(const char *options);
+
 // Takes records and reports in any order.
 #define RUN_OF(...) make_run((void *[]){__VA_ARGS__, NULL})
 Run *make_run(void **facts);

@@ -3,6 +3,7 @@
 
 #include <stdlib.h>
 
+#include "common/report/block.h"
 #include "common/report/format.h"
 #include "common/report/text.h"
 
@@ -12,7 +13,11 @@ static const char *block_of(const struct summary *summary)
     size_t size;
     FILE *stream = open_memstream(&text, &size);
 
-    text_block(stream, summary, NULL, "", true);
+    struct settings settings;
+
+    settings_default(&settings);
+    snprintf(settings.collector.host, sizeof settings.collector.host, "ctl");
+    text_block(stream, summary, NULL, &settings);
     fclose(stream);
     const char *copy = arena_strdup(&scratch, text);
     free(text);
@@ -25,6 +30,7 @@ TEST(the_block_of_a_finished_job)
 
     record->name = arena_strdup(&scratch, "align");
     SET_FIELD(record, time_limit_seconds, 86400);
+    record->asked = make_asked("-c16 --mem=32768");
     assert_string_equal(
         block_of(SUMMARY_OF(record, make_batch_report("n1", 0, 4360, 17004, 9523))),
         "==================================== jobeff ====================================\n"
@@ -32,6 +38,15 @@ TEST(the_block_of_a_finished_job)
         "CPU Efficiency:     24% [#####...............] 3.9 of 16 cores, 04:43:24 used\n"
         "Memory Efficiency:  29% [######..............] peak 9.3 of 32 GiB\n"
         "Time Limit Used:     5% [#...................] 01:12:40 of 1-00:00:00\n"
+        "\n"
+        "* At its busiest it used 3.9 cores of 16: 14.7 of 19.4 core-hours went unused.\n"
+        "* Memory peaked at 9.3 of 32 GiB. Smaller requests start sooner.\n"
+        "* It took 01:12:40 of its 1-00:00:00. With a closer limit, Slurm can start it in\n"
+        "  a gap.\n"
+        "For the same program and input, change these #SBATCH lines:\n"
+        "    --cpus-per-task=16  ->  --cpus-per-task=4\n"
+        "    --mem=32G           ->  --mem=12G\n"
+        "    --time=1-00:00:00   ->  --time=03:00:00\n"
         "Details: jobeff-query 7\n"
         "================================================================================\n");
 }
@@ -49,6 +64,33 @@ TEST(the_block_is_ascii_in_80_columns_whatever_the_job)
         column = *c == '\n' ? 0 : column + 1;
         assert_true(column <= 80 && (*c == '\n' || (*c >= ' ' && *c <= '~')));
     }
+}
+
+TEST(a_failed_job_gets_few_lines_and_its_cause_in_words)
+{
+    Report *report = make_batch_report("n1", 0, 100, 100, 10);
+
+    report->batch_wait_status = 139 << 8;
+    Record *record = make_record("n1", 16, 32768, 0, 100);
+    record->state = arena_strdup(&scratch, "FAILED");
+    const char *block = block_of(SUMMARY_OF(record, report));
+    assert_contains(block,
+                    "Job 7 failed (exit code 139: a segmentation fault) after 00:01:40 on n1.");
+    assert_null(strchr(block, '*'));
+}
+
+TEST(a_kill_at_the_memory_limit_is_told_with_its_node_and_time)
+{
+    Record *record = make_record("n[1-2]", 1, 200, 0, 2475);
+    Report *batch = make_batch_report("n1", 0, 2475, 10, 10),
+           *other = make_report("n2", 0, 2475, 10, 200);
+
+    record->state = arena_strdup(&scratch, "OUT_OF_MEMORY");
+    batch->batch_wait_status = 1 << 8;
+    set_total(other, METRIC_OOM_KILLS, 1);
+    SET_FIELD(other, first_oom_ms, 2470 * SECOND_MS);
+    assert_contains(block_of(SUMMARY_OF(record, batch, other)),
+                    "Job 7 was killed at its memory limit on n2 at 00:41:10.\n");
 }
 
 TEST(unknown_is_a_dash_and_never_0)
@@ -104,6 +146,8 @@ TEST(users_text_cannot_steer_a_terminal)
 
 RUN_TESTS(CASE(the_block_of_a_finished_job),
           CASE(the_block_is_ascii_in_80_columns_whatever_the_job),
+          CASE(a_failed_job_gets_few_lines_and_its_cause_in_words),
+          CASE(a_kill_at_the_memory_limit_is_told_with_its_node_and_time),
           CASE(unknown_is_a_dash_and_never_0),
           CASE(a_peak_without_the_kernels_mark_is_called_sampled),
           CASE(an_estimate_that_cache_may_have_raised_is_called_a_bound), CASE(figures_read_well),

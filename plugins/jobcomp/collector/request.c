@@ -8,8 +8,13 @@
 #include "common/link/frame.h"
 #include "plugins/jobcomp/collector/collector.h"
 
-#define ANSWER_MS (60 * SECOND_MS)
-#define ANSWER_FRAME_BYTES (256 * KIB)
+// An answer holds a snapshot of the store, which keeps its log from being folded in.
+#define ANSWER_MS (5 * MINUTE_MS)
+#define FRAME_MS (10 * SECOND_MS)
+
+// What there is of an answer goes out once it is this large or this old.
+#define FLUSH_BYTES (128 * KIB)
+#define FLUSH_MS SECOND_MS
 
 // Users' questions get few of the threads, so that deliveries always find one.
 #define QUERIES_MAX 32
@@ -20,6 +25,7 @@ struct answer {
     uid_t asker;
     Frame frame;
     struct buffer unsent;
+    int64_t deadline, flush_due_ms;
 };
 
 static struct {
@@ -53,18 +59,26 @@ static void end_query(uid_t asker)
     pthread_mutex_unlock(&queries.mutex);
 }
 
-static int send_frame(struct answer *answer, size_t size, bool last, struct failure *failure)
+static int flush(struct answer *answer, bool last, struct failure *failure)
 {
-    struct buffer *unsent = &answer->unsent;
+    const struct buffer *unsent = &answer->unsent;
+    Frame *frame = &answer->frame;
+    size_t sent = 0;
+    int status;
 
-    answer->frame.last = last;
-    answer->frame.sent_ms = wall_ms();
-    answer->frame.body = (ProtobufCBinaryData){size, unsent->bytes};
-    int status = frame_send(&answer->channel, answer->asker, &answer->frame, failure);
-    answer->frame.index++;
-    unsent->size -= size;
-    if (unsent->size > 0)
-        memmove(unsent->bytes, unsent->bytes + size, unsent->size);
+    do {
+        size_t size = MIN(unsent->size - sent, FRAME_BODY_MAX_BYTES);
+        frame->body = (ProtobufCBinaryData){size, size > 0 ? unsent->bytes + sent : NULL};
+        sent += size;
+        SET_FIELD(frame, is_partial, sent < unsent->size);
+        frame->last = last && !frame->is_partial;
+        frame->sent_ms = wall_ms();
+        answer->channel.deadline = monotonic_ms() + FRAME_MS;
+        status = frame_send(&answer->channel, answer->asker, frame, failure);
+        frame->index++;
+    } while (status == 0 && frame->is_partial);
+    answer->unsent.size = 0;
+    answer->flush_due_ms = monotonic_ms() + FLUSH_MS;
     return status;
 }
 
@@ -74,10 +88,12 @@ static int send_piece(void *context, const Reply *piece, struct failure *failure
 
     if (buffer_append_message(&answer->unsent, &piece->base) < 0)
         return FAIL(failure, "out of memory");
-    while (answer->unsent.size > ANSWER_FRAME_BYTES)
-        if (send_frame(answer, ANSWER_FRAME_BYTES, false, failure) < 0)
-            return -1;
-    return 0;
+    int64_t now_ms = monotonic_ms();
+    if (now_ms > answer->deadline)
+        return FAIL(failure, "the answer takes over 5 minutes; ask for a shorter period");
+    return answer->unsent.size >= FLUSH_BYTES || now_ms >= answer->flush_due_ms
+               ? flush(answer, false, failure)
+               : 0;
 }
 
 static bool is_slurm_user(uid_t uid)
@@ -108,7 +124,8 @@ static int answer_query(const struct collector *collector, const Query *query,
     const char *admins = collector->settings.admins;
     uid_t asker = answer->asker;
     // An ending job's question is part of its delivery.
-    bool is_from_job = query->has_report_id && is_slurmd_user(collector, asker);
+    bool is_from_job = query->filter->n_jobs == 1 && query->filter->jobs[0]->has_report_id &&
+                       is_slurmd_user(collector, asker);
 
     if (!is_from_job && !admit_query(asker))
         return FAIL(failure, "too many questions at once (%d from one user, %d in all); try again",
@@ -121,7 +138,11 @@ static int answer_query(const struct collector *collector, const Query *query,
             is_from_job || is_slurm_user(asker) || (*admins && user_in_group(asker, admins)),
     };
     struct store *store = store_open(collector->settings.store, STORE_READ, failure);
-    int status = store ? store_answer(store, query, viewer, send_piece, answer, failure) : -1;
+    Reply opening = REPLY__INIT;
+    SET_FIELD(&opening, now_ms, wall_ms());
+    int status = store ? send_piece(answer, &opening, failure) : -1;
+    if (status == 0)
+        status = store_answer(store, query, viewer, send_piece, answer, failure);
     store_close(store);
     if (!is_from_job)
         end_query(asker);
@@ -151,8 +172,10 @@ static int carry_out(const struct collector *collector, const Frame *frame, stru
 void request_serve(const struct collector *collector, int fd, const char *credential)
 {
     struct answer answer = {
-        .channel = {fd, collector->site.munge_socket, monotonic_ms() + ANSWER_MS},
+        .channel = {.fd = fd, .munge_socket = collector->site.munge_socket},
         .frame = FRAME__INIT,
+        .deadline = monotonic_ms() + ANSWER_MS,
+        .flush_due_ms = monotonic_ms() + FLUSH_MS,
     };
     struct arena arena = {0};
     struct failure failure, unsent;
@@ -166,15 +189,14 @@ void request_serve(const struct collector *collector, int fd, const char *creden
             log_message("a request of uid %u failed: %s", answer.asker, failure.text);
             closing.error = failure.text;
         }
-        SET_FIELD(&closing, now_ms, wall_ms());
-        status = send_piece(&answer, &closing, &unsent);
+        status = buffer_append_message(&answer.unsent, &closing.base);
     } else {
         log_message("refused a request: %s", failure.text);
         answer.asker = ANY_READER;
         status = buffer_append(&answer.unsent, failure.text, strlen(failure.text));
     }
     if (status == 0)
-        send_frame(&answer, answer.unsent.size, true, &unsent);
+        flush(&answer, true, &unsent);
     buffer_free(&answer.unsent);
     arena_free(&arena);
 }

@@ -88,7 +88,7 @@ static int serve(struct collector *collector, struct failure *failure)
 static int load(struct collector *collector, struct failure *failure)
 {
     settings_load(&collector->settings, NULL, stay_silent);
-    int status = site_load(&collector->site, site_conf_path(), failure);
+    int status = site_load(&collector->site, slurm_conf_path(), failure);
     log_to(collector->site.controller_log);
     return status;
 }

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "plugins/spank/cpu_list.h"
+#include "common/cpu_list.h"
 
 #include <stdio.h>
 #include <string.h>

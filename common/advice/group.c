@@ -1,0 +1,114 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "common/advice/group.h"
+
+// A member that did not finish gives a lower bound. One that was killed may also have had far to
+// go, and one that was not measured may need all that it had.
+static unsigned resizes_of(const struct evidence *evidence, const struct advice *advice)
+{
+    const struct summary *member = evidence->summary;
+    unsigned resizes = SHRINKING | (advice->resizes & ~(unsigned)SHRINKING);
+
+    if (!evidence->is_whole || member->resized)
+        resizes &= ~(unsigned)SHRINKING;
+    if (summary_oom_node(member) || summary_state_is(member, "TIMEOUT") || member->attempt > 1 ||
+        member->terms.wants_warning || summary_is_live(member))
+        resizes &= ~(unsigned)FIT_TIME;
+    if (summary_oom_node(member))
+        resizes |= RAISE_MEMORY;
+    if (summary_is_gpu_work(member))
+        resizes &= ~(unsigned)FIT_CORES;
+    return resizes & ~advice->forbids;
+}
+
+// Unknown stays unknown: a member without a time limit may need any time.
+static double larger(double a, double b)
+{
+    return isnan(a) || a > b ? a : b;
+}
+
+static void widen(struct size *size, const struct size *other)
+{
+    size->nodes = larger(size->nodes, other->nodes);
+    size->tasks = larger(size->tasks, other->tasks);
+    size->cpus_per_task = larger(size->cpus_per_task, other->cpus_per_task);
+    size->tasks_per_node = larger(size->tasks_per_node, other->tasks_per_node);
+    size->exclusive |= other->exclusive;
+    size->gpus_per_node = larger(size->gpus_per_node, other->gpus_per_node);
+    size->memory_per_node = larger(size->memory_per_node, other->memory_per_node);
+    size->memory_per_cpu = larger(size->memory_per_cpu, other->memory_per_cpu);
+    size->seconds = larger(size->seconds, other->seconds);
+}
+
+void group_need_add(struct group_need *need, struct arena *arena, const struct summary *member,
+                    const struct advice *advice, const struct rule_limits limits[RULE_COUNT])
+{
+    struct evidence evidence = evidence_gather(arena, member);
+
+    if (member->node_count == 0 || !member->terms.is_known)
+        return;
+    evidence.fired = advice->fired;
+    const struct size held = size_held(&evidence);
+    const struct size wanted = size_fit(&evidence, resizes_of(&evidence, advice), limits);
+    if (need->members++ == 0) {
+        need->terms = member->terms;
+        need->held = held;
+        need->wanted = wanted;
+    }
+    need->succeeded += summary_succeeded(member);
+    need->memory_is_a_choice |= memory_is_a_choice(&evidence);
+    need->requests_differ |= size_cores_differ(&need->held, &held) ||
+                             need->terms.memory_mib != member->terms.memory_mib ||
+                             need->terms.memory_unit != member->terms.memory_unit ||
+                             islessgreater(need->held.seconds, held.seconds);
+    need->memory_per_task =
+        fmax(need->memory_per_task, wanted.memory_per_cpu * wanted.cpus_per_task);
+    widen(&need->held, &held);
+    widen(&need->wanted, &wanted);
+}
+
+static double cpus_of(const struct size *size)
+{
+    return size->tasks * size->cpus_per_task;
+}
+
+// The old figure stays unless the new one is higher, or is lower by enough to be worth a change.
+static double worthwhile(double wanted, double held, double share, bool may_lower)
+{
+    return wanted > held || (may_lower && wanted <= share * held) ? wanted : held;
+}
+
+struct changes group_need_request(const struct group_need *need,
+                                  const struct rule_limits limits[RULE_COUNT])
+{
+    const struct rule_limits *cores = &limits[RULE_TOO_MANY_CORES],
+                             *memory = &limits[RULE_TOO_MUCH_MEMORY],
+                             *time = &limits[RULE_LONG_TIME_LIMIT];
+    const struct size *held = &need->held, *wanted = &need->wanted;
+    bool may_lower = need->succeeded > 0;
+    bool lowers_cores = may_lower && !cores->is_off && !wanted->exclusive &&
+                        (held->exclusive || cpus_of(wanted) <= cores->threshold * cpus_of(held));
+    bool lowers_memory = may_lower && !memory->is_off && need->memory_is_a_choice;
+    struct size size = lowers_cores ? *wanted : *held;
+    struct terms terms = need->terms;
+
+    // The member with the fewest cores may need the most for each, but it now has as many as any.
+    double per_cpu =
+        fmin(wanted->memory_per_cpu,
+             size_round_memory(size.tasks == wanted->tasks
+                                   ? need->memory_per_task / size.cpus_per_task
+                                   : wanted->memory_per_node * size.nodes / cpus_of(&size)));
+    size.tasks_per_node =
+        fmax(size.tasks_per_node, held->tasks_per_node ? 0 : wanted->tasks_per_node);
+    size.gpus_per_node = may_lower ? wanted->gpus_per_node : held->gpus_per_node;
+    size.memory_per_node = worthwhile(wanted->memory_per_node, held->memory_per_node,
+                                      memory->threshold * MEMORY_MARGIN, lowers_memory);
+    size.memory_per_cpu =
+        worthwhile(per_cpu, held->memory_per_cpu, memory->threshold * MEMORY_MARGIN, lowers_memory);
+    size.seconds =
+        worthwhile(wanted->seconds, held->seconds, 2 * time->threshold, may_lower && !time->is_off);
+    if (need->requests_differ && terms.memory_unit != MEMORY_UNIT__PER_CPU) {
+        terms.memory_unit = MEMORY_UNIT__PER_NODE;
+        terms.memory_is_default = true; // the first member's figure is not the group's
+    }
+    return changes_between(&terms, held, &size, true);
+}

@@ -1,0 +1,23 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+// One request for jobs that share theirs: an array's tasks, or the jobs of a workflow's rule.
+#pragma once
+
+#include "common/advice/advice.h"
+
+// Zeroed to begin with.
+struct group_need {
+    size_t members, succeeded; // that have started
+    struct terms terms;        // of the first member
+    struct size held, wanted;
+    double memory_per_task;
+    bool requests_differ;
+    bool memory_is_a_choice;
+};
+
+// `advice` is what advise said of the member.
+void group_need_add(struct group_need *need, struct arena *arena, const struct summary *member,
+                    const struct advice *advice, const struct rule_limits limits[RULE_COUNT]);
+
+// Every option of the request. The old ones mean nothing if the members' requests differ.
+struct changes group_need_request(const struct group_need *need,
+                                  const struct rule_limits limits[RULE_COUNT]);

@@ -1,0 +1,129 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+// Turns a Filter, and who is asking, into a condition on the jobs table. Every route to a run goes
+// through here.
+#include "common/store/sql.h"
+
+static void append_texts(sqlite3_str *sql, const char *column, char *const *texts, size_t count)
+{
+    sqlite3_str_appendf(sql, "\"%w\" IN (", column);
+    for (size_t i = 0; i < count; i++)
+        sqlite3_str_appendf(sql, "%s%Q", i > 0 ? ", " : "", texts[i]);
+    sqlite3_str_appendall(sql, ")");
+}
+
+static void require_text(sqlite3_str *sql, const char *column, char *const *texts, size_t count)
+{
+    if (count > 0) {
+        sqlite3_str_appendall(sql, " AND ");
+        append_texts(sql, column, texts, count);
+    }
+}
+
+// Names stand for those users or groups that the asker's host does not know.
+static void require_id(sqlite3_str *sql, const char *id_column, const uint32_t *ids,
+                       size_t id_count, const char *name_column, char *const *names,
+                       size_t name_count)
+{
+    if (id_count + name_count == 0)
+        return;
+    sqlite3_str_appendf(sql, " AND (%s IN (", id_column);
+    for (size_t i = 0; i < id_count; i++)
+        sqlite3_str_appendf(sql, "%s%u", i > 0 ? ", " : "", ids[i]);
+    sqlite3_str_appendall(sql, name_count > 0 ? ") OR " : ")");
+    if (name_count > 0)
+        append_texts(sql, name_column, names, name_count);
+    sqlite3_str_appendall(sql, ")");
+}
+
+static bool is_whole_job(const JobId *job)
+{
+    return !job->has_first_task && !job->has_het_job_offset && !job->has_report_id;
+}
+
+static bool is_one_task(const JobId *job)
+{
+    return job->has_first_task && job->first_task == job->last_task;
+}
+
+static void append_ids(sqlite3_str *sql, const Filter *filter, bool (*is_meant)(const JobId *),
+                       bool with_task)
+{
+    sqlite3_str_appendall(sql, " IN (NULL");
+    for (JobId *const *job = filter->jobs; job < filter->jobs + filter->n_jobs; job++)
+        if (is_meant(*job))
+            sqlite3_str_appendf(sql, with_task ? ", '%u_%u'" : ", %u", (*job)->id,
+                                (*job)->first_task);
+    sqlite3_str_appendall(sql, ")");
+}
+
+// The common kinds go into lists, since SQLite takes only a thousand ORs.
+static void require_job(sqlite3_str *sql, const Filter *filter)
+{
+    static const char *const id_columns[] = {"job_id", "array_job_id", "het_job_id"};
+
+    sqlite3_str_appendall(sql, " AND run IN (SELECT run FROM jobs WHERE array_job_id");
+    append_ids(sql, filter, is_one_task, false);
+    sqlite3_str_appendall(sql, " AND array_job_id || '_' || array_task_id");
+    append_ids(sql, filter, is_one_task, true);
+    for (size_t i = 0; i < LENGTH(id_columns); i++) {
+        sqlite3_str_appendf(sql, " OR %s", id_columns[i]);
+        append_ids(sql, filter, is_whole_job, false);
+    }
+    for (JobId *const *each = filter->jobs; each < filter->jobs + filter->n_jobs; each++) {
+        const JobId *job = *each;
+        if (job->has_report_id)
+            sqlite3_str_appendf(
+                sql, " OR run IN (SELECT run FROM reports WHERE job_id = %u AND ledger = %lld)",
+                job->id, (long long)job->report_id);
+        else if (job->has_het_job_offset)
+            sqlite3_str_appendf(sql, " OR het_job_id = %u AND het_job_offset = %u", job->id,
+                                job->het_job_offset);
+        else if (job->has_first_task && !is_one_task(job))
+            sqlite3_str_appendf(sql, " OR array_job_id = %u AND array_task_id BETWEEN %u AND %u",
+                                job->id, job->first_task, job->last_task);
+    }
+    sqlite3_str_appendall(sql, ")");
+}
+
+static void require_place(sqlite3_str *sql, const Filter *filter)
+{
+    if (filter->n_nodes > 0) {
+        sqlite3_str_appendall(sql,
+                              " AND EXISTS (SELECT 1 FROM nodes WHERE nodes.run = jobs.run AND +");
+        append_texts(sql, "name", filter->nodes, filter->n_nodes);
+        sqlite3_str_appendall(sql, ")");
+    }
+    sqlite3_str_appendall(sql, filter->n_work_dirs > 0 ? " AND (0" : "");
+    for (size_t i = 0; i < filter->n_work_dirs; i++)
+        sqlite3_str_appendf(sql, " OR instr(work_dir || '/', %Q || '/') = 1", filter->work_dirs[i]);
+    sqlite3_str_appendall(sql, filter->n_work_dirs > 0 ? ")" : "");
+}
+
+void filter_append(sqlite3_str *sql, const Filter *filter, struct viewer viewer)
+{
+    // The + keeps SQLite off the indexes of users and times, where ids say more.
+    const char *plus = filter->n_jobs > 0 ? "+" : "";
+
+    if (viewer.sees_all)
+        sqlite3_str_appendall(sql, "1");
+    else
+        sqlite3_str_appendf(sql, "%suid = %u", plus, viewer.uid);
+    if (filter->n_jobs > 0)
+        require_job(sql, filter);
+    require_id(sql, *plus ? "+uid" : "uid", filter->uids, filter->n_uids, "user", filter->users,
+               filter->n_users);
+    require_id(sql, "gid", filter->gids, filter->n_gids, "group", filter->groups, filter->n_groups);
+    require_text(sql, "account", filter->accounts, filter->n_accounts);
+    require_text(sql, "partition", filter->partitions, filter->n_partitions);
+    require_text(sql, "qos", filter->qos, filter->n_qos);
+    require_text(sql, "state", filter->states, filter->n_states);
+    require_text(sql, "name", filter->names, filter->n_names);
+    require_place(sql, filter);
+    if (filter->has_since)
+        sqlite3_str_appendf(sql, " AND %s" END_OR_NEVER " >= %lld", plus, (long long)filter->since);
+    // As in sacct, a state must have been reached within the period.
+    if (filter->has_until)
+        sqlite3_str_appendf(sql, " AND ifnull(%s) < %lld",
+                            filter->n_states > 0 ? "end_time, start_time" : "start_time, end_time",
+                            (long long)filter->until);
+}

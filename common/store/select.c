@@ -1,0 +1,169 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+// Turns a Query into SQL. Values are quoted by SQLite, and field names must be in a table here or
+// in fields.c, so that no text of the asker's becomes SQL.
+#include <string.h>
+
+#include "common/store/sql.h"
+
+struct formula {
+    const char *name, *value;
+    const char *rank; // for sorting, if not the value
+};
+
+// A running job has no record, and so no user's name, yet.
+#define USER_NAME                                                                                  \
+    "coalesce(user, (SELECT user FROM jobs AS older WHERE older.uid = jobs.uid AND user NOT NULL"  \
+    " ORDER BY " END_OR_NEVER " DESC), uid)"
+
+static const struct formula job_formulas[] = {
+    {"job",
+     "coalesce(array_job_id || '_' || array_task_id, het_job_id || '+' || het_job_offset, '' || "
+     "job_id)",
+     "ifnull(array_job_id, job_id) + ifnull(array_task_id, 0) / 1e8"},
+    {"user", USER_NAME, NULL},
+    {"exit", "exit_code || ':' || signal", "exit_code + 256 * signal"},
+    {"wait_seconds", "start_time - submit_time", NULL},
+    {"time_limit_seconds", "CASE WHEN time_unlimited THEN 9e999 ELSE time_limit_seconds END", NULL},
+    {"time_limit_used", "elapsed_seconds / time_limit_seconds", NULL},
+    {"tres",
+     "ifnull(tres, 'cpu=' || cpus || ifnull(',mem=' || (memory_allocated_bytes >> 20) || 'M', '')"
+     " || ',node=' || nodes_held)",
+     NULL},
+    {NULL, NULL, NULL},
+};
+
+#define HOURS(sum) "sum(" sum ") / 3600"
+#define NOT_MEASURED(kind)                                                                         \
+    "max(1 - total(share * " kind "_measured_seconds) / sum(share * " kind "_allocated_seconds), " \
+    "0)"
+
+// `share` is the part of a run's time that lies in the period, and `cpu_share` that of its CPU
+// time.
+static const struct formula total_formulas[] = {
+    {"user", "ifnull(max(user), " USER_NAME ")", NULL},
+    {"account", "account", NULL},
+    {"partition", "\"partition\"", NULL},
+    {"runs", "count(*)", NULL},
+    {"core_hours", HOURS("share * cpu_allocated_seconds"), NULL},
+    {"core_hours_not_measured", NOT_MEASURED("cpu"), NULL},
+    {"cpu_efficiency", "sum(cpu_share * cpu_seconds) / sum(share * cpu_measured_seconds)", NULL},
+    {"unused_core_hours",
+     HOURS("(cpu_unused_seconds > 0) * max(share * cpu_measured_seconds - cpu_share * cpu_seconds, "
+           "0)"),
+     NULL},
+    {"gpu_hours", "nullif(" HOURS("share * gpu_allocated_seconds") ", 0)", NULL},
+    {"gpu_hours_not_measured", NOT_MEASURED("gpu"), NULL},
+    {"unused_gpu_hours", HOURS("share * gpu_unused_seconds"), NULL},
+    {"memory_gib_hours", HOURS("share * elapsed_seconds * memory_allocated_bytes") " / (1 << 30)",
+     NULL},
+    {"unused_memory_gib_hours", HOURS("share * memory_unused_byte_seconds") " / (1 << 30)", NULL},
+    {NULL, NULL, NULL},
+};
+
+static bool is_column(const char *name)
+{
+    struct field field;
+
+    for (size_t cursor = 0; field_next(SUBJECT_JOB, NULL, &cursor, &field);)
+        if (strcmp(field.name, name) == 0)
+            return true;
+    return false;
+}
+
+static void append_field(struct store *store, sqlite3_str *sql, const Query *query,
+                         const char *name, bool ranks)
+{
+    const struct formula *formula = query->totals_by ? total_formulas : job_formulas;
+    struct failure why;
+
+    while (formula->name && strcmp(formula->name, name) != 0)
+        formula++;
+    if (formula->name) {
+        sqlite3_str_appendf(sql, "(%s)", ranks && formula->rank ? formula->rank : formula->value);
+    } else if (!query->totals_by && is_column(name)) {
+        sqlite3_str_appendf(sql, "\"%w\"", name);
+    } else {
+        failure_describe(&why, "it has no field '%.60s'", name);
+        sql_fail(store, why.text);
+    }
+}
+
+static void append_order(struct store *store, sqlite3_str *sql, const Query *query)
+{
+    sqlite3_str_appendall(sql, " ORDER BY ");
+    for (size_t i = 0; i < query->n_order; i++) {
+        const Order *order = query->order[i];
+        append_field(store, sql, query, order->field, true);
+        sqlite3_str_appendall(sql, " IS NULL, ");
+        append_field(store, sql, query, order->field, true);
+        sqlite3_str_appendall(sql, order->descending ? " DESC, " : ", ");
+    }
+    if (query->totals_by)
+        sqlite3_str_appendall(sql, "1");
+    else if (query->filter->n_jobs > 0)
+        sqlite3_str_appendall(sql, "ifnull(start_time, end_time) DESC, run DESC");
+    else
+        sqlite3_str_appendall(sql, END_OR_NEVER " DESC, run DESC");
+    if (query->has_limit)
+        sqlite3_str_appendf(sql, " LIMIT %u", query->limit);
+}
+
+// A run that crosses an edge of the period has its CPU time split by its series, if it has one.
+static void append_shares(sqlite3_str *sql, const Filter *filter)
+{
+    long long since = filter->since, until = filter->has_until ? filter->until : INT64_MAX / 2;
+    char *inside = sqlite3_mprintf(
+        "start_time >= %lld AND coalesce(end_time, last_reading_time, 0) <= %lld", since, until);
+    char *share = sqlite3_mprintf(
+        "max(min(ifnull(end_time, last_reading_time), %lld) - max(start_time, %lld), 0) * 1.0"
+        " / (ifnull(end_time, last_reading_time) - start_time)",
+        until, since);
+
+    sqlite3_str_appendf(
+        sql,
+        "CASE WHEN %s THEN 1.0 ELSE %s END AS share, CASE WHEN %s THEN 1.0 ELSE ifnull("
+        "(SELECT sum(cpu_cores * max(min(time + seconds, %lld) - max(time, %lld), 0))"
+        " / sum(cpu_cores * seconds) FROM samples WHERE samples.run = jobs.run), %s) END AS "
+        "cpu_share",
+        inside, share, inside, until, since, share);
+    sqlite3_free(inside);
+    sqlite3_free(share);
+}
+
+static void append_totals(struct store *store, sqlite3_str *sql, const Query *query,
+                          struct viewer viewer)
+{
+    const char *key = strcmp(query->totals_by, "user") == 0 ? "uid" : query->totals_by;
+
+    if (*key && !is_column(key))
+        sql_fail(store, "it has no such totals");
+    sqlite3_str_appendall(sql, " FROM (SELECT *, ");
+    append_shares(sql, query->filter);
+    sqlite3_str_appendall(sql, " FROM jobs WHERE start_time NOT NULL AND ");
+    filter_append(sql, query->filter, viewer);
+    sqlite3_str_appendf(sql, *key ? ") AS jobs GROUP BY \"%w\"" : ") AS jobs", key);
+}
+
+char *select_build(struct store *store, const Query *query, struct viewer viewer)
+{
+    sqlite3_str *sql = sqlite3_str_new(store->db);
+
+    if (query->n_fields > ROW_FIELDS_MAX || query->n_order > ROW_FIELDS_MAX)
+        sql_fail(store, "a question may name 64 fields at most");
+    if (query->totals_by && query->n_fields == 0)
+        sql_fail(store, "totals need fields");
+    sqlite3_str_appendall(sql, query->n_fields > 0 ? "SELECT " : "SELECT run, job_id, uid");
+    for (size_t i = 0; !store->failed && i < query->n_fields; i++) {
+        sqlite3_str_appendall(sql, i > 0 ? ", " : "");
+        append_field(store, sql, query, query->fields[i], false);
+    }
+    if (query->totals_by) {
+        append_totals(store, sql, query, viewer);
+    } else {
+        sqlite3_str_appendall(sql, " FROM jobs WHERE ");
+        filter_append(sql, query->filter, viewer);
+    }
+    if (!store->failed)
+        append_order(store, sql, query);
+    return sql_finish_text(store, sql, "");
+}

@@ -1,0 +1,39 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+// The parts of one run's report. Each prints to standard output.
+#pragma once
+
+#include "query/found.h"
+#include "query/json.h"
+#include "query/options.h"
+
+#define CELL_CHARACTERS 24
+
+// `step` limits the steps, tasks and processes to one step, unless it is NULL.
+void job_report(const struct found_run *run, const struct options *options, const char *step);
+
+json_t *job_json(const struct found_run *run, const struct options *options);
+void job_csv(const struct found_run *run, const struct options *options, bool is_first);
+
+// Unless `all`, a long table has only its outliers.
+void job_nodes(const struct found_run *run, bool all);
+void job_gpus(const struct found_run *run, bool all);
+
+// These need found_add_details.
+void job_steps(const struct found_run *run, const char *step);
+void job_tasks(const struct found_run *run, const char *step);
+void job_processes(const struct found_run *run, const char *step);
+void job_cores(const struct found_run *run);
+
+void job_counters(const struct found_run *run);
+void job_series(const struct found_run *run, const struct options *options);
+void job_plot(const struct found_run *run, const struct options *options);
+
+// Refuses the name of a plot that does not exist.
+void job_plot_check(const struct options *options);
+
+// Whether a bucket, or a detail that is one, lies within --from and --to. Whether -N allows a node.
+bool job_shows_time(const struct found_run *run, const struct options *options, double time,
+                    double seconds);
+bool job_shows_item(const struct found_run *run, const struct options *options,
+                    enum subject subject, const void *item);
+bool job_shows_node(const struct options *options, const char *node);

@@ -1,0 +1,26 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+// JSON on standard output. Fields may be added, never changed: docs/data.md is a contract.
+#pragma once
+
+#include <jansson.h>
+
+#include "common/advice/changes.h"
+#include "common/model/fields.h"
+
+json_t *real_or_null(double number);
+json_t *text_or_null(const char *text);
+json_t *field_value(const struct field *field);
+json_t *changes_array(const struct changes *changes);
+
+// Both take over the value.
+void put(json_t *object, const char *key, json_t *value);
+void push(json_t *array, json_t *value);
+
+// The answer is written as it comes: its list's items one by one, and then the rest, which may be
+// NULL. These too take over the value.
+struct json_answer {
+    const char *list;
+    size_t count;
+};
+void json_answer_add(struct json_answer *answer, json_t *item);
+void json_answer_end(struct json_answer *answer, json_t *rest);

@@ -1,0 +1,28 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+// What standard output can show.
+#pragma once
+
+#include "common/report/format.h"
+
+struct terminal {
+    bool is_terminal, utf8, colour;
+    bool is_console; // its font has few of Unicode's shapes
+    int columns, rows;
+};
+
+enum colour { PLAIN, DIM, RED, CYAN };
+
+extern struct terminal terminal;
+
+// Also keeps a reader that pauses, such as a pager, from holding the collector up.
+void terminal_open(void);
+void terminal_measure(void);
+
+// Returns -1 with errno set if some of the output could not be written.
+int terminal_close(void);
+
+// The escape sequence, or nothing where there is no colour.
+const char *terminal_colour(enum colour colour);
+
+// A user's text, made harmless, with `most` characters at most.
+const char *printable(struct arena *arena, const char *text, size_t most);

@@ -1,0 +1,61 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "tests/unit/support.h"
+
+#include "plugins/spank/offer.h"
+
+static const char conf[] = "ClusterName=big\n"
+                           "DefMemPerCPU=2000\n"
+                           "Include %c-nodes.conf\n"
+                           "PartitionName=DEFAULT MaxTime=2-0\n"
+                           "PartitionName=main Nodes=ALL\n"
+                           "partitionname=fat Nodes=fat1 DefMemPerNode=9000 \\\n"
+                           "    MaxTime=INFINITE OverSubscribe=EXCLUSIVE # whole nodes\r\n"
+                           "PartitionName=DEFAULT MaxTime=5\n";
+
+static const char nodes[] =
+    "NodeName=DEFAULT Sockets=2 CoresPerSocket=16 ThreadsPerCore=2 RealMemory=1000\n"
+    "NodeName=n[01-99] Features=\"a,b\"\n"
+    "NodeName=DEFAULT RealMemory=7\n"
+    "NodeName=fat1 CPUs=48 RealMemory=9000\n";
+
+static const Offer *offer_for(const char *node, const char *partition)
+{
+    write_file("etc/slurm.conf", conf);
+    write_file("etc/big-nodes.conf", nodes);
+    return offer_read(&scratch, "etc/slurm.conf", node, partition);
+}
+
+TEST(defaults_hold_for_the_lines_after_them)
+{
+    const Offer *offer = offer_for("n07", "main");
+
+    assert_int_equal(offer->node_cpus, 64);
+    assert_int_equal(offer->node_memory_mib, 1000);
+    assert_int_equal(offer->max_time_seconds, 2 * 86400);
+    assert_true(offer->default_memory_mib == 2000 &&
+                offer->default_memory_unit == MEMORY_UNIT__PER_CPU);
+    assert_false(offer->whole_nodes);
+}
+
+TEST(a_lines_own_values_count_before_the_defaults)
+{
+    const Offer *offer = offer_for("fat1", "fat");
+
+    assert_int_equal(offer->node_cpus, 48);
+    assert_int_equal(offer->max_time_seconds, 0);
+    assert_true(offer->default_memory_mib == 9000 &&
+                offer->default_memory_unit == MEMORY_UNIT__PER_NODE);
+    assert_true(offer->whole_nodes);
+}
+
+TEST(what_the_file_does_not_name_is_unknown)
+{
+    const Offer *offer = offer_for("cloud3", NULL);
+
+    assert_false(offer->has_node_cpus || offer->has_node_memory_mib || offer->max_time_seconds > 0);
+    assert_null(offer_read(&scratch, "none.conf", "n01", "main"));
+}
+
+RUN_TESTS(CASE(defaults_hold_for_the_lines_after_them),
+          CASE(a_lines_own_values_count_before_the_defaults),
+          CASE(what_the_file_does_not_name_is_unknown))

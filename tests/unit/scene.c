@@ -1,0 +1,116 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "tests/unit/scene.h"
+
+#include <stdlib.h>
+
+#include "common/model/node_list.h"
+
+#define BUCKETS 24
+
+static double phase_at(const char *phases, size_t bucket)
+{
+    double values[BUCKETS] = {0};
+    size_t count = 0;
+
+    for (char *end; *phases; phases = end)
+        values[count++] = strtod(phases, &end);
+    return values[bucket * count / BUCKETS];
+}
+
+static Report *make_node(const struct scene *scene, const char *node, bool is_first)
+{
+    Profile *profile = arena_message(&scratch, &profile__descriptor);
+    Series *outline = profile->outline = arena_message(&scratch, &series__descriptor);
+    double cpu_ms = 0, peak_mib = 0;
+
+    outline->width_ms = scene->seconds * SECOND_MS / BUCKETS;
+    outline->columns = OUTLINE_COLUMNS;
+    outline->cells = arena_array(&scratch, BUCKETS, OUTLINE_COLUMNS * sizeof(cell_t));
+    for (size_t i = 0; i < BUCKETS; i++) {
+        double ms = phase_at(scene->busy, i) * (double)outline->width_ms,
+               mib = phase_at(scene->memory, i);
+        outline->cells[outline->n_cells++] = cell_of((uint64_t)ms);
+        outline->cells[outline->n_cells++] = cell_of((uint64_t)(mib * 1024));
+        cpu_ms += ms;
+        peak_mib = fmax(peak_mib, mib);
+    }
+    SET_FIELD(profile, most_tasks, scene->srun_tasks);
+    SET_FIELD(profile, peers, scene->peers);
+    SET_FIELD(profile, largest_process_bytes,
+              (uint64_t)(peak_mib * MIB / MAX(scene->srun_tasks, 1)));
+
+    Report *report = (is_first ? make_batch_report : make_report)(node, 0, scene->seconds,
+                                                                  cpu_ms / 1000, peak_mib);
+    report->profile = profile;
+    report->steps_started += is_first && scene->srun_tasks > 0;
+    SET_FIELD(report, core_count, scene->cpus / scene->threads_per_core);
+    set_total(report, METRIC_MEMORY_WITH_CACHE, peak_mib * MIB);
+    return report;
+}
+
+static Record *make_claim(void)
+{
+    Record *claim = arena_message(&scratch, &record__descriptor);
+
+    claim->offer = arena_message(&scratch, &offer__descriptor);
+    SET_FIELD(claim->offer, node_cpus, 64);
+    SET_FIELD(claim->offer, node_memory_mib, 262144);
+    SET_FIELD(claim->offer, max_time_seconds, 2 * INT64_C(86400));
+    SET_FIELD(claim->offer, default_memory_mib, 1234);
+    SET_FIELD(claim->offer, default_memory_unit, MEMORY_UNIT__PER_CPU);
+    return claim;
+}
+
+static void fill_in(struct scene *scene)
+{
+    scene->options = scene->options ? scene->options : "--mem=1000";
+    scene->nodes = scene->nodes ? scene->nodes : "n1";
+    scene->cpus = MAX(scene->cpus, 1);
+    scene->threads_per_core = MAX(scene->threads_per_core, 1);
+    scene->memory_mib = scene->memory_mib ? scene->memory_mib : 1000;
+    scene->seconds = scene->seconds ? scene->seconds : 3600;
+    scene->limit = scene->limit ? scene->limit : 2 * scene->seconds;
+    scene->busy = scene->busy ? scene->busy : "1";
+    scene->memory = scene->memory ? scene->memory : "800";
+}
+
+Run *make_scene(struct scene scene)
+{
+    struct node_list nodes;
+    size_t count = 0;
+
+    fill_in(&scene);
+    Record *record = make_record(scene.nodes, scene.cpus, scene.memory_mib, 0, scene.seconds);
+    record->asked = make_asked(scene.options);
+    SET_FIELD(record, time_limit_seconds, scene.limit);
+    if (scene.state)
+        record->state = arena_strdup(&scratch, scene.state);
+
+    assert_int_equal(node_list_expand(&scratch, scene.nodes, &nodes), 0);
+    void **facts = arena_array(&scratch, 2 * nodes.count + 2, sizeof(void *));
+    for (size_t i = 0; i < (scene.srun_tasks > 0 ? nodes.count : 1); i++)
+        facts[count++] = make_node(&scene, nodes.names[i], i == 0);
+    for (size_t i = 0; i < nodes.count; i++)
+        facts[count++] = make_closing(nodes.names[i], scene.seconds + 1);
+    facts[count] = record;
+
+    Run *run = make_run(facts);
+    run->reports[0]->claim = make_claim();
+    run->reports[0]->batch_wait_status = scene.state ? 15 : 0;
+    return run;
+}
+
+void add_gpu(Report *report, double utilization, double memory_mib)
+{
+    Gpu *gpu = arena_message(&scratch, &gpu__descriptor);
+
+    if (report->n_gpus == 0)
+        report->gpus = arena_array(&scratch, LEDGER_GPUS, sizeof(void *));
+    gpu->index = (uint32_t)report->n_gpus;
+    SET_FIELD(gpu, read_ms, report->end_ms);
+    SET_FIELD(gpu, memory_total_bytes, 16384 * MIB);
+    gpu->totals = arena_array(&scratch, gpu->n_totals = GPU_COLUMNS, sizeof(cell_t));
+    gpu->totals[GPU_BUSY_MS] = cell_of((uint64_t)(utilization * (double)report->end_ms));
+    gpu->totals[GPU_MEMORY] = cell_of((uint64_t)(memory_mib * MIB));
+    report->gpus[report->n_gpus++] = gpu;
+}
