@@ -33,7 +33,7 @@ tests_unit_libsupport_la_SOURCES = tests/unit/support.c tests/unit/support.h \
 LDADD = tests/unit/libsupport.la libquery.la libnode.la libstore.la libcommon.la $(CMOCKA_LIBS)
 
 EXTRA_DIST += demo tests/run tests/cluster/cluster tests/cluster/compile tests/cluster/guest \
-	tests/cluster/common.sh tests/cluster/image.sh tests/cluster/helpers.bash \
+	tests/cluster/common.sh tests/cluster/image.sh tests/cluster/helpers.bash tests/cluster/advice.bash \
 	tests/cluster/memory-trials tests/nvml_check.c \
 	$(srcdir)/tests/cluster/*.bats
 

@@ -8,6 +8,7 @@
 //   mark FILE    create the file                 await FILE   wait until it exists
 //   threads N    spin in N threads from now on   name NAME    as ps shows it
 //   map FILE     hold the file's pages           crowd N      keep N idle children until the end
+//   scan         touch all that is mapped
 //   tally FILE   from now on, keep this process's CPU time in FILE.PID, in seconds
 #include <err.h>
 #include <fcntl.h>
@@ -95,6 +96,13 @@ static void map_file(const char *path)
     held = mmap(NULL, held_bytes, PROT_READ, MAP_SHARED, fd, 0);
     if (held == MAP_FAILED)
         err(1, "%s", path);
+}
+
+static void scan_held(const char *none)
+{
+    (void)none;
+    for (size_t i = 0; i < held_bytes; i += PAGE_BYTES)
+        (void)held[i];
 }
 
 static void *spin_until(void *until)
@@ -192,7 +200,7 @@ static const struct action {
     {"spin", true, spin},      {"sleep", true, pause_for},     {"fork", true, fork_children},
     {"detach", false, detach}, {"mark", true, mark},           {"await", true, await_file},
     {"tally", true, tally},    {"threads", true, use_threads}, {"name", true, rename_self},
-    {"map", true, map_file},   {"crowd", true, crowd},         {NULL, false, NULL},
+    {"map", true, map_file},   {"crowd", true, crowd}, {"scan", false, scan_held},         {NULL, false, NULL},
 };
 
 int main(int argc, char **argv)
