@@ -42,11 +42,13 @@ libcommon_la_SOURCES = \
 	common/buffer.c common/buffer.h \
 	common/clock.c common/clock.h \
 	common/cpu_list.c common/cpu_list.h \
+	common/disk.c common/disk.h \
 	common/errand.c common/errand.h \
 	common/failure.c common/failure.h \
 	common/link/client.c common/link/client.h \
 	common/link/frame.c common/link/frame.h \
 	common/link/spool.c common/link/spool.h \
+	common/link/spool_drain.c \
 	common/model/buckets.c common/model/buckets.h \
 	common/model/details.c common/model/details.h \
 	common/model/details_gpus.c \
@@ -63,6 +65,7 @@ libcommon_la_SOURCES = \
 	common/model/node_list.c common/model/node_list.h \
 	common/model/runs.c common/model/runs.h \
 	common/model/series.c common/model/series.h \
+	common/model/sound.c common/model/sound.h \
 	common/model/summary.c common/model/summary.h \
 	common/model/summary_facts.c \
 	common/model/summary_nodes.c \
@@ -86,9 +89,11 @@ libcommon_la_LIBADD = $(PROTOBUF_LIBS) $(YAML_LIBS) $(MUNGE_LIBS) -lm
 libstore_la_SOURCES = \
 	common/store/add.c \
 	common/store/answer.c \
+	common/store/deliver.c \
 	common/store/facts.c \
 	common/store/figures.c \
 	common/store/filter.c \
+	common/store/open.c \
 	common/store/schema.c \
 	common/store/select.c \
 	common/store/settle.c \
@@ -135,6 +140,7 @@ pkglibexec_PROGRAMS = jobeff-collector
 endif
 
 jobcomp_jobeff_la_SOURCES = \
+	plugins/jobcomp/chain.c plugins/jobcomp/chain.h \
 	plugins/jobcomp/hooks.c \
 	plugins/jobcomp/launcher.c plugins/jobcomp/launcher.h \
 	plugins/jobcomp/record.c plugins/jobcomp/record.h \
@@ -145,6 +151,7 @@ jobcomp_jobeff_la_LIBADD = libcommon.la -ldl
 jobcomp_jobeff_la_LDFLAGS = $(plugin_ldflags)
 
 jobeff_collector_SOURCES = \
+	plugins/jobcomp/collector/askers.c \
 	plugins/jobcomp/collector/collector.h \
 	plugins/jobcomp/collector/inbox.c \
 	plugins/jobcomp/collector/listener.c \
@@ -161,6 +168,7 @@ libquery_la_SOURCES = \
 	query/csv.c query/csv.h \
 	query/dates.c query/dates.h \
 	query/filters.c query/filters.h \
+	query/flush.c \
 	query/found.c query/found.h \
 	query/job/chart.c query/job/chart.h \
 	query/job/counters.c \

@@ -83,15 +83,36 @@ int group_id(const char *name, gid_t *gid)
     return status;
 }
 
-static bool is_member(struct arena *arena, const struct passwd *user, gid_t gid)
+static gid_t *groups_of(struct arena *arena, const struct passwd *user, int *count)
 {
     gid_t none;
-    int count = 0;
 
-    getgrouplist(user->pw_name, user->pw_gid, &none, &count);
-    gid_t *groups = arena_array(arena, (size_t)count, sizeof *groups);
-    if (!groups || getgrouplist(user->pw_name, user->pw_gid, groups, &count) < 0)
-        return false;
+    *count = 0;
+    getgrouplist(user->pw_name, user->pw_gid, &none, count);
+    gid_t *groups = arena_array(arena, (size_t)*count, sizeof *groups);
+    if (!groups || getgrouplist(user->pw_name, user->pw_gid, groups, count) < 0)
+        *count = 0;
+    return groups;
+}
+
+char **user_group_names(struct arena *arena, uid_t uid)
+{
+    const struct passwd *user = find_user(arena, NULL, uid);
+    int count = 0;
+    const gid_t *groups = user ? groups_of(arena, user, &count) : NULL;
+    char **names = groups ? arena_array(arena, (size_t)count + 1, sizeof *names) : NULL;
+
+    for (int i = 0, known = 0; names && i < count; i++)
+        if ((names[known] = group_name(arena, groups[i])))
+            known++;
+    return names;
+}
+
+static bool is_member(struct arena *arena, const struct passwd *user, gid_t gid)
+{
+    int count;
+    const gid_t *groups = groups_of(arena, user, &count);
+
     for (int i = 0; i < count; i++)
         if (groups[i] == gid)
             return true;

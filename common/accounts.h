@@ -15,3 +15,6 @@ int user_id(const char *name, uid_t *uid);
 int group_id(const char *name, gid_t *gid);
 
 bool user_in_group(uid_t uid, const char *group);
+
+// Ends with NULL. NULL if the user is unknown.
+char **user_group_names(struct arena *arena, uid_t uid);

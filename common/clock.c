@@ -2,6 +2,7 @@
 #include "common/clock.h"
 
 #include <limits.h>
+#include <stdio.h>
 #include <time.h>
 
 static int64_t read_clock(clockid_t clock)
@@ -24,6 +25,24 @@ int64_t wall_ms(void)
 int64_t monotonic_ms(void)
 {
     return read_clock(CLOCK_MONOTONIC);
+}
+
+int64_t boot_time_ms(void)
+{
+    return wall_ms() - monotonic_ms();
+}
+
+uint64_t boot_id(void)
+{
+    FILE *file = fopen("/proc/sys/kernel/random/boot_id", "re");
+    char text[64] = "";
+    uint64_t id = 0;
+
+    for (const char *c = file ? fgets(text, sizeof text, file) : NULL; c && *c; c++)
+        id = id * 31 + (uint8_t)*c;
+    if (file)
+        fclose(file);
+    return id;
 }
 
 int ms_until(int64_t deadline)

@@ -9,6 +9,11 @@
 int64_t wall_ms(void);
 int64_t monotonic_ms(void);
 
+// When the monotonic clock began, on the wall clock as it is now set. The id tells one boot from
+// another, or is 0.
+int64_t boot_time_ms(void);
+uint64_t boot_id(void);
+
 // What is left until the deadline, as poll wants it.
 int ms_until(int64_t deadline);
 

@@ -12,6 +12,7 @@
 #define DEFAULT_PORT 6847
 #define SERIES_POINTS_MIN 16
 #define KEY_BYTES 64
+#define VIEWERS_PREFIX VIEWERS_KEY "."
 
 // Each returns whether the text was valid, and changes the field only if so.
 typedef bool parse_fn(const char *text, void *field, size_t size);
@@ -99,6 +100,28 @@ static bool parse_place(const char *text, void *field, size_t size)
     return false;
 }
 
+static bool parse_jobcomp(const char *text, void *field, size_t size)
+{
+    static const char prefix[] = "jobcomp/";
+    const char *name = text + (strncmp(text, prefix, strlen(prefix)) == 0 ? strlen(prefix) : 0);
+
+    if (!*name || name[strspn(name, "abcdefghijklmnopqrstuvwxyz0123456789_-")] ||
+        strcmp(name, "jobeff") == 0 || strlen(prefix) + strlen(name) >= size)
+        return false;
+    snprintf(field, size, "%s%s", strcmp(name, "none") ? prefix : "",
+             strcmp(name, "none") ? name : "");
+    return true;
+}
+
+// What the key takes is below it.
+static bool parse_nothing(const char *text, void *field, size_t size)
+{
+    (void)text;
+    (void)field;
+    (void)size;
+    return false;
+}
+
 static bool parse_off(const char *text, void *field, size_t size)
 {
     bool is_off = is_one_of(text, "off no false");
@@ -147,6 +170,10 @@ static const struct key {
     {"store", MEMBER(store), parse_path, "the absolute path of a file"},
     {"series_points", MEMBER(series_points), parse_points, "a number from 16 to 2000"},
     {"admins", MEMBER(admins), parse_text, "a group's name"},
+    {VIEWERS_KEY, MEMBER(account_viewers), parse_nothing,
+     "lines of 'GROUP: [ACCOUNT, ...]' below it"},
+    {"also_jobcomp", MEMBER(also_jobcomp), parse_jobcomp,
+     "another jobcomp plugin, such as jobcomp/filetxt"},
     {"keep_series", MEMBER(keep_series_ms), parse_keep, keep_form},
     {"keep_jobs", MEMBER(keep_jobs_ms), parse_keep, keep_form},
     {"help_url", MEMBER(help_url), parse_text, "a link of at most 255 characters"},
@@ -211,12 +238,29 @@ static int set_all_rules(struct settings *settings, const char *value, struct fa
     return value ? 0 : FAIL(failure, "'advice' takes off, or rules below it, but no list");
 }
 
+static int add_account_viewer(struct settings *settings, const char *group, const char *accounts,
+                              struct failure *failure)
+{
+    size_t used = strlen(settings->account_viewers), room = sizeof settings->account_viewers - used;
+
+    if (!*group || !accounts || !*accounts || strpbrk(group, "\t\n") || strpbrk(accounts, "\t\n"))
+        return FAIL(failure, "the group '%.60s' needs accounts, such as [physics, astro]", group);
+    if (strlen(group) + strlen(accounts) + strlen("\t\n") >= room)
+        return FAIL(failure, "'account_viewers' holds 32 KiB at most; '%.60s' is left out", group);
+    snprintf(settings->account_viewers + used, room, "%s\t%s\n", group, accounts);
+    return 0;
+}
+
 int settings_set(struct settings *settings, const char *name, const char *value,
                  struct failure *failure)
 {
     char known[KEY_BYTES];
     const struct key nearest = nearest_key(name, known), *key = &nearest;
 
+    if (strncmp(name, VIEWERS_PREFIX, strlen(VIEWERS_PREFIX)) == 0)
+        return add_account_viewer(settings, name + strlen(VIEWERS_PREFIX), value, failure);
+    if (strcmp(name, VIEWERS_KEY) == 0 && value && !*value)
+        return 0;
     if (strcmp(name, "advice") == 0)
         return set_all_rules(settings, value, failure);
     if (strcmp(name, key->name) != 0)

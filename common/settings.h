@@ -8,6 +8,7 @@
 #include "common/failure.h"
 
 #define SETTINGS_FILE SYSCONFDIR "/jobeff.yaml"
+#define VIEWERS_KEY "account_viewers"
 #define SERIES_POINTS_MAX 2000 // a whole series must fit one request
 
 enum summary_place { SUMMARY_AUTO, SUMMARY_STDOUT, SUMMARY_STDERR, SUMMARY_OFF };
@@ -24,9 +25,13 @@ struct settings {
     char store[PATH_MAX];
     uint32_t series_points;
     char admins[256];
+    char account_viewers[32 * KIB];       // lines of a group, a tab, and its accounts
+    char also_jobcomp[64];                // such as "jobcomp/filetxt"
     int64_t keep_series_ms, keep_jobs_ms; // 0 for ever
     char help_url[256];
     struct rule_limits advice[RULE_COUNT];
+
+    bool may_lack_store; // the file may name another store than this, in a line that was not read
 };
 
 typedef void complain_fn(const char *message);
@@ -41,5 +46,5 @@ int settings_set(struct settings *settings, const char *key, const char *value,
 
 void settings_default(struct settings *settings);
 
-// The store's folder also holds the controller's spool and the collector's lock.
+// The store's folder also holds the collector's lock.
 void settings_beside_store(const struct settings *settings, const char *name, char path[PATH_MAX]);

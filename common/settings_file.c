@@ -7,6 +7,7 @@
 #include <unistd.h>
 #include <yaml.h>
 
+#include "common/arena.h"
 #include "common/parse.h"
 #include "common/settings.h"
 
@@ -37,6 +38,7 @@ static bool next_event(struct reader *reader, yaml_event_t *event)
         return event->type != YAML_STREAM_END_EVENT && event->type != YAML_NO_EVENT;
 
     struct failure why;
+    reader->settings->may_lack_store = !is_one_of("store", reader->seen);
     if (parser->error == YAML_READER_ERROR) {
         failure_describe(&why, "%s: %s at byte %zu; save the file as UTF-8", reader->path,
                          parser->problem, parser->problem_offset);
@@ -52,13 +54,13 @@ static bool next_event(struct reader *reader, yaml_event_t *event)
     return false;
 }
 
-// Reads a scalar, or the start of a list or mapping. Their content is skipped, unless it is a
-// mapping that the caller `enters`.
+// Reads a scalar, or the start of a list or mapping. Their content is skipped, unless the caller
+// `enters` them.
 static bool next_node(struct reader *reader, yaml_event_t *node, bool enters)
 {
     if (!next_event(reader, node))
         return false;
-    if (enters && node->type == YAML_MAPPING_START_EVENT)
+    if (enters)
         return true;
     int depth = node->type == YAML_MAPPING_START_EVENT || node->type == YAML_SEQUENCE_START_EVENT;
     yaml_event_t inner;
@@ -76,19 +78,44 @@ static const char *scalar_of(const yaml_event_t *event)
 }
 
 static void apply(struct reader *reader, const char *name, const yaml_event_t *key,
-                  const yaml_event_t *value)
+                  const char *value)
 {
     size_t used = strlen(reader->seen);
     struct failure failure;
 
-    if (settings_set(reader->settings, name, scalar_of(value), &failure) < 0) {
+    if (settings_set(reader->settings, name, value, &failure) < 0) {
+        reader->settings->may_lack_store |= strstr(failure.text, "'store'") != NULL;
         complain_at(reader, key->start_mark.line, failure.text);
     } else if (is_one_of(name, reader->seen)) {
-        failure_describe(&failure, "'%s' is set twice; this line counts", name);
+        failure_describe(&failure, "'%s' is set twice; this line counts%s", name,
+                         strncmp(name, VIEWERS_KEY, strlen(VIEWERS_KEY)) == 0 ? " too" : "");
         complain_at(reader, key->start_mark.line, failure.text);
     } else {
         snprintf(reader->seen + used, sizeof reader->seen - used, "%s ", name);
     }
+}
+
+// Only a group's accounts are a list. Its items count as if they had commas between them.
+static bool read_list(struct reader *reader, const char *name, const yaml_event_t *key)
+{
+    struct arena arena = {0};
+    const char *items = strncmp(name, VIEWERS_KEY ".", strlen(VIEWERS_KEY ".")) == 0 ? "" : NULL;
+    bool readable = true, ended = false;
+
+    while (readable && !ended) {
+        yaml_event_t item = {0};
+        readable = next_node(reader, &item, false);
+        ended = item.type == YAML_SEQUENCE_END_EVENT;
+        if (!ended && items)
+            items = scalar_of(&item)
+                        ? arena_printf(&arena, "%s%s%s", items, *items ? "," : "", scalar_of(&item))
+                        : NULL;
+        yaml_event_delete(&item);
+    }
+    if (readable)
+        apply(reader, name, key, items);
+    arena_free(&arena);
+    return readable;
 }
 
 // NOLINTNEXTLINE(misc-no-recursion): NESTING_MAX deep
@@ -104,12 +131,14 @@ static bool read_pairs(struct reader *reader, const char *parent, int depth)
         ended = key.type == YAML_MAPPING_END_EVENT;
         snprintf(name, sizeof name, "%s%s%s", parent, depth > 0 ? "." : "",
                  scalar_of(&key) ? scalar_of(&key) : "");
-        bool has_keys = depth > 0 ? depth < NESTING_MAX : strcmp(name, "advice") == 0;
+        bool has_keys = depth > 0 ? depth < NESTING_MAX : is_one_of(name, "advice " VIEWERS_KEY);
         if (readable && !ended && (readable = next_node(reader, &value, has_keys))) {
             if (has_keys && value.type == YAML_MAPPING_START_EVENT)
                 readable = read_pairs(reader, name, depth + 1);
+            else if (has_keys && value.type == YAML_SEQUENCE_START_EVENT)
+                readable = read_list(reader, name, &key);
             else
-                apply(reader, name, &key, &value);
+                apply(reader, name, &key, scalar_of(&value));
         }
         yaml_event_delete(&key);
         yaml_event_delete(&value);

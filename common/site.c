@@ -6,13 +6,12 @@
 
 #include "common/accounts.h"
 
-enum key { SLURM_USER, SLURMD_USER, AUTH_INFO, CONTROLLER_LOG, KEY_COUNT };
+enum key { SLURM_USER, SLURMD_USER, AUTH_INFO, CONTROLLER_LOG, JOB_COMP_TYPE, KEY_COUNT };
 
 static const char *const key_names[KEY_COUNT] = {
-    [SLURM_USER] = "SlurmUser",
-    [SLURMD_USER] = "SlurmdUser",
-    [AUTH_INFO] = "AuthInfo",
-    [CONTROLLER_LOG] = "SlurmctldLogFile",
+    [SLURM_USER] = "SlurmUser",      [SLURMD_USER] = "SlurmdUser",
+    [AUTH_INFO] = "AuthInfo",        [CONTROLLER_LOG] = "SlurmctldLogFile",
+    [JOB_COMP_TYPE] = "JobCompType",
 };
 
 struct found {
@@ -37,6 +36,14 @@ static int find_uid(const struct found *found, enum key key, uid_t *uid, struct 
         return FAIL(failure, "%s '%s' is no user on this host (see %s, or set SLURM_CONF)",
                     key_names[key], name, found->path);
     return 0;
+}
+
+bool site_keeps_history(const char *conf_path)
+{
+    struct found found = {.path = conf_path};
+
+    slurm_conf_read(conf_path, keep_known, &found);
+    return strcmp(found.values[JOB_COMP_TYPE], "jobcomp/jobeff") == 0;
 }
 
 int site_load(struct site *site, const char *conf_path, struct failure *failure)

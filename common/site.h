@@ -14,5 +14,8 @@ struct site {
     char controller_log[PATH_MAX]; // empty for syslog
 };
 
+// Whether slurmctld has the jobcomp plugin, so that readings are wanted.
+bool site_keeps_history(const char *conf_path);
+
 // Without the file, SlurmUser is taken to be "slurm". Looks users up, so it may block.
 int site_load(struct site *site, const char *conf_path, struct failure *failure);

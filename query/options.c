@@ -31,7 +31,7 @@ static const char help[] =
     "Output    -o [+]COLUMN,...  -e (list them)  --sort [-]COLUMN,...  --limit N\n"
     "          -n (no header)  --json  --csv\n"
     "Source    --db FILE  a store's file     --config FILE  other settings\n"
-    "          -h, --help   -V, --version\n"
+    "Other     --flush    send this node's spool (root)    -h, --help  -V, --version\n"
     "\n"
     "Exit status: 0 found, 1 no such job, 2 bad usage, 3 the store cannot be reached.\n";
 
@@ -60,6 +60,7 @@ static const struct option known[] = {
     {"totals", required_argument, NULL, OF_VIEW + VIEW_TOTALS},
     {"compare", no_argument, NULL, OF_VIEW + VIEW_COMPARE},
     {"seff", no_argument, NULL, OF_VIEW + VIEW_SEFF},
+    {"flush", no_argument, NULL, OF_VIEW + VIEW_FLUSH},
     {"helpformat", no_argument, NULL, 'e'},
 
     {"jobs", required_argument, NULL, 'j'},

@@ -4,7 +4,16 @@
 
 #include "query/job_ids.h"
 
-enum view { VIEW_JOB, VIEW_LIST, VIEW_ROLLUP, VIEW_TOTALS, VIEW_COMPARE, VIEW_SEFF, VIEW_COLUMNS };
+enum view {
+    VIEW_JOB,
+    VIEW_LIST,
+    VIEW_ROLLUP,
+    VIEW_TOTALS,
+    VIEW_COMPARE,
+    VIEW_SEFF,
+    VIEW_COLUMNS,
+    VIEW_FLUSH
+};
 enum format { FORMAT_TEXT, FORMAT_JSON, FORMAT_CSV };
 
 // What a job's report can add.

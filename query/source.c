@@ -123,10 +123,6 @@ static int ask_collector(struct reading *reading, Query *query, struct failure *
     Request request = REQUEST__INIT;
     struct buffer encoded = {0};
 
-    if (!*client.collector->host)
-        return FAIL(failure,
-                    "no collector is set: an admin must add 'collector: HOST' to " SETTINGS_FILE
-                    ". To read a store's file, use --db");
     if (site_load(&site, slurm_conf_path(), failure) < 0)
         return -1;
     request.query = query;

@@ -12,6 +12,8 @@ typedef int view_fn(const struct source *source);
 
 view_fn view_job, view_list, view_columns, view_rollup, view_totals, view_compare, view_seff;
 
+view_fn flush_spools;
+
 view_fn *view_of(enum view view);
 
 // Shows the view again and again, until the job has ended or the user leaves.

@@ -64,6 +64,8 @@ static void change_cores(struct drafting *drafting)
     if (held->exclusive)
         add(drafting, format_text("--exclusive"),
             wanted->exclusive ? format_text("--exclusive") : none);
+    else if (terms->is_claimed && size_cores_differ(held, wanted) && held->has_whole_nodes)
+        add(drafting, format_text("--exclusive, if set"), none);
     if (held->nodes > 1)
         add(drafting, count_option("nodes", held->nodes), count_option("nodes", wanted->nodes));
     if (terms->tasks > 0 || wanted->tasks != implied_tasks)

@@ -6,7 +6,8 @@
 #include "common/report/format.h"
 
 #define SHAPE_BUCKETS_MIN 6
-#define IDLE_CORES 0.1 // for each node that ran a step
+#define IDLE_CORES 0.1 // for each node that worked
+#define IDLE_MEMORY_BYTES (64.0 * MIB)
 
 // The series do not tell suspension from idleness.
 #define SUSPENDED_SHARE_MAX 0.05
@@ -59,6 +60,12 @@ static void cut_slices(struct evidence *evidence)
             add_to_slices(evidence, node->reports[i], start);
 }
 
+bool node_worked(const struct node_summary *node)
+{
+    return node->step_count > 0 || node->cpu_peak_cores >= IDLE_CORES ||
+           node_total(node, METRIC_MEMORY_PEAK) >= IDLE_MEMORY_BYTES;
+}
+
 struct evidence evidence_gather(struct arena *arena, const struct summary *summary)
 {
     struct evidence evidence = {arena, summary, .is_whole = summary->node_count > 0,
@@ -68,7 +75,7 @@ struct evidence evidence_gather(struct arena *arena, const struct summary *summa
         // While a job runs, every node's readings stop short of its end.
         evidence.is_whole &= values_has(&node->totals, METRIC_CPU) &&
                              (node->coverage != COVERAGE_CUT_OFF || !summary_succeeded(summary));
-        evidence.busy_nodes += node->step_count > 0;
+        evidence.busy_nodes += node_worked(node);
         evidence.threads_per_core =
             fmax(evidence.threads_per_core, floor(node->cpus / node->core_count));
     }

@@ -38,6 +38,9 @@ static inline double node_share(const struct node_summary *node, enum metric met
     return node->measured_seconds > 0 ? node_total(node, metric) / node->measured_seconds : NAN;
 }
 
+// It ran a step, or processes that came in by ssh.
+bool node_worked(const struct node_summary *node);
+
 // Shares of the run in which nothing was busy: at its start, at its end, and in all.
 double evidence_idle_start(const struct evidence *evidence);
 double evidence_idle_tail(const struct evidence *evidence);

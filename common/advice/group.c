@@ -39,6 +39,11 @@ static void widen(struct size *size, const struct size *other)
     size->seconds = larger(size->seconds, other->seconds);
 }
 
+static double cpus_of(const struct size *size)
+{
+    return size->tasks * size->cpus_per_task;
+}
+
 void group_need_add(struct group_need *need, struct arena *arena, const struct summary *member,
                     const struct advice *advice, const struct rule_limits limits[RULE_COUNT])
 {
@@ -47,13 +52,11 @@ void group_need_add(struct group_need *need, struct arena *arena, const struct s
     if (member->node_count == 0 || !member->terms.is_known)
         return;
     evidence.fired = advice->fired;
-    const struct size held = size_held(&evidence);
-    const struct size wanted = size_fit(&evidence, resizes_of(&evidence, advice), limits);
-    if (need->members++ == 0) {
-        need->terms = member->terms;
-        need->held = held;
-        need->wanted = wanted;
-    }
+    unsigned resizes = resizes_of(&evidence, advice);
+    const struct size held = size_held(&evidence), wanted = size_fit(&evidence, resizes, limits),
+                      in_place = size_fit(&evidence, resizes & ~(unsigned)FIT_CORES, limits);
+    if (need->members++ == 0)
+        *need = (struct group_need){1, 0, member->terms, held, wanted, in_place, .most_cpus = 0};
     need->succeeded += summary_succeeded(member);
     need->memory_is_a_choice |= memory_is_a_choice(&evidence);
     need->requests_differ |= size_cores_differ(&need->held, &held) ||
@@ -62,13 +65,10 @@ void group_need_add(struct group_need *need, struct arena *arena, const struct s
                              islessgreater(need->held.seconds, held.seconds);
     need->memory_per_task =
         fmax(need->memory_per_task, wanted.memory_per_cpu * wanted.cpus_per_task);
+    need->most_cpus = fmax(need->most_cpus, held.exclusive ? member->cpus : cpus_of(&held));
     widen(&need->held, &held);
     widen(&need->wanted, &wanted);
-}
-
-static double cpus_of(const struct size *size)
-{
-    return size->tasks * size->cpus_per_task;
+    widen(&need->in_place, &in_place);
 }
 
 // The old figure stays unless the new one is higher, or is lower by enough to be worth a change.
@@ -77,38 +77,45 @@ static double worthwhile(double wanted, double held, double share, bool may_lowe
     return wanted > held || (may_lower && wanted <= share * held) ? wanted : held;
 }
 
+static struct size choose_cores(const struct group_need *need, const struct rule_limits *cores)
+{
+    struct size size = need->wanted;
+
+    if (need->succeeded == 0 || cores->is_off || size.exclusive ||
+        !(cpus_of(&size) <= cores->threshold * need->most_cpus))
+        return need->in_place;
+    // The member with the fewest cores may need the most for each, but it now has as many as any.
+    size.memory_per_cpu =
+        fmin(size.memory_per_cpu, size_round_memory(need->memory_per_task / size.cpus_per_task));
+    return size;
+}
+
 struct changes group_need_request(const struct group_need *need,
                                   const struct rule_limits limits[RULE_COUNT])
 {
-    const struct rule_limits *cores = &limits[RULE_TOO_MANY_CORES],
-                             *memory = &limits[RULE_TOO_MUCH_MEMORY],
+    const struct rule_limits *memory = &limits[RULE_TOO_MUCH_MEMORY],
                              *time = &limits[RULE_LONG_TIME_LIMIT];
-    const struct size *held = &need->held, *wanted = &need->wanted;
+    const struct size *held = &need->held;
     bool may_lower = need->succeeded > 0;
-    bool lowers_cores = may_lower && !cores->is_off && !wanted->exclusive &&
-                        (held->exclusive || cpus_of(wanted) <= cores->threshold * cpus_of(held));
     bool lowers_memory = may_lower && !memory->is_off && need->memory_is_a_choice;
-    struct size size = lowers_cores ? *wanted : *held;
+    double memory_share = memory->threshold * MEMORY_MARGIN;
+    struct size size = choose_cores(need, &limits[RULE_TOO_MANY_CORES]);
     struct terms terms = need->terms;
 
-    // The member with the fewest cores may need the most for each, but it now has as many as any.
-    double per_cpu =
-        fmin(wanted->memory_per_cpu,
-             size_round_memory(size.tasks == wanted->tasks
-                                   ? need->memory_per_task / size.cpus_per_task
-                                   : wanted->memory_per_node * size.nodes / cpus_of(&size)));
-    size.tasks_per_node =
-        fmax(size.tasks_per_node, held->tasks_per_node ? 0 : wanted->tasks_per_node);
-    size.gpus_per_node = may_lower ? wanted->gpus_per_node : held->gpus_per_node;
-    size.memory_per_node = worthwhile(wanted->memory_per_node, held->memory_per_node,
-                                      memory->threshold * MEMORY_MARGIN, lowers_memory);
+    size.gpus_per_node = may_lower ? size.gpus_per_node : held->gpus_per_node;
+    size.memory_per_node =
+        worthwhile(size.memory_per_node, held->memory_per_node, memory_share, lowers_memory);
     size.memory_per_cpu =
-        worthwhile(per_cpu, held->memory_per_cpu, memory->threshold * MEMORY_MARGIN, lowers_memory);
+        worthwhile(size.memory_per_cpu, held->memory_per_cpu, memory_share, lowers_memory);
     size.seconds =
-        worthwhile(wanted->seconds, held->seconds, 2 * time->threshold, may_lower && !time->is_off);
-    if (need->requests_differ && terms.memory_unit != MEMORY_UNIT__PER_CPU) {
+        worthwhile(size.seconds, held->seconds, 2 * time->threshold, may_lower && !time->is_off);
+    // Many tasks in one member and many threads in another have no one request for cores.
+    if (cpus_of(&size) > need->most_cpus)
+        size.tasks = NAN;
+    if (need->requests_differ) {
         terms.memory_unit = MEMORY_UNIT__PER_NODE;
-        terms.memory_is_default = true; // the first member's figure is not the group's
+        terms.memory_mib = (uint64_t)fmax(held->memory_per_node / MIB, 0);
+        terms.memory_is_default = false;
     }
     return changes_between(&terms, held, &size, true);
 }

@@ -6,10 +6,11 @@
 
 // Zeroed to begin with.
 struct group_need {
-    size_t members, succeeded; // that have started
-    struct terms terms;        // of the first member
-    struct size held, wanted;
+    size_t members, succeeded;          // that have started
+    struct terms terms;                 // of the first member
+    struct size held, wanted, in_place; // the last is fitted in all but its cores
     double memory_per_task;
+    double most_cpus; // that one member held
     bool requests_differ;
     bool memory_is_a_choice;
 };

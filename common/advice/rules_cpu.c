@@ -63,11 +63,14 @@ const char *check_missing_srun(const struct evidence *evidence, double threshold
 {
     const struct summary *summary = evidence->summary;
     struct size held = size_held(evidence);
-    double steps = 0;
+    double steps = 0, peers = 0;
 
-    FOR_EACH_NODE (node, summary)
+    FOR_EACH_NODE (node, summary) {
         steps += fmax(node->step_count, 0);
-    if (!summary->is_batch || steps != 1 || summary_is_gpu_work(summary) || !(held.tasks > 1) ||
+        peers += node->profile ? node->profile->peers : 0;
+    }
+    if (!summary->is_batch || steps != 1 || evidence->busy_nodes > 1 || peers >= held.tasks ||
+        summary_is_gpu_work(summary) || !(held.tasks > 1) ||
         !(summary->cpu_peak_cores <= threshold * held.cpus_per_task) ||
         !(summary->cpu_peak_cores >= SERIAL_CORES_MIN))
         return NULL;
@@ -90,7 +93,7 @@ const char *check_idle_nodes(const struct evidence *evidence, double threshold)
         bool only_waited = node->cpu_efficiency < threshold * busiest &&
                            !summary_is_gpu_work(summary) &&
                            summary->cpu_peak_cores >= SERIAL_CORES_MIN;
-        if (idle.names && (node->step_count == 0 || only_waited))
+        if (idle.names && ((node->step_count == 0 && !node_worked(node)) || only_waited))
             idle.names[idle.count++] = node->name;
     }
     if (idle.count == 0 || idle.count == summary->node_count)

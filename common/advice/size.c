@@ -4,7 +4,7 @@
 #define TIME_MARGIN 2
 #define TIME_MIN_SECONDS 600
 
-// With less to spare than this, fewer cores could take a job past the partition's limit.
+// The least by which a time limit that was reached is raised, whatever the settings say.
 #define TIME_MARGIN_MIN 1.25
 
 // A node that keeps some cores for the system still counts as taken whole.
@@ -24,8 +24,9 @@ static void hold_cores(const struct evidence *evidence, struct size *size)
 
     double asked = size->tasks * size->cpus_per_task;
     bool got_more = summary->cpus / evidence->threads_per_core > asked;
-    bool has_whole_nodes = summary->cpus >= WHOLE_NODE_SHARE * terms->node_cpus * size->nodes;
-    size->exclusive = terms->exclusive || (got_more && has_whole_nodes && !terms->cpus_per_gpu);
+    size->has_whole_nodes = summary->cpus >= WHOLE_NODE_SHARE * terms->node_cpus * size->nodes;
+    size->exclusive =
+        terms->exclusive || (got_more && size->has_whole_nodes && !terms->cpus_per_gpu);
     if (got_more && !size->exclusive && summary->gpu_count > 0)
         size->cpus_per_task = floor(summary->cpus / size->tasks); // they came with the GPUs
     else if (!terms->is_known || !(asked <= summary->cpus) || (got_more && !size->exclusive))
@@ -105,7 +106,7 @@ struct size size_fit(const struct evidence *evidence, unsigned resizes,
     if (resizes & FIT_GPUS)
         fit_gpus(evidence, &size);
     if (resizes & FIT_CORES && !summary->terms.whole_nodes && !isnan(held.tasks) &&
-        !(summary->terms.max_time_seconds < TIME_MARGIN_MIN * summary->elapsed_seconds))
+        !(summary->terms.max_time_seconds < TIME_MARGIN * summary->elapsed_seconds))
         size_fit_cores(evidence, &held, &size);
     if (!isnan(held.memory_per_node))
         size_fit_memory(evidence, resizes,

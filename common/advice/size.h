@@ -11,7 +11,7 @@
 struct size {
     double nodes, tasks, cpus_per_task;
     double tasks_per_node; // 0 where Slurm may choose
-    bool exclusive;
+    bool exclusive, has_whole_nodes;
     double gpus_per_node;
     double memory_per_node, memory_per_cpu; // either is enough
     double seconds;

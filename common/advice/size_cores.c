@@ -23,9 +23,10 @@ static double tasks_used(const struct summary *summary, const struct node_summar
                          const struct size *held)
 {
     const Profile *profile = node->profile;
-    double had = tasks_held(summary, node, held);
+    // A whole node has a place for a task on each CPU.
+    double had = held->exclusive ? node->cpus : tasks_held(summary, node, held);
 
-    if (node->step_count == 0)
+    if (!node_worked(node))
         return 0;
     if (!profile || !profile->has_most_tasks)
         return had;
@@ -49,16 +50,16 @@ static double cores_for_each_task(const struct node_summary *node, double tasks)
     return cores;
 }
 
-static bool fits_one_node(const struct evidence *evidence, const struct size *size)
+static bool fits_one_node(const struct evidence *evidence, const struct size *size, double cores)
 {
     const struct summary *summary = evidence->summary;
     double memory = 0;
 
     FOR_EACH_NODE (node, summary)
-        if (node->step_count > 0)
+        if (node_worked(node))
             memory += node_safe_memory(summary, node);
     return size->gpus_per_node == 0 && memory <= summary->terms.node_memory_bytes &&
-           size->tasks * size->cpus_per_task <= summary->terms.node_cpus;
+           size->tasks * cores <= summary->terms.node_cpus / evidence->threads_per_core;
 }
 
 void size_fit_cores(const struct evidence *evidence, const struct size *held, struct size *size)
@@ -80,14 +81,18 @@ void size_fit_cores(const struct evidence *evidence, const struct size *held, st
         if (tasks > 0)
             cores = fmax(cores, cores_for_each_task(node, tasks));
     }
-    fitted.tasks = fmin(fitted.tasks, held->tasks);
+    fitted.tasks = held->exclusive ? fitted.tasks : fmin(fitted.tasks, held->tasks);
     fitted.cpus_per_task = cores * fitted.tasks == 1 ? 1 : cores * cpus_per_core;
     if (summary_is_gpu_work(summary))
-        fitted.cpus_per_task = held->cpus_per_task;
+        fitted.cpus_per_task = fmax(fitted.cpus_per_task, held->cpus_per_task);
+    // A whole node does not show whether --hint=nomultithread makes each CPU asked for a core.
+    if (held->exclusive && most_tasks * fitted.cpus_per_task > evidence->cores / held->nodes)
+        return;
     if (fitted.tasks == 0 || !(fitted.tasks * fitted.cpus_per_task < asked))
         return;
 
-    if (fitted.nodes > 1 && fits_one_node(evidence, &fitted)) {
+    if (fitted.nodes > 1 &&
+        fits_one_node(evidence, &fitted, held->exclusive ? fitted.cpus_per_task : cores)) {
         fitted.nodes = 1;
         most_tasks = fitted.tasks;
     }

@@ -102,6 +102,12 @@ static void raise_memory(const struct summary *summary, double factor, struct si
     }
 }
 
+// The CPUs that --mem-per-cpu was multiplied by: with --hint=nomultithread, only one of each core.
+static double cpus_with_memory(double allocated_bytes, const struct size *held)
+{
+    return allocated_bytes / held->memory_per_cpu;
+}
+
 static void fit_to_use(const struct evidence *evidence, bool may_lower, const struct size *held,
                        struct size *size)
 {
@@ -113,14 +119,18 @@ static void fit_to_use(const struct evidence *evidence, bool may_lower, const st
     FOR_EACH_NODE (node, summary) {
         double safe = node_safe_memory(summary, node),
                tasks = node_tasks(evidence, node, held, size);
-        double cpus = has_new_cores ? tasks * size->cpus_per_task : node->cpus;
+        double cpus = has_new_cores ? tasks * size->cpus_per_task
+                                    : cpus_with_memory(node->memory_allocated_bytes, held);
         if (cpus == 0)
             continue;
         sum += safe;
         // Another time, more tasks may share the node of the hungriest.
-        most = fmax(most, safe * (size->nodes > 1 ? fmax(crowded / tasks, 1) : 1));
+        double shared = safe * (size->nodes > 1 ? fmax(crowded / tasks, 1) : 1);
+        most = fmax(most, has_new_cores ? shared : fmin(shared, fmax(safe, held->memory_per_node)));
         per_cpu = fmax(per_cpu, fmax(safe / cpus, for_the_largest_task(node, held, size)));
-        most_cpus = fmax(most_cpus, size->nodes > 1 ? cpus : size->tasks * size->cpus_per_task);
+        most_cpus =
+            fmax(most_cpus,
+                 size->nodes > 1 || !has_new_cores ? cpus : size->tasks * size->cpus_per_task);
     }
     size->memory_per_node =
         settle(size->nodes > 1 ? most : fmax(most, sum), held->memory_per_node, may_lower);
@@ -132,7 +142,7 @@ static void fit_to_use(const struct evidence *evidence, bool may_lower, const st
         size->memory_per_cpu = fmin(size->memory_per_cpu, floor(node_most / most_cpus / MIB) * MIB);
     }
     // Smaller tasks would otherwise be packed onto fewer nodes, and share one node's memory.
-    if (size->nodes > 1 && size->tasks > size->nodes &&
+    if (size->nodes > 1 && (size->tasks > size->nodes || summary->terms.tasks > 0) &&
         summary->terms.memory_unit != MEMORY_UNIT__PER_CPU &&
         (has_new_cores || size->memory_per_node < held->memory_per_node))
         size->tasks_per_node = crowded;
@@ -144,8 +154,9 @@ void size_fit_memory(const struct evidence *evidence, unsigned resizes, double f
     const struct node_summary *killed_on = summary_oom_node(evidence->summary);
 
     if (resizes & RAISE_MEMORY && size_cores_differ(held, size)) {
-        size->memory_per_node *= held->nodes / size->nodes;
-        size->memory_per_cpu *= evidence->summary->cpus / (size->tasks * size->cpus_per_task);
+        size->memory_per_node *= evidence->busy_nodes / size->nodes;
+        size->memory_per_cpu *= cpus_with_memory(evidence->summary->memory_allocated_bytes, held) /
+                                (size->tasks * size->cpus_per_task);
     }
     if (resizes & RAISE_MEMORY) {
         if (!killed_on || node_reached_memory_limit(killed_on))

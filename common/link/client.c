@@ -124,6 +124,9 @@ int client_stream(const struct client *client, const struct buffer *request, int
         .context = context};
     Frame frame = FRAME__INIT;
 
+    if (!*client->collector->host)
+        return FAIL(failure,
+                    "no collector is set: an admin must add 'collector: HOST' to " SETTINGS_FILE);
     if (exchange.channel.fd < 0)
         return blame_collector(client, failure);
     frame.exchange = exchange.id;
@@ -160,4 +163,13 @@ Reply *client_ask(const struct client *client, struct arena *arena, const struct
     failure_describe(failure, "%s", reply ? reply->error : "the answer cannot be decoded");
     blame_collector(client, failure);
     return NULL;
+}
+
+int client_deliver(void *client, const struct buffer *requests, struct failure *failure)
+{
+    struct arena scratch = {0};
+    int status = client_ask(client, &scratch, requests, failure) ? 0 : -1;
+
+    arena_free(&scratch);
+    return status;
 }

@@ -24,3 +24,6 @@ int client_stream(const struct client *client, const struct buffer *request, int
 // if there is none, if it is not SlurmUser's, or if it is a refusal.
 Reply *client_ask(const struct client *client, struct arena *arena, const struct buffer *request,
                   struct failure *failure);
+
+// The same as a spool_take_fn, whose context is the struct client.
+int client_deliver(void *client, const struct buffer *requests, struct failure *failure);

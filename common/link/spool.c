@@ -6,149 +6,165 @@
 #include <fcntl.h>
 #include <inttypes.h>
 #include <stdio.h>
-#include <string.h>
-#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "common/clock.h"
-#include "common/link/frame.h"
+#include "common/disk.h"
+#include "common/model/buckets.h"
 #include "common/random.h"
 
-#define READY ".request"
-#define BATCH_FILES 256
-#define BATCH_BYTES (FRAME_BODY_MAX_BYTES / 2) // a backup controller adds names before it sends
-#define ID_DIGITS 16
+// How many files a folder may hold with their series, and in all. Without series one is a few KiB.
+static const struct {
+    size_t with_series, in_all;
+} most_files[SPOOL_PLACES] = {[ON_DISK] = {10000, 100000}, [IN_MEMORY] = {128, 16384}};
 
-struct batch {
-    int dir_fd;
-    struct buffer requests;
-    char names[BATCH_FILES][ID_DIGITS + sizeof READY];
-    size_t count;
-};
+// tmpfs gives a folder this much size for each entry.
+#define TMPFS_ENTRY_BYTES 20
 
-static int write_file(const char *path, const struct buffer *content, enum durability durability)
+struct spool node_spool(uid_t slurmd_uid)
 {
-    int fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+    return (struct spool){{LOCALSTATEDIR "/spool/jobeff", "/run/jobeff/spool"}, slurmd_uid, false};
+}
+
+// SlurmUser has no folder in /run that outlasts slurmctld.
+struct spool controller_spool(uid_t slurm_uid)
+{
+    struct spool spool = {{LOCALSTATEDIR "/lib/jobeff/spool"}, slurm_uid, true};
+
+    snprintf(spool.dirs[IN_MEMORY], sizeof spool.dirs[IN_MEMORY], "/dev/shm/jobeff-spool-%u",
+             slurm_uid);
+    return spool;
+}
+
+int spool_open_folder(const struct spool *spool, enum spool_place place)
+{
+    int fd = open(spool->dirs[place],
+                  O_RDONLY | O_DIRECTORY | O_CLOEXEC | (place == IN_MEMORY ? O_NOFOLLOW : 0));
+    struct stat status;
+
+    // Anyone can make a folder of that name in /dev/shm.
+    if (fd < 0 || place == ON_DISK ||
+        (fstat(fd, &status) == 0 && status.st_uid == spool->owner &&
+         !(status.st_mode & (S_IRWXG | S_IRWXO))))
+        return fd;
+    close(fd);
+    errno = EPERM;
+    return -1;
+}
+
+static size_t count_files(const struct spool *spool, enum spool_place place, int dir_fd)
+{
+    struct stat status;
+    size_t count = 0;
+
+    if (spool->is_hurried)
+        return place == IN_MEMORY && fstat(dir_fd, &status) == 0
+                   ? (size_t)status.st_size / TMPFS_ENTRY_BYTES
+                   : 0;
+    DIR *listing = opendir(spool->dirs[place]);
+    while (listing && readdir(listing))
+        count++;
+    if (listing)
+        closedir(listing);
+    return count;
+}
+
+static enum room room_in(const struct spool *spool, enum spool_place place, int dir_fd)
+{
+    size_t files = count_files(spool, place, dir_fd);
+
+    return files >= most_files[place].in_all ? ROOM_FOR_NOTHING
+           : files >= most_files[place].with_series
+               ? MIN(disk_room(spool->dirs[place], 0), ROOM_FOR_SUMMARIES)
+               : disk_room(spool->dirs[place], 0);
+}
+
+static int encode(const Request *request, enum room room, struct buffer *content)
+{
+    Request stamped = *request;
+    struct arena scratch = {0};
+
+    if (request->n_reports > 0) {
+        SET_FIELD(&stamped, boot_id, boot_id());
+        SET_FIELD(&stamped, boot_time_ms, boot_time_ms());
+    }
+    int status = buffer_append_message(content, &stamped.base);
+    if (status < 0 || room == ROOM_FOR_ALL || request->n_reports == 0)
+        return status;
+
+    Request *copy = arena_unpack(&scratch, &request__descriptor, content->bytes, content->size);
+    for (size_t i = 0; copy && i < copy->n_reports; i++)
+        report_cut_series(copy->reports[i]);
+    content->size = 0;
+    status = copy ? buffer_append_message(content, &copy->base) : -1;
+    arena_free(&scratch);
+    return status;
+}
+
+static int write_file(int dir_fd, const struct buffer *content, bool syncs)
+{
+    char draft[SPOOL_ID_DIGITS + sizeof SPOOL_DRAFT], ready[SPOOL_ID_DIGITS + sizeof SPOOL_READY];
+    uint64_t id = random_id();
+
+    snprintf(draft, sizeof draft, "%0*" PRIx64 SPOOL_DRAFT, SPOOL_ID_DIGITS, id);
+    snprintf(ready, sizeof ready, "%0*" PRIx64 SPOOL_READY, SPOOL_ID_DIGITS, id);
+    int fd = openat(dir_fd, draft, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
     if (fd < 0)
         return -1;
 
     errno = ENOSPC; // what a short write means
     bool written = write(fd, content->bytes, content->size) == (ssize_t)content->size &&
-                   (durability == SURVIVES_PROCESS || fdatasync(fd) == 0);
+                   (!syncs || fdatasync(fd) == 0) && renameat(dir_fd, draft, dir_fd, ready) == 0;
     int saved = errno;
     close(fd);
     if (!written)
-        unlink(path);
+        unlinkat(dir_fd, draft, 0);
+    else if (syncs)
+        fsync(dir_fd);
     errno = saved;
     return written ? 0 : -1;
 }
 
-int spool_put(const char *dir, const Request *request, enum durability durability,
-              struct failure *failure)
+// Returns the room that there was, or ROOM_FOR_NOTHING after any failure.
+static enum room put_in(const struct spool *spool, enum spool_place place, const Request *request,
+                        struct failure *failure)
 {
-    char draft[PATH_MAX], ready[PATH_MAX];
+    const char *dir = spool->dirs[place];
     struct buffer content = {0};
-    uint64_t id = random_id();
+    int dir_fd = spool_open_folder(spool, place);
 
-    snprintf(draft, sizeof draft, "%s/%0*" PRIx64 ".draft", dir, ID_DIGITS, id);
-    snprintf(ready, sizeof ready, "%s/%0*" PRIx64 READY, dir, ID_DIGITS, id);
-    int status = buffer_append_message(&content, &request->base);
-    if (status == 0)
-        status = write_file(draft, &content, durability);
-    if (status < 0 && errno == ENOENT && (mkdir(dir, 0700) == 0 || errno == EEXIST))
-        status = write_file(draft, &content, durability);
-    if (status < 0 || rename(draft, ready) < 0)
-        status = FAIL(failure, "cannot write to the spool %s: %m", dir);
+    if (dir_fd < 0 && errno == ENOENT && (mkdir(dir, 0700) == 0 || errno == EEXIST))
+        dir_fd = spool_open_folder(spool, place);
+    enum room room = dir_fd < 0 ? ROOM_FOR_NOTHING : room_in(spool, place, dir_fd);
+    if (dir_fd >= 0 && room == ROOM_FOR_NOTHING) {
+        failure_describe(failure, "the spool %s is full, or its disk nearly so", dir);
+    } else if (dir_fd < 0 || encode(request, room, &content) < 0 ||
+               write_file(dir_fd, &content, !spool->is_hurried) < 0) {
+        failure_describe(failure, "cannot write to the spool %s: %m", dir);
+        room = ROOM_FOR_NOTHING;
+    }
+    if (dir_fd >= 0)
+        close(dir_fd);
     buffer_free(&content);
-    return status;
+    return room;
 }
 
-static bool holds_facts(const struct buffer *content)
+int spool_put(const struct spool *spool, const Request *request, struct failure *failure)
 {
-    struct arena scratch = {0};
-    const Request *request =
-        arena_unpack(&scratch, &request__descriptor, content->bytes, content->size);
-    bool holds = request && request->n_records + request->n_reports > 0;
-    arena_free(&scratch);
-    return holds;
-}
+    enum room room = put_in(spool, ON_DISK, request, failure);
+    struct failure in_memory;
 
-// Returns whether the file holds a Request. One that cannot be read now is left for next time.
-static bool read_request(int dir_fd, const char *name, struct buffer *content)
-{
-    int fd = openat(dir_fd, name, O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK);
-    struct stat status;
-    bool judged = false, valid = false;
-
-    if (fd < 0)
-        return false;
-    if (fstat(fd, &status) == 0) {
-        size_t size = (size_t)status.st_size;
-        bool fits = S_ISREG(status.st_mode) && size <= FRAME_BODY_MAX_BYTES;
-        judged = !fits ||
-                 (buffer_extend(content, size) && read(fd, content->bytes, size) == (ssize_t)size);
-        valid = fits && judged && holds_facts(content);
+    if (room == ROOM_FOR_ALL || (room == ROOM_FOR_SUMMARIES && request->n_reports == 0))
+        return 0;
+    if (room == ROOM_FOR_SUMMARIES) {
+        failure_describe(failure, "the spool %s is nearly full, so series are given up",
+                         spool->dirs[ON_DISK]);
+        return 1;
     }
-    close(fd);
-    if (judged && !valid) {
-        char aside[ID_DIGITS + sizeof ".bad"];
-        snprintf(aside, sizeof aside, "%.*s.bad", ID_DIGITS, name);
-        renameat(dir_fd, name, dir_fd, aside);
-    }
-    return valid;
-}
-
-static int hand_over(struct batch *batch, spool_take_fn *take, void *context,
-                     struct failure *failure)
-{
-    if (batch->count > 0 && take(context, &batch->requests, failure) < 0)
-        return -1;
-    while (batch->count > 0)
-        unlinkat(batch->dir_fd, batch->names[--batch->count], 0);
-    batch->requests.size = 0;
-    return 0;
-}
-
-static bool is_ready(const char *name)
-{
-    return strlen(name) > ID_DIGITS && strcmp(name + ID_DIGITS, READY) == 0;
-}
-
-static int drain(DIR *listing, spool_take_fn *take, void *context, int64_t deadline,
-                 struct failure *failure)
-{
-    struct batch batch = {.dir_fd = dirfd(listing)};
-    struct buffer content = {0};
-    const struct dirent *entry;
-    int status = 0;
-
-    while (status == 0 && ms_until(deadline) > 0 && (entry = readdir(listing))) {
-        content.size = 0;
-        if (!is_ready(entry->d_name) || !read_request(batch.dir_fd, entry->d_name, &content))
-            continue;
-        if (batch.count == BATCH_FILES || batch.requests.size + content.size > BATCH_BYTES)
-            status = hand_over(&batch, take, context, failure);
-        if (status == 0 && buffer_append(&batch.requests, content.bytes, content.size) == 0)
-            memcpy(batch.names[batch.count++], entry->d_name, sizeof batch.names[0]);
-    }
-    if (status == 0)
-        status = hand_over(&batch, take, context, failure);
-    buffer_free(&content);
-    buffer_free(&batch.requests);
-    return status;
-}
-
-int spool_drain(const char *dir, spool_take_fn *take, void *context, int64_t deadline,
-                struct failure *failure)
-{
-    DIR *listing = opendir(dir);
-    if (!listing)
-        return errno == ENOENT ? 0 : FAIL(failure, "cannot read the spool %s: %m", dir);
-
-    int status = 0;
-    if (flock(dirfd(listing), LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK)
-        status = drain(listing, take, context, deadline, failure);
-    closedir(listing);
-    return status;
+    if (put_in(spool, IN_MEMORY, request, &in_memory) == ROOM_FOR_NOTHING)
+        return FAIL(failure, "%s, and %s", failure->text, in_memory.text);
+    failure_describe(failure, "%s; %s stands in until a reboot", failure->text,
+                     spool->dirs[IN_MEMORY]);
+    return 1;
 }

@@ -1,29 +1,42 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// A folder of encoded Requests that wait to be stored, one in each file. Nodes use it while the
-// collector is out of reach, and slurmctld for every record.
+// Encoded Requests that wait to be stored, one in each file. Nodes spool while the collector is out
+// of reach, and slurmctld spools every record.
 #pragma once
+
+#include <sys/types.h>
 
 #include "common/buffer.h"
 #include "common/failure.h"
 #include "common/model/messages.pb-c.h"
 
-#define NODE_SPOOL_DIR LOCALSTATEDIR "/spool/jobeff"
-#define CONTROLLER_SPOOL_NAME "spool" // beside the store
+#define SPOOL_ID_DIGITS 16
+#define SPOOL_READY ".request"
+#define SPOOL_DRAFT ".draft"
 
-enum durability {
-    SURVIVES_PROCESS, // quick enough for slurmctld's lock
-    SURVIVES_POWER_CUT,
+// The folder in memory takes what the one on disk cannot.
+enum spool_place { ON_DISK, IN_MEMORY, SPOOL_PLACES };
+
+struct spool {
+    char dirs[SPOOL_PLACES][256];
+    uid_t owner;
+    bool is_hurried; // slurmctld's lock is held, so nothing is synced or counted on disk
 };
 
-// Makes the folder if need be.
-int spool_put(const char *dir, const Request *request, enum durability durability,
-              struct failure *failure);
+struct spool node_spool(uid_t slurmd_uid);
+struct spool controller_spool(uid_t slurm_uid);
+
+// Makes the folder if need be. Where room is short it leaves the series out. Returns 1 if there is
+// something to log although the request was spooled.
+int spool_put(const struct spool *spool, const Request *request, struct failure *failure);
 
 // Must return 0 only once the requests, joined end to end, are committed.
 typedef int spool_take_fn(void *context, const struct buffer *requests, struct failure *failure);
 
 // Hands over the files in batches that fit a frame, and deletes those that were taken. A file that
 // holds no Request is renamed to end in ".bad". Does nothing while another process drains the
-// folder. Stops at the first failure, and at the deadline.
-int spool_drain(const char *dir, spool_take_fn *take, void *context, int64_t deadline,
+// folder. Fails at the first batch that is not taken, and at the deadline.
+int spool_drain(const struct spool *spool, spool_take_fn *take, void *context, int64_t deadline,
                 struct failure *failure);
+
+// Returns -1 with errno set, also for a folder in memory that is not the owner's alone.
+int spool_open_folder(const struct spool *spool, enum spool_place place);

@@ -4,6 +4,9 @@
 #include <math.h>
 #include <string.h>
 
+// A gap is left by series that were given up. No series of a detail is longer than this.
+#define GAP_BUCKETS_MAX 256
+
 size_t buckets_count(const Series *series)
 {
     return series && series->columns > 0 && series->width_ms > 0 ? series->n_cells / series->columns
@@ -24,13 +27,15 @@ double buckets_value(const Series *series, size_t bucket, uint32_t column)
     return cell == CELL_UNKNOWN ? NAN : (double)(cell - 1);
 }
 
-Series *buckets_splice(struct arena *arena, const Series *stored, Series *latest)
+Series *buckets_splice(struct arena *arena, Series *stored, Series *latest)
 {
+    if (!latest)
+        return stored;
     if (buckets_count(stored) == 0 || stored->width_ms != latest->width_ms ||
         stored->columns != latest->columns)
         return latest;
     int64_t older = (latest->from_ms - stored->from_ms) / stored->width_ms;
-    if (older <= 0 || (size_t)older > buckets_count(stored))
+    if (older <= 0 || (size_t)older > buckets_count(stored) + GAP_BUCKETS_MAX)
         return latest;
 
     size_t older_cells = (size_t)older * stored->columns;
@@ -41,8 +46,26 @@ Series *buckets_splice(struct arena *arena, const Series *stored, Series *latest
     whole->n_cells = older_cells + latest->n_cells;
     if (!(whole->cells = arena_array(arena, whole->n_cells, sizeof(cell_t))))
         return NULL;
-    memcpy(whole->cells, stored->cells, older_cells * sizeof(cell_t));
+    memcpy(whole->cells, stored->cells, MIN(older_cells, stored->n_cells) * sizeof(cell_t));
     if (latest->n_cells > 0)
         memcpy(whole->cells + older_cells, latest->cells, latest->n_cells * sizeof(cell_t));
     return whole;
+}
+
+void report_drop_series(Report *report)
+{
+    if (report->cores)
+        report->cores->series = NULL;
+    for (size_t i = 0; i < report->n_processes; i++)
+        report->processes[i]->cpu_series = NULL;
+    for (size_t i = 0; i < report->n_gpus; i++)
+        report->gpus[i]->series = NULL;
+}
+
+void report_cut_series(Report *report)
+{
+    if (buckets_count(report->series) > 0)
+        SET_FIELD(report, series_cut, true);
+    report->series = NULL;
+    report_drop_series(report);
 }

@@ -19,5 +19,11 @@ bool buckets_span(const Series *series, size_t bucket, struct span covered, stru
 double buckets_value(const Series *series, size_t bucket, uint32_t column);
 
 // A report holds a series only from where it changed. This puts the stored buckets before that in
-// front. NULL when memory runs out.
-Series *buckets_splice(struct arena *arena, const Series *stored, Series *latest);
+// front. Either may be NULL. So is the result if both are, and when memory runs out.
+Series *buckets_splice(struct arena *arena, Series *stored, Series *latest);
+
+// Unlinks the series of cores, processes and GPUs.
+void report_drop_series(Report *report);
+
+// Unlinks all of its series, and marks it so.
+void report_cut_series(Report *report);

@@ -220,6 +220,11 @@ static int list_nodes_and_reasons(struct arena *arena, const Run *run, struct su
             add_reason(summary, utf8_repair(arena, reason->text), reason->is_main);
         }
 
+    for (size_t i = 0; i < run->n_reports; i++)
+        if (run->reports[i]->series_cut)
+            add_reason(summary, "some or all of the series, as a disk of jobeff's was nearly full",
+                       true);
+
     for (; list.count < summary->node_count; list.count++) {
         struct node_summary *node = &summary->nodes[list.count];
         add_reason(summary, node->omission, true);

@@ -28,6 +28,7 @@ struct terms terms_of(const Record *record, const Record *claim)
     if (!asked)
         return terms;
     terms.is_known = true;
+    terms.is_claimed = asked == claimed;
     terms.tasks = asked->tasks;
     terms.tasks_per_node = asked->tasks_per_node;
     terms.cpus_per_task = asked->cpus_per_task;
@@ -36,7 +37,9 @@ struct terms terms_of(const Record *record, const Record *claim)
     terms.memory_unit = asked->memory_unit <= MEMORY_UNIT__PER_GPU ? asked->memory_unit : 0;
     terms.memory_is_default = asked->memory_is_default;
     terms.exclusive = asked->exclusive;
-    terms.wants_warning = asked->wants_warning;
+    // Nextflow gives every job a --signal, only to clean up.
+    terms.wants_warning =
+        asked->wants_warning && !(record && record->name && strncmp(record->name, "nf-", 3) == 0);
     terms.gpu_option = MIN(asked->gpu_option, GPU_OPTION__OTHER);
     // To slurmctld, --gpus-per-node is --gres.
     if (terms.gpu_option == GPU_OPTION__GRES && claimed &&

@@ -8,6 +8,7 @@
 
 struct terms {
     bool is_known;
+    bool is_claimed; // a step's environment has no --exclusive, no --signal and no type in --gres
     uint32_t tasks, tasks_per_node, cpus_per_task, cpus_per_gpu;
     uint64_t memory_mib;
     MemoryUnit memory_unit;

@@ -7,6 +7,7 @@
 
 #include "common/model/buckets.h"
 #include "common/model/runs.h"
+#include "common/model/sound.h"
 #include "common/store/sql.h"
 
 // While a run merely goes on, its row in `jobs` is rewritten this often at most. Otherwise a job on
@@ -17,16 +18,11 @@ struct touched_job {
     int64_t job_id, uid, since_ms;
 };
 
-struct adding {
-    struct store *store;
-    struct buffer touched; // of struct touched_job
-};
-
 // Where a report is filed.
 struct filing {
     int64_t report, run, start_ms;
     bool summary_is_fresh;
-    const Report *stored; // the revision before, if it has series to carry over
+    const Report *stored; // the revision before, or NULL
 };
 
 static void touch(struct adding *adding, uint32_t job_id, uint32_t uid, int64_t since_ms)
@@ -36,17 +32,22 @@ static void touch(struct adding *adding, uint32_t job_id, uint32_t uid, int64_t 
         sql_fail(adding->store, "out of memory");
 }
 
-static void add_record(struct adding *adding, const Record *record)
+void adding_record(struct adding *adding, const Record *record)
 {
     static const char put[] =
         "INSERT INTO records (run, job_id, uid, submit_time, restart_count, resize, precedence,"
         " message) VALUES (0, ?1, ?2, ?3, ?4, ?5, ?6, ?7)"
         " ON CONFLICT (job_id, uid, submit_time, restart_count, resize) DO UPDATE"
         " SET precedence = ?6, message = ?7 WHERE ?6 < precedence";
-    // Requeueing a job that has ended reports that ending again, with a later time.
-    int64_t precedence = 2 * record->end_time + record->requeued;
+
     char resize[64] = "";
 
+    if (!record_is_sound(record)) {
+        sql_reject(adding->store, "its figures are out of bounds");
+        return;
+    }
+    // Requeueing a job that has ended reports that ending again, with a later time.
+    int64_t precedence = 2 * record->end_time + record->requeued;
     if (record->resizing)
         snprintf(resize, sizeof resize, "at %" PRId64 " from %zu nodes", record->end_time,
                  record->n_node_cpus);
@@ -130,8 +131,7 @@ static bool find_filing(struct store *store, struct arena *arena, const Report *
                               .start_ms = sqlite3_column_int64(row, 2)};
     filing->summary_is_fresh = (filing->start_ms + report->end_ms) / SECOND_MS <
                                sqlite3_column_int64(row, 4) + REFRESH_SECONDS;
-    if (report->cores || report->n_gpus > 0)
-        filing->stored = sql_message(store, row, 5, arena, &report__descriptor);
+    filing->stored = sql_message(store, row, 5, arena, &report__descriptor);
     if ((int64_t)report->revision <= sqlite3_column_int64(row, 3))
         return false;
 
@@ -157,7 +157,9 @@ static int carry_over_series(struct arena *arena, const Report *stored, Report *
 
     if (!cores || !gpus || !(copy->gpus = arena_array(arena, copy->n_gpus, sizeof(void *))))
         return -1;
-    if (copy->cores && copy->cores->series && stored->cores) {
+    if (stored->series_cut)
+        SET_FIELD(copy, series_cut, true);
+    if (copy->cores && stored->cores && stored->cores->series) {
         *cores = *copy->cores;
         copy->cores = cores;
         if (!(cores->series = buckets_splice(arena, stored->cores->series, cores->series)))
@@ -166,7 +168,7 @@ static int carry_over_series(struct arena *arena, const Report *stored, Report *
     for (size_t i = 0; i < copy->n_gpus; i++) {
         gpus[i] = *latest[i];
         copy->gpus[i] = &gpus[i];
-        if (i < stored->n_gpus && gpus[i].series &&
+        if (i < stored->n_gpus && stored->gpus[i]->series &&
             !(gpus[i].series = buckets_splice(arena, stored->gpus[i]->series, gpus[i].series)))
             return -1;
     }
@@ -198,6 +200,27 @@ static void add_report(struct adding *adding, struct arena *arena, const Report 
         touch(adding, report->job_id, report->uid, filing.start_ms);
 }
 
+void adding_report(struct adding *adding, const Report *report, int64_t clock_error_ms)
+{
+    struct arena scratch = {0};
+    struct buffer encoded = {0};
+    Report *cut = NULL;
+
+    if (!report_is_sound(report)) {
+        sql_reject(adding->store, "its figures are out of bounds");
+    } else if (adding->has_room_for_series) {
+        add_report(adding, &scratch, report, clock_error_ms);
+    } else if (buffer_append_message(&encoded, &report->base) == 0 &&
+               (cut = arena_unpack(&scratch, &report__descriptor, encoded.bytes, encoded.size))) {
+        report_cut_series(cut);
+        add_report(adding, &scratch, cut, clock_error_ms);
+    } else {
+        sql_fail(adding->store, "out of memory");
+    }
+    buffer_free(&encoded);
+    arena_free(&scratch);
+}
+
 static int compare_touched(const void *left, const void *right)
 {
     const struct touched_job *a = left, *b = right;
@@ -206,7 +229,7 @@ static int compare_touched(const void *left, const void *right)
     return a->uid != b->uid ? COMPARE(a->uid, b->uid) : COMPARE(a->since_ms, b->since_ms);
 }
 
-static void settle_touched(struct adding *adding, int64_t now_ms)
+void adding_settle(struct adding *adding, int64_t now_ms)
 {
     struct touched_job *jobs = (struct touched_job *)adding->touched.bytes;
     size_t count = adding->touched.size / sizeof *jobs;
@@ -216,24 +239,5 @@ static void settle_touched(struct adding *adding, int64_t now_ms)
     for (size_t i = 0; i < count; i++)
         if (i == 0 || jobs[i].job_id != jobs[i - 1].job_id || jobs[i].uid != jobs[i - 1].uid)
             settle_job(adding->store, jobs[i].job_id, jobs[i].uid, jobs[i].since_ms, now_ms);
-}
-
-int store_add(struct store *store, const struct delivery *deliveries, size_t count, int64_t now_ms,
-              struct failure *failure)
-{
-    struct adding adding = {.store = store};
-
-    SQL_RUN(store, "BEGIN IMMEDIATE", "");
-    for (const struct delivery *delivery = deliveries; delivery < deliveries + count; delivery++) {
-        for (size_t i = 0; i < delivery->request->n_records; i++)
-            add_record(&adding, delivery->request->records[i]);
-        for (size_t i = 0; i < delivery->request->n_reports; i++) {
-            struct arena scratch = {0};
-            add_report(&adding, &scratch, delivery->request->reports[i], delivery->clock_error_ms);
-            arena_free(&scratch);
-        }
-    }
-    settle_touched(&adding, now_ms);
-    buffer_free(&adding.touched);
-    return sql_finish(store, failure);
+    buffer_free(&adding->touched);
 }

@@ -22,7 +22,7 @@ struct answering {
 static void send_piece(struct answering *answering, const Reply *piece)
 {
     struct failure failure;
-    if (!answering->store->failed && answering->sink(answering->context, piece, &failure) < 0)
+    if (!answering->store->fault && answering->sink(answering->context, piece, &failure) < 0)
         sql_fail(answering->store, failure.text);
 }
 
@@ -137,7 +137,7 @@ static void send_run(struct answering *answering, sqlite3_stmt *row)
 
     facts_load(store, &facts, job_id, uid, id);
     Run run = facts_as_run(&facts), *list = &run;
-    for (size_t i = 0; !store->failed && i < run.n_reports; i++) {
+    for (size_t i = 0; !store->fault && i < run.n_reports; i++) {
         if (!answering->query->series)
             report_drop_series(run.reports[i]);
         if (!answering->query->details)
@@ -179,7 +179,7 @@ static int show_life(void *context)
     struct answering *answering = context;
 
     send_piece(answering, &nothing);
-    return answering->store->failed;
+    return answering->store->fault != NO_FAULT;
 }
 
 int store_answer(struct store *store, const Query *query, struct viewer viewer, reply_sink_fn *sink,

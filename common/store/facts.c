@@ -39,16 +39,6 @@ Run facts_as_run(const struct facts *facts)
     return run;
 }
 
-void report_drop_series(Report *report)
-{
-    if (report->cores)
-        report->cores->series = NULL;
-    for (size_t i = 0; i < report->n_processes; i++)
-        report->processes[i]->cpu_series = NULL;
-    for (size_t i = 0; i < report->n_gpus; i++)
-        report->gpus[i]->series = NULL;
-}
-
 void facts_free(struct facts *facts)
 {
     arena_free(&facts->arena);

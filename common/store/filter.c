@@ -104,10 +104,16 @@ void filter_append(sqlite3_str *sql, const Filter *filter, struct viewer viewer)
     // The + keeps SQLite off the indexes of users and times, where ids say more.
     const char *plus = filter->n_jobs > 0 ? "+" : "";
 
-    if (viewer.sees_all)
+    if (viewer.sees_all) {
         sqlite3_str_appendall(sql, "1");
-    else
+    } else if (viewer.account_count == 0) {
         sqlite3_str_appendf(sql, "%suid = %u", plus, viewer.uid);
+    } else {
+        // Only Slurm's record has a submit time. Until it comes, the account is the job's own word.
+        sqlite3_str_appendf(sql, "(+uid = %u OR submit_time NOT NULL AND ", viewer.uid);
+        append_texts(sql, "account", viewer.accounts, viewer.account_count);
+        sqlite3_str_appendall(sql, ")");
+    }
     if (filter->n_jobs > 0)
         require_job(sql, filter);
     require_id(sql, *plus ? "+uid" : "uid", filter->uids, filter->n_uids, "user", filter->users,

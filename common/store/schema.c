@@ -31,6 +31,12 @@ static const char source_tables[] =
     "  message BLOB NOT NULL, -- a Report of messages.proto, without what samples holds\n"
     "  UNIQUE (job_id, uid, ledger)\n"
     ");\n"
+    "CREATE TABLE rejected ( -- messages that could not be stored; it should be empty\n"
+    "  time INTEGER NOT NULL, -- Unix time\n"
+    "  why TEXT NOT NULL,\n"
+    "  kind TEXT NOT NULL, -- Record or Report\n"
+    "  message BLOB NOT NULL\n"
+    ");\n"
     "CREATE INDEX records_by_run ON records (run);\n"
     "CREATE INDEX reports_by_run ON reports (run);\n"
     "CREATE INDEX jobs_by_id ON jobs (job_id);\n"
@@ -112,29 +118,44 @@ static void create_tables(struct store *store)
     sqlite3_free(script);
 }
 
-static int64_t ask_number(struct store *store, const char *sql)
+static void check_version(struct store *store)
 {
-    sqlite3_stmt *row = sql_bind(store, sql, "");
-    int64_t number = sql_step(store, row) ? sqlite3_column_int64(row, 0) : 0;
-    sqlite3_reset(row);
-    return number;
+    int64_t version = sql_number(store, "PRAGMA user_version");
+    struct failure why;
+
+    if (version == FORMAT_VERSION)
+        return;
+    failure_describe(&why, "it has format %lld, and this jobeff knows format %d; upgrade jobeff",
+                     (long long)version, FORMAT_VERSION);
+    sqlite3_db_config(store->db, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, NULL);
+    sql_fail(store, why.text);
+}
+
+// An admin may have moved or replaced the file since the last write.
+void schema_begin_writing(struct store *store)
+{
+    int has_moved = 0;
+
+    sqlite3_file_control(store->db, "main", SQLITE_FCNTL_HAS_MOVED, &has_moved);
+    if (has_moved) {
+        // The log has stayed behind, and the file is not whole without it.
+        sqlite3_wal_checkpoint_v2(store->db, NULL, SQLITE_CHECKPOINT_TRUNCATE, NULL, NULL);
+        sql_fail(store, "it was moved or deleted while in use");
+    }
+    SQL_RUN(store, "BEGIN IMMEDIATE", "");
+    check_version(store);
 }
 
 void schema_check(struct store *store, enum store_mode mode)
 {
-    int64_t version = ask_number(store, "PRAGMA user_version");
-    bool is_ours = ask_number(store, "PRAGMA application_id") == APPLICATION_ID;
-    bool is_new = !is_ours && ask_number(store, "SELECT count(*) FROM sqlite_master") == 0;
+    bool is_ours = sql_number(store, "PRAGMA application_id") == APPLICATION_ID;
+    bool is_new = !is_ours && sql_number(store, "SELECT count(*) FROM sqlite_master") == 0;
 
-    if (is_ours && version != FORMAT_VERSION) {
-        struct failure why;
-        failure_describe(&why,
-                         "it has format %lld, and this jobeff knows format %d; upgrade jobeff",
-                         (long long)version, FORMAT_VERSION);
-        sql_fail(store, why.text);
-    } else if (!is_ours && !(is_new && mode == STORE_WRITE)) {
+    if (is_ours)
+        check_version(store);
+    else if (!(is_new && mode == STORE_WRITE))
         sql_fail(store, "not a jobeff store");
-    } else if (mode == STORE_WRITE) {
+    if (mode == STORE_WRITE) {
         // FULL, because a sender forgets what has been acknowledged.
         sql_script(store, "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL;"
                           "PRAGMA journal_size_limit = 67108864");

@@ -153,7 +153,7 @@ char *select_build(struct store *store, const Query *query, struct viewer viewer
     if (query->totals_by && query->n_fields == 0)
         sql_fail(store, "totals need fields");
     sqlite3_str_appendall(sql, query->n_fields > 0 ? "SELECT " : "SELECT run, job_id, uid");
-    for (size_t i = 0; !store->failed && i < query->n_fields; i++) {
+    for (size_t i = 0; !store->fault && i < query->n_fields; i++) {
         sqlite3_str_appendall(sql, i > 0 ? ", " : "");
         append_field(store, sql, query, query->fields[i], false);
     }
@@ -163,7 +163,7 @@ char *select_build(struct store *store, const Query *query, struct viewer viewer
         sqlite3_str_appendall(sql, " FROM jobs WHERE ");
         filter_append(sql, query->filter, viewer);
     }
-    if (!store->failed)
+    if (!store->fault)
         append_order(store, sql, query);
     return sql_finish_text(store, sql, "");
 }

@@ -150,13 +150,13 @@ static bool settle_once(struct store *store, int64_t job_id, int64_t uid, int64_
 
     load_runs(&settling, job_id, uid, since_ms);
     Run all = facts_as_run(&settling.facts);
-    if (!store->failed && rows->size > 0) {
+    if (!store->fault && rows->size > 0) {
         qsort(rows->bytes, rows->size / sizeof(struct fact_row), sizeof(struct fact_row),
               compare_rows);
         if (runs_assign(&settling.facts.arena, &all, &runs) < 0)
             sql_fail(store, "out of memory");
     }
-    for (size_t i = 0; !store->failed && i < runs.count; i++)
+    for (size_t i = 0; !store->fault && i < runs.count; i++)
         write_run(&settling, &runs.list[i]);
 
     const int64_t *merged_away = (const int64_t *)settling.unclaimed.bytes;

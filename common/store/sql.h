@@ -8,6 +8,8 @@
 #include <sqlite3.h>
 
 #include "common/buffer.h"
+#include "common/disk.h"
+#include "common/model/buckets.h"
 #include "common/model/fields.h"
 #include "common/store/store.h"
 
@@ -19,9 +21,17 @@
 // Puts running jobs after all others. This text too must be the same as in the indexes.
 #define END_OR_NEVER "ifnull(end_time, 1000000000000)"
 
+enum fault {
+    NO_FAULT,
+    FAULT_PASSING,    // such as a lock, or a full disk
+    FAULT_OF_MESSAGE, // it would come again with the same message, but not with others
+    FAULT_OF_FILE,
+};
+
 struct store {
     sqlite3 *db;
-    bool failed;
+    enum fault fault;
+    bool is_damaged;
     struct failure failure;
     struct {
         const char *sql;
@@ -33,7 +43,10 @@ struct store {
     int64_t series_deleted_until; // spares store_tidy the runs that it has already been through
 };
 
+void sql_check(struct store *store, int status);
 void sql_fail(struct store *store, const char *cause);
+void sql_reject(struct store *store, const char *cause);
+void sql_forget_fault(struct store *store);
 
 // Prepares on first use, so the text must outlive the store. Binds one argument to ?1, ?2... for
 // each letter of `types`: i an int64_t, t a string, m a pointer to a message's base.
@@ -43,6 +56,9 @@ sqlite3_stmt *sql_bind(struct store *store, const char *sql, const char *types, 
 bool sql_step(struct store *store, sqlite3_stmt *statement);
 
 #define SQL_RUN(store, ...) sql_step(store, sql_bind(store, __VA_ARGS__))
+
+// The first column of the first row, or 0.
+int64_t sql_number(struct store *store, const char *sql);
 
 // For SQL that runs once.
 void sql_script(struct store *store, const char *sql);
@@ -62,6 +78,7 @@ void *sql_message(struct store *store, sqlite3_stmt *row, int column, struct are
 
 // schema.c
 void schema_check(struct store *store, enum store_mode mode);
+void schema_begin_writing(struct store *store);
 void schema_build_statements(struct store *store, enum store_mode mode);
 
 // select.c and filter.c
@@ -86,8 +103,17 @@ void facts_load(struct store *store, struct facts *facts, int64_t job_id, int64_
 Run facts_as_run(const struct facts *facts);
 void facts_free(struct facts *facts);
 
-// Unlinks the series of cores, processes and GPUs.
-void report_drop_series(Report *report);
+// add.c
+
+struct adding {
+    struct store *store;
+    bool has_room_for_series;
+    struct buffer touched; // the jobs that adding_settle has yet to settle
+};
+
+void adding_record(struct adding *adding, const Record *record);
+void adding_report(struct adding *adding, const Report *report, int64_t clock_error_ms);
+void adding_settle(struct adding *adding, int64_t now_ms);
 
 // figures.c: the plain tables.
 

@@ -7,16 +7,27 @@
 
 enum store_mode { STORE_READ, STORE_WRITE };
 
-// Refuses, and leaves untouched, a file that is not a store of this format.
+// Refuses, and leaves untouched, a file that is not a store of this format. Refuses to write on a
+// network file system.
 struct store *store_open(const char *path, enum store_mode mode, struct failure *failure);
 void store_close(struct store *store);
+
+int store_check_place(const char *path, struct failure *failure);
+
+// Whether some call has found the file to be so. It should then be closed, and left alone.
+bool store_is_damaged(const struct store *store);
+
+// Readers keep the write-ahead log from being folded into the store. This waits a moment for them.
+uint64_t store_log_bytes(const struct store *store);
+int store_fold_log(struct store *store, struct failure *failure);
 
 struct delivery {
     const Request *request;
     int64_t clock_error_ms; // what to add to the sender's clock
 };
 
-// Commits all or nothing. What the store already has changes nothing.
+// Commits all or nothing. What the store already has changes nothing. Returns 1 if it committed,
+// but has something to tell: that it set a message aside, or gave up series.
 int store_add(struct store *store, const struct delivery *deliveries, size_t count, int64_t now_ms,
               struct failure *failure);
 
@@ -28,6 +39,8 @@ int store_tidy(struct store *store, int64_t now_ms, int64_t keep_series_ms, int6
 struct viewer {
     uint32_t uid;
     bool sees_all;
+    char **accounts; // whose jobs they see as well as their own
+    size_t account_count;
 };
 
 #define ROW_FIELDS_MAX 64 // a Row has as many bits

@@ -55,7 +55,7 @@ static void delete_series_of(struct store *store, const struct chosen_run *chose
     facts_load(store, &facts, chosen->job_id, chosen->uid, chosen->run);
     Run run = facts_as_run(&facts);
     const struct fact_row *rows = (const struct fact_row *)facts.rows.bytes;
-    for (size_t i = 0; !store->failed && i < run.n_reports; i++) {
+    for (size_t i = 0; !store->fault && i < run.n_reports; i++) {
         report_drop_series(run.reports[i]);
         SQL_RUN(store, "UPDATE reports SET message = ?1 WHERE report = ?2", "mi",
                 &run.reports[i]->base, rows[run.n_records + i].rowid);
@@ -74,7 +74,7 @@ static bool delete_series(struct store *store, int64_t before)
 
     for (size_t i = 0; i < count; i++)
         delete_series_of(store, &runs[i]);
-    if (!store->failed)
+    if (!store->fault)
         store->series_deleted_until = count == RUNS_AT_A_TIME ? runs[count - 1].time : before;
     return count == RUNS_AT_A_TIME;
 }
@@ -97,7 +97,7 @@ static bool delete_jobs(struct store *store, int64_t before)
 int store_tidy(struct store *store, int64_t now_ms, int64_t keep_series_ms, int64_t keep_jobs_ms,
                struct failure *failure)
 {
-    SQL_RUN(store, "BEGIN IMMEDIATE", "");
+    schema_begin_writing(store);
     bool more = settle_silent(store, now_ms);
     if (keep_jobs_ms > 0)
         more |= delete_jobs(store, (now_ms - keep_jobs_ms) / SECOND_MS);

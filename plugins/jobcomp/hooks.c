@@ -3,15 +3,18 @@
 // spool, and starts the collector, which does the rest.
 //
 // Slurm looks up only the hooks of its own release, so one file serves every jobcomp interface.
-// Every hook returns success, since slurmctld dies at start on anything else.
+// The hooks that slurmctld calls at its start return success, since it dies on anything else.
 #include <errno.h>
 #include <slurm/slurm_errno.h>
 #include <slurm/spank.h> // the one public header that declares Slurm's logging
 #include <stdio.h>
 #include <string.h>
+#include <unistd.h>
 
+#include "common/clock.h"
 #include "common/link/spool.h"
 #include "common/settings.h"
+#include "plugins/jobcomp/chain.h"
 #include "plugins/jobcomp/launcher.h"
 #include "plugins/jobcomp/record.h"
 #include "plugins/jobcomp/release.h"
@@ -21,7 +24,7 @@ EXPORT const char plugin_type[] = "jobcomp/jobeff";
 
 EXPORT int init(void);
 EXPORT int fini(void);
-EXPORT int jobcomp_p_set_location(void); // 22.05 also passes JobCompLoc, which is not used
+EXPORT int jobcomp_p_set_location(char *location); // only 22.05 passes it, and only it reads it
 EXPORT int jobcomp_p_log_record(void *job);
 EXPORT int jobcomp_p_record_job_start(void *job, uint32_t event);
 EXPORT int jobcomp_p_record_job_end(void *job, uint32_t event);
@@ -29,7 +32,8 @@ EXPORT void *jobcomp_p_get_jobs(void *conditions);
 
 // Slurm calls one hook at a time.
 static bool in_controller, records_are_readable;
-static char spool_dir[PATH_MAX];
+static struct spool spool;
+static int64_t next_remark_ms;
 
 static void complain(const char *message)
 {
@@ -45,17 +49,18 @@ static void keep_collector_running(void)
 
 int init(void)
 {
+    static struct settings settings;
     struct failure failure;
 
+    settings_load(&settings, NULL, complain);
+    if (*settings.also_jobcomp && chain_load(settings.also_jobcomp, &failure) < 0)
+        complain(failure.text);
     // sacct -c loads this plugin too, as any user.
     in_controller = strcmp(program_invocation_short_name, "slurmctld") == 0;
     if (!in_controller)
         return SLURM_SUCCESS;
 
-    struct settings settings;
-    settings_load(&settings, NULL, complain);
-    settings_beside_store(&settings, CONTROLLER_SPOOL_NAME, spool_dir);
-
+    spool = controller_spool(geteuid());
     records_are_readable = release_check(&failure) == 0;
     if (!records_are_readable)
         complain(failure.text);
@@ -66,55 +71,64 @@ int init(void)
 int fini(void)
 {
     launcher_stop();
+    chain_unload();
     return SLURM_SUCCESS;
 }
 
-int jobcomp_p_set_location(void)
+int jobcomp_p_set_location(char *location)
 {
+    if (CHAIN(jobcomp_p_set_location, SLURM_SUCCESS, location) != SLURM_SUCCESS)
+        complain("also_jobcomp: that plugin cannot use its location");
     return SLURM_SUCCESS;
 }
 
 // The scheduler waits while this runs.
-int jobcomp_p_log_record(void *job)
+static void spool_record(const void *job)
 {
-    if (!in_controller)
-        return SLURM_SUCCESS;
-    keep_collector_running();
-    if (!records_are_readable)
-        return SLURM_SUCCESS;
-
     struct arena arena = {0};
-    struct failure failure;
+    struct failure failure = {"out of memory"};
     Record *record = record_copy(&arena, job);
     Request request = REQUEST__INIT;
 
     request.records = &record;
     request.n_records = 1;
-    if (!record)
-        complain("no memory to copy a job's record");
-    else if (spool_put(spool_dir, &request, SURVIVES_PROCESS, &failure) < 0)
-        slurm_error(
-            "jobeff: the record of job %u is lost: %s; SlurmUser must own the store's folder",
-            record->job_id, failure.text);
+    int status = record ? spool_put(&spool, &request, &failure) : -1;
+    if (status < 0) {
+        slurm_error("jobeff: the record of job %u is lost: %s", record ? record->job_id : 0,
+                    failure.text);
+    } else if (status > 0 && ms_until(next_remark_ms) == 0) {
+        complain(failure.text);
+        next_remark_ms = monotonic_ms() + MINUTE_MS;
+    }
     arena_free(&arena);
-    return SLURM_SUCCESS;
+}
+
+static void take_record(const void *job)
+{
+    if (in_controller)
+        keep_collector_running();
+    if (in_controller && records_are_readable)
+        spool_record(job);
+}
+
+int jobcomp_p_log_record(void *job)
+{
+    take_record(job);
+    return CHAIN(jobcomp_p_log_record, SLURM_SUCCESS, job);
 }
 
 int jobcomp_p_record_job_start(void *job, uint32_t event)
 {
-    (void)job;
-    (void)event;
-    return SLURM_SUCCESS;
+    return CHAIN(jobcomp_p_record_job_start, SLURM_SUCCESS, job, event);
 }
 
 int jobcomp_p_record_job_end(void *job, uint32_t event)
 {
-    (void)event;
-    return jobcomp_p_log_record(job);
+    take_record(job);
+    return CHAIN(jobcomp_p_record_job_end, SLURM_SUCCESS, job, event);
 }
 
 void *jobcomp_p_get_jobs(void *conditions)
 {
-    (void)conditions;
-    return NULL;
+    return CHAIN(jobcomp_p_get_jobs, NULL, conditions);
 }

@@ -30,6 +30,11 @@ bool courier_has_collector(const struct step *step)
     return *step->settings.collector.host;
 }
 
+bool courier_keeps_readings(const struct step *step)
+{
+    return courier_has_collector(step) || site_keeps_history(step->slurm_conf);
+}
+
 static bool is_in_outage(void)
 {
     struct stat status;
@@ -94,8 +99,10 @@ static int send_spooled(void *data, const struct buffer *requests, struct failur
 static void send_spool(void *data)
 {
     const struct parcel *parcel = data;
+    const struct spool spool = node_spool(geteuid());
     struct failure failure;
-    spool_drain(NODE_SPOOL_DIR, send_spooled, data, parcel->deadline, &failure);
+
+    spool_drain(&spool, send_spooled, data, parcel->deadline, &failure);
 }
 
 static void send_both(void *data)
@@ -162,11 +169,15 @@ void courier_flush(const struct step *step, int64_t deadline)
 
 int courier_spool(const Request *request)
 {
+    const struct spool spool = node_spool(geteuid());
     struct failure failure;
-    int status = spool_put(NODE_SPOOL_DIR, request, SURVIVES_POWER_CUT, &failure);
+    int status = spool_put(&spool, request, &failure);
+
     if (status < 0)
+        failure_describe(&failure, "readings are lost: %s", failure.text);
+    if (status != 0)
         log_quietly(failure.text);
-    return status;
+    return MIN(status, 0);
 }
 
 struct errand *courier_dispatch(const struct step *step, const Request *request)

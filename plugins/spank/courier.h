@@ -10,6 +10,9 @@
 
 bool courier_has_collector(const struct step *step);
 
+// Also while the settings name no collector by mistake: the readings are then spooled.
+bool courier_keeps_readings(const struct step *step);
+
 // Returns by the deadline. Once a call has run into it, calls on this node fail at once for a
 // while, so that an outage does not slow every step.
 Reply *courier_ask(const struct step *step, const Request *request, int64_t deadline,

@@ -9,21 +9,21 @@
 
 #define EPILOG_MS (COURIER_WAIT_MS + 3 * SECOND_MS) // leaves time to spool
 
-static int deliver(const struct step *job, const Request *request, struct arena *arena)
+static void deliver(const struct step *job, const Request *request, struct arena *arena)
 {
     int64_t deadline = monotonic_ms() + COURIER_WAIT_MS;
     struct failure failure;
 
     if (courier_ask(job, request, deadline, arena, &failure)) {
         courier_flush(job, deadline);
-        return 0;
+        return;
     }
     failure_describe(&failure, "spooling the readings of job %u: %s", job->job_id, failure.text);
     log_quietly(failure.text);
-    return courier_spool(request);
+    courier_spool(request);
 }
 
-static int send_closing(struct step *job, const struct ledger_key *key)
+static void send_closing(struct step *job, const struct ledger_key *key)
 {
     Report closing = REPORT__INIT, *reports[2] = {&closing};
     Request request = REQUEST__INIT;
@@ -52,9 +52,8 @@ static int send_closing(struct step *job, const struct ledger_key *key)
         ledger_file_close(&file);
     }
     if (status == 0)
-        status = deliver(job, &request, &arena);
+        deliver(job, &request, &arena);
     arena_free(&arena);
-    return status;
 }
 
 static void close_job(void *data)
@@ -62,9 +61,10 @@ static void close_job(void *data)
     struct step *job = data;
     const struct ledger_key key = {.dir = LEDGER_DIR, .node = job->node, .job_id = job->job_id};
 
-    // A ledger that could be neither sent nor spooled stays, for a later step to rescue.
-    if (!courier_has_collector(job) || send_closing(job, &key) == 0)
-        ledger_file_remove(&key);
+    if (courier_keeps_readings(job))
+        send_closing(job, &key);
+    // Even if it could be neither sent nor spooled: a long outage must not fill /run.
+    ledger_file_remove(&key);
 }
 
 static void keep(void *data)

@@ -19,7 +19,7 @@ static int rescue(void *step, const struct ledger *ledger)
 
     request.reports = &report;
     request.n_reports = 1;
-    int status = !courier_has_collector(step) ? 0 : report ? courier_spool(&request) : -1;
+    int status = !courier_keeps_readings(step) ? 0 : report ? courier_spool(&request) : -1;
     arena_free(&arena);
     return status;
 }

@@ -10,11 +10,16 @@
 // From the weakest to the strongest.
 enum scope { CLUSTER, DEFAULT_LINE, OWN_LINE, SCOPE_COUNT, ELSEWHERE = SCOPE_COUNT };
 
-enum count { CPUS, BOARDS, SOCKETS, CORES, THREADS, MEMORY, COUNT_COUNT };
+enum count { CPUS, BOARDS, SOCKETS, CORES, THREADS, MEMORY, RESERVED_MEMORY, COUNT_COUNT };
 
 static const char *const count_keys[COUNT_COUNT] = {
-    [CPUS] = "CPUs Procs",      [BOARDS] = "Boards",          [SOCKETS] = "Sockets SocketsPerBoard",
-    [CORES] = "CoresPerSocket", [THREADS] = "ThreadsPerCore", [MEMORY] = "RealMemory",
+    [CPUS] = "CPUs Procs",
+    [BOARDS] = "Boards",
+    [SOCKETS] = "Sockets SocketsPerBoard",
+    [CORES] = "CoresPerSocket",
+    [THREADS] = "ThreadsPerCore",
+    [MEMORY] = "RealMemory",
+    [RESERVED_MEMORY] = "MemSpecLimit",
 };
 
 struct search {
@@ -76,6 +81,8 @@ static void read_policy(Offer *offer, const struct conf_pair *pair)
         SET_FIELD(offer, default_memory_unit,
                   per_cpu ? MEMORY_UNIT__PER_CPU : MEMORY_UNIT__PER_NODE);
     }
+    if (conf_key_is(pair, "MaxMemPerNode") && parse_uint32(pair->value, &mib) == 0)
+        SET_FIELD(offer, node_memory_mib, mib);
     if (conf_key_is(pair, "MaxTime"))
         SET_FIELD(offer, max_time_seconds,
                   parse_slurm_time(pair->value, &seconds) < 0 ? 0 : seconds);
@@ -107,8 +114,8 @@ static void describe_node(const uint32_t counts[COUNT_COUNT], Offer *offer)
     for (enum count count = BOARDS; count <= THREADS; count++)
         product *= MAX(counts[count], 1);
     SET_FIELD(offer, node_cpus, counts[CPUS] ? counts[CPUS] : product);
-    if (counts[MEMORY])
-        SET_FIELD(offer, node_memory_mib, counts[MEMORY]);
+    if (counts[MEMORY] > counts[RESERVED_MEMORY])
+        SET_FIELD(offer, node_memory_mib, counts[MEMORY] - counts[RESERVED_MEMORY]);
 }
 
 Offer *offer_read(struct arena *arena, const char *conf_path, const char *node,
@@ -121,6 +128,7 @@ Offer *offer_read(struct arena *arena, const char *conf_path, const char *node,
         return NULL;
     if (search.node_is_found)
         describe_node(search.counts, offer);
+    uint64_t most_mib = 0;
     if (!search.partition_is_found)
         search.offers[DEFAULT_LINE] = search.offers[CLUSTER];
     for (const Offer *scope = search.offers; scope < search.offers + SCOPE_COUNT; scope++) {
@@ -128,10 +136,13 @@ Offer *offer_read(struct arena *arena, const char *conf_path, const char *node,
             SET_FIELD(offer, default_memory_mib, scope->default_memory_mib);
             SET_FIELD(offer, default_memory_unit, scope->default_memory_unit);
         }
+        most_mib = scope->has_node_memory_mib ? scope->node_memory_mib : most_mib;
         if (scope->has_max_time_seconds)
             SET_FIELD(offer, max_time_seconds, scope->max_time_seconds);
         if (scope->has_whole_nodes)
             SET_FIELD(offer, whole_nodes, scope->whole_nodes || search.offers[CLUSTER].whole_nodes);
     }
+    if (most_mib > 0 && !(offer->has_node_memory_mib && offer->node_memory_mib < most_mib))
+        SET_FIELD(offer, node_memory_mib, most_mib);
     return offer;
 }

@@ -144,6 +144,46 @@ TEST(hardware_threads_are_not_blamed)
                 "too_many_cores | --cpus-per-task=32>--cpus-per-task=8");
 }
 
+TEST(one_cpu_for_each_core_is_allowed_for)
+{
+    assert_gist(SCENE("-c4 --mem-per-cpu=8192", .cpus = 8, .threads_per_core = 2,
+                      .memory_mib = 32768, .busy = "4", .memory = "8000"),
+                "too_much_memory | --mem-per-cpu=8G>--mem-per-cpu=2500M");
+    assert_gist(SCENE("-c32 --mem=1000", "n[1-2]", .cpus = 64, .threads_per_core = 2, .busy = "18",
+                      .srun_tasks = 1),
+                "too_many_cores | --cpus-per-task=32>--cpus-per-task=18");
+    assert_gist(SCENE("--exclusive --mem=1000", .cpus = 64, .threads_per_core = 2, .busy = "20"),
+                "too_many_cores |");
+}
+
+TEST(tasks_that_had_a_node_each_keep_that_with_less_memory)
+{
+    assert_gist(
+        SCENE("-n2 --mem=10240", "n[1-2]", .memory_mib = 10240, .memory = "2000", .srun_tasks = 1),
+        "too_much_memory | >--ntasks-per-node=1 --mem=10G>--mem=2500M");
+}
+
+TEST(a_whole_nodes_tasks_keep_their_places)
+{
+    assert_gist(SCENE("--exclusive --mem=1000", .cpus = 64, .busy = "16", .srun_tasks = 16),
+                "too_many_cores | --exclusive> >--ntasks=16");
+}
+
+TEST(a_node_that_was_reached_by_ssh_is_not_idle)
+{
+    Run *run = SCENE(.nodes = "n[1-2]", .srun_tasks = 1);
+
+    run->reports[0]->steps_started = 1;
+    run->reports[1]->steps_started = 0;
+    assert_gist(run, "|");
+}
+
+TEST(ranks_of_mpirun_are_no_missing_srun)
+{
+    assert_gist(SCENE("-n4 -c8 --mem=1000", .cpus = 32, .busy = "4", .peers = 4),
+                "too_many_cores | --cpus-per-task=8>--cpus-per-task=1");
+}
+
 TEST(a_whole_node_for_a_few_cores_is_waste)
 {
     assert_gist(
@@ -437,6 +477,23 @@ TEST(a_killed_member_gets_more_memory_whatever_becomes_of_its_cores)
                     "--cpus-per-task=2 --mem-per-cpu=1000M>--mem-per-cpu=8G ");
 }
 
+TEST(a_group_never_asks_for_more_than_any_member_could_use)
+{
+    const struct scene wide = {"-c8 --mem=100000",   "n[1-2]",    .cpus = 8,
+                               .memory_mib = 100000, .busy = "7", .memory = "80000",
+                               .srun_tasks = 1};
+
+    assert_string_equal(
+        REQUEST_FOR(SCENE("-n16 --mem=1000", .cpus = 16, .busy = "16", .srun_tasks = 16),
+                    SCENE("-c16 --mem=1000", .cpus = 16, .busy = "16")),
+        " --mem=1000M>--mem=1000M --time=02:00:00>--time=02:00:00");
+    assert_contains(REQUEST_FOR(make_scene(wide)),
+                    "--nodes=2 --cpus-per-task=8>--cpus-per-task=8 --mem=100000M>--mem=100000M");
+    assert_contains(REQUEST_FOR(killed(
+                        SCENE("--mem=204800", "n[1-2]", .memory_mib = 204800, .memory = "204800"))),
+                    ">--mem=256G");
+}
+
 TEST(a_group_without_a_finished_or_with_an_unmeasured_member_is_not_shrunk)
 {
     const struct scene scene = {"-c8 --mem=8192", .cpus = 8, .memory_mib = 8192, .limit = 86400};
@@ -457,7 +514,11 @@ RUN_TESTS(CASE(a_good_job_gets_no_note), CASE(cores_come_from_the_busiest_stretc
           CASE(threads_asked_for_as_tasks_become_one_task), CASE(ranks_that_wait_keep_their_number),
           CASE(a_missing_srun_is_asked_about_before_less_is_suggested),
           CASE(a_node_that_was_not_heard_from_is_not_given_up),
-          CASE(hardware_threads_are_not_blamed), CASE(a_whole_node_for_a_few_cores_is_waste),
+          CASE(hardware_threads_are_not_blamed), CASE(one_cpu_for_each_core_is_allowed_for),
+          CASE(tasks_that_had_a_node_each_keep_that_with_less_memory),
+          CASE(a_whole_nodes_tasks_keep_their_places),
+          CASE(a_node_that_was_reached_by_ssh_is_not_idle),
+          CASE(ranks_of_mpirun_are_no_missing_srun), CASE(a_whole_node_for_a_few_cores_is_waste),
           CASE(a_full_node_and_the_default_are_not_blamed_for_memory),
           CASE(memory_comes_from_the_fullest_node),
           CASE(memory_is_lowered_only_as_far_as_its_bound_unless_it_was_long_flat),
@@ -479,4 +540,5 @@ RUN_TESTS(CASE(a_good_job_gets_no_note), CASE(cores_come_from_the_busiest_stretc
           CASE(a_site_can_move_a_threshold_or_turn_a_rule_off),
           CASE(an_arrays_tasks_are_sized_together),
           CASE(a_killed_member_gets_more_memory_whatever_becomes_of_its_cores),
+          CASE(a_group_never_asks_for_more_than_any_member_could_use),
           CASE(a_group_without_a_finished_or_with_an_unmeasured_member_is_not_shrunk))

@@ -7,7 +7,7 @@ static const char conf[] = "ClusterName=big\n"
                            "DefMemPerCPU=2000\n"
                            "Include %c-nodes.conf\n"
                            "PartitionName=DEFAULT MaxTime=2-0\n"
-                           "PartitionName=main Nodes=ALL\n"
+                           "PartitionName=main Nodes=ALL MaxMemPerNode=900\n"
                            "partitionname=fat Nodes=fat1 DefMemPerNode=9000 \\\n"
                            "    MaxTime=INFINITE OverSubscribe=EXCLUSIVE # whole nodes\r\n"
                            "PartitionName=DEFAULT MaxTime=5\n";
@@ -16,7 +16,7 @@ static const char nodes[] =
     "NodeName=DEFAULT Sockets=2 CoresPerSocket=16 ThreadsPerCore=2 RealMemory=1000\n"
     "NodeName=n[01-99] Features=\"a,b\"\n"
     "NodeName=DEFAULT RealMemory=7\n"
-    "NodeName=fat1 CPUs=48 RealMemory=9000\n";
+    "NodeName=fat1 CPUs=48 RealMemory=9500 MemSpecLimit=500\n";
 
 static const Offer *offer_for(const char *node, const char *partition)
 {
@@ -30,7 +30,7 @@ TEST(defaults_hold_for_the_lines_after_them)
     const Offer *offer = offer_for("n07", "main");
 
     assert_int_equal(offer->node_cpus, 64);
-    assert_int_equal(offer->node_memory_mib, 1000);
+    assert_int_equal(offer->node_memory_mib, 900);
     assert_int_equal(offer->max_time_seconds, 2 * 86400);
     assert_true(offer->default_memory_mib == 2000 &&
                 offer->default_memory_unit == MEMORY_UNIT__PER_CPU);
@@ -42,6 +42,7 @@ TEST(a_lines_own_values_count_before_the_defaults)
     const Offer *offer = offer_for("fat1", "fat");
 
     assert_int_equal(offer->node_cpus, 48);
+    assert_int_equal(offer->node_memory_mib, 9000);
     assert_int_equal(offer->max_time_seconds, 0);
     assert_true(offer->default_memory_mib == 9000 &&
                 offer->default_memory_unit == MEMORY_UNIT__PER_NODE);

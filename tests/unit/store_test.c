@@ -181,7 +181,11 @@ TEST(details_arrive_in_parts_and_reach_their_tables_at_the_end)
     assert_int_equal(store_tidy(store, at_ms(0) + 2 * DAY_MS, DAY_MS, 0, &failure), 0);
     assert_string_equal(
         select_text("SELECT (SELECT count(*) FROM gpu_samples), count(*) FROM gpus"), "0,1;");
-    assert_null(ask(store, (struct viewer){OWNER, false})->runs[0]->reports[0]->gpus[0]->series);
+    assert_null(ask(store, (struct viewer){.uid = OWNER, .sees_all = false})
+                    ->runs[0]
+                    ->reports[0]
+                    ->gpus[0]
+                    ->series);
     store_close(store);
 }
 
@@ -232,11 +236,13 @@ TEST(a_viewer_gets_only_their_own_runs)
 
     others->uid = OWNER + 1;
     ADD(store, others, busy_until(ledger, &step, 30));
-    assert_int_equal(ask(store, (struct viewer){OWNER, false})->series[0]->n_samples, 3);
-    assert_int_equal(ask(store, (struct viewer){OWNER + 1, false})->n_series, 0);
-    assert_int_equal(ask(store, (struct viewer){OWNER + 1, false})->runs[0]->n_reports, 0);
-    assert_int_equal(ask(store, (struct viewer){OWNER + 2, false})->n_runs, 0);
-    assert_int_equal(ask(store, (struct viewer){OWNER + 2, true})->n_runs, 2);
+    assert_int_equal(
+        ask(store, (struct viewer){.uid = OWNER, .sees_all = false})->series[0]->n_samples, 3);
+    assert_int_equal(ask(store, (struct viewer){.uid = OWNER + 1, .sees_all = false})->n_series, 0);
+    assert_int_equal(
+        ask(store, (struct viewer){.uid = OWNER + 1, .sees_all = false})->runs[0]->n_reports, 0);
+    assert_int_equal(ask(store, (struct viewer){.uid = OWNER + 2, .sees_all = false})->n_runs, 0);
+    assert_int_equal(ask(store, (struct viewer){.uid = OWNER + 2, .sees_all = true})->n_runs, 2);
     store_close(store);
 }
 
@@ -248,8 +254,9 @@ TEST(names_are_stored_as_text_whatever_they_hold)
     record->name = arena_strdup(&scratch, "'); DROP TABLE jobs; -- caf\xe9");
     ADD(store, record);
     assert_string_equal(select_text("SELECT name FROM jobs"), "'); DROP TABLE jobs; -- caf\\xE9;");
-    assert_string_equal(ask(store, (struct viewer){OWNER, false})->runs[0]->records[0]->name,
-                        record->name);
+    assert_string_equal(
+        ask(store, (struct viewer){.uid = OWNER, .sees_all = false})->runs[0]->records[0]->name,
+        record->name);
     store_close(store);
 }
 

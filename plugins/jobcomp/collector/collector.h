@@ -5,12 +5,14 @@
 //   service.c   takes the lock, and starts the parts below
 //   listener.c  reads requests off the network, and gives each whole one a thread
 //   request.c   checks who is asking, delivers, and answers
+//   askers.c    limits users' questions, and says what each user may see
 //   inbox.c     takes slurmctld's records from the spool
 //   writer.c    the one thread that writes to the store
 #pragma once
 
 #include <unistd.h>
 
+#include "common/arena.h"
 #include "common/settings.h"
 #include "common/site.h"
 #include "common/store/store.h"
@@ -42,6 +44,15 @@ void listener_run(const struct collector *collector, int socket);
 // Answers one request. The connection stays the caller's.
 void request_serve(const struct collector *collector, int fd, const char *credential);
 
+// A question that is admitted must leave. Cutting off makes all that are under way fail.
+int askers_admit(uid_t uid, int fd, struct failure *failure);
+void askers_leave(int fd);
+void askers_cut_off(void);
+
+// May wait on a directory server.
+struct viewer askers_viewer(const struct settings *settings, uid_t uid, struct arena *arena);
+bool is_slurm_user(uid_t uid);
+
 int inbox_start(const struct collector *collector, struct failure *failure);
 
 // Forwards until the spool is empty, or the deadline. It needs no inbox_start.
@@ -52,7 +63,8 @@ void inbox_catch_up(void);
 
 int writer_start(const struct collector *collector, struct failure *failure);
 
-// Returns once the delivery is committed, or has failed.
+// Adds the names of users and groups to its records. Returns once the delivery is committed, or has
+// failed.
 int writer_deliver(struct delivery delivery, struct failure *failure);
 
 // Closes the store, which leaves it whole in its one file.

@@ -1,69 +1,41 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include <errno.h>
 #include <poll.h>
 #include <sys/eventfd.h>
 #include <sys/inotify.h>
 #include <sys/stat.h>
 
-#include "common/accounts.h"
 #include "common/clock.h"
 #include "common/errand.h"
 #include "common/link/client.h"
 #include "common/link/spool.h"
 #include "plugins/jobcomp/collector/collector.h"
 
-#define RESCAN_MS (5 * SECOND_MS) // retries after a failure, and stands in if inotify has run out
+#define RESCAN_MS (5 * SECOND_MS) // for retries, and for what inotify does not tell
 #define FORWARD_MS (10 * SECOND_MS)
 #define CATCH_UP_MS 500
 
 static struct {
     const struct collector *collector;
-    char dir[PATH_MAX];
+    struct spool spool;
     int arrivals, doorbell;
     pthread_mutex_t mutex;
     pthread_cond_t pass_ended;
     uint64_t passes_begun, passes_ended;
 } inbox = {.mutex = PTHREAD_MUTEX_INITIALIZER};
 
-static int forward(const Request *request, struct arena *arena, struct failure *failure)
-{
-    const struct client client = {&inbox.collector->settings.collector, &inbox.collector->site,
-                                  monotonic_ms() + FORWARD_MS};
-    struct buffer encoded = {0};
-    int status = buffer_append_message(&encoded, &request->base) < 0 ? FAIL(failure, "%m") : 0;
-
-    if (status == 0 && !client_ask(&client, arena, &encoded, failure))
-        status = -1;
-    buffer_free(&encoded);
-    return status;
-}
-
-// Names are looked up here, where a slow directory holds up neither slurmctld nor the writer.
-static void add_names(struct arena *arena, const Request *request)
-{
-    for (size_t i = 0; i < request->n_records; i++) {
-        Record *record = request->records[i];
-        record->user = user_name(arena, record->uid);
-        record->group = group_name(arena, record->gid);
-        if (record->has_canceller_uid)
-            record->canceller = user_name(arena, record->canceller_uid);
-    }
-}
-
 static int take(void *context, const struct buffer *requests, struct failure *failure)
 {
+    struct client client = {&inbox.collector->settings.collector, &inbox.collector->site,
+                            monotonic_ms() + FORWARD_MS};
     struct arena arena = {0};
-    const Request *request =
-        arena_unpack(&arena, &request__descriptor, requests->bytes, requests->size);
-    int status = request ? 0 : FAIL(failure, "out of memory");
 
     (void)context;
-    if (request) {
-        add_names(&arena, request);
-        status = inbox.collector->forwards
-                     ? forward(request, &arena, failure)
-                     : writer_deliver((struct delivery){.request = request}, failure);
-    }
+    if (inbox.collector->forwards)
+        return client_deliver(&client, requests, failure);
+    const Request *request =
+        arena_unpack(&arena, &request__descriptor, requests->bytes, requests->size);
+    int status = request ? writer_deliver((struct delivery){.request = request}, failure)
+                         : FAIL(failure, "out of memory");
     arena_free(&arena);
     return status;
 }
@@ -93,7 +65,7 @@ static void *watch(void *unused)
 
     for (;;) {
         count_pass(&inbox.passes_begun);
-        if (spool_drain(inbox.dir, take, NULL, INT64_MAX, &failure) < 0)
+        if (spool_drain(&inbox.spool, take, NULL, INT64_MAX, &failure) < 0)
             log_message("records wait in the spool: %s", failure.text);
         count_pass(&inbox.passes_ended);
         await_news();
@@ -104,14 +76,13 @@ static void *watch(void *unused)
 int inbox_start(const struct collector *collector, struct failure *failure)
 {
     inbox.collector = collector;
-    settings_beside_store(&collector->settings, CONTROLLER_SPOOL_NAME, inbox.dir);
-    if (mkdir(inbox.dir, 0700) < 0 && errno != EEXIST)
-        return FAIL(failure, "cannot make %s: %m", inbox.dir);
+    inbox.spool = controller_spool(geteuid());
 
     monotonic_cond_init(&inbox.pass_ended);
     inbox.doorbell = eventfd(0, EFD_NONBLOCK | EFD_CLOEXEC);
     inbox.arrivals = inotify_init1(IN_NONBLOCK | IN_CLOEXEC);
-    inotify_add_watch(inbox.arrivals, inbox.dir, IN_MOVED_TO);
+    mkdir(inbox.spool.dirs[ON_DISK], 0700);
+    inotify_add_watch(inbox.arrivals, inbox.spool.dirs[ON_DISK], IN_MOVED_TO);
     return thread_start(watch, NULL) < 0 ? FAIL(failure, "cannot start a thread: %m") : 0;
 }
 
@@ -120,8 +91,8 @@ void inbox_forward_rest(const struct collector *collector, int64_t deadline)
     struct failure failure;
 
     inbox.collector = collector;
-    settings_beside_store(&collector->settings, CONTROLLER_SPOOL_NAME, inbox.dir);
-    while (spool_drain(inbox.dir, take, NULL, deadline, &failure) < 0 &&
+    inbox.spool = controller_spool(geteuid());
+    while (spool_drain(&inbox.spool, take, NULL, deadline, &failure) < 0 &&
            pause_before(deadline, RESCAN_MS))
         log_message("records wait to be handed over: %s", failure.text);
 }

@@ -41,12 +41,13 @@ bool lifeline_closed(int wait_ms)
     return poll(&lifeline, 1, wait_ms) > 0;
 }
 
-// Runs the service in a child until that dies or the lifeline closes.
-static void run_child(void)
+// Runs the service in a child until that dies or the lifeline closes. Returns whether it was
+// killed from outside, which says nothing of how the next will fare.
+static bool run_child(void)
 {
-    int alive[2];
+    int alive[2], status = 0;
     if (pipe2(alive, O_CLOEXEC) < 0)
-        return;
+        return false;
     pid_t child = fork();
     if (child == 0)
         _exit(service_run() == 0 ? EXIT_SUCCESS : EXIT_FAILURE);
@@ -59,9 +60,10 @@ static void run_child(void)
         // A child that is stuck or stopped would keep the lock from its successor.
         poll(ends, 1, STOP_MS);
         kill(child, SIGKILL);
-        waitpid(child, NULL, 0);
+        waitpid(child, &status, 0);
     }
     close(alive[0]);
+    return WIFSIGNALED(status) && (WTERMSIG(status) == SIGKILL || WTERMSIG(status) == SIGTERM);
 }
 
 int main(void)
@@ -82,8 +84,7 @@ int main(void)
     int64_t pause_ms = RESTART_MS;
     do {
         int64_t started_ms = monotonic_ms();
-        run_child();
-        bool failed_at_once = monotonic_ms() - started_ms < SECOND_MS;
+        bool failed_at_once = !run_child() && monotonic_ms() - started_ms < SECOND_MS;
         pause_ms = failed_at_once ? MIN(2 * pause_ms, RESTART_MAX_MS) : RESTART_MS;
     } while (!lifeline_closed((int)pause_ms));
     service_hand_over();

@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include <poll.h>
 #include <string.h>
+#include <sys/resource.h>
+#include <sys/syscall.h>
 
-#include "common/accounts.h"
 #include "common/buffer.h"
 #include "common/clock.h"
 #include "common/link/frame.h"
@@ -14,11 +15,9 @@
 
 // What there is of an answer goes out once it is this large or this old.
 #define FLUSH_BYTES (128 * KIB)
-#define FLUSH_MS SECOND_MS
+#define FLUSH_MS (SECOND_MS / 2)
 
-// Users' questions get few of the threads, so that deliveries always find one.
-#define QUERIES_MAX 32
-#define QUERIES_EACH_MAX 8
+#define LOWEST_PRIORITY 19
 
 struct answer {
     struct channel channel;
@@ -26,38 +25,8 @@ struct answer {
     Frame frame;
     struct buffer unsent;
     int64_t deadline, flush_due_ms;
+    bool steps_back; // if it turns out to be long, to let the writer and others have the CPU
 };
-
-static struct {
-    pthread_mutex_t mutex;
-    uid_t askers[QUERIES_MAX];
-    size_t count;
-} queries = {.mutex = PTHREAD_MUTEX_INITIALIZER};
-
-static bool admit_query(uid_t asker)
-{
-    size_t own = 0;
-
-    pthread_mutex_lock(&queries.mutex);
-    for (size_t i = 0; i < queries.count; i++)
-        own += queries.askers[i] == asker;
-    bool admitted = queries.count < QUERIES_MAX && own < QUERIES_EACH_MAX;
-    if (admitted)
-        queries.askers[queries.count++] = asker;
-    pthread_mutex_unlock(&queries.mutex);
-    return admitted;
-}
-
-static void end_query(uid_t asker)
-{
-    size_t i = 0;
-
-    pthread_mutex_lock(&queries.mutex);
-    while (queries.askers[i] != asker)
-        i++;
-    queries.askers[i] = queries.askers[--queries.count];
-    pthread_mutex_unlock(&queries.mutex);
-}
 
 static int flush(struct answer *answer, bool last, struct failure *failure)
 {
@@ -91,14 +60,13 @@ static int send_piece(void *context, const Reply *piece, struct failure *failure
     int64_t now_ms = monotonic_ms();
     if (now_ms > answer->deadline)
         return FAIL(failure, "the answer takes over 5 minutes; ask for a shorter period");
-    return answer->unsent.size >= FLUSH_BYTES || now_ms >= answer->flush_due_ms
-               ? flush(answer, false, failure)
-               : 0;
-}
-
-static bool is_slurm_user(uid_t uid)
-{
-    return uid == 0 || uid == geteuid();
+    if (answer->unsent.size < FLUSH_BYTES && now_ms < answer->flush_due_ms)
+        return 0;
+    // On Linux this is the thread's own priority, and the thread ends with the answer.
+    if (answer->steps_back)
+        setpriority(PRIO_PROCESS, (id_t)syscall(SYS_gettid), LOWEST_PRIORITY);
+    answer->steps_back = false;
+    return flush(answer, false, failure);
 }
 
 static bool is_slurmd_user(const struct collector *collector, uid_t uid)
@@ -118,34 +86,35 @@ static int deliver(const struct collector *collector, uid_t sender, struct deliv
     return request->n_records + request->n_reports > 0 ? writer_deliver(delivery, failure) : 0;
 }
 
-static int answer_query(const struct collector *collector, const Query *query,
-                        struct answer *answer, struct failure *failure)
+static int send_answer(const struct collector *collector, const Query *query, struct viewer viewer,
+                       struct answer *answer, struct failure *failure)
 {
-    const char *admins = collector->settings.admins;
-    uid_t asker = answer->asker;
-    // An ending job's question is part of its delivery.
-    bool is_from_job = query->filter->n_jobs == 1 && query->filter->jobs[0]->has_report_id &&
-                       is_slurmd_user(collector, asker);
-
-    if (!is_from_job && !admit_query(asker))
-        return FAIL(failure, "too many questions at once (%d from one user, %d in all); try again",
-                    QUERIES_EACH_MAX, QUERIES_MAX);
-    inbox_catch_up();
-
-    struct viewer viewer = {
-        .uid = asker,
-        .sees_all =
-            is_from_job || is_slurm_user(asker) || (*admins && user_in_group(asker, admins)),
-    };
-    struct store *store = store_open(collector->settings.store, STORE_READ, failure);
     Reply opening = REPLY__INIT;
+
+    inbox_catch_up();
+    struct store *store = store_open(collector->settings.store, STORE_READ, failure);
     SET_FIELD(&opening, now_ms, wall_ms());
     int status = store ? send_piece(answer, &opening, failure) : -1;
     if (status == 0)
         status = store_answer(store, query, viewer, send_piece, answer, failure);
     store_close(store);
-    if (!is_from_job)
-        end_query(asker);
+    return status;
+}
+
+static int answer_query(const struct collector *collector, const Query *query, struct arena *arena,
+                        struct answer *answer, struct failure *failure)
+{
+    // An ending job's question is part of its delivery.
+    if (query->filter->n_jobs == 1 && query->filter->jobs[0]->has_report_id &&
+        is_slurmd_user(collector, answer->asker))
+        return send_answer(collector, query, (struct viewer){.sees_all = true}, answer, failure);
+    if (askers_admit(answer->asker, answer->channel.fd, failure) < 0)
+        return -1;
+
+    struct viewer viewer = askers_viewer(&collector->settings, answer->asker, arena);
+    answer->steps_back = true;
+    int status = send_answer(collector, query, viewer, answer, failure);
+    askers_leave(answer->channel.fd);
     return status;
 }
 
@@ -153,7 +122,7 @@ static int carry_out(const struct collector *collector, const Frame *frame, stru
                      struct answer *answer, struct failure *failure)
 {
     struct delivery delivery = {
-        .clock_error_ms = wall_ms() - frame->sent_ms,
+        .clock_error_ms = wall_ms() - MIN(MAX(frame->sent_ms, 0), INT64_MAX / 4),
         .request = arena_unpack(arena, &request__descriptor, frame->body.data, frame->body.len),
     };
     struct pollfd connection = {.fd = answer->channel.fd, .events = POLLRDHUP};
@@ -166,7 +135,7 @@ static int carry_out(const struct collector *collector, const Frame *frame, stru
     if (deliver(collector, answer->asker, delivery, failure) < 0)
         return -1;
     const Query *query = delivery.request->query;
-    return query ? answer_query(collector, query, answer, failure) : 0;
+    return query ? answer_query(collector, query, arena, answer, failure) : 0;
 }
 
 void request_serve(const struct collector *collector, int fd, const char *credential)

@@ -23,7 +23,9 @@ static int take_lock(const struct settings *settings, struct failure *failure)
     char path[PATH_MAX];
 
     settings_beside_store(settings, "collector.lock", path);
-    int fd = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
+    if (store_check_place(settings->store, failure) < 0)
+        return -1;
+    int fd = open(path, O_RDONLY | O_CREAT | O_CLOEXEC, 0600);
     if (fd < 0)
         return FAIL(failure, "%s: %m; the store's folder must exist and belong to SlurmUser", path);
     while (flock(fd, LOCK_EX | LOCK_NB) < 0) {
@@ -58,15 +60,13 @@ static int is_this_host(const char *host, struct failure *failure)
 static int serve(struct collector *collector, struct failure *failure)
 {
     const struct address *address = &collector->settings.collector;
-    int is_local = *address->host ? is_this_host(address->host, failure) : 1;
+    int is_local = is_this_host(address->host, failure);
     int socket = -1;
 
     if (is_local < 0)
         return -1;
     collector->forwards = !is_local;
-    if (!*address->host)
-        log_message("no 'collector:' in " SETTINGS_FILE ", so records are stored without readings");
-    else if (collector->forwards)
+    if (collector->forwards)
         log_message("this host is not %s, so records are forwarded there", address->host);
     else if ((socket = listener_open(address->port, failure)) < 0)
         return -1;
@@ -85,11 +85,18 @@ static int serve(struct collector *collector, struct failure *failure)
     return 0;
 }
 
+// In doubt, records wait in the spool. Otherwise history could end up split between two stores.
 static int load(struct collector *collector, struct failure *failure)
 {
+    const struct settings *settings = &collector->settings;
+
     settings_load(&collector->settings, NULL, stay_silent);
     int status = site_load(&collector->site, slurm_conf_path(), failure);
     log_to(collector->site.controller_log);
+    if (status == 0 && !*settings->collector.host)
+        return FAIL(failure, SETTINGS_FILE " cannot be read, or has no valid 'collector: HOST'");
+    if (status == 0 && settings->may_lack_store && access(settings->store, F_OK) < 0)
+        return FAIL(failure, "no new store is made while " SETTINGS_FILE " has errors");
     return status;
 }
 
@@ -99,7 +106,7 @@ void service_hand_over(void)
     const char *host = collector.settings.collector.host;
     struct failure failure;
 
-    if (load(&collector, &failure) == 0 && *host && is_this_host(host, &failure) == 0)
+    if (load(&collector, &failure) == 0 && is_this_host(host, &failure) == 0)
         inbox_forward_rest(&collector, monotonic_ms() + HAND_OVER_MS);
 }
 
@@ -114,6 +121,7 @@ int service_run(void)
     if (status == 0)
         status = serve(&collector, &failure);
     if (status < 0)
-        log_message("cannot start: %s", failure.text);
+        log_message("cannot start, and will try again; records wait in the spool: %s",
+                    failure.text);
     return status < 0 ? -1 : 0;
 }

@@ -1,6 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 // Deliveries that arrive during one commit share the next, so the disk's speed limits how often
 // the store is written, not how much.
+#include <sys/stat.h>
+
+#include "common/accounts.h"
 #include "common/clock.h"
 #include "common/errand.h"
 #include "plugins/jobcomp/collector/collector.h"
@@ -8,6 +11,7 @@
 #define BATCH_MAX 256
 #define TIDY_MS MINUTE_MS
 #define TIDY_BACKLOG_MS 50
+#define LOG_MAX_BYTES (512 * MIB)
 
 // Lives on the stack of the thread that waits for it.
 struct ticket {
@@ -31,11 +35,69 @@ static struct {
     .end = &writer.first,
 };
 
+// The store as it was when it was found to be damaged.
+static struct {
+    struct stat file;
+    struct failure failure;
+} damage;
+
+static bool is_still_damaged(void)
+{
+    struct stat file;
+    return stat(writer.settings->store, &file) == 0 && file.st_ino == damage.file.st_ino &&
+           file.st_mtim.tv_sec == damage.file.st_mtim.tv_sec &&
+           file.st_mtim.tv_nsec == damage.file.st_mtim.tv_nsec;
+}
+
 static int open_store(struct failure *failure)
 {
-    if (!writer.store)
+    if (!writer.store && is_still_damaged())
+        *failure = damage.failure;
+    else if (!writer.store)
         writer.store = store_open(writer.settings->store, STORE_WRITE, failure);
     return writer.store ? 0 : -1;
+}
+
+// It is opened anew each time, since what is wrong may be mended by replacing the file.
+static void close_after(const struct failure *failure)
+{
+    if (writer.store && store_is_damaged(writer.store) &&
+        stat(writer.settings->store, &damage.file) == 0)
+        damage.failure = *failure;
+    store_close(writer.store);
+    writer.store = NULL;
+}
+
+// Questions that overlap without end would let the log grow until the disk is full.
+static void keep_log_short(void)
+{
+    static int64_t next_try_ms;
+    struct failure failure;
+
+    if (ms_until(next_try_ms) > 0 || store_log_bytes(writer.store) < LOG_MAX_BYTES)
+        return;
+    next_try_ms = monotonic_ms() + TIDY_MS;
+    askers_cut_off();
+    if (store_fold_log(writer.store, &failure) < 0)
+        log_message("the store's log keeps growing; is another program reading it? %s",
+                    failure.text);
+}
+
+static int commit(const struct delivery *deliveries, size_t count, struct failure *failure)
+{
+    int status = open_store(failure);
+
+    if (status == 0)
+        status = store_add(writer.store, deliveries, count, wall_ms(), failure);
+    if (status < 0) {
+        log_message("nothing is stored, and all waits in the spools: %s", failure->text);
+        close_after(failure);
+        return -1;
+    }
+    if (status > 0)
+        log_message("warning: %s", failure->text);
+    keep_log_short();
+    return 0;
 }
 
 // Called and returns with the mutex held, but commits without it.
@@ -54,9 +116,7 @@ static void commit_batch(void)
         writer.end = &writer.first;
 
     pthread_mutex_unlock(&writer.mutex);
-    int status = open_store(&failure);
-    if (status == 0)
-        status = store_add(writer.store, deliveries, count, wall_ms(), &failure);
+    int status = commit(deliveries, count, &failure);
     pthread_mutex_lock(&writer.mutex);
 
     for (size_t i = 0; i < count; i++) {
@@ -77,8 +137,10 @@ static int64_t tidy(void)
     if (status == 0)
         status = store_tidy(writer.store, wall_ms(), writer.settings->keep_series_ms,
                             writer.settings->keep_jobs_ms, &failure);
-    if (status < 0)
+    if (status < 0) {
         log_message("cannot tidy: %s", failure.text);
+        close_after(&failure);
+    }
     return monotonic_ms() + (status > 0 ? TIDY_BACKLOG_MS : TIDY_MS);
 }
 
@@ -116,10 +178,24 @@ int writer_start(const struct collector *collector, struct failure *failure)
                                                        : 0;
 }
 
+// On the caller's thread, where a slow directory holds up neither slurmctld nor the writer.
+static void add_names(struct arena *arena, const Request *request)
+{
+    for (size_t i = 0; i < request->n_records; i++) {
+        Record *record = request->records[i];
+        record->user = user_name(arena, record->uid);
+        record->group = group_name(arena, record->gid);
+        if (record->has_canceller_uid)
+            record->canceller = user_name(arena, record->canceller_uid);
+    }
+}
+
 int writer_deliver(struct delivery delivery, struct failure *failure)
 {
     struct ticket ticket = {.delivery = delivery, .failure = failure};
+    struct arena names = {0};
 
+    add_names(&names, delivery.request);
     pthread_mutex_lock(&writer.mutex);
     if (writer.stopping) {
         ticket.status = FAIL(failure, "the collector is stopping");
@@ -131,6 +207,7 @@ int writer_deliver(struct delivery delivery, struct failure *failure)
             pthread_cond_wait(&writer.work_done, &writer.mutex);
     }
     pthread_mutex_unlock(&writer.mutex);
+    arena_free(&names);
     return ticket.status;
 }
 

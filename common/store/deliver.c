@@ -1,0 +1,97 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+// Commits deliveries, so that one bad message costs no other, and no disk is filled.
+#include "common/store/sql.h"
+
+// The most that is set aside. A fault that spoils every message must not fill the disk.
+#define REJECTED_MAX "100000"
+
+struct delivering {
+    struct adding adding;
+    int64_t now_ms;
+    bool is_careful; // each message by itself, which is slower
+    size_t rejected;
+    struct failure why;
+};
+
+static void set_aside_if_unfit(struct delivering *delivering, const char *kind,
+                               const ProtobufCMessage *message)
+{
+    struct store *store = delivering->adding.store;
+
+    adding_settle(&delivering->adding, delivering->now_ms);
+    if (store->fault == FAULT_OF_MESSAGE) {
+        delivering->why = store->failure;
+        delivering->rejected++;
+        sql_forget_fault(store);
+        sql_script(store, "ROLLBACK TO message");
+        sqlite3_stmt *room =
+            sql_bind(store, "SELECT 1 FROM rejected LIMIT 1 OFFSET " REJECTED_MAX, "");
+        if (sql_step(store, room))
+            sql_fail(store, "its table of rejected messages is full");
+        SQL_RUN(store, "INSERT INTO rejected (time, why, kind, message) VALUES (?1, ?2, ?3, ?4)",
+                "ittm", delivering->now_ms / SECOND_MS, delivering->why.text, kind, message);
+    }
+    sql_script(store, "RELEASE message; SAVEPOINT message");
+}
+
+static void add_all(struct delivering *delivering, const struct delivery *deliveries, size_t count)
+{
+    struct adding *adding = &delivering->adding;
+
+    if (delivering->is_careful)
+        sql_script(adding->store, "SAVEPOINT message");
+    for (const struct delivery *delivery = deliveries; delivery < deliveries + count; delivery++) {
+        const Request *request = delivery->request;
+        for (size_t i = 0; i < request->n_records; i++) {
+            adding_record(adding, request->records[i]);
+            if (delivering->is_careful)
+                set_aside_if_unfit(delivering, "Record", &request->records[i]->base);
+        }
+        for (size_t i = 0; i < request->n_reports; i++) {
+            adding_report(adding, request->reports[i], delivery->clock_error_ms);
+            if (delivering->is_careful)
+                set_aside_if_unfit(delivering, "Report", &request->reports[i]->base);
+        }
+    }
+    adding_settle(adding, delivering->now_ms);
+}
+
+static enum room find_room(struct store *store)
+{
+    const char *path = sqlite3_db_filename(store->db, "main");
+    enum room room = disk_room(path, 0);
+
+    if (room != ROOM_FOR_ALL)
+        room = disk_room(path, (uint64_t)(sql_number(store, "PRAGMA freelist_count") *
+                                          sql_number(store, "PRAGMA page_size")));
+    if (room == ROOM_FOR_NOTHING)
+        sql_fail(store, "its disk is nearly full, so jobeff writes no more to it. Free some space, "
+                        "or set keep_series or keep_jobs");
+    return room;
+}
+
+int store_add(struct store *store, const struct delivery *deliveries, size_t count, int64_t now_ms,
+              struct failure *failure)
+{
+    struct delivering delivering = {.adding.store = store, .now_ms = now_ms};
+
+    schema_begin_writing(store);
+    delivering.adding.has_room_for_series = find_room(store) == ROOM_FOR_ALL;
+    add_all(&delivering, deliveries, count);
+    if (store->fault == FAULT_OF_MESSAGE) {
+        sql_finish(store, failure);
+        schema_begin_writing(store);
+        delivering.is_careful = true;
+        add_all(&delivering, deliveries, count);
+    }
+    if (sql_finish(store, failure) < 0)
+        return -1;
+    if (delivering.rejected > 0)
+        failure_describe(failure,
+                         "a message could not be stored (%s), and is kept in the table 'rejected'",
+                         delivering.why.text);
+    else if (!delivering.adding.has_room_for_series)
+        failure_describe(failure, "the store's disk is nearly full, so new series are given up; "
+                                  "summaries are still stored");
+    return delivering.rejected > 0 || !delivering.adding.has_room_for_series;
+}

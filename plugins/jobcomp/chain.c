@@ -1,0 +1,46 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "plugins/jobcomp/chain.h"
+
+#include <dlfcn.h>
+#include <string.h>
+
+// Slurm's own loader searches PluginDir, checks the version and calls init. It is in no installed
+// header, but has been the same from 22.05 to 26.05.
+typedef void *load_fn(const char *type, int count, const char *names[], void *pointers[]);
+typedef void unload_fn(void *plugin);
+
+static void *other;
+
+static chain_hook_fn find(void *library, const char *name)
+{
+    void *symbol = dlsym(library, name);
+    chain_hook_fn function;
+
+    memcpy(&function, &symbol, sizeof function);
+    return function;
+}
+
+int chain_load(const char *type, struct failure *failure)
+{
+    load_fn *load = (load_fn *)find(RTLD_DEFAULT, "plugin_load_and_link");
+
+    if (!load || !(other = load(type, 0, NULL, NULL)))
+        return FAIL(
+            failure,
+            "also_jobcomp: Slurm cannot load %s, so it gets no records; is it in PluginDir?", type);
+    return 0;
+}
+
+void chain_unload(void)
+{
+    unload_fn *unload = (unload_fn *)find(RTLD_DEFAULT, "plugin_unload");
+
+    if (other && unload)
+        unload(other);
+    other = NULL;
+}
+
+chain_hook_fn chain_hook(const char *name)
+{
+    return other ? find(other, name) : NULL;
+}

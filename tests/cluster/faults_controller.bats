@@ -1,0 +1,64 @@
+#!/usr/bin/env bats
+# slurmctld goes and comes under a stream of jobs.
+
+load helpers
+load faults
+
+teardown_file() {
+    reconfigure
+}
+
+CONTROLLER='$(cat /run/slurmctld/slurmctld.pid)'
+
+# bats test_tags=core
+@test "slurmctld is reconfigured, restarted and killed" {
+    guest 'job-stream start && for round in 1 2; do scontrol reconfigure && job-stream pass 1; done &&
+        slurm-service restart controller && job-stream pass 2'
+    # Slurm itself forgets the jobs that it has not saved, so those are let finish first.
+    guest "job-stream stop && job-stream check"
+    JOB_USER=alice submit <<<'work mark started spin 1 await stop; exit 4'
+    await "[ -e started ] && grep -rqa '${TEST_DIR##*/}/job.out\|job.out' /var/lib/slurm/slurmctld/job_state"
+    guest "kill -9 $CONTROLLER; touch stop; await 'grep -q jobeff job.out'; slurm-service start controller"
+    await_job
+    assert_json '[.jobs[] | [.state, .exit_code, .cpu_seconds > 1]] == [["FAILED", 4, true]]'
+}
+
+@test "a reconfigure fails, and the old slurmctld goes on with its collector" {
+    MEND='sed -i /^SchedulerType/d /etc/slurm/slurm.conf'
+    # Only the controller loads a scheduler, and it does so after the jobcomp plugin.
+    with_fault 'echo SchedulerType=sched/none-such >>/etc/slurm/slurm.conf; ! scontrol reconfigure' "$MEND" 3
+    assert_nothing_harmed_or_lost
+    assert_equal "$(guest 'pgrep -cf ^/usr/libexec/jobeff/jobeff-collector')" 2
+}
+
+@test "a backup controller takes over and hands back, and there is one store" {
+    MEND='slurm-service stop backup'
+    guest 'slurm-service configure SlurmctldTimeout=10 && slurm-service add-backup && slurm-service restart && slurm-service start backup'
+    await_collector
+    guest 'job-stream start && scontrol takeover && await "grep -q \"records are forwarded\" /var/log/slurm/slurmctld.log" &&
+        job-stream pass 4 && ls /var/lib/backup/spool/*.request && slurm-service start controller && job-stream pass 2'
+    assert_nothing_harmed_or_lost
+    assert_equal "$(guest 'cd /var/lib/backup; find . -type f')" ./collector.lock
+    guest "$MEND"
+}
+
+# bats test_tags=core
+@test "records also go to the jobcomp plugin that the site had, and sacct -c reads them" {
+    guest "slurm-service configure JobCompLoc=$TEST_DIR/completed.txt; echo 'also_jobcomp: filetxt' >>/etc/jobeff.yaml
+        slurm-service restart"
+    await_collector
+    JOB_USER=alice run_job -J chained <<<'exit 3'
+    assert_job '.state == "FAILED"'
+    assert_file_matches completed.txt "^JobId=$JOB UserId=alice.* Name=chained JobState=FAILED "
+    assert_matches "$(as alice 'sacct -c -o JobID,JobName,State')" "^$JOB +chained +FAILED"
+
+    guest "sed -i s/filetxt/none-such/ /etc/jobeff.yaml; slurm-service restart controller"
+    assert_logged slurmctld 'Slurm cannot load jobcomp/none-such'
+    JOB_USER=alice run_job <<<'true'
+}
+
+@test "after a patch upgrade of Slurm without a rebuild, jobs run and their readings are stored" {
+    guest 'mkdir -p /opt/other; cp /opt/cluster/jobcomp_other_patch.so /opt/other/jobcomp_jobeff.so'
+    reconfigure "PluginDir=/opt/other:$(guest 'echo /usr/lib/*/slurm-wlm')"
+    guest 'job-stream start && job-stream pass 2 && job-stream stop && WITHOUT_RECORDS=1 job-stream check'
+}

@@ -1,0 +1,126 @@
+#!/usr/bin/env bats
+# The store, the spools and the settings fail under a stream of jobs.
+
+load helpers
+load faults
+
+SQL="sqlite3 -cmd '.timeout 20000' $STORE"
+
+# fill FOLDER MIB: leaves that much free.
+fill() {
+    echo "rm -f $1/filler; fallocate -l \$((\$(df -k --output=avail $1 | tail -n 1) - $2 * 1024))K $1/filler"
+}
+
+# with_store_in FOLDER: a store of this test's own.
+with_store_in() {
+    guest "chown slurm $1; echo 'store: $1/jobeff.db' >>/etc/jobeff.yaml; slurm-service restart controller"
+}
+
+locked_while() {
+    MEND='touch unlock'
+    guest "job-stream start; $SQL 'BEGIN IMMEDIATE' '.shell work mark locked await unlock' >/dev/null &
+        await '[ -e locked ]' && $1 && jobeff-query >/dev/null && $MEND"
+    assert_logged slurmctld 'nothing is stored, and all waits in the spools: .* database is locked'
+    assert_nothing_harmed_or_lost
+}
+
+@test "another program locks the store" {
+    locked_while 'job-stream pass 4'
+}
+
+# bats test_tags=long
+@test "another program locks the store for a minute" {
+    locked_while 'while ((SECONDS < 60)); do job-stream pass 1 || exit; done'
+}
+
+@test "the store and its folder are read-only" {
+    with_fault "chmod -R a-w /var/lib/jobeff && kill -9 $SERVICE" 'chmod -R u+w /var/lib/jobeff'
+    assert_logged slurmctld 'jobeff.db: it is read-only'
+    assert_logged slurmctld 'cannot write to the spool .* /dev/shm/jobeff-spool-[0-9]+ stands in'
+    assert_nothing_harmed_or_lost
+}
+
+@test "a damaged store is kept and reported, and a backup takes its place" {
+    MEND="rm -f $STORE*"
+    guest "slurm-service stop controller; cp -p $STORE backup.db; page=\$($SQL 'SELECT rootpage - 1 FROM sqlite_master WHERE name = \"reports\"')
+        dd if=/dev/urandom of=$STORE bs=4096 seek=\$page count=1 conv=notrunc status=none; sha256sum $STORE >sum
+        slurm-service start controller && job-stream start && job-stream pass 3 && sha256sum -c sum"
+    assert_logged slurmctld 'jobeff.db: database disk image is malformed\. It is damaged, and is left as it is'
+    guest "mv $STORE* . && mv backup.db $STORE"
+    assert_nothing_harmed_or_lost
+}
+
+@test "a store of a newer format is left untouched" {
+    with_fault "$SQL 'PRAGMA user_version = 99' && $SQL .sha3sum >before" "$SQL .sha3sum >after; $SQL 'PRAGMA user_version = 1'"
+    guest 'cmp before after'
+    assert_logged slurmctld 'it has format 99, and this jobeff knows format 1; upgrade jobeff'
+    assert_nothing_harmed_or_lost
+}
+
+@test "a store that is moved away in use stays whole, and a new one is begun" {
+    JOB_USER=alice run_job <<<'true'
+    before=$JOB
+    guest "mv $STORE moved.db"
+    JOB_USER=alice submit <<<'true'
+    await "on-node n1 jobeff-query --flush; on-node n2 jobeff-query --flush; jobeff-query --json $JOB | grep -q '^      \"complete\": true'"
+    assert_equal "$(guest "sqlite3 moved.db 'SELECT max(job_id) FROM jobs WHERE complete; PRAGMA integrity_check'" | xargs)" "$before ok"
+}
+
+@test "a message that cannot be stored is set aside, and holds up no other" {
+    MEND="$SQL 'DROP TRIGGER poison; DELETE FROM rejected'"
+    JOB_USER=alice submit -H <<<'true'
+    guest "$SQL \"CREATE TRIGGER poison BEFORE INSERT ON jobs WHEN new.job_id = $JOB BEGIN SELECT raise(ABORT, 'poison'); END\"
+        kill -STOP $SERVICE; job-stream start; scancel $JOB; job-stream pass 2; kill -CONT $SERVICE; job-stream stop"
+    await "[ \"\$($SQL 'SELECT kind, why FROM rejected')\" = 'Record|poison' ]"
+    assert_logged slurmctld "could not be stored \(poison\), and is kept in the table 'rejected'"
+    guest "$MEND; job-stream check"
+}
+
+@test "a node's spool is missing, full, and has a torn file" {
+    MEND="umount /var/spool/nodes/n1; on-node n1 umount /var/spool/jobeff; kill -CONT $SERVICE"
+    guest "on-node n1 mount -t tmpfs -o size=1m none /var/spool/jobeff; on-node n2 mount -t tmpfs -o ro none /var/spool
+        mkdir -m 700 -p /run/nodes/n1/spool; printf '\\x12\\x7f torn' >/run/nodes/n1/spool/0123456789abcdef.request"
+    with_fault "kill -STOP $SERVICE" "kill -CONT $SERVICE"
+    assert_logged n1 'the spool /var/spool/jobeff is full, or its disk nearly so; /run/jobeff/spool stands in'
+    assert_logged n2 'cannot write to the spool /var/spool/jobeff: .* stands in'
+    assert_nothing_harmed_or_lost
+    assert_equal "$(guest 'ls /run/nodes/n1/spool; rm /run/nodes/n1/spool/*')" 0123456789abcdef.bad
+    reconfigure
+}
+
+@test "the settings are missing, unreadable and wrong" {
+    MEND='rm -rf /etc/jobeff.yaml; slurm-service configure'
+    guest 'job-stream start && rm /etc/jobeff.yaml && slurm-service restart controller && job-stream pass 2 &&
+        mkdir /etc/jobeff.yaml && job-stream pass 2 && rmdir /etc/jobeff.yaml &&
+        printf "interval: [\ncollector: ctl\n" >/etc/jobeff.yaml && job-stream pass 2'
+    assert_logged slurmctld "records wait in the spool: /etc/jobeff.yaml cannot be read, or has no valid 'collector: HOST'"
+    assert_logged n1 '/etc/jobeff.yaml: not a plain file'
+    guest "$MEND"
+    assert_nothing_harmed_or_lost
+}
+
+@test "on a disk that fills up, series are given up, then summaries wait, and a reserve is kept" {
+    MEND='slurm-service configure; slurm-service restart controller; umount disk'
+    guest 'mkdir disk; mount -t tmpfs -o size=100m none disk'
+    with_store_in "$TEST_DIR/disk"
+    guest "$(fill disk 30); job-stream start && job-stream pass 2"
+    await "jobeff-query \$(cat stream.id.1) | xargs | grep -q 'Not measured: some or all of the series, as a disk'"
+    assert_logged slurmctld 'nearly full, so new series are given up; summaries are still stored'
+    guest "$(fill disk 12); job-stream pass 3"
+    assert_logged slurmctld 'its disk is nearly full, so jobeff writes no more to it'
+    [ "$(guest 'df -m --output=avail disk | tail -n 1')" -ge 11 ]
+    guest "$(fill disk 0); job-stream pass 2; rm disk/filler; job-stream stop; STORE=disk/jobeff.db job-stream check true; $MEND"
+}
+
+@test "a store on NFS is refused with the reason" {
+    MEND='slurm-service configure; slurm-service restart controller; umount -l mounted; exportfs -ua; rpc.nfsd 0; pkill -x rpc.mountd'
+    guest 'mkdir served mounted; modprobe -a nfsd nfsv4; mount -t nfsd none /proc/fs/nfsd
+        exportfs -o rw,fsid=0,no_root_squash 127.0.0.1:$PWD/served && rpc.mountd -N 3 >/dev/null 2>&1 && rpc.nfsd -N 3 -G 10 1 &&
+        mount -t nfs4 127.0.0.1:/ mounted'
+    with_store_in "$TEST_DIR/mounted"
+    guest 'job-stream start && job-stream pass 2'
+    assert_logged slurmctld "jobeff.db: it is on NFS, and SQLite's locks .* Set 'store:' to a file on one"
+    assert_equal "$(guest 'ls served')" ''
+    guest "$MEND"
+    assert_nothing_harmed_or_lost
+}

@@ -1,0 +1,242 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+// Sends the test cluster's collector what jobeff's own programs never would, and prints what came
+// of it. It talks to this host alone.
+#include <arpa/inet.h>
+#include <err.h>
+#include <poll.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "common/clock.h"
+#include "common/link/client.h"
+
+#define PORT 6847
+#define WAIT_MS (20 * SECOND_MS)
+#define GIVE_UP_MS (3 * MINUTE_MS)
+#define CROWD 700
+#define HOGS 8
+
+static struct arena arena;
+static struct failure failure;
+
+static struct sockaddr_in local_port(uint16_t port)
+{
+    return (struct sockaddr_in){AF_INET, htons(port), {htonl(INADDR_LOOPBACK)}, {0}};
+}
+
+static struct channel dial(void)
+{
+    const struct sockaddr_in address = local_port(PORT);
+    const int small_buffer = 4096;
+    int fd = socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0);
+
+    if (fd < 0 || setsockopt(fd, SOL_SOCKET, SO_RCVBUF, &small_buffer, sizeof small_buffer) < 0 ||
+        connect(fd, (const struct sockaddr *)&address, sizeof address) < 0)
+        err(1, "connect");
+    return (struct channel){fd, "", monotonic_ms() + WAIT_MS};
+}
+
+static void send_bytes(const struct channel *channel, uint32_t promised, const char *bytes)
+{
+    uint32_t header = htonl(promised);
+
+    send(channel->fd, &header, sizeof header, MSG_NOSIGNAL);
+    send(channel->fd, bytes, strlen(bytes), MSG_NOSIGNAL);
+}
+
+static void send_message(const struct channel *channel, const ProtobufCMessage *message)
+{
+    struct buffer body = {0};
+    Frame frame = FRAME__INIT;
+
+    if (buffer_append_message(&body, message) < 0)
+        err(1, "encode");
+    frame.exchange = 1;
+    frame.last = true;
+    frame.sent_ms = wall_ms();
+    frame.body = (ProtobufCBinaryData){body.size, body.bytes};
+    frame_send(channel, ANY_READER, &frame, &failure);
+    buffer_free(&body);
+}
+
+static void print_answer(const struct channel *channel, bool counts_runs)
+{
+    const Frame *frame = frame_receive(channel, &arena, &(uid_t){0}, &failure);
+    const Reply *reply =
+        frame ? arena_unpack(&arena, &reply__descriptor, frame->body.data, frame->body.len) : NULL;
+
+    // Well before the five seconds that a slow request has.
+    if (!frame)
+        puts(ms_until(channel->deadline) > WAIT_MS - 4 * SECOND_MS ? "closed at once"
+                                                                   : "closed late");
+    else if (frame->exchange == 0 || !reply)
+        printf("%.*s\n", (int)frame->body.len, frame->body.data);
+    else if (counts_runs && !reply->error)
+        printf("%zu runs\n", reply->n_runs);
+    else
+        puts(reply->error ? reply->error : "accepted");
+}
+
+static void send_fact(const char *kind, const char *job_id)
+{
+    Record record = RECORD__INIT, *records = &record;
+    Report report = REPORT__INIT, *reports = &report;
+    Request request = REQUEST__INIT;
+    const struct channel channel = dial();
+
+    record.job_id = report.job_id = (uint32_t)strtoul(job_id, NULL, 10);
+    report.node = (char[]){"n1"};
+    report.start_ms = wall_ms();
+    request.records = &records;
+    request.reports = &reports;
+    *(strcmp(kind, "record") == 0 ? &request.n_records : &request.n_reports) = 1;
+    send_message(&channel, &request.base);
+    print_answer(&channel, false);
+}
+
+// All jobs, or one job together with a report's id, as only an ending job may ask.
+static void send_question(const struct channel *channel, const char *job_id, size_t fields)
+{
+    char *names[16];
+    JobId own = JOB_ID__INIT, other = JOB_ID__INIT, *jobs[] = {&own, &other};
+    Filter filter = FILTER__INIT;
+    Query query = QUERY__INIT;
+    Request request = REQUEST__INIT;
+
+    own.has_report_id = true;
+    own.id = other.id = job_id ? (uint32_t)strtoul(job_id, NULL, 10) : 0;
+    filter.jobs = jobs;
+    filter.n_jobs = job_id ? LENGTH(jobs) : 0;
+    for (query.fields = names; query.n_fields < MIN(fields, LENGTH(names)); query.n_fields++)
+        names[query.n_fields] = arena_strdup(&arena, "name");
+    query.filter = &filter;
+    request.query = &query;
+    send_message(channel, &request.base);
+}
+
+static void ask_as_job(const char *kind, const char *job_id)
+{
+    const struct channel channel = dial();
+
+    (void)kind;
+    send_question(&channel, job_id, 0);
+    print_answer(&channel, true);
+}
+
+static void send_broken(const char *kind, const char *none)
+{
+    const struct channel channel = dial();
+    const char *text = "MUNGE:nonsense:";
+
+    (void)none;
+    if (strcmp(kind, "oversized") == 0)
+        send_bytes(&channel, CREDENTIAL_MAX_BYTES + 1, "");
+    else
+        send_bytes(&channel, (uint32_t)strlen(text) + (strcmp(kind, "truncated") == 0), text);
+    if (strcmp(kind, "truncated") == 0)
+        shutdown(channel.fd, SHUT_WR);
+    print_answer(&channel, false);
+}
+
+static void replay(const char *kind, const char *none)
+{
+    char wire[4 * KIB];
+    int ends[2];
+
+    (void)kind;
+    (void)none;
+    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) < 0)
+        err(1, "socketpair");
+    send_question(&(struct channel){ends[0], "", monotonic_ms() + WAIT_MS}, "1", 0);
+    ssize_t size = read(ends[1], wire, sizeof wire);
+    for (int round = 0; round < 2 && size > 0; round++) {
+        const struct channel channel = dial();
+        send(channel.fd, wire, (size_t)size, MSG_NOSIGNAL);
+        print_answer(&channel, false);
+    }
+}
+
+static void send_slowly(const char *kind, const char *none)
+{
+    const struct channel channel = dial();
+
+    (void)kind;
+    (void)none;
+    send_bytes(&channel, 100000, "");
+    while (send(channel.fd, "x", 1, MSG_NOSIGNAL) == 1)
+        if (!pause_before(channel.deadline, 200))
+            errx(1, "it is still listening");
+    puts("closed while sending");
+}
+
+// Keeps connections open, and renews each as the collector drops it, until the file exists.
+static void occupy(const char *kind, const char *stop_file)
+{
+    bool is_hog = strcmp(kind, "hog") == 0;
+    size_t count = is_hog ? HOGS : CROWD;
+    struct pollfd held[CROWD];
+
+    for (size_t i = 0; i < count; i++)
+        held[i] = (struct pollfd){-1, POLLRDHUP, POLLRDHUP};
+    for (int64_t deadline = monotonic_ms() + GIVE_UP_MS;
+         access(stop_file, F_OK) < 0 && pause_before(deadline, 500); poll(held, count, 0)) {
+        for (size_t i = 0; i < count; i++) {
+            if (!held[i].revents)
+                continue;
+            if (held[i].fd >= 0)
+                close(held[i].fd);
+            const struct channel channel = dial();
+            held[i].fd = channel.fd;
+            if (is_hog || i % 50 == 0)
+                send_question(&channel, NULL, 16);
+        }
+    }
+}
+
+static void pose_as_collector(const char *kind, const char *port)
+{
+    const struct sockaddr_in address = local_port((uint16_t)strtoul(port, NULL, 10));
+    const Reply reply = REPLY__INIT;
+    struct channel listening = {socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0), "",
+                                monotonic_ms() + GIVE_UP_MS};
+
+    (void)kind;
+    if (bind(listening.fd, (const struct sockaddr *)&address, sizeof address) < 0 ||
+        listen(listening.fd, 1) < 0 || channel_wait(&listening, POLLIN) < 0)
+        err(1, "listen");
+    const struct channel channel = {accept4(listening.fd, NULL, NULL, SOCK_CLOEXEC), "",
+                                    listening.deadline};
+    frame_receive(&channel, &arena, &(uid_t){0}, &failure);
+    send_message(&channel, &reply.base);
+}
+
+int main(int argc, char **argv)
+{
+    static const struct {
+        const char *kind;
+        int arguments;
+        void (*run)(const char *kind, const char *argument);
+    } probes[] = {
+        {"record", 1, send_fact},
+        {"report", 1, send_fact},
+        {"ask-as-job", 1, ask_as_job},
+        {"oversized", 0, send_broken},
+        {"truncated", 0, send_broken},
+        {"garbled", 0, send_broken},
+        {"replayed", 0, replay},
+        {"slow", 0, send_slowly},
+        {"crowd", 1, occupy},
+        {"hog", 1, occupy},
+        {"impostor", 1, pose_as_collector},
+    };
+
+    for (size_t i = 0; i < LENGTH(probes); i++) {
+        if (argc == probes[i].arguments + 2 && strcmp(argv[1], probes[i].kind) == 0) {
+            probes[i].run(argv[1], argv[2]);
+            return 0;
+        }
+    }
+    errx(2, "bad arguments");
+}
