@@ -76,11 +76,11 @@ make_payload() {
 
 # with_root SLURM COMMAND...: runs the command once that root exists, and while no one else uses it.
 with_root() {
-    install_packages qemu-system-x86 mmdebstrap debian-archive-keyring e2fsprogs rsync socat \
-        openssh-client gpg mount
     mkdir -p "$CACHE_DIR"
     (
         flock 9
+        install_packages qemu-system-x86 mmdebstrap debian-archive-keyring e2fsprogs rsync socat \
+            openssh-client gpg mount
         make_kernel
         make_root "$1"
         "${@:2}"
