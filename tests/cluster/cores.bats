@@ -21,7 +21,7 @@ run_job_undisturbed() {
 }
 
 @test "four busy threads fill four CPUs" {
-    run_job_undisturbed -c4 <<<'work threads 4 spin 40'
+    run_job_undisturbed -c4 <<<'work threads 4 spin 56'
     assert_job '.cpu_efficiency | between(0.7; 1.05)'
     assert_job '.nodes[0].processes[0] | .name == "work" and .threads == 4 and .allowed_cpus == "0-3"'
     assert_job '.threads_peak == 5'
@@ -50,7 +50,7 @@ run_job_undisturbed() {
 
 @test "one task on a core of two threads holds two CPUs" {
     reconfigure 'NodeName=DEFAULT Sockets=1 CoresPerSocket=2 ThreadsPerCore=2 RealMemory=2000'
-    run_job_undisturbed -c1 <<<'work spin 8'
+    run_job_undisturbed -c1 <<<'work spin 12'
     assert_job '.cpus == 2 and .nodes[0].core_count == 1 and (.cpu_efficiency | between(0.35; 0.56))'
     assert_file_matches job.out '^CPU Efficiency: +(4[5-9]|5[01])% .* of 2 cores'
 }

@@ -1,6 +1,7 @@
 #!/usr/bin/env bats
 # Percentages depend on getting whole CPUs, so these tests have the guest to themselves.
-# Slurm's elapsed time has up to 3 seconds of launch and rounding, hence the lower bounds.
+# Slurm's elapsed time has up to 3 seconds of launch and rounding, hence the lower bounds. The
+# workloads are long enough to meet those while another guest keeps the host busy.
 
 load helpers
 
@@ -9,7 +10,7 @@ setup_file() {
 }
 
 @test "a node where no step ran is idle, and is named" {
-    run_job -N2 <<<'work tally cpu spin 8'
+    run_job -N2 <<<'work tally cpu spin 12'
     assert_job '.complete and .cpus == 2 and (.cpu_efficiency | between(0.35; 0.55))'
     assert_job '.cpu_efficiency * .cpu_allocated_seconds - .cpu_seconds | between(-0.5; 0.001)'
     assert_job '.nodes[1] | .name == "n2" and .cpu_seconds == 0 and .step_count == 0'
@@ -21,7 +22,7 @@ setup_file() {
 @test "a requeued job has two attempts, and their total" {
     submit -J sbatch --open-mode=append <<'END'
 [ -e busy ] && exec sleep 4
-work spin 8 mark busy spin 600
+work spin 10 mark busy spin 600
 END
     await '[ -e busy ]'
     as root "scontrol requeue $JOB"
@@ -39,10 +40,9 @@ END
 }
 
 @test "a resized job is one run, set against the CPUs that it held at each time" {
-    submit -N2 <<<'srun work spin 6; touch shrink; work spin 6 await shrunk'
-    await '[ -e shrink ]'
-    before=$(guest 'date +%s')
-    guest "scontrol update JobId=$JOB NumNodes=1 >/dev/null; touch shrunk"
+    submit -N2 <<<'srun work spin 10; touch shrink; work spin 10 await shrunk'
+    # In one command: until the resize, n2 is held and idle.
+    before=$(guest "work await shrink && date +%s && scontrol update JobId=$JOB NumNodes=1 >/dev/null; touch shrunk")
     await_job
     assert_json '.jobs | length == 1'
     assert_job '.resized and .state == "COMPLETED" and (.cpu_efficiency | between(0.65; 1.05))'
@@ -62,7 +62,7 @@ END
 }
 
 @test "four busy threads use a quarter of sixteen CPUs" {
-    run_job -c16 <<<'work threads 4 spin 40'
+    run_job -c16 <<<'work threads 4 spin 56'
     assert_job '.cpus == 16 and (.cpu_efficiency | between(0.17; 0.27))'
 }
 
@@ -73,7 +73,7 @@ END
 
 # bats test_tags=core
 @test "suspension is left out, in the job's output too" {
-    submit <<<'exec work spin 3 mark half spin 9'
+    submit <<<'exec work spin 3 mark half spin 13'
     await '[ -e half ]'
     as root "scontrol suspend $JOB"
     await "jobeff-query $JOB 2>/dev/null | grep -q 'is suspended after'"
