@@ -108,3 +108,16 @@ END
     assert_job ".cpu_seconds | near($(shell_seconds); 1.5)"
     assert_matches "$(guest "jobeff-query $JOB")" '^In the totals, but not listed: all but the busiest'
 }
+
+# Here because srun's own CPU time, which the slack must cover, grows in a crowded guest.
+# bats test_tags=core
+@test "the summary of a cancelled job has the steps that were still running" {
+    submit -N2 --jobeff-interval=10m <<<'srun sh -c "exec work tally cpu spin 4 mark \$SLURM_PROCID sleep 600"'
+    await '[ -e 0 ] && [ -e 1 ]'
+    guest "scancel $JOB"
+    await_job
+    assert_cpu_time 1.5
+    # The other node may not be heard in time, and then the summary must say so.
+    assert_file_matches job.out 'of 2 cores, 00:00:(08|09|10) used$|^These figures cover 1 of 2'
+    assert_file_matches job.out ' 00:00:(0[4-9]|10) used$'
+}
