@@ -33,7 +33,7 @@ tests_unit_libsupport_la_SOURCES = tests/unit/support.c tests/unit/support.h \
 LDADD = tests/unit/libsupport.la libquery.la libnode.la libstore.la libcommon.la $(CMOCKA_LIBS)
 
 EXTRA_DIST += demo tests/run tests/cluster/cluster tests/cluster/compile tests/cluster/guest \
-	tests/cluster/common.sh tests/cluster/image.sh tests/cluster/helpers.bash tests/cluster/advice.bash \
+	tests/cluster/common.sh tests/cluster/image.sh $(srcdir)/tests/cluster/*.bash \
 	tests/cluster/memory-trials tests/nvml_check.c \
 	$(srcdir)/tests/cluster/*.bats
 
@@ -42,7 +42,8 @@ test-tools: $(EXTRA_PROGRAMS) $(EXTRA_LTLIBRARIES)
 .PHONY: test-tools
 CLEANFILES += $(EXTRA_PROGRAMS) $(EXTRA_LTLIBRARIES)
 
-EXTRA_PROGRAMS = tests/cluster/work tests/cluster/adopt
+EXTRA_PROGRAMS = tests/cluster/work tests/cluster/adopt tests/cluster/probe
+tests_cluster_probe_LDADD = libcommon.la
 tests_cluster_adopt_LDADD = -lslurm
 tests_cluster_work_LDADD =
 
@@ -56,3 +57,6 @@ tests_cluster_jobcomp_other_patch_la_LDFLAGS = $(plugin_ldflags) -rpath $(slurmp
 # Stands in for NVIDIA's library, and so for the GPUs that the test cluster lacks.
 EXTRA_LTLIBRARIES += tests/cluster/fake_nvml.la
 tests_cluster_fake_nvml_la_LDFLAGS = $(plugin_ldflags) -rpath $(libdir)
+
+EXTRA_LTLIBRARIES += tests/cluster/skew_clock.la
+tests_cluster_skew_clock_la_LDFLAGS = $(plugin_ldflags) -rpath $(libdir)

@@ -52,5 +52,6 @@ run_job_undisturbed() {
     reconfigure 'NodeName=DEFAULT Sockets=1 CoresPerSocket=2 ThreadsPerCore=2 RealMemory=2000'
     run_job_undisturbed -c1 <<<'work spin 12'
     assert_job '.cpus == 2 and .nodes[0].core_count == 1 and (.cpu_efficiency | between(0.35; 0.56))'
-    assert_file_matches job.out '^CPU Efficiency: +(4[5-9]|5[01])% .* of 2 cores'
+    assert_file_matches job.out '^CPU Efficiency: +(4[5-9]|5[01])% .* of 2 CPUs'
+    assert_file_matches job.out '^Slurm counts each core as 2 CPUs'
 }

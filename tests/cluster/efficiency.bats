@@ -106,7 +106,7 @@ END
     assert_job '.processes_peak == 2004 and .nodes[0].processes_cut and (.nodes[0].processes | length) == 32'
     assert_job '["busy", "large"] - [.nodes[0].processes[].name] == []'
     assert_job ".cpu_seconds | near($(shell_seconds); 1.5)"
-    assert_matches "$(guest "jobeff-query $JOB")" '^In the totals, but not listed: all but the busiest'
+    assert_matches "$(guest "jobeff-query --processes $JOB")" '^In the totals, but not listed: all but the busiest'
 }
 
 # Here because srun's own CPU time, which the slack must cover, grows in a crowded guest.

@@ -39,9 +39,10 @@ load faults
 
 @test "munged is down for a while" {
     MEND='setpriv --reuid=munge --regid=munge --clear-groups munged'
-    # Slurm can do nothing without MUNGE, so jobeff is given a munged of its own to lose.
-    guest 'install -d -o munge /run/munge2; cp /etc/slurm/slurm.conf own.conf'
-    guest 'job-stream start && kill $(cat /run/munge/munged.pid) && await "grep -q jobeff.*MUNGE /var/log/slurm/*.log"; '"$MEND"
+    # Slurm starts nothing without MUNGE, so the jobs that meet the fault must already be running.
+    guest 'HOLD=1 job-stream start && kill $(cat /run/munge/munged.pid) && await "[ ! -e /run/munge/munged.pid ]" && touch stream.go &&
+        await "[ \$(cat stream.out.* | grep -c ^Details) -ge 3 ]"; '"$MEND"
+    assert_logged n1 'readings will be sent later: .*MUNGE'
     guest 'job-stream pass 2'
     assert_nothing_harmed_or_lost
 }

@@ -50,7 +50,7 @@ load helpers
 @test "no time limit is shown as unlimited, and a default as the partition's" {
     run_job <<<'true'
     assert_job '.time_limit_seconds == null and .time_unlimited'
-    assert_matches "$(guest "jobeff-query $JOB")" '^Time limit +unlimited$'
+    assert_matches "$(guest "jobeff-query $JOB")" 'Time limit +unlimited *$'
     assert_equal "$(guest 'grep -c Limit job.out')" 0
     run_job -p short <<<'true'
     assert_job '.time_limit_seconds == 1200 and .partition == "short"'

@@ -2,7 +2,7 @@
 # Makes what a guest boots: a kernel, a Debian root with Slurm, and jobeff compiled in that root.
 
 GUEST_PACKAGES=(slurmctld slurmd slurm-client slurm-wlm-basic-plugins munge mount kmod iproute2
-    procps hostname openssh-server sqlite3 dpkg-dev xz-utils python3-minimal)
+    procps hostname openssh-server sqlite3 dpkg-dev xz-utils python3-minimal nfs-kernel-server patchelf)
 KERNEL_DIR=$CACHE_DIR/kernel
 
 suite_of() {

@@ -93,7 +93,7 @@ END
     run_job --mem=100M --jobeff-interval=1 <<<'sleep 2; work hold 300; date +%s >killed; sleep 5'
     assert_job '.exit_code == 0 and .oom_kills == 1 and .nodes[0].steps[0].oom_kills == 1'
     assert_job ".first_oom_time | unix | near($(guest 'cat killed'); 3)"
-    assert_file_matches job.out '^1 process was killed for lack of memory, within'
+    assert_file_matches job.out '^1 process was killed for lack of memory, on n[12] by 00:00:'
 }
 
 @test "the peaks of two nodes add up" {

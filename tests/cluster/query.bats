@@ -36,7 +36,7 @@ setup_file() {
     text=$(guest "jobeff-query --series $SHARED_JOB")
     assert_matches "$text" "^Job $SHARED_JOB \(shared\) finished \(exit code 0\) after .* on n\[1-2\]\.$"
     assert_matches "$text" '^Time Limit Used: .* of 00:07:00$'
-    assert_matches "$text" '^n2 +1 +00:00:0[12] +[0-9]+% +[0-9.]+ MiB +100 MiB +[0-9]+%$'
+    assert_matches "$text" '^n2 +1 +00:00:0[12] +00:00:[0-9]+ +[0-9]+% +[0-9.]+ MiB +100 MiB +[0-9]+%$'
     assert_matches "$text" '^n2 +[0-9-]{10} [0-9:]{8} +[01]\.[0-9]{2} '
 }
 
@@ -49,9 +49,9 @@ setup_file() {
 
 @test "root, SlurmUser and the admins group see every job" {
     for user in root carol; do
-        assert_matches "$(as $user "jobeff-query $SHARED_JOB")" '^User +alice$'
+        assert_matches "$(as $user "jobeff-query $SHARED_JOB")" '^User +alice '
     done
-    assert_matches "$(as root "setpriv --reuid=slurm jobeff-query $SHARED_JOB")" '^User +alice$'
+    assert_matches "$(as root "setpriv --reuid=slurm jobeff-query $SHARED_JOB")" '^User +alice '
 }
 
 @test "users cannot read the store" {
