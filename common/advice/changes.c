@@ -64,8 +64,9 @@ static void change_cores(struct drafting *drafting)
     if (held->exclusive)
         add(drafting, format_text("--exclusive"),
             wanted->exclusive ? format_text("--exclusive") : none);
-    else if (terms->is_claimed && size_cores_differ(held, wanted) && held->has_whole_nodes)
-        add(drafting, format_text("--exclusive, if set"), none);
+    else
+        drafting->changes.may_be_exclusive =
+            terms->is_claimed && size_cores_differ(held, wanted) && held->has_whole_nodes;
     if (held->nodes > 1)
         add(drafting, count_option("nodes", held->nodes), count_option("nodes", wanted->nodes));
     if (terms->tasks > 0 || wanted->tasks != implied_tasks)
@@ -128,6 +129,9 @@ struct changes changes_between(const struct terms *terms, const struct size *hel
         return drafting.changes;
     change_cores(&drafting);
     add(&drafting, gpu_option(terms, held), gpu_option(terms, wanted));
+    drafting.changes.may_lack_gpu_type =
+        terms->is_claimed && terms->gpu_option == GPU_OPTION__GRES && wanted->gpus_per_node > 0 &&
+        wanted->gpus_per_node != held->gpus_per_node;
     change_memory(&drafting);
     if (!isnan(wanted->seconds))
         add(&drafting, format_text("--time=%s", format_duration(held->seconds).chars),

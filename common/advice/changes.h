@@ -14,6 +14,7 @@ struct change {
 struct changes {
     struct change list[CHANGES_MAX];
     size_t count;
+    bool may_be_exclusive, may_lack_gpu_type; // only Slurm's record would tell
 };
 
 // In the job's own terms. With `all`, the options for cores, memory and time are listed even if

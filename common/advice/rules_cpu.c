@@ -14,8 +14,10 @@
 #define SERIAL_CORES_MAX 1.3
 #define PARALLEL_CORES_MIN 2.5
 
-// What a rule says of some processes or one step, they must have used this much of the CPU time.
+// To stand for the job, a step must have used this much of its CPU time. So must some processes,
+// whose figures end at the last reading that saw them.
 #define MAIN_SHARE 0.5
+#define SEEN_SHARE 0.25
 
 static struct text cores_text(double cores)
 {
@@ -47,7 +49,7 @@ const char *check_bad_binding(const struct evidence *evidence, double threshold)
         double allowed = profile->busy_cpus_allowed;
         if (allowed < fmin(profile->busy_threads, node->cpus / evidence->threads_per_core) &&
             node->cpu_peak_cores >= SATURATED_SHARE * allowed && waits_for_cpus(node, threshold) &&
-            (double)profile->busy_cpu_ms >= MAIN_SHARE * 1000 * node_total(node, METRIC_CPU))
+            (double)profile->busy_cpu_ms >= SEEN_SHARE * 1000 * node_total(node, METRIC_CPU))
             return arena_printf(
                 evidence->arena,
                 "%u threads were bound to %s of the job's %.0f%s, and queued there. "
@@ -195,7 +197,11 @@ const char *check_serial_program(const struct evidence *evidence, double thresho
 {
     const struct summary *summary = evidence->summary;
 
-    if (!has_spare_cores(evidence) || !(summary->cpu_peak_cores <= threshold) ||
+    FOR_EACH_NODE (node, summary)
+        if (node->profile && MAX(node->profile->peers, node->profile->most_tasks) > 1)
+            return NULL;
+    if (!has_spare_cores(evidence) || evidence->busy_nodes > 1 ||
+        !(summary->cpu_peak_cores <= threshold) ||
         !(summary->cpu_efficiency * summary->cpus >= SERIAL_CORES_MIN))
         return NULL;
     return arena_printf(evidence->arena,

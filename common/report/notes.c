@@ -36,9 +36,10 @@ void text_advice(FILE *out, const struct summary *summary, const struct advice *
                                            : "For the same program and input",
                        summary->is_batch ? "#SBATCH lines" : "options");
     text_changes(out, &advice->changes);
-    for (size_t i = 0; summary->terms.is_claimed && i < advice->changes.count; i++)
-        if (strstr(advice->changes.list[i].new.chars, "--gres="))
-            fputs("If --gres names a type of GPU, keep that.\n", out);
+    if (advice->changes.may_be_exclusive)
+        fputs("If the script has --exclusive, remove that too.\n", out);
+    if (advice->changes.may_lack_gpu_type)
+        fputs("If its --gres names a type of GPU, keep that.\n", out);
     if (points_to_array)
         fprintf(out, "For one request that fits all of the array's tasks: jobeff-query %.0f\n",
                 summary->array_job_id);

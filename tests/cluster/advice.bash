@@ -10,7 +10,7 @@ advise() {
 
 # assert_advice RULE...: exactly these notes, in this order.
 assert_advice() {
-    assert_job "[.advice[].rule] | join(\" \") == \"$*\""
+    assert_equal "$(jq -r '[.jobs[0].advice[].rule] | join(" ")' <<<"$JSON")" "$*"
 }
 
 # assert_changes 'OLD -> NEW'...: exactly these, in jobeff-query and in the job's output.

@@ -15,10 +15,10 @@ teardown_file() {
 
 @test "four busy threads on sixteen CPUs are told to ask for four" {
     advise --cpus-per-task=16 <<<'work threads 4 spin 84'
+    lower_min_runtime too_many_cores serial_program serial_phase too_much_memory io_wait thrashing
+    assert_file_matches job.out '^\* At its busiest it used (3\.[3-9]|4) cores of 16'
     assert_advice too_many_cores
     assert_changes '--cpus-per-task=16 -> --cpus-per-task=4'
-    SCRIPT='work threads 4 spin 30'
-    lower_min_runtime too_many_cores serial_program serial_phase too_much_memory io_wait thrashing
     assert_advice_helps cpu_efficiency
     assert_advice
 }
@@ -63,7 +63,11 @@ teardown_file() {
 }
 
 @test "waiting on I/O is named" {
-    run_job <<<'timeout 6 dd if=/dev/zero of=data bs=4k oflag=direct,dsync; true'
+    throttle='echo "$(cat /sys/block/nvme0n1/dev) riops=$1" >/sys/fs/cgroup/system.slice/io.max'
+    guest 'head -c 4M /dev/urandom >data; sync data'
+    as root "set -- 50; $throttle"
+    run_job <<<'dd if=data of=/dev/null bs=4k count=300 iflag=direct status=none'
+    as root "set -- max; $throttle"
     assert_advice io_wait
 }
 

@@ -2,6 +2,7 @@
 # GPUs, with real GRES devices and a stand-in for NVIDIA's library. Both nodes see the same four.
 
 load helpers
+load advice
 
 with_gpus() {
     reconfigure GresTypes=gpu,shard 'NodeName=DEFAULT CPUs=16 RealMemory=2000 Gres=gpu:4,shard:8' \
@@ -49,6 +50,27 @@ assert_only_its_own_gpus() {
     set_gpus '0 0'
     run_job -N2 --gres=gpu:1 <<<'sleep 2'
     assert_job '.gpu_count == 2 and .gpu_utilization == 0 and [.nodes[].gpus[].utilization] == [0, 0]'
+}
+
+@test "an idle GPU is named and can be given up, and a busy one excuses the cores" {
+    lower_min_runtime idle_gpus underused_gpus idle too_many_cores serial_program
+    set_gpus '80 1000' '0 0'
+    advise --gres=gpu:2 --cpus-per-task=4 --mem=100M <<<'sleep 5'
+    assert_advice idle_gpus
+    assert_job '.advice[0].text | startswith("1 of 2 GPUs stayed idle: GPU 1.")'
+    assert_changes '--gres=gpu:2 -> --gres=gpu:1'
+    assert_advice_helps gpu_utilization
+    assert_advice
+    assert_matches "$(guest "jobeff-query --plot $JOB")" '^GPUs busy$'
+
+    set_gpus '10 1000'
+    run_job --gpus-per-node=1 <<<'sleep 5'
+    assert_advice underused_gpus
+    set_gpus '0 0'
+    run_job -N2 --gpus-per-node=1 <<<'sleep 5'
+    assert_job '.advice[0].text | startswith("None of its 2 GPUs was ever busy")'
+    assert_job 'any(.changes[]; . == {old: "--gpus-per-node=1", new: null})'
+    with_gpus cgroup.conf:ConstrainDevices=yes
 }
 
 @test "a step away from the batch node, with fewer GPUs than its job" {

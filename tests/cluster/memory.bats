@@ -31,6 +31,7 @@ END
     assert_memory_peak 100
     assert_job '.state == "COMPLETED" and (.memory_peak_with_cache_bytes | about_mib(400))'
     assert_matches "$(guest "jobeff-query $JOB")" '^With page cache the peak was (39[0-9]|400) MiB'
+    assert_job 'all(.advice[]; .rule | test("thrashing|memory_limit") | not) and all(.changes[]; .new | scan("[0-9]+") | tonumber < 400)'
 }
 
 # bats test_tags=core

@@ -128,7 +128,9 @@ on_terminal() {
 }
 
 @test "series come as CSV, for a part of the job too" {
-    csv=$(query "--csv --series -N n2 --from 1s --to 3s $WIDE")
+    JOB=$WIDE load_job
+    from=$(jq "$JQ_HELPERS"'.jobs[0] | (.nodes[1].series[1].time | unix) - (.start_time | unix)' <<<"$JSON")
+    csv=$(query "--csv --series -N n2 --from ${from}s --to $((from + 2))s $WIDE")
     assert_matches "$csv" '^job,attempt,node,time,seconds,cpu_cores,'
     assert_equal "$(grep -c "^$WIDE,1,n2,20" <<<"$csv") $(wc -l <<<"$csv")" '2 3'
 }

@@ -64,6 +64,12 @@ TEST(cores_come_from_the_busiest_stretch)
                 "serial_program | --cpus-per-task=4>--cpus-per-task=1");
 }
 
+TEST(tasks_that_are_each_a_little_busy_are_not_called_serial)
+{
+    assert_gist(SCENE("-n2 -c4 --mem=1000", .cpus = 8, .busy = "0.8", .srun_tasks = 2),
+                "too_many_cores | --cpus-per-task=4>--cpus-per-task=1");
+}
+
 TEST(fewer_cores_come_with_twice_the_time)
 {
     assert_gist(
@@ -508,6 +514,7 @@ TEST(a_group_without_a_finished_or_with_an_unmeasured_member_is_not_shrunk)
 }
 
 RUN_TESTS(CASE(a_good_job_gets_no_note), CASE(cores_come_from_the_busiest_stretch),
+          CASE(tasks_that_are_each_a_little_busy_are_not_called_serial),
           CASE(fewer_cores_come_with_twice_the_time), CASE(fewer_cores_still_hold_the_memory),
           CASE(two_nodes_become_one_with_the_memory_of_both),
           CASE(smaller_tasks_stay_spread_over_the_nodes_that_hold_their_memory),
