@@ -15,7 +15,8 @@
 int flush_spools(const struct source *source)
 {
     struct site site;
-    struct client client = {&source->settings->collector, &site, monotonic_ms() + FLUSH_MS};
+    struct client client = {&source->settings->collector, &site,
+                            .deadline = monotonic_ms() + FLUSH_MS};
     struct failure failure;
     uid_t uid = geteuid();
 
@@ -26,11 +27,14 @@ int flush_spools(const struct source *source)
 
     const struct spool spools[] = {node_spool(site.slurmd_uid), controller_spool(site.slurm_uid)};
     for (size_t i = 0; i < LENGTH(spools); i++) {
-        if ((uid == 0 || uid == spools[i].owner) &&
-            spool_drain(&spools[i], client_deliver, &client, client.deadline, &failure) < 0) {
+        int status =
+            uid == 0 || uid == spools[i].owner
+                ? spool_drain(&spools[i], client_deliver, &client, client.deadline, &failure)
+                : 0;
+        if (status != 0)
             warnx("not all was sent: %s", failure.text);
+        if (status < 0)
             return EXIT_UNREACHABLE;
-        }
     }
     return EXIT_FOUND;
 }

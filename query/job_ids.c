@@ -2,12 +2,15 @@
 #include "query/job_ids.h"
 
 #include <ctype.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "common/parse.h"
 #include "query/leave.h"
 
 #define DIGITS "0123456789"
+#define STRIDES_MAX 10000
+#define NO_TASK 0xfffffffeU // what %a becomes in a job that is no array
 
 static bool is_step(const char *text)
 {
@@ -15,7 +18,7 @@ static bool is_step(const char *text)
     return is_one_of(text, "batch extern interactive") || parse_uint32(text, &number) == 0;
 }
 
-// "1-3,7%2]", as squeue shows an array.
+// "1-3,7-19:4%2]", as squeue shows an array.
 static bool read_task_ranges(const char *text, struct wanted_job job, struct buffer *jobs)
 {
     job.id.has_first_task = job.id.has_last_task = true;
@@ -25,7 +28,16 @@ static bool read_task_ranges(const char *text, struct wanted_job job, struct buf
         job.id.last_task = job.id.first_task;
         if (*text == '-' && (text++, scan_uint32(&text, &job.id.last_task) < 0))
             return false;
-        MUST_APPEND(jobs, job);
+        uint32_t stride = 1, last = job.id.last_task;
+        if (*text == ':' && (text++, scan_uint32(&text, &stride) < 0 || stride == 0 ||
+                                         (last - job.id.first_task) / stride > STRIDES_MAX))
+            return false;
+        for (uint64_t task = job.id.first_task; stride > 1 && task <= last; task += stride) {
+            job.id.first_task = job.id.last_task = (uint32_t)task;
+            MUST_APPEND(jobs, job);
+        }
+        if (stride == 1)
+            MUST_APPEND(jobs, job);
     } while (*text++ == ',');
     text--;
     if (*text == '%')
@@ -46,7 +58,7 @@ static bool read_id(const char *text, struct wanted_job job, struct buffer *jobs
         text += 2;
     } else if ((mark == '_' || mark == '+') && (text++, scan_uint32(&text, &part) < 0)) {
         return false;
-    } else if (mark == '_') {
+    } else if (mark == '_' && part != NO_TASK) {
         SET_FIELD(&job.id, first_task, part);
         SET_FIELD(&job.id, last_task, part);
     } else if (mark == '+') {
@@ -79,7 +91,11 @@ static const char *id_in_file_name(struct arena *arena, const char *path)
         return NULL;
     const char *start = start_of_number(name, end);
     const char *array = start > name && start[-1] == '_' ? start_of_number(name, start - 1) : NULL;
-    if (array && array < start - 1 && (array == name || !isalnum((unsigned char)array[-1])))
+    // In sample_1_7012.out, the 1 is more likely the job's name than an array's id.
+    if (array && array < start - 1 && (array == name || !isalnum((unsigned char)array[-1])) &&
+        (array == name || array[-1] == '-' ||
+         strtoul(array, NULL, 10) >= strtoul(start, NULL, 10) ||
+         strtoul(start, NULL, 10) == NO_TASK))
         start = array;
     return start == name || !isalnum((unsigned char)start[-1])
                ? must(arena_printf(arena, "%.*s", (int)(end - start), start))

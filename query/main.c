@@ -25,6 +25,8 @@ int main(int argc, char **argv)
         options_parse(&options, &arena, argc, argv);
     settings_load(&settings, options.config, complain);
     terminal_open();
+    if (options.watch_ms == 0)
+        terminal_stop_waiting();
 
     view_fn *view = view_of(options.view);
     int status = options.watch_ms > 0 ? watch(&source, view) : view(&source);

@@ -38,7 +38,7 @@ static const char help[] =
 // Options without a letter. A view's and a part's number is added to these.
 enum { OF_VIEW = 256, OF_PART = 288, JSON = 320, CSV, DB, CONFIG, FROM, TO, SORT, LIMIT, WATCH };
 
-static const char letters[] = "aA:eE:g:hj:nN:o:q:r:s:S:u:VX";
+static const char letters[] = "aA:eE:g:hj:nN:o:pPq:r:s:S:u:VX";
 
 // clang-format off
 static const struct option known[] = {
@@ -135,9 +135,16 @@ static void apply(struct options *options, int option, const char *value)
         *(option == FROM ? &options->from : &options->to) = offset_of(value);
         break;
     case SORT:
-    case 'o':
-        *(option == SORT ? &options->sort : &options->columns) = value;
+        options->sort = value;
         break;
+    case 'o':
+        options->columns =
+            options->columns ? must(arena_printf(options->arena, "%s,%s", options->columns, value))
+                             : value;
+        break;
+    case 'p':
+    case 'P':
+        refuse(NULL, "for output that programs read, use --csv or --json");
     case LIMIT:
         if (parse_uint32(value, &options->limit) < 0 || options->limit == 0)
             refuse(value, "is not a number of jobs");

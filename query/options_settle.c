@@ -9,11 +9,40 @@
 
 #define DEFAULT_PERIOD_SECONDS (7 * DAY_MS / SECOND_MS)
 
+static bool is_repeat(const struct wanted_job *job, const struct wanted_job *earlier)
+{
+    const JobId *a = &job->id, *b = &earlier->id;
+    bool is_within = !b->has_first_task || (a->has_first_task && a->first_task >= b->first_task &&
+                                            a->last_task <= b->last_task);
+
+    return a->id == b->id && is_within &&
+           (a->first_task != a->last_task || a->has_first_task == b->has_first_task) &&
+           a->has_het_job_offset == b->has_het_job_offset &&
+           a->het_job_offset == b->het_job_offset && !job->step;
+}
+
+// squeue gives an array's id once for each of its tasks.
+static size_t drop_repeats(struct wanted_job *jobs, size_t count)
+{
+    size_t kept = 0;
+
+    for (size_t i = 0; i < count; i++) {
+        size_t earlier = 0;
+        while (earlier < kept && !is_repeat(&jobs[i], &jobs[earlier]))
+            earlier++;
+        if (earlier == kept)
+            jobs[kept++] = jobs[i];
+    }
+    return kept;
+}
+
 static void take_jobs(struct options *options, struct buffer *jobs)
 {
     Filter *filter = &options->filter;
 
     options->job_count = jobs->size / sizeof *options->jobs;
+    if (options->view != VIEW_COMPARE)
+        options->job_count = drop_repeats((struct wanted_job *)jobs->bytes, options->job_count);
     options->jobs = must(arena_array(options->arena, options->job_count, sizeof *options->jobs));
     filter->jobs = must(arena_array(options->arena, options->job_count, sizeof(void *)));
     for (; filter->n_jobs < options->job_count; filter->n_jobs++) {
@@ -44,6 +73,10 @@ static void choose_defaults(struct options *options, bool all_users)
     bool means_own = !all_users && named == 0 && getuid() != 0 && !options->db &&
                      options->view != VIEW_TOTALS && options->job_count == 0;
 
+    // As in sacct, RUNNING within a period means whatever ran then.
+    for (size_t i = 0; (filter->has_since || filter->has_until) && i < filter->n_states; i++)
+        if (strcmp(filter->states[i], "RUNNING") == 0)
+            filter->n_states = 0;
     if (all_users)
         filter->n_uids = filter->n_users = 0;
     if (means_own) {

@@ -119,7 +119,7 @@ static int ask_collector(struct reading *reading, Query *query, struct failure *
 {
     struct site site;
     const struct client client = {&reading->source->settings->collector, &site,
-                                  monotonic_ms() + PATIENCE_MS};
+                                  .deadline = monotonic_ms() + PATIENCE_MS};
     Request request = REQUEST__INIT;
     struct buffer encoded = {0};
 

@@ -77,7 +77,6 @@ void terminal_measure(void)
 void terminal_open(void)
 {
     const char *type = getenv("TERM"), *no_colour = getenv("NO_COLOR");
-    FILE *patient = fopencookie(NULL, "w", (cookie_io_functions_t){.write = write_or_put_aside});
 
     setlocale(LC_CTYPE, "");
     terminal.is_terminal = isatty(STDOUT_FILENO) && type && *type && strcmp(type, "dumb") != 0;
@@ -87,8 +86,14 @@ void terminal_open(void)
     terminal.is_console = isatty(STDOUT_FILENO) &&
                           (!terminal.is_terminal || is_one_of(type, "linux vt100 vt102 vt220"));
     terminal_measure();
-    if (patient)
-        stdout = patient;
+}
+
+void terminal_stop_waiting(void)
+{
+    FILE *impatient = fopencookie(NULL, "w", (cookie_io_functions_t){.write = write_or_put_aside});
+
+    if (impatient)
+        stdout = impatient;
     if (isatty(STDOUT_FILENO))
         setlinebuf(stdout);
 }

@@ -14,8 +14,11 @@ enum colour { PLAIN, DIM, RED, CYAN };
 
 extern struct terminal terminal;
 
-// Also keeps a reader that pauses, such as a pager, from holding the collector up.
 void terminal_open(void);
+
+// Keeps a reader that pauses, such as a pager, from holding the collector up.
+void terminal_stop_waiting(void);
+
 void terminal_measure(void);
 
 // Returns -1 with errno set if some of the output could not be written.

@@ -98,6 +98,11 @@ int view_compare(const struct source *source)
     for (size_t i = 0; i < LENGTH(summaries); i++)
         if (!(summaries[i] = source_one_run(source, &source->options->jobs[i]).summary))
             return source_found_nothing(source, &source->options->jobs[i]);
+    for (size_t i = 0; i < LENGTH(summaries); i++)
+        if (summaries[i]->array_job_id == source->options->jobs[i].id.id &&
+            !source->options->jobs[i].id.has_first_task)
+            refuse(source->options->jobs[i].as_typed,
+                   "is an array; name one of its tasks, as in 123_4");
     print_comparison(source->options->arena, summaries[0], summaries[1]);
     return EXIT_FOUND;
 }

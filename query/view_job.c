@@ -9,13 +9,15 @@
 
 #define NEEDS_DETAILS (PART_BIT(PART_STEPS) | PART_BIT(PART_TASKS) | PART_BIT(PART_PROCESSES))
 
+#define TASKS_IN_DETAIL 10
+
 struct showing {
     const struct source *source;
     const struct wanted_job *job; // NULL if a filter chooses them
     bool rolls_up;
     struct rollup arrays;
     struct json_answer json;
-    size_t shown;
+    size_t shown, tasks;
     bool may_change;
 };
 
@@ -43,6 +45,9 @@ static void show(void *context, const struct found_run *run)
         json_answer_add(&showing->json, job_json(run, options));
     } else if (options->format == FORMAT_CSV) {
         job_csv(run, options, showing->shown++ == 0);
+    } else if (!is_member && is_of_whole_array(showing->job, summary) &&
+               ++showing->tasks > TASKS_IN_DETAIL) {
+        return;
     } else if (!is_member) {
         fputs(showing->shown++ > 0 ? "\n" : "", stdout);
         job_report(run, options, showing->job ? showing->job->step : NULL);
@@ -97,6 +102,9 @@ static void finish(struct showing *showing)
     } else if (source->options->format == FORMAT_TEXT) {
         fputs(showing->shown > 0 && showing->arrays.runs > 0 ? "\n" : "", stdout);
         rollup_text(&showing->arrays);
+        if (showing->tasks > TASKS_IN_DETAIL)
+            printf("\nThese are the latest %d of %zu tasks. Name others as 123_4, or see --list.\n",
+                   TASKS_IN_DETAIL, showing->tasks);
         if (showing->shown + showing->arrays.runs > 0 && *source->settings->help_url)
             printf("\nHelp: %s\n",
                    printable(source->options->arena, source->settings->help_url, SIZE_MAX));
@@ -112,9 +120,11 @@ int view_job(const struct source *source)
     int status = EXIT_FOUND;
 
     job_plot_check(options);
-    if (options->job_count == 0 && show_runs(&showing, NULL) == 0)
+    bool is_one_list = options->job_count == 0 || options->sort || options->limit > 0;
+    if (is_one_list && show_runs(&showing, NULL) == 0)
         status = source_found_nothing(source, NULL);
-    for (struct wanted_job *job = options->jobs; job < options->jobs + options->job_count; job++)
+    for (struct wanted_job *job = options->jobs;
+         !is_one_list && job < options->jobs + options->job_count; job++)
         if (show_job(&showing, job) == 0)
             status = source_found_nothing(source, job);
     finish(&showing);

@@ -12,7 +12,7 @@
 #define USED "State,Elapsed,?TimeEff,NCPUS,CPUEff,ReqMem,MemEff,?GPUEff"
 #define FOR_PROGRAMS                                                                               \
     "JobID,Attempt,JobName,User,Account,Partition,State,ExitCode,Submit,Start,End,Elapsed,"        \
-    "Timelimit,NNodes,NCPUS,TotalCPU,CPUEff,ReqMem,MaxRSS,MemEff,GPUs,GPUEff"
+    "Timelimit,time_unlimited,NNodes,NCPUS,TotalCPU,CPUEff,ReqMem,MaxRSS,MemEff,GPUs,GPUEff"
 
 struct listing {
     struct rows rows;

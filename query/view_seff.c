@@ -113,7 +113,8 @@ int view_seff(const struct source *source)
         return is_seff ? SEFF_NOT_FOUND : EXIT_NO_SUCH_JOB;
     }
     if (is_seff && !isnan(run.summary->array_job_id) && isnan(run.summary->array_task_id)) {
-        fprintf(stderr, "Array %.0f has no task that started.\n", run.summary->array_job_id);
+        fprintf(stderr, "%.0f is the part of an array that never started; name a task.\n",
+                run.summary->array_job_id);
         return SEFF_NO_TASK;
     }
     print_seff(run.arena, run.summary, source->options->seff_debug);

@@ -15,7 +15,8 @@
 static const char rule[] =
     "Hours are those within the period. Unused cores are core-hours, counted in Slurm's CPUs, and "
     "memory is in GiB-hours above each job's peak. A job that held whole nodes answers for all "
-    "their cores. A job whose GPUs worked answers for its GPUs, and never for its cores. Hours "
+    "their cores. A job whose GPUs worked, or could not be read, never answers for its cores. "
+    "Hours "
     "without readings count as neither used nor unused.";
 
 static void add_grand_total(void *context, const struct cell *cells)

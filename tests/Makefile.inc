@@ -34,7 +34,7 @@ LDADD = tests/unit/libsupport.la libquery.la libnode.la libstore.la libcommon.la
 
 EXTRA_DIST += demo tests/run tests/cluster/cluster tests/cluster/compile tests/cluster/guest \
 	tests/cluster/common.sh tests/cluster/image.sh $(srcdir)/tests/cluster/*.bash \
-	tests/cluster/memory-trials tests/nvml_check.c \
+	tests/cluster/memory-trials tests/cluster/sanitizer_options.c tests/nvml_check.c \
 	$(srcdir)/tests/cluster/*.bats
 
 # What the test cluster needs beside jobeff itself.

@@ -131,6 +131,8 @@ int client_stream(const struct client *client, const struct buffer *request, int
         return blame_collector(client, failure);
     frame.exchange = exchange.id;
     frame.last = true;
+    if (client->clock_error_ms != 0)
+        SET_FIELD(&frame, clock_error_ms, client->clock_error_ms);
     frame.sent_ms = wall_ms();
     frame.body = (ProtobufCBinaryData){request->size, request->bytes};
     int status = frame_send(&exchange.channel, client->site->slurm_uid, &frame, failure);
@@ -149,8 +151,8 @@ static int join_part(void *whole, const struct buffer *part, struct failure *fai
     return append_within_limit(whole, part->bytes, part->size, failure);
 }
 
-Reply *client_ask(const struct client *client, struct arena *arena, const struct buffer *request,
-                  struct failure *failure)
+static Reply *ask_once(const struct client *client, struct arena *arena,
+                       const struct buffer *request, struct failure *failure)
 {
     struct buffer whole = {0};
     int status = client_stream(client, request, 0, join_part, &whole, failure);
@@ -158,11 +160,24 @@ Reply *client_ask(const struct client *client, struct arena *arena, const struct
         status < 0 ? NULL : arena_unpack(arena, &reply__descriptor, whole.bytes, whole.size);
 
     buffer_free(&whole);
-    if (status < 0 || (reply && !reply->error))
-        return reply;
-    failure_describe(failure, "%s", reply ? reply->error : "the answer cannot be decoded");
-    blame_collector(client, failure);
-    return NULL;
+    if (status == 0 && (!reply || reply->error)) {
+        failure_describe(failure, "%s", reply ? reply->error : "the answer cannot be decoded");
+        blame_collector(client, failure);
+    }
+    return reply;
+}
+
+Reply *client_ask(const struct client *client, struct arena *arena, const struct buffer *request,
+                  struct failure *failure)
+{
+    Reply *reply = ask_once(client, arena, request, failure);
+
+    if (reply && reply->has_clock_error_ms) {
+        struct client again = *client;
+        again.clock_error_ms = reply->clock_error_ms;
+        reply = ask_once(&again, arena, request, failure);
+    }
+    return reply && !reply->error ? reply : NULL;
 }
 
 int client_deliver(void *client, const struct buffer *requests, struct failure *failure)

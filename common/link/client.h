@@ -10,7 +10,8 @@
 struct client {
     const struct address *collector;
     const struct site *site;
-    int64_t deadline; // name look-ups and MUNGE may overrun it; a plugin calls from an errand
+    int64_t deadline;       // name look-ups and MUNGE may overrun it; a plugin calls from an errand
+    int64_t clock_error_ms; // as the collector has just measured it, or 0
 };
 
 // Takes the encoding of one Reply, of those that together are the answer.

@@ -24,16 +24,20 @@ static const struct {
 
 struct spool node_spool(uid_t slurmd_uid)
 {
-    return (struct spool){{LOCALSTATEDIR "/spool/jobeff", "/run/jobeff/spool"}, slurmd_uid, false};
+    return (struct spool){{LOCALSTATEDIR "/spool/jobeff", "/run/jobeff/spool"},
+                          .owner = slurmd_uid};
 }
 
 // SlurmUser has no folder in /run that outlasts slurmctld.
 struct spool controller_spool(uid_t slurm_uid)
 {
-    struct spool spool = {{LOCALSTATEDIR "/lib/jobeff/spool"}, slurm_uid, true};
+    struct spool spool = {
+        {LOCALSTATEDIR "/lib/jobeff/spool"}, .owner = slurm_uid, .is_hurried = true};
 
     snprintf(spool.dirs[IN_MEMORY], sizeof spool.dirs[IN_MEMORY], "/dev/shm/jobeff-spool-%u",
              slurm_uid);
+    // A file server that stalls would stop the scheduler.
+    spool.avoids_disk = disk_shared_kind(LOCALSTATEDIR "/lib/jobeff") != NULL;
     return spool;
 }
 
@@ -152,6 +156,9 @@ static enum room put_in(const struct spool *spool, enum spool_place place, const
 
 int spool_put(const struct spool *spool, const Request *request, struct failure *failure)
 {
+    if (spool->avoids_disk)
+        return put_in(spool, IN_MEMORY, request, failure) == ROOM_FOR_NOTHING ? -1 : 0;
+
     enum room room = put_in(spool, ON_DISK, request, failure);
     struct failure in_memory;
 

@@ -19,6 +19,7 @@ enum spool_place { ON_DISK, IN_MEMORY, SPOOL_PLACES };
 struct spool {
     char dirs[SPOOL_PLACES][256];
     uid_t owner;
+    bool avoids_disk;
     bool is_hurried; // slurmctld's lock is held, so nothing is synced or counted on disk
 };
 
@@ -33,8 +34,9 @@ int spool_put(const struct spool *spool, const Request *request, struct failure 
 typedef int spool_take_fn(void *context, const struct buffer *requests, struct failure *failure);
 
 // Hands over the files in batches that fit a frame, and deletes those that were taken. A file that
-// holds no Request is renamed to end in ".bad". Does nothing while another process drains the
-// folder. Fails at the first batch that is not taken, and at the deadline.
+// holds no Request is renamed to end in ".bad", and 1 is then returned with a text to log. Does
+// nothing while another process drains the folder. Fails at the first batch that is not taken, and
+// at the deadline.
 int spool_drain(const struct spool *spool, spool_take_fn *take, void *context, int64_t deadline,
                 struct failure *failure);
 

@@ -24,7 +24,7 @@ struct batch {
     int dir_fd;
     struct buffer requests;
     char names[BATCH_FILES][SPOOL_ID_DIGITS + sizeof SPOOL_READY];
-    size_t count;
+    size_t count, set_aside;
 };
 
 // A report's times are on the clock as it was then, which may since have been set.
@@ -51,8 +51,9 @@ static bool holds_facts(struct buffer *content)
 }
 
 // Returns whether the file holds a Request. One that cannot be read now is left for next time.
-static bool read_request(int dir_fd, const char *name, struct buffer *content)
+static bool read_request(struct batch *batch, const char *name, struct buffer *content)
 {
+    int dir_fd = batch->dir_fd;
     int fd = openat(dir_fd, name, O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK);
     struct stat status;
     bool judged = false, valid = false;
@@ -70,7 +71,7 @@ static bool read_request(int dir_fd, const char *name, struct buffer *content)
     if (judged && !valid) {
         char aside[SPOOL_ID_DIGITS + sizeof ".bad"];
         snprintf(aside, sizeof aside, "%.*s.bad", SPOOL_ID_DIGITS, name);
-        renameat(dir_fd, name, dir_fd, aside);
+        batch->set_aside += renameat(dir_fd, name, dir_fd, aside) == 0;
     }
     return valid;
 }
@@ -110,8 +111,7 @@ static int drain(DIR *listing, spool_take_fn *take, void *context, int64_t deadl
     for (const struct dirent *entry; status == 0 && (entry = readdir(listing));) {
         content.size = 0;
         remove_if_abandoned(batch.dir_fd, entry->d_name);
-        if (!ends_in(entry->d_name, SPOOL_READY) ||
-            !read_request(batch.dir_fd, entry->d_name, &content))
+        if (!ends_in(entry->d_name, SPOOL_READY) || !read_request(&batch, entry->d_name, &content))
             continue;
         if (batch.count == BATCH_FILES || batch.requests.size + content.size > FRAME_BODY_MAX_BYTES)
             status = hand_over(&batch, take, context, failure);
@@ -124,7 +124,7 @@ static int drain(DIR *listing, spool_take_fn *take, void *context, int64_t deadl
         status = hand_over(&batch, take, context, failure);
     buffer_free(&content);
     buffer_free(&batch.requests);
-    return status;
+    return status < 0 ? -1 : batch.set_aside > 0;
 }
 
 static int drain_folder(int fd, spool_take_fn *take, void *context, int64_t deadline,
@@ -151,9 +151,16 @@ int spool_drain(const struct spool *spool, spool_take_fn *take, void *context, i
     // What is in memory is the least safe. A folder that cannot be read must not hold up the other.
     for (int place = SPOOL_PLACES - 1; place >= 0; place--) {
         int fd = spool_open_folder(spool, (enum spool_place)place);
-        if (fd >= 0 && drain_folder(fd, take, context, deadline, failure) < 0)
+        int drained = fd >= 0 ? drain_folder(fd, take, context, deadline, failure) : 0;
+        if (drained < 0)
             return -1;
-        if (fd < 0 && errno != ENOENT && errno != ENOTDIR)
+        if (drained > 0) {
+            failure_describe(failure, "the spool %s had a torn file, which is kept there as *.bad",
+                             spool->dirs[place]);
+            status = 1;
+        }
+        // A folder in memory that is someone else's was never written to.
+        if (fd < 0 && place == ON_DISK && errno != ENOENT && errno != ENOTDIR)
             status = FAIL(failure, "cannot read the spool %s: %m", spool->dirs[place]);
     }
     return status;

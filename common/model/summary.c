@@ -2,6 +2,7 @@
 #include "common/model/summary.h"
 
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "common/model/node_list.h"
@@ -165,6 +166,12 @@ static void add_up_gpus(struct summary *summary)
     }
     summary->gpu_utilization = covered > 0 ? busy / covered : NAN;
     summary->gpu_memory_efficiency = memory > 0 ? memory_peak / memory : NAN;
+    // Nodes that have not reported held GPUs too. Slurm counts them if it is set to.
+    const char *tracked = summary->tres ? strstr(summary->tres, "gres/gpu=") : NULL;
+    if (tracked && !summary->complete)
+        summary->gpu_allocated_seconds = fmax(
+            summary->gpu_allocated_seconds,
+            (double)strtoul(tracked + strlen("gres/gpu="), NULL, 10) * summary->elapsed_seconds);
     summary->gpu_measured_seconds = covered;
     summary->gpu_unused_seconds = covered > 0 ? covered - busy : NAN;
 }
@@ -193,7 +200,7 @@ static void add_up_nodes(struct summary *summary)
         summary->memory_measured_bytes > 0 ? peak / summary->memory_measured_bytes : NAN;
     summary->cpu_unused_seconds = isnan(summary->cpu_efficiency) ? NAN
                                   : summary_is_gpu_work(summary)
-                                      ? 0
+                                      ? (summary->gpus_measured > 0 ? 0 : NAN)
                                       : fmax(summary->cpu_measured_seconds - cpu, 0);
     summary->memory_peak_is_estimate = peak > sampled * ESTIMATE_SHARE + ESTIMATE_MARGIN_BYTES;
 }

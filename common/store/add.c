@@ -131,7 +131,7 @@ static bool find_filing(struct store *store, struct arena *arena, const Report *
                               .start_ms = sqlite3_column_int64(row, 2)};
     filing->summary_is_fresh = (filing->start_ms + report->end_ms) / SECOND_MS <
                                sqlite3_column_int64(row, 4) + REFRESH_SECONDS;
-    filing->stored = sql_message(store, row, 5, arena, &report__descriptor);
+    filing->stored = sql_message(row, 5, arena, &report__descriptor);
     if ((int64_t)report->revision <= sqlite3_column_int64(row, 3))
         return false;
 

@@ -129,13 +129,13 @@ static void send_run(struct answering *answering, sqlite3_stmt *row)
     struct facts facts = {0};
     Reply piece = REPLY__INIT;
 
-    if (answering->query->series) {
+    facts_load(store, &facts, job_id, uid, id);
+    if (answering->query->series && facts.rows.size > 0) {
         sqlite3_stmt *rows = sql_bind(store, store->get_samples, "i", id);
         for (bool more = sql_step(store, rows); more;)
             more = send_samples(answering, rows);
     }
 
-    facts_load(store, &facts, job_id, uid, id);
     Run run = facts_as_run(&facts), *list = &run;
     for (size_t i = 0; !store->fault && i < run.n_reports; i++) {
         if (!answering->query->series)
@@ -146,9 +146,10 @@ static void send_run(struct answering *answering, sqlite3_stmt *row)
     run.others = others.earlier + others.later > 0 ? &others : NULL;
     piece.runs = &list;
     piece.n_runs = 1;
-    send_piece(answering, &piece);
+    if (run.n_records + run.n_reports > 0)
+        send_piece(answering, &piece);
+    answering->runs_sent += run.n_records + run.n_reports > 0;
     facts_free(&facts);
-    answering->runs_sent++;
 }
 
 static void send_row(struct answering *answering, sqlite3_stmt *cells)

@@ -2,31 +2,51 @@
 // Loads the records and reports that summaries are worked out from.
 #include "common/store/sql.h"
 
-static void load(struct store *store, sqlite3_stmt *rows, int64_t run,
-                 const ProtobufCMessageDescriptor *type, struct facts *facts, struct buffer *list)
-{
-    while (sql_step(store, rows)) {
-        void *message = sql_message(store, rows, 1, &facts->arena, type);
-        struct fact_row row = {message, sqlite3_column_int64(rows, 0), run,
-                               sqlite3_column_int(rows, 2)};
-        if (buffer_append(list, &message, sizeof message) < 0 ||
-            buffer_append(&facts->rows, &row, sizeof row) < 0)
-            sql_fail(store, "out of memory");
+struct source {
+    const ProtobufCMessageDescriptor *type;
+    const char *select, *copy_aside, *delete;
+};
+
+// The + keeps SQLite on the index of runs: one job id can have very many.
+#define SOURCE(type, table, is_detailed, kind)                                                     \
+    {                                                                                              \
+        &(type),                                                                                   \
+            "SELECT rowid, message, " is_detailed " FROM " table                                   \
+            " WHERE run = ?1 AND +job_id = ?2 AND uid = ?3",                                       \
+            "INSERT INTO rejected (time, why, kind, message) SELECT strftime('%s'), 'it cannot "   \
+            "be decoded', '" kind "', message FROM " table " WHERE rowid = ?1",                    \
+            "DELETE FROM " table " WHERE rowid = ?1"                                               \
     }
+
+// A row that cannot be decoded must not stop all work on its job, or all tidying.
+static void set_aside(struct store *store, const struct source *source, int64_t rowid)
+{
+    if (sqlite3_db_readonly(store->db, "main"))
+        return;
+    SQL_RUN(store, source->copy_aside, "i", rowid);
+    SQL_RUN(store, source->delete, "i", rowid);
 }
 
 void facts_load(struct store *store, struct facts *facts, int64_t job_id, int64_t uid, int64_t run)
 {
-    // The + keeps SQLite on the index of runs: one job id can have very many.
-    static const char records[] =
-        "SELECT rowid, message, 1 FROM records WHERE run = ?1 AND +job_id = ?2 AND uid = ?3";
-    static const char reports[] = "SELECT report, message, detailed FROM reports WHERE run = ?1 "
-                                  "AND +job_id = ?2 AND uid = ?3";
+    static const struct source sources[] = {
+        SOURCE(record__descriptor, "records", "1", "Record"),
+        SOURCE(report__descriptor, "reports", "detailed", "Report")};
+    struct buffer *const lists[] = {&facts->records, &facts->reports};
 
-    load(store, sql_bind(store, records, "iii", run, job_id, uid), run, &record__descriptor, facts,
-         &facts->records);
-    load(store, sql_bind(store, reports, "iii", run, job_id, uid), run, &report__descriptor, facts,
-         &facts->reports);
+    for (size_t i = 0; i < LENGTH(sources); i++) {
+        for (sqlite3_stmt *rows = sql_bind(store, sources[i].select, "iii", run, job_id, uid);
+             sql_step(store, rows);) {
+            void *message = sql_message(rows, 1, &facts->arena, sources[i].type);
+            struct fact_row row = {message, sqlite3_column_int64(rows, 0), run,
+                                   sqlite3_column_int(rows, 2)};
+            if (!message)
+                set_aside(store, &sources[i], row.rowid);
+            else if (buffer_append(lists[i], &message, sizeof message) < 0 ||
+                     buffer_append(&facts->rows, &row, sizeof row) < 0)
+                sql_fail(store, "out of memory");
+        }
+    }
 }
 
 Run facts_as_run(const struct facts *facts)

@@ -25,9 +25,11 @@ int64_t figures_put_run(struct store *store, int64_t run, const struct summary *
     put_fields(store, sql_bind(store, store->put[SUBJECT_JOB], "i", run), 1, SUBJECT_JOB, summary);
     run = sqlite3_last_insert_rowid(store->db);
     SQL_RUN(store, store->delete_of_run[SUBJECT_NODE], "i", run);
-    for (size_t i = 0; i < summary->node_count; i++)
-        put_fields(store, sql_bind(store, store->put[SUBJECT_NODE], "i", run), 1, SUBJECT_NODE,
-                   &summary->nodes[i]);
+    // An srun step can claim any number of nodes.
+    FOR_EACH_NODE (node, summary)
+        if (summary->has_record || summary->is_batch || node->report_count > 0)
+            put_fields(store, sql_bind(store, store->put[SUBJECT_NODE], "i", run), 1, SUBJECT_NODE,
+                       node);
     return run;
 }
 

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 // The store as a file.
+#include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -55,6 +56,20 @@ static char *uri_of(const char *path, enum store_mode mode)
     return sqlite3_str_finish(uri);
 }
 
+static void mark_of(const struct store *store, char path[PATH_MAX])
+{
+    snprintf(path, PATH_MAX, "%s-damaged", sqlite3_db_filename(store->db, "main"));
+}
+
+void store_check_mark(struct store *store)
+{
+    char mark[PATH_MAX];
+
+    mark_of(store, mark);
+    if (access(mark, F_OK) == 0)
+        sql_note_damage(store, "its -damaged file says what was found");
+}
+
 struct store *store_open(const char *path, enum store_mode mode, struct failure *failure)
 {
     int flags =
@@ -72,6 +87,8 @@ struct store *store_open(const char *path, enum store_mode mode, struct failure 
     sql_check(store, sqlite3_open_v2(uri, &store->db, flags | SQLITE_OPEN_URI | SQLITE_OPEN_NOMUTEX,
                                      NULL));
     sqlite3_free(uri);
+    if (!store->fault && mode == STORE_WRITE)
+        store_check_mark(store);
     // SQLite would go on, and make files beside it that stay read-only once the store is not.
     if (!store->fault && mode == STORE_WRITE && sqlite3_db_readonly(store->db, "main"))
         sql_fail(store, "it is read-only");
@@ -87,9 +104,24 @@ struct store *store_open(const char *path, enum store_mode mode, struct failure 
     return NULL;
 }
 
-bool store_is_damaged(const struct store *store)
+void store_mark_if_damaged(const struct store *store)
 {
-    return store->is_damaged;
+    char mark[PATH_MAX];
+
+    mark_of(store, mark);
+    int fd = store->is_damaged ? open(mark, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600) : -1;
+    if (fd >= 0) {
+        dprintf(fd, "%s\n", store->failure.text);
+        close(fd);
+    }
+}
+
+bool store_has_moved(const struct store *store)
+{
+    int has_moved = 0;
+
+    sqlite3_file_control(store->db, "main", SQLITE_FCNTL_HAS_MOVED, &has_moved);
+    return has_moved && !store->is_damaged;
 }
 
 uint64_t store_log_bytes(const struct store *store)

@@ -131,17 +131,12 @@ static void check_version(struct store *store)
     sql_fail(store, why.text);
 }
 
-// An admin may have moved or replaced the file since the last write.
+// Any of this may have changed since the last write.
 void schema_begin_writing(struct store *store)
 {
-    int has_moved = 0;
-
-    sqlite3_file_control(store->db, "main", SQLITE_FCNTL_HAS_MOVED, &has_moved);
-    if (has_moved) {
-        // The log has stayed behind, and the file is not whole without it.
-        sqlite3_wal_checkpoint_v2(store->db, NULL, SQLITE_CHECKPOINT_TRUNCATE, NULL, NULL);
+    if (store_has_moved(store))
         sql_fail(store, "it was moved or deleted while in use");
-    }
+    store_check_mark(store);
     SQL_RUN(store, "BEGIN IMMEDIATE", "");
     check_version(store);
 }

@@ -108,7 +108,8 @@ static void append_order(struct store *store, sqlite3_str *sql, const Query *que
         sqlite3_str_appendf(sql, " LIMIT %u", query->limit);
 }
 
-// A run that crosses an edge of the period has its CPU time split by its series, if it has one.
+// A run that crosses an edge of the period has its CPU time split by its series. Its held time
+// can only be split evenly, so where that was uneven, so is the CPU time.
 static void append_shares(sqlite3_str *sql, const Filter *filter)
 {
     long long since = filter->since, until = filter->has_until ? filter->until : INT64_MAX / 2;
@@ -123,7 +124,8 @@ static void append_shares(sqlite3_str *sql, const Filter *filter)
         sql,
         "CASE WHEN %s THEN 1.0 ELSE %s END AS share, CASE WHEN %s THEN 1.0 ELSE ifnull("
         "(SELECT sum(cpu_cores * max(min(time + seconds, %lld) - max(time, %lld), 0))"
-        " / sum(cpu_cores * seconds) FROM samples WHERE samples.run = jobs.run), %s) END AS "
+        " / sum(cpu_cores * seconds) FROM samples WHERE samples.run = jobs.run AND NOT resized"
+        " AND suspended_seconds < 1 AND (complete OR end_time IS NULL)), %s) END AS "
         "cpu_share",
         inside, share, inside, until, since, share);
     sqlite3_free(inside);

@@ -12,8 +12,8 @@ static void note_fault(struct store *store, enum fault fault, const char *cause)
     store->fault = fault;
     failure_describe(&store->failure, "%s%s", cause,
                      fault == FAULT_OF_FILE
-                         ? ". It is damaged, and is left as it is. Move it aside "
-                           "with its -wal and -shm files, and restore a backup"
+                         ? ". It is damaged, and is left as it is. Move it aside with its -wal, "
+                           "-shm and -damaged files, and restore a backup"
                          : "");
     if (fault == FAULT_OF_FILE) {
         store->is_damaged = true;
@@ -24,6 +24,11 @@ static void note_fault(struct store *store, enum fault fault, const char *cause)
 void sql_fail(struct store *store, const char *cause)
 {
     note_fault(store, FAULT_PASSING, cause);
+}
+
+void sql_note_damage(struct store *store, const char *cause)
+{
+    note_fault(store, FAULT_OF_FILE, cause);
 }
 
 void sql_reject(struct store *store, const char *cause)
@@ -159,12 +164,9 @@ int sql_finish(struct store *store, struct failure *failure)
                 store->failure.text);
 }
 
-void *sql_message(struct store *store, sqlite3_stmt *row, int column, struct arena *arena,
+void *sql_message(sqlite3_stmt *row, int column, struct arena *arena,
                   const ProtobufCMessageDescriptor *type)
 {
     const void *bytes = sqlite3_column_blob(row, column);
-    void *message = arena_unpack(arena, type, bytes, (size_t)sqlite3_column_bytes(row, column));
-    if (!message)
-        sql_reject(store, "a stored message cannot be decoded");
-    return message;
+    return arena_unpack(arena, type, bytes, (size_t)sqlite3_column_bytes(row, column));
 }

@@ -45,6 +45,7 @@ struct store {
 
 void sql_check(struct store *store, int status);
 void sql_fail(struct store *store, const char *cause);
+void sql_note_damage(struct store *store, const char *cause);
 void sql_reject(struct store *store, const char *cause);
 void sql_forget_fault(struct store *store);
 
@@ -72,8 +73,11 @@ char *sql_finish_text(struct store *store, sqlite3_str *sql, const char *end);
 // Commits, or rolls back and returns -1 if anything has failed.
 int sql_finish(struct store *store, struct failure *failure);
 
-// NULL, and a failure, if the column holds no such message.
-void *sql_message(struct store *store, sqlite3_stmt *row, int column, struct arena *arena,
+// open.c: fails if the store is marked as damaged.
+void store_check_mark(struct store *store);
+
+// NULL if the column holds no such message.
+void *sql_message(sqlite3_stmt *row, int column, struct arena *arena,
                   const ProtobufCMessageDescriptor *type);
 
 // schema.c

@@ -14,8 +14,10 @@ void store_close(struct store *store);
 
 int store_check_place(const char *path, struct failure *failure);
 
-// Whether some call has found the file to be so. It should then be closed, and left alone.
-bool store_is_damaged(const struct store *store);
+// If some call has found damage, this leaves a file beside the store that stops all writing to it.
+void store_mark_if_damaged(const struct store *store);
+
+bool store_has_moved(const struct store *store);
 
 // Readers keep the write-ahead log from being folded into the store. This waits a moment for them.
 uint64_t store_log_bytes(const struct store *store);

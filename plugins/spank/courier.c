@@ -75,7 +75,8 @@ static int find_site(const char *slurm_conf, struct site *site, struct failure *
 static Reply *ask(struct parcel *parcel, const struct buffer *request, struct failure *failure)
 {
     struct site site;
-    const struct client client = {&parcel->step->settings.collector, &site, parcel->deadline};
+    const struct client client = {&parcel->step->settings.collector, &site,
+                                  .deadline = parcel->deadline};
 
     if (find_site(parcel->step->slurm_conf, &site, failure) < 0)
         return NULL;
@@ -102,7 +103,8 @@ static void send_spool(void *data)
     const struct spool spool = node_spool(geteuid());
     struct failure failure;
 
-    spool_drain(&spool, send_spooled, data, parcel->deadline, &failure);
+    if (spool_drain(&spool, send_spooled, data, parcel->deadline, &failure) > 0)
+        log_quietly(failure.text);
 }
 
 static void send_both(void *data)

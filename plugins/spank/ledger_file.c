@@ -12,6 +12,7 @@
 #include <unistd.h>
 
 #include "common/clock.h"
+#include "common/disk.h"
 #include "common/random.h"
 #include "plugins/spank/kernel_file.h"
 
@@ -110,6 +111,9 @@ static int make(struct ledger_file *file, const struct ledger_key *key)
 {
     size_t size = ledger_size(&key->shape);
 
+    errno = ENOSPC;
+    if (file->fd >= 0 && disk_room(key->dir, 0) == ROOM_FOR_NOTHING)
+        return -1;
     // Reserved now, because touching a page that a full /run cannot give would kill slurmstepd.
     if ((file->fd >= 0 && fallocate(file->fd, 0, 0, (off_t)size) < 0) || map(file, size) < 0)
         return -1;

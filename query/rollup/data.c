@@ -48,6 +48,7 @@ static json_t *group_object(struct rollup *rollup, const struct job_group *group
     put(object, "user", text_or_null(group->user));
     put(object, "count", json_integer((json_int_t)group_size(group)));
     put(object, "states", states);
+    put(object, "more_never_started", json_boolean(group->has_cancelled_rest));
     for (enum figure figure = 0; figure < FIGURE_COUNT; figure++)
         put(object, figures[figure].field, spread_object(group, figure));
     put(object, "worst", worst_array(group));

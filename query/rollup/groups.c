@@ -45,7 +45,9 @@ static int compare_keys(const void *left, const void *right)
 {
     const struct job_group *a = left, *b = right;
     int order = strcmp(a->kind, b->kind) ? strcmp(a->kind, b->kind) : strcmp(a->name, b->name);
-    return order ? order : COMPARE(a->uid, b->uid);
+    return order              ? order
+           : a->uid != b->uid ? COMPARE(a->uid, b->uid)
+                              : COMPARE(a->generation, b->generation);
 }
 
 static const char *keep(struct rollup *rollup, const char *text)
@@ -55,11 +57,19 @@ static const char *keep(struct rollup *rollup, const char *text)
 
 static struct job_group *find_group(struct rollup *rollup, const struct found_run *run)
 {
-    const struct job_group key = key_of(rollup->grouping, run);
-    struct job_group *const *found = tfind(&key, &rollup->index, compare_keys);
+    struct job_group key = key_of(rollup->grouping, run);
 
-    if (found)
-        return *found;
+    // An array's tasks are submitted together. A requeue submits one again.
+    key.submit_time = rollup->grouping == BY_ARRAY && run->summary->attempt == 1
+                          ? run->summary->submit_time
+                          : NAN;
+    for (struct job_group *const *found; (found = tfind(&key, &rollup->index, compare_keys));
+         key.generation++) {
+        if (!islessgreater((*found)->submit_time, key.submit_time)) {
+            (*found)->submit_time = fmin((*found)->submit_time, key.submit_time);
+            return *found;
+        }
+    }
     struct job_group *group = must(arena_array(&rollup->arena, 1, sizeof *group));
     *group = key;
     group->name = keep(rollup, key.name);
@@ -102,9 +112,11 @@ void rollup_add(void *context, const struct found_run *run)
     if (!isnan(summary->cpu_efficiency)) {
         group->cpu_seconds += values_shown(&summary->totals, METRIC_CPU);
         group->cpu_measured_seconds += summary->cpu_measured_seconds;
-        group->cpu_unused_seconds += summary->cpu_unused_seconds;
+        group->cpu_unused_seconds += fmax(summary->cpu_unused_seconds, 0);
     }
-    if (summary->attempts.later > 0)
+    bool is_rest = !isnan(summary->array_job_id) && isnan(summary->array_task_id);
+    group->has_cancelled_rest |= is_rest;
+    if (summary->attempts.later > 0 || is_rest)
         return;
 
     const struct group_member member = {

@@ -38,7 +38,10 @@ struct job_group {
     const char *kind, *name; // such as "Snakemake rule" and "align"
     const char *user, *job_name;
     double uid;
-    struct buffer members; // of struct group_member: each job's latest attempt
+    size_t generation;       // counts the arrays that had the same id
+    double submit_time;      // of an array; NAN until a member tells
+    bool has_cancelled_rest; // tasks that never started, of which Slurm makes one record
+    struct buffer members;   // of struct group_member: each job's latest attempt
     struct {
         const char *name;
         size_t count;

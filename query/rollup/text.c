@@ -24,6 +24,8 @@ static void print_heading(struct rollup *rollup, const struct job_group *group)
                    is_array ? ")" : "", printable(arena, group->user, NAME_CHARACTERS),
                    format_count((double)group_size(group), is_array ? "task" : "job").chars,
                    states);
+    if (group->has_cancelled_rest)
+        puts("Further tasks were cancelled before they started.");
     if (group->cpu_measured_seconds > 0)
         text_paragraph(stdout, 0, "CPU efficiency %s: %s of %s used.",
                        format_percent(group->cpu_seconds / group->cpu_measured_seconds).chars,

@@ -23,7 +23,8 @@ teardown_file() {
         run -1 as bob "jobeff-query ${view/$PHYSICS/999999} 999999 2>&1"
         assert_equal "$(grep -v '^From' <<<"$hidden")" "$(grep -v '^From' <<<"${output//999999/ID}")"
     done
-    assert_equal "$(as bob "probe ask-as-job $PHYSICS")" '0 runs'
+    report=$(as root "sqlite3 /var/lib/jobeff/jobeff.db 'SELECT max(ledger) FROM reports WHERE job_id = $PHYSICS'")
+    assert_equal "$(as root "probe ask-as-job $PHYSICS:$report") $(as bob "probe ask-as-job $PHYSICS:$report")" '1 runs 0 runs'
 }
 
 @test "the store, the spools and the ledgers are closed to users" {
@@ -90,7 +91,9 @@ END
 
 @test "a crowd of idle connections and of questions starves no delivery" {
     as bob 'probe crowd stop >/dev/null 2>&1 &'
-    as root 'job-stream start && job-stream pass 3 && job-stream stop; spooled=$(ls /var/spool/nodes/n1); touch stop; [ -z "$spooled" ] && job-stream check'
+    as root 'await "[ \$(ss -Htn sport = :6847 | wc -l) -gt 400 ]" && truncate -s 0 /var/log/slurm/n?.log &&
+        job-stream start && job-stream pass 3 && job-stream stop && pgrep -x probe && touch stop && job-stream check'
+    assert_equal "$(as root 'grep -h "spooling\|sent later" /var/log/slurm/n?.log')" ''
 }
 
 @test "one user's heavy questions hold up neither other users nor the writer" {

@@ -17,7 +17,7 @@ setup() {
 # A test sets MEND to what undoes its fault, so that a failure does not spread to the next test.
 teardown() {
     [ -n "${BATS_TEST_COMPLETED:-}" ] && return
-    guest "grep -h jobeff /var/log/slurm/*.log | tail; touch stream.stop; ${MEND:-true}; scancel -u alice" || true
+    guest "grep -h jobeff /var/log/slurm/*.log | tail; touch stream.stop stream.go; ${MEND:-true}; scancel -u alice; sleep 3" || true
     reconfigure
 }
 

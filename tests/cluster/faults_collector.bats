@@ -40,8 +40,8 @@ load faults
 @test "munged is down for a while" {
     MEND='setpriv --reuid=munge --regid=munge --clear-groups munged'
     # Slurm starts nothing without MUNGE, so the jobs that meet the fault must already be running.
-    guest 'HOLD=1 job-stream start && kill $(cat /run/munge/munged.pid) && await "[ ! -e /run/munge/munged.pid ]" && touch stream.go &&
-        await "[ \$(cat stream.out.* | grep -c ^Details) -ge 3 ]"; '"$MEND"
+    guest 'job-stream start && job-stream hold && kill $(cat /run/munge/munged.pid) && await "[ ! -e /run/munge/munged.pid ]" &&
+        job-stream release && await "[ \$(cat stream.out.* | grep -c ^Details) = \$(ls stream.out.* | wc -l) ]"; '"$MEND"
     assert_logged n1 'readings will be sent later: .*MUNGE'
     guest 'job-stream pass 2'
     assert_nothing_harmed_or_lost

@@ -10,23 +10,23 @@ teardown_file() {
 
 CONTROLLER='$(cat /run/slurmctld/slurmctld.pid)'
 
+# A call that reaches Slurm 24.11 just as it stops goes unanswered for minutes. So the stream's jobs
+# are held running when slurmctld goes, and end while it is away or coming back.
+
 # bats test_tags=core
 @test "slurmctld is reconfigured, restarted and killed" {
-    guest 'job-stream start && for round in 1 2; do scontrol reconfigure && job-stream pass 1; done &&
-        slurm-service restart controller && job-stream pass 2'
-    # Slurm itself forgets the jobs that it has not saved, so those are let finish first.
-    guest "job-stream stop && job-stream check"
-    JOB_USER=alice submit <<<'work mark started spin 1 await stop; exit 4'
-    await "[ -e started ] && grep -rqa '${TEST_DIR##*/}/job.out\|job.out' /var/lib/slurm/slurmctld/job_state"
-    guest "kill -9 $CONTROLLER; touch stop; await 'grep -q jobeff job.out'; slurm-service start controller"
-    await_job
-    assert_json '[.jobs[] | [.state, .exit_code, .cpu_seconds > 1]] == [["FAILED", 4, true]]'
+    guest 'job-stream start && job-stream hold && scontrol reconfigure && job-stream release && job-stream pass 2'
+    guest 'job-stream hold && slurm-service stop controller && job-stream release && slurm-service start controller && job-stream pass 2'
+    guest "job-stream hold && await '[ /var/lib/slurm/slurmctld/job_state -nt \$(ls -t stream.sent.* | head -n 1) ]' &&
+        kill -9 $CONTROLLER && job-stream release && job-stream pass 2 && slurm-service start controller && job-stream pass 2"
+    assert_nothing_harmed_or_lost
 }
 
 @test "a reconfigure fails, and the old slurmctld goes on with its collector" {
     MEND='sed -i /^SchedulerType/d /etc/slurm/slurm.conf'
     # Only the controller loads a scheduler, and it does so after the jobcomp plugin.
-    with_fault 'echo SchedulerType=sched/none-such >>/etc/slurm/slurm.conf; ! scontrol reconfigure' "$MEND" 3
+    guest "job-stream start && job-stream hold && echo SchedulerType=sched/none-such >>/etc/slurm/slurm.conf &&
+        ! scontrol reconfigure && $MEND && job-stream release && job-stream pass 3"
     assert_nothing_harmed_or_lost
     assert_equal "$(guest 'pgrep -cf ^/usr/libexec/jobeff/jobeff-collector')" 2
 }
@@ -35,8 +35,9 @@ CONTROLLER='$(cat /run/slurmctld/slurmctld.pid)'
     MEND='slurm-service stop backup'
     guest 'slurm-service configure SlurmctldTimeout=10 && slurm-service add-backup && slurm-service restart && slurm-service start backup'
     await_collector
-    guest 'job-stream start && scontrol takeover && await "grep -q \"records are forwarded\" /var/log/slurm/slurmctld.log" &&
-        job-stream pass 4 && ls /var/lib/backup/spool/*.request && slurm-service start controller && job-stream pass 2'
+    guest 'job-stream start && job-stream hold && scontrol takeover && await "grep -q \"records are forwarded\" /var/log/slurm/slurmctld.log" &&
+        job-stream release && job-stream pass 4 && job-stream hold && ls /var/lib/backup/spool/*.request &&
+        slurm-service start controller && job-stream release && job-stream pass 2'
     assert_nothing_harmed_or_lost
     assert_equal "$(guest 'cd /var/lib/backup; find . -type f')" ./collector.lock
     guest "$MEND"
@@ -61,4 +62,5 @@ CONTROLLER='$(cat /run/slurmctld/slurmctld.pid)'
     guest 'mkdir -p /opt/other; cp /opt/cluster/jobcomp_other_patch.so /opt/other/jobcomp_jobeff.so'
     reconfigure "PluginDir=/opt/other:$(guest 'echo /usr/lib/*/slurm-wlm')"
     guest 'job-stream start && job-stream pass 2 && job-stream stop && WITHOUT_RECORDS=1 job-stream check'
+    assert_logged slurmctld 'jobcomp_jobeff.so was built for Slurm'
 }

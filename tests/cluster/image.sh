@@ -70,7 +70,7 @@ make_payload() {
     local root=$CACHE_DIR/$1/root
     progress "Building jobeff for Slurm $1"
     quietly rsync -rlpc --delete --exclude=.git --filter=':- .gitignore' "$SOURCE_DIR/" "$root/usr/src/jobeff/"
-    quietly chroot "$root" env -i PATH=/usr/sbin:/usr/bin /usr/src/jobeff/tests/cluster/compile /payload
+    quietly chroot "$root" env -i PATH=/usr/sbin:/usr/bin /usr/src/jobeff/tests/cluster/compile /payload "${JOBEFF_SANITIZE:-}"
     tar -C "$root/payload" -cf "$2" .
 }
 

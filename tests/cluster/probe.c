@@ -96,19 +96,22 @@ static void send_fact(const char *kind, const char *job_id)
     print_answer(&channel, false);
 }
 
-// All jobs, or one job together with a report's id, as only an ending job may ask.
+// All jobs, or "JOB:REPORT" as only an ending job may ask.
 static void send_question(const struct channel *channel, const char *job_id, size_t fields)
 {
     char *names[16];
-    JobId own = JOB_ID__INIT, other = JOB_ID__INIT, *jobs[] = {&own, &other};
+    JobId job = JOB_ID__INIT, *jobs = &job;
+    char *rest = NULL;
     Filter filter = FILTER__INIT;
     Query query = QUERY__INIT;
     Request request = REQUEST__INIT;
 
-    own.has_report_id = true;
-    own.id = other.id = job_id ? (uint32_t)strtoul(job_id, NULL, 10) : 0;
-    filter.jobs = jobs;
-    filter.n_jobs = job_id ? LENGTH(jobs) : 0;
+    if (job_id) {
+        job.id = (uint32_t)strtoul(job_id, &rest, 10);
+        SET_FIELD(&job, report_id, (uint64_t)strtoll(rest + (*rest == ':'), NULL, 10));
+        filter.jobs = &jobs;
+        filter.n_jobs = 1;
+    }
     for (query.fields = names; query.n_fields < MIN(fields, LENGTH(names)); query.n_fields++)
         names[query.n_fields] = arena_strdup(&arena, "name");
     query.filter = &filter;

@@ -71,6 +71,27 @@ TEST(a_wrong_rule_is_named_and_the_rest_counts)
     assert_true(settings.advice[RULE_IO_WAIT].is_off);
 }
 
+TEST(groups_are_given_accounts_in_any_form_of_list)
+{
+    struct settings settings = load("account_viewers:\n  a: [x, y]\n  b: x, z\n  c:\n    - w\n  d: "
+                                    "[]\nalso_jobcomp: filetxt\n");
+
+    assert_string_equal(settings.account_viewers, "a\tx,y\nb\tx, z\nc\tw\n");
+    assert_contains(complaints, "j.yaml:6: the group 'd' needs accounts");
+    assert_string_equal(settings.also_jobcomp, "jobcomp/filetxt");
+    assert_string_equal(load("also_jobcomp: jobcomp/jobeff").also_jobcomp, "");
+    assert_contains(complaints, "another jobcomp plugin");
+}
+
+TEST(an_error_that_may_hide_the_stores_place_is_noted)
+{
+    assert_true(load("collector: ctl\nsummary: [\nstore: /data/j.db\n").may_lack_store);
+    assert_true(load("collector: ctl\nstor: /data/j.db\n").may_lack_store);
+    assert_true(load("collector: ctl\nstore: data/j.db\n").may_lack_store);
+    assert_false(load("store: /data/j.db\nsummary: [\n").may_lack_store);
+    assert_false(load("collector: ctl\nintervall: 5\n").may_lack_store);
+}
+
 TEST(files_as_people_save_them_read_alike)
 {
     static const char *const files[] = {
@@ -160,6 +181,8 @@ TEST(slurm_conf_is_read_through_includes)
 
 RUN_TESTS(CASE(an_empty_file_gives_the_defaults), CASE(rules_of_advice_can_be_tuned_and_turned_off),
           CASE(a_wrong_rule_is_named_and_the_rest_counts),
+          CASE(groups_are_given_accounts_in_any_form_of_list),
+          CASE(an_error_that_may_hide_the_stores_place_is_noted),
           CASE(files_as_people_save_them_read_alike),
           CASE(a_wrong_line_is_named_and_the_others_count),
           CASE(what_precedes_a_syntax_error_counts), CASE(a_file_that_cannot_be_read_is_named),

@@ -37,7 +37,7 @@ static struct failure failure;
 
 static struct spool two_folders(void)
 {
-    return (struct spool){{"disk", "memory"}, geteuid(), false};
+    return (struct spool){{"disk", "memory"}, .owner = geteuid()};
 }
 
 static int put(const struct spool *spool, const Run *facts)
@@ -96,7 +96,7 @@ TEST(a_torn_file_is_set_aside_and_blocks_nothing)
     put_records(2);
     write_file("disk/0000000000000001.request", "\x0a\x7f torn");
     write_file("disk/0000000000000002.request", "");
-    assert_int_equal(drain(&taker), 0);
+    assert_int_equal(drain(&taker), 1);
     assert_int_equal(taker.records, 2);
     assert_int_equal(count_files("disk/*.bad"), 2);
 }

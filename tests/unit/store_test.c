@@ -3,6 +3,9 @@
 
 #include <sqlite3.h>
 #include <stdlib.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 #include "common/buffer.h"
 #include "common/store/store.h"
@@ -281,6 +284,88 @@ TEST(history_goes_only_when_asked)
     store_close(store);
 }
 
+TEST(a_message_that_cannot_be_stored_is_set_aside_and_the_rest_commits)
+{
+    struct store *store = open_store();
+    Record *absurd = make_record("n1", 1, 100, 0, 10), *poisoned = make_record("n1", 1, 100, 0, 10);
+
+    absurd->end_time = INT64_MAX;
+    poisoned->job_id = 13;
+    select_text("CREATE TRIGGER t BEFORE INSERT ON jobs WHEN new.job_id = 13 BEGIN SELECT "
+                "raise(ABORT, 'no'); END");
+    ADD(store, absurd, poisoned, make_record("n1", 1, 100, 0, 10),
+        make_batch_report("n1", 0, 10, 4, 1));
+    assert_contains(failure.text, "kept in the table 'rejected'");
+    assert_string_equal(select_text("SELECT job_id, cpu_seconds FROM jobs"), "7,4.0;");
+    assert_string_equal(select_text("SELECT kind, why FROM rejected"),
+                        "Record,its figures are out of bounds;Record,no;");
+    assert_string_equal(select_text("SELECT count(*) FROM records"), "1;");
+    store_close(store);
+}
+
+TEST(a_stored_message_that_cannot_be_decoded_stops_neither_answers_nor_tidying)
+{
+    struct store *store = open_store(), *reader = store_open("db", STORE_READ, &failure);
+
+    ADD(store, make_report("n1", 0, 10, 4, 1));
+    select_text("UPDATE reports SET message = x'ff'");
+    assert_int_equal(ask(reader, (struct viewer){.sees_all = true})->n_runs, 0);
+    assert_int_equal(store_tidy(store, at_ms(0) + DAY_MS, 0, 0, &failure), 0);
+    assert_string_equal(
+        select_text("SELECT hex(message), (SELECT count(*) FROM jobs) FROM rejected"), "FF,0;");
+    store_close(reader);
+    store_close(store);
+}
+
+TEST(damage_that_a_reader_finds_stops_the_writer_for_good)
+{
+    struct store *store = open_store(), *reader;
+    Filter filter = FILTER__INIT;
+    Query query = QUERY__INIT;
+    struct buffer pieces = {0};
+
+    ADD(store, make_record("n1", 1, 100, 0, 10));
+    assert_int_equal(store_fold_log(store, &failure), 0);
+    assert_int_equal(store_log_bytes(store), 0);
+    FILE *file = fopen("db", "r+e");
+    fseek(file,
+          strtol(
+              select_text("SELECT (rootpage - 1) * 4096 FROM sqlite_master WHERE name = 'records'"),
+              NULL, 10),
+          SEEK_SET);
+    fputs("no page of SQLite's", file);
+    fclose(file);
+
+    query.filter = &filter;
+    assert_non_null(reader = store_open("db", STORE_READ, &failure));
+    assert_int_equal(
+        store_answer(reader, &query, (struct viewer){.sees_all = true}, collect, &pieces, &failure),
+        -1);
+    store_mark_if_damaged(reader);
+    assert_int_equal(store_tidy(store, at_ms(0), 0, 0, &failure), -1);
+    store_close(reader);
+    store_close(store);
+    assert_null(store_open("db", STORE_WRITE, &failure));
+    assert_contains(failure.text, "It is damaged, and is left as it is");
+}
+
+TEST(a_copy_is_read_from_a_folder_that_cannot_be_written)
+{
+    struct store *store = open_store();
+    int status = -1;
+
+    ADD(store, make_record("n1", 1, 100, 0, 10));
+    store_close(store);
+    assert_true(rename("db", "a b?c%d") == 0 && chmod("a b?c%d", 0444) == 0 &&
+                chmod(".", 0555) == 0);
+    if (fork() == 0)
+        _exit((geteuid() == 0 && setuid(OWNER) < 0) ||
+              !store_open("a b?c%d", STORE_READ, &failure));
+    wait(&status);
+    chmod(".", 0700);
+    assert_int_equal(status, 0);
+}
+
 TEST(a_newer_or_foreign_file_is_refused_untouched)
 {
     store_close(open_store());
@@ -304,4 +389,8 @@ RUN_TESTS(CASE(any_order_and_repetition_gives_the_same_rows),
           CASE(requeueing_an_ended_job_does_not_rewrite_its_ending),
           CASE(a_viewer_gets_only_their_own_runs),
           CASE(names_are_stored_as_text_whatever_they_hold), CASE(history_goes_only_when_asked),
+          CASE(a_message_that_cannot_be_stored_is_set_aside_and_the_rest_commits),
+          CASE(a_stored_message_that_cannot_be_decoded_stops_neither_answers_nor_tidying),
+          CASE(damage_that_a_reader_finds_stops_the_writer_for_good),
+          CASE(a_copy_is_read_from_a_folder_that_cannot_be_written),
           CASE(a_newer_or_foreign_file_is_refused_untouched))

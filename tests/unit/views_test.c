@@ -196,6 +196,7 @@ TEST(filters_choose_jobs)
         {EVER "-u 7 -s FAILED", ""},
         {"-S 2027-01-15T00:30 -E 2027-01-16T00:01", "21"},
         {"-S 2027-01-15T00:30 -E 2027-01-16T00:01 -s FAILED", ""},
+        {"-S 2027-01-15T00:30 -E 2027-01-15T00:31 -s R", "1"},
         {EVER "--sort Elapsed", "321"},
         {EVER "--sort User,-Elapsed --limit 2", "13"},
         {"1,3 --sort JobID", "13"},
@@ -300,6 +301,62 @@ TEST(totals_leave_out_what_was_not_measured_and_the_cores_of_gpu_work)
                     "\n(all)     3       24.0         50%     17%          3.0");
 }
 
+TEST(totals_split_cpu_time_evenly_where_the_held_time_was_uneven)
+{
+    Run *run = half_busy();
+
+    begin();
+    SET_FIELD(run->records[0], suspended_seconds, 3600);
+    add(run, 1, -3600);
+    assert_string_equal(query(TOTALS "-S 2027-01-14 -E 2027-01-15"),
+                        query(TOTALS "-S 2027-01-15 -E 2027-01-16"));
+    assert_contains(query(TOTALS "-S 2027-01-14 -E 2027-01-15"), "ann,1,0,0.5,0.5,");
+}
+
+TEST(gpus_without_readings_are_neither_used_nor_unused)
+{
+    Run *unread = of(SCENE("-c8 --mem=1024", .cpus = 8), "cy", 9, "g"),
+        *unheard = of(RUN_OF(make_record("n1", 1, 100, 0, 3600)), "di", 10, "g");
+
+    begin();
+    add_gpu(unread->reports[0], 0, 0);
+    unread->reports[0]->gpus[0]->has_read_ms = false;
+    unheard->records[0]->tres = arena_strdup(&scratch, "cpu=1,gres/gpu=4");
+    add(unread, 1, 0);
+    add(unheard, 2, 0);
+    assert_string_equal(
+        query(EVER "--totals user --csv -n -o User,UnusedCores,GPUHours,GPUUnmeasured,UnusedGPUs"),
+        "cy,,1,1,\ndi,,4,1,\n");
+}
+
+static Run *task_of(uint32_t array, uint32_t task)
+{
+    Run *run = SCENE(.busy = "1");
+
+    SET_FIELD(run->records[0], array_job_id, array);
+    SET_FIELD(run->records[0], array_task_id, task);
+    return run;
+}
+
+TEST(an_array_counts_each_task_once_and_apart_from_an_earlier_one_of_its_id)
+{
+    Run *rest = RUN_OF(make_record("n1", 1, 100, 0, 0));
+
+    begin();
+    for (uint32_t task = 0; task < 14; task++)
+        add(task_of(5, task % 12), 6 + task % 12, task < 12 ? 0 : -1000000);
+    rest->records[0]->has_start_time = false;
+    SET_FIELD(rest->records[0], array_job_id, 5);
+    add(rest, 5, 0);
+    const char *text = query("5 5 5_[1-3]");
+    assert_int_equal(count_of(text, "Array 5 "), 2);
+    assert_contains(
+        text, ", 12 tasks: 12 COMPLETED.\nFurther tasks were cancelled before they started.\n");
+    assert_contains(text, ", 2 tasks: 2 COMPLETED.\n");
+    assert_int_equal(count_of(query("--steps 5"), "\nState "), 10);
+    assert_contains(query("--compare 5 5_1"), "'5' is an array");
+}
+
 TEST(attempts_add_up_but_a_reused_id_does_not)
 {
     const uint32_t restarts[] = {0, 0, 1};
@@ -394,6 +451,9 @@ RUN_TESTS(CASE(a_job_of_500_nodes_fits_a_screen_and_shows_its_outliers),
           CASE(every_column_can_be_shown_and_sorted_by), CASE(a_long_list_keeps_its_columns),
           CASE(totals_are_clipped_to_the_period_and_add_up_over_periods),
           CASE(totals_leave_out_what_was_not_measured_and_the_cores_of_gpu_work),
+          CASE(totals_split_cpu_time_evenly_where_the_held_time_was_uneven),
+          CASE(gpus_without_readings_are_neither_used_nor_unused),
+          CASE(an_array_counts_each_task_once_and_apart_from_an_earlier_one_of_its_id),
           CASE(attempts_add_up_but_a_reused_id_does_not), CASE(a_comparison_marks_what_changed),
           CASE(a_plot_marks_the_limit_and_keeps_to_its_range), CASE(names_stay_text_in_csv),
           CASE(options_that_do_not_go_together_are_refused), CASE(the_help_fits_a_screen))

@@ -70,6 +70,6 @@ int writer_deliver(struct delivery delivery, struct failure *failure);
 // Closes the store, which leaves it whole in its one file.
 void writer_stop(void);
 
-// Logs where slurmctld logs. A message of the same format is logged once a minute at most.
+// Logs where slurmctld logs. Each format is logged for a few causes a minute, once for each.
 void log_to(const char *path);
 void log_message(const char *format, ...) PRINTF_LIKE(1);

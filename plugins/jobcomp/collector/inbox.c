@@ -26,7 +26,7 @@ static struct {
 static int take(void *context, const struct buffer *requests, struct failure *failure)
 {
     struct client client = {&inbox.collector->settings.collector, &inbox.collector->site,
-                            monotonic_ms() + FORWARD_MS};
+                            .deadline = monotonic_ms() + FORWARD_MS};
     struct arena arena = {0};
 
     (void)context;
@@ -65,8 +65,9 @@ static void *watch(void *unused)
 
     for (;;) {
         count_pass(&inbox.passes_begun);
-        if (spool_drain(&inbox.spool, take, NULL, INT64_MAX, &failure) < 0)
-            log_message("records wait in the spool: %s", failure.text);
+        int status = spool_drain(&inbox.spool, take, NULL, INT64_MAX, &failure);
+        if (status != 0)
+            log_message(status < 0 ? "records wait in the spool: %s" : "warning: %s", failure.text);
         count_pass(&inbox.passes_ended);
         await_news();
     }

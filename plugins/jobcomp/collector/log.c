@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
+#include <ctype.h>
 #include <fcntl.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -8,6 +9,8 @@
 #include "common/clock.h"
 #include "plugins/jobcomp/collector/collector.h"
 
+#define CAUSES_A_MINUTE 4
+
 static const char *log_path = "";
 
 void log_to(const char *path)
@@ -15,23 +18,38 @@ void log_to(const char *path)
     log_path = path;
 }
 
-static bool is_due(const char *format)
+// Numbers are left out, since they differ where the cause does not.
+static uint32_t gist_of(const char *text)
+{
+    uint32_t hash = 1;
+
+    for (; *text; text++)
+        if (!isdigit((unsigned char)*text))
+            hash = hash * 31 + (uint8_t)*text;
+    return hash;
+}
+
+static bool is_due(const char *format, uint32_t gist)
 {
     static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
-    static struct {
+    static struct kind {
         const char *format;
-        int64_t next_ms;
+        int64_t until_ms;
+        uint32_t gists[CAUSES_A_MINUTE];
     } kinds[32];
+    struct kind *kind = kinds;
     size_t i = 0;
 
     pthread_mutex_lock(&mutex);
-    while (i < LENGTH(kinds) - 1 && kinds[i].format && kinds[i].format != format)
+    while (kind < kinds + LENGTH(kinds) - 1 && kind->format && kind->format != format)
+        kind++;
+    if (ms_until(kind->until_ms) == 0)
+        *kind = (struct kind){format, monotonic_ms() + MINUTE_MS, {0}};
+    while (i < CAUSES_A_MINUTE && kind->gists[i] && kind->gists[i] != gist)
         i++;
-    bool due = monotonic_ms() >= kinds[i].next_ms;
-    if (due) {
-        kinds[i].format = format;
-        kinds[i].next_ms = monotonic_ms() + MINUTE_MS;
-    }
+    bool due = i < CAUSES_A_MINUTE && !kind->gists[i];
+    if (due)
+        kind->gists[i] = gist;
     pthread_mutex_unlock(&mutex);
     return due;
 }
@@ -44,7 +62,7 @@ void log_message(const char *format, ...)
     va_start(arguments, format);
     vsnprintf(text, sizeof text, format, arguments);
     va_end(arguments);
-    if (!is_due(format))
+    if (!is_due(format, gist_of(text)))
         return;
 
     // Opened each time, so that the log can be rotated.

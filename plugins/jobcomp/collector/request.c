@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include <poll.h>
+#include <math.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/resource.h>
 #include <sys/syscall.h>
@@ -7,6 +8,7 @@
 #include "common/buffer.h"
 #include "common/clock.h"
 #include "common/link/frame.h"
+#include "common/model/runs.h"
 #include "plugins/jobcomp/collector/collector.h"
 
 // An answer holds a snapshot of the store, which keeps its log from being folded in.
@@ -97,6 +99,8 @@ static int send_answer(const struct collector *collector, const Query *query, st
     int status = store ? send_piece(answer, &opening, failure) : -1;
     if (status == 0)
         status = store_answer(store, query, viewer, send_piece, answer, failure);
+    if (store)
+        store_mark_if_damaged(store);
     store_close(store);
     return status;
 }
@@ -119,19 +123,24 @@ static int answer_query(const struct collector *collector, const Query *query, s
 }
 
 static int carry_out(const struct collector *collector, const Frame *frame, struct arena *arena,
-                     struct answer *answer, struct failure *failure)
+                     struct answer *answer, Reply *closing, struct failure *failure)
 {
     struct delivery delivery = {
         .clock_error_ms = wall_ms() - MIN(MAX(frame->sent_ms, 0), INT64_MAX / 4),
         .request = arena_unpack(arena, &request__descriptor, frame->body.data, frame->body.len),
     };
-    struct pollfd connection = {.fd = answer->channel.fd, .events = POLLRDHUP};
 
-    // The sender will send it again, and by now its age would pass for an error of its clock.
-    if (poll(&connection, 1, 0) != 0)
-        return FAIL(failure, "the sender gave up waiting");
     if (!delivery.request)
         return FAIL(failure, "the request cannot be decoded");
+    // A request that was held up looks like one from a slow clock. Only the clock does so twice.
+    if (delivery.request->n_reports > 0 && llabs(delivery.clock_error_ms) >= CLOCK_SLACK_MS &&
+        !(frame->has_clock_error_ms &&
+          fabs((double)frame->clock_error_ms - (double)delivery.clock_error_ms) <
+              (double)CLOCK_SLACK_MS)) {
+        SET_FIELD(closing, clock_error_ms, delivery.clock_error_ms);
+        return FAIL(failure, "it was held up, or its sender's clock is off by %lld s",
+                    (long long)(-delivery.clock_error_ms / SECOND_MS));
+    }
     if (deliver(collector, answer->asker, delivery, failure) < 0)
         return -1;
     const Query *query = delivery.request->query;
@@ -154,7 +163,7 @@ void request_serve(const struct collector *collector, int fd, const char *creden
     const Frame *frame = frame_decode(&answer.channel, &arena, credential, &answer.asker, &failure);
     if (frame) {
         answer.frame.exchange = frame->exchange;
-        if (carry_out(collector, frame, &arena, &answer, &failure) < 0) {
+        if (carry_out(collector, frame, &arena, &answer, &closing, &failure) < 0) {
             log_message("a request of uid %u failed: %s", answer.asker, failure.text);
             closing.error = failure.text;
         }

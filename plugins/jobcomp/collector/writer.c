@@ -1,16 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 // Deliveries that arrive during one commit share the next, so the disk's speed limits how often
 // the store is written, not how much.
-#include <sys/stat.h>
-
 #include "common/accounts.h"
 #include "common/clock.h"
+#include "common/disk.h"
 #include "common/errand.h"
 #include "plugins/jobcomp/collector/collector.h"
 
 #define BATCH_MAX 256
 #define TIDY_MS MINUTE_MS
 #define TIDY_BACKLOG_MS 50
+#define LOG_USUAL_BYTES (8 * MIB)
 #define LOG_MAX_BYTES (512 * MIB)
 
 // Lives on the stack of the thread that waits for it.
@@ -28,42 +28,35 @@ static struct {
     pthread_mutex_t mutex;
     pthread_cond_t work_arrived, work_done;
     struct ticket *first, **end;
-    bool stopping, stopped;
+    _Atomic bool stopping;
+    bool stopped;
 } writer = {
     .mutex = PTHREAD_MUTEX_INITIALIZER,
     .work_done = PTHREAD_COND_INITIALIZER,
     .end = &writer.first,
 };
 
-// The store as it was when it was found to be damaged.
-static struct {
-    struct stat file;
-    struct failure failure;
-} damage;
-
-static bool is_still_damaged(void)
-{
-    struct stat file;
-    return stat(writer.settings->store, &file) == 0 && file.st_ino == damage.file.st_ino &&
-           file.st_mtim.tv_sec == damage.file.st_mtim.tv_sec &&
-           file.st_mtim.tv_nsec == damage.file.st_mtim.tv_nsec;
-}
-
 static int open_store(struct failure *failure)
 {
-    if (!writer.store && is_still_damaged())
-        *failure = damage.failure;
-    else if (!writer.store)
+    if (!writer.store)
         writer.store = store_open(writer.settings->store, STORE_WRITE, failure);
     return writer.store ? 0 : -1;
 }
 
-// It is opened anew each time, since what is wrong may be mended by replacing the file.
-static void close_after(const struct failure *failure)
+// After a failure it is opened anew, since the fault may be mended by replacing the file.
+static void close_store(void)
 {
-    if (writer.store && store_is_damaged(writer.store) &&
-        stat(writer.settings->store, &damage.file) == 0)
-        damage.failure = *failure;
+    struct failure failure;
+
+    if (!writer.store)
+        return;
+    store_mark_if_damaged(writer.store);
+    // Its log has stayed behind. Only this handle can still make the moved file whole.
+    if (store_has_moved(writer.store)) {
+        askers_cut_off();
+        if (store_fold_log(writer.store, &failure) < 0 && !writer.stopping)
+            return;
+    }
     store_close(writer.store);
     writer.store = NULL;
 }
@@ -72,31 +65,34 @@ static void close_after(const struct failure *failure)
 static void keep_log_short(void)
 {
     static int64_t next_try_ms;
+    uint64_t bytes = store_log_bytes(writer.store);
     struct failure failure;
 
-    if (ms_until(next_try_ms) > 0 || store_log_bytes(writer.store) < LOG_MAX_BYTES)
+    if (bytes < LOG_USUAL_BYTES || ms_until(next_try_ms) > 0 ||
+        (bytes < LOG_MAX_BYTES && disk_room(writer.settings->store, 0) == ROOM_FOR_ALL))
         return;
-    next_try_ms = monotonic_ms() + TIDY_MS;
     askers_cut_off();
-    if (store_fold_log(writer.store, &failure) < 0)
-        log_message("the store's log keeps growing; is another program reading it? %s",
-                    failure.text);
+    if (store_fold_log(writer.store, &failure) == 0)
+        return;
+    log_message("the store's log keeps growing; is another program reading it? %s", failure.text);
+    next_try_ms = monotonic_ms() + TIDY_MS;
 }
 
 static int commit(const struct delivery *deliveries, size_t count, struct failure *failure)
 {
     int status = open_store(failure);
 
-    if (status == 0)
+    if (status == 0) {
+        keep_log_short();
         status = store_add(writer.store, deliveries, count, wall_ms(), failure);
+    }
     if (status < 0) {
         log_message("nothing is stored, and all waits in the spools: %s", failure->text);
-        close_after(failure);
+        close_store();
         return -1;
     }
     if (status > 0)
         log_message("warning: %s", failure->text);
-    keep_log_short();
     return 0;
 }
 
@@ -139,7 +135,7 @@ static int64_t tidy(void)
                             writer.settings->keep_jobs_ms, &failure);
     if (status < 0) {
         log_message("cannot tidy: %s", failure.text);
-        close_after(&failure);
+        close_store();
     }
     return monotonic_ms() + (status > 0 ? TIDY_BACKLOG_MS : TIDY_MS);
 }
@@ -160,7 +156,7 @@ static void *write_until_stopped(void *unused)
             cond_wait_until(&writer.work_arrived, &writer.mutex, tidy_due_ms);
         }
     }
-    store_close(writer.store);
+    close_store();
     writer.stopped = true;
     pthread_cond_broadcast(&writer.work_done);
     pthread_mutex_unlock(&writer.mutex);
