@@ -11,6 +11,9 @@
 
 #define NAME_BYTES 256
 
+// A longer number may not fit 32 bits, and could then not be expanded again.
+#define RANGE_DIGITS_MAX 9
+
 struct expansion {
     struct arena *arena;
     struct buffer names; // of const char *
@@ -109,10 +112,16 @@ static size_t stem_length(const char *name)
     return length;
 }
 
+static bool fits_range(const char *number)
+{
+    return *number && strlen(number) <= RANGE_DIGITS_MAX;
+}
+
 static bool shares_stem(const char *a, const char *b)
 {
     size_t stem = stem_length(a);
-    return a[stem] && stem_length(b) == stem && b[stem] && strncmp(a, b, stem) == 0;
+    return fits_range(a + stem) && stem_length(b) == stem && fits_range(b + stem) &&
+           strncmp(a, b, stem) == 0;
 }
 
 static bool follows(const char *number, const char *previous)

@@ -15,6 +15,7 @@ TEST(lists_expand_and_compress)
         {"c[008-010],login", 4, "login", "c[008-010],login"},
         {"r[1-2]n[1-2]", 4, "r2n2", "r1n[1-2],r2n[1-2]"},
         {"a1,a2,b[1-2]-ib", 4, "b2-ib", "a[1-2],b1-ib,b2-ib"},
+        {"a4294967295,a4294967296", 2, "a4294967296", "a4294967295,a4294967296"},
     };
     for (size_t i = 0; i < LENGTH(cases); i++) {
         struct node_list list;
