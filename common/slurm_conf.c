@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #define INCLUDE_DEPTH_MAX 8
@@ -36,9 +37,22 @@ bool conf_key_is(const struct conf_pair *pair, const char *key)
     return strcasecmp(pair->key, key) == 0;
 }
 
+// A file that included itself n times would be read n to the power of the depth times.
+static bool is_being_read(const struct conf *conf, const char *path)
+{
+    struct stat named, open;
+
+    for (size_t i = 0; i < conf->depth && stat(path, &named) == 0; i++)
+        if (fstat(fileno(conf->files[i]), &open) == 0 && open.st_dev == named.st_dev &&
+            open.st_ino == named.st_ino)
+            return true;
+    return false;
+}
+
 static void push_file(struct conf *conf, const char *path)
 {
-    if (conf->depth < INCLUDE_DEPTH_MAX && (conf->files[conf->depth] = fopen(path, "re")))
+    if (conf->depth < INCLUDE_DEPTH_MAX && !is_being_read(conf, path) &&
+        (conf->files[conf->depth] = fopen(path, "re")))
         conf->depth++;
 }
 

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "tests/unit/support.h"
 
+#include "common/slurm_conf.h"
 #include "plugins/spank/offer.h"
 
 static const char conf[] = "ClusterName=big\n"
@@ -57,6 +58,23 @@ TEST(what_the_file_does_not_name_is_unknown)
     assert_null(offer_read(&scratch, "none.conf", "n01", "main"));
 }
 
+static void count_pair(void *count, const struct conf_pair *pair)
+{
+    (void)pair;
+    ++*(int *)count;
+}
+
+TEST(files_that_include_each_other_are_read_once)
+{
+    int count = 0;
+
+    write_file("slurm.conf", "A=1\nInclude slurm.conf\nInclude other.conf\n");
+    write_file("other.conf", "B=1\nInclude ./slurm.conf\nInclude other.conf\n");
+    assert_int_equal(slurm_conf_read("slurm.conf", count_pair, &count), 0);
+    assert_int_equal(count, 2);
+}
+
 RUN_TESTS(CASE(defaults_hold_for_the_lines_after_them),
           CASE(a_lines_own_values_count_before_the_defaults),
-          CASE(what_the_file_does_not_name_is_unknown))
+          CASE(what_the_file_does_not_name_is_unknown),
+          CASE(files_that_include_each_other_are_read_once))
