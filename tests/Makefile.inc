@@ -14,6 +14,7 @@ check_PROGRAMS = \
 	tests/unit/proc_test \
 	tests/unit/runs_test \
 	tests/unit/settings_test \
+	tests/unit/sound_test \
 	tests/unit/spool_test \
 	tests/unit/store_test \
 	tests/unit/summary_test \
@@ -29,7 +30,7 @@ check-local:
 endif
 
 tests_unit_libsupport_la_SOURCES = tests/unit/support.c tests/unit/support.h \
-	tests/unit/scene.c tests/unit/scene.h
+	tests/unit/random_job.c tests/unit/random_job.h tests/unit/scene.c tests/unit/scene.h
 LDADD = tests/unit/libsupport.la libquery.la libnode.la libstore.la libcommon.la $(CMOCKA_LIBS)
 
 EXTRA_DIST += demo tests/run tests/cluster/cluster tests/cluster/compile tests/cluster/guest \

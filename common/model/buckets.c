@@ -4,9 +4,6 @@
 #include <math.h>
 #include <string.h>
 
-// A gap is left by series that were given up. No series of a detail is longer than this.
-#define GAP_BUCKETS_MAX 256
-
 size_t buckets_count(const Series *series)
 {
     return series && series->columns > 0 && series->width_ms > 0 ? series->n_cells / series->columns
@@ -34,8 +31,9 @@ Series *buckets_splice(struct arena *arena, Series *stored, Series *latest)
     if (buckets_count(stored) == 0 || stored->width_ms != latest->width_ms ||
         stored->columns != latest->columns)
         return latest;
+    // It may exceed what is stored: series that were given up leave a gap.
     int64_t older = (latest->from_ms - stored->from_ms) / stored->width_ms;
-    if (older <= 0 || (size_t)older > buckets_count(stored) + GAP_BUCKETS_MAX)
+    if (older <= 0 || (size_t)older + buckets_count(latest) > DETAIL_BUCKETS_MAX)
         return latest;
 
     size_t older_cells = (size_t)older * stored->columns;

@@ -4,6 +4,9 @@
 
 #include "common/model/series.h"
 
+// No series but the node's own is longer than this.
+#define DETAIL_BUCKETS_MAX 256
+
 // The part of a bucket that readings cover. Times count from the report's start.
 struct span {
     int64_t from_ms, to_ms;

@@ -162,8 +162,9 @@ static size_t place_report(struct sorting *sorting, size_t index)
             continue;
         const struct span *span = &sorting->spans[found];
         bool has_rival = found != newest;
-        if (report->start_ms - span->end_ms <= grace_ms(span, report, has_rival) &&
-            (span->record || !has_rival))
+        bool is_in_time = report->start_ms <= span->end_ms ||
+                          report->start_ms - span->end_ms <= grace_ms(span, report, has_rival);
+        if (is_in_time && (span->record || !has_rival))
             return found;
     }
     // An epilog can run twice, and by itself tells of no run.

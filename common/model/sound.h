@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// Whether a message's figures are within bounds that no arithmetic on them can overflow.
+// Whether a message's figures are within bounds that no arithmetic on them can overflow, and that
+// keep the work on them bounded.
 #pragma once
 
 #include "common/base.h"
