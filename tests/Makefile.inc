@@ -5,6 +5,7 @@ check_PROGRAMS = \
 	tests/unit/advice_test \
 	tests/unit/cgroup_test \
 	tests/unit/details_test \
+	tests/unit/formats_test \
 	tests/unit/ledger_file_test \
 	tests/unit/ledger_test \
 	tests/unit/memory_test \
@@ -12,6 +13,7 @@ check_PROGRAMS = \
 	tests/unit/offer_test \
 	tests/unit/output_test \
 	tests/unit/proc_test \
+	tests/unit/property_test \
 	tests/unit/runs_test \
 	tests/unit/settings_test \
 	tests/unit/sound_test \
