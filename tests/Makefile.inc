@@ -37,7 +37,7 @@ LDADD = tests/unit/libsupport.la libquery.la libnode.la libstore.la libcommon.la
 
 EXTRA_DIST += demo tests/run tests/cluster/cluster tests/cluster/compile tests/cluster/guest \
 	tests/cluster/common.sh tests/cluster/image.sh $(srcdir)/tests/cluster/*.bash \
-	tests/cluster/memory-trials tests/nvml_check.c \
+	tests/cluster/memory-trials tests/fuzz/run tests/nvml_check.c \
 	$(srcdir)/tests/cluster/*.bats
 
 # What the test cluster needs beside jobeff itself.
@@ -63,3 +63,15 @@ tests_cluster_fake_nvml_la_LDFLAGS = $(plugin_ldflags) -rpath $(libdir)
 
 EXTRA_LTLIBRARIES += tests/cluster/skew_clock.la
 tests_cluster_skew_clock_la_LDFLAGS = $(plugin_ldflags) -rpath $(libdir)
+
+# Only tests/fuzz/run makes a fuzzer of this. The flags give it objects of its own, so that it can
+# take a few files from the plugin and from jobeff-query.
+if HAVE_CMOCKA
+EXTRA_PROGRAMS += tests/fuzz/fuzz
+endif
+tests_fuzz_fuzz_SOURCES = tests/fuzz/files.c tests/fuzz/fuzz.h tests/fuzz/main.c \
+	tests/fuzz/messages.c tests/fuzz/texts.c \
+	plugins/spank/claim.c query/dates.c query/job_ids.c query/leave.c
+tests_fuzz_fuzz_CPPFLAGS = $(AM_CPPFLAGS)
+tests_fuzz_fuzz_LDFLAGS = $(AM_LDFLAGS) $(FUZZER_LDFLAGS)
+tests_fuzz_fuzz_LDADD = tests/unit/libsupport.la libnode.la libstore.la libcommon.la $(CMOCKA_LIBS)
