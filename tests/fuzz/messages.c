@@ -102,12 +102,32 @@ void fuzz_messages(const char *text, size_t size)
         fail_msg("%s", failure.text);
 }
 
+// It matches the other user's run too.
+static void narrow(Filter *filter)
+{
+    static JobId job = JOB_ID__INIT, *jobs[] = {&job};
+    static uint32_t uids[] = {OWNER, OWNER + 1};
+    static char *nodes[] = {"n1"}, *states[] = {"COMPLETED"};
+
+    job.id = JOB_ID;
+    filter->jobs = jobs;
+    filter->uids = uids;
+    filter->nodes = nodes;
+    filter->states = states;
+    filter->n_jobs = filter->n_nodes = filter->n_states = 1;
+    filter->n_uids = LENGTH(uids);
+    SET_FIELD(filter, since, T0);
+    SET_FIELD(filter, until, T0 + 9000);
+}
+
 static Query *make_query(size_t kind)
 {
     static char *fields[][2] = {{NULL}, {"job", "uid"}, {"user", "core_hours"}};
     Query *query = arena_message(&scratch, &query__descriptor);
 
     query->filter = arena_message(&scratch, &filter__descriptor);
+    if (kind % 2)
+        narrow(query->filter);
     query->fields = fields[kind % 3];
     query->n_fields = query->fields[0] ? 2 : 0;
     query->totals_by = kind % 3 == 2 ? "user" : NULL;
