@@ -7,7 +7,12 @@
 #include <stdlib.h>
 #include <string.h>
 
+// ASan sees an overrun only where each allocation has a block to itself.
+#ifdef __SANITIZE_ADDRESS__
+#define BLOCK_BYTES 0
+#else
 #define BLOCK_BYTES (4 * KIB)
+#endif
 
 struct arena_block {
     struct arena_block *next;

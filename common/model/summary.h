@@ -109,6 +109,8 @@ const struct node_summary *summary_oom_node(const struct summary *summary);
 // Not so if a step had a limit of its own, or the whole node ran out.
 bool node_reached_memory_limit(const struct node_summary *node);
 
+// NOLINTBEGIN(bugprone-macro-parentheses): `each` is declared here
 #define FOR_EACH_NODE(each, summary)                                                               \
     for (struct node_summary *each = (summary)->nodes;                                             \
          (each) < (summary)->nodes + (summary)->node_count; (each)++)
+// NOLINTEND(bugprone-macro-parentheses)

@@ -250,7 +250,8 @@ static int summarize_mentions(struct arena *arena, struct mention *mentions, siz
 {
     if (!(summary->nodes = arena_array(arena, count, sizeof *summary->nodes)))
         return -1;
-    qsort(mentions, count, sizeof *mentions, compare_mentions);
+    if (count > 0)
+        qsort(mentions, count, sizeof *mentions, compare_mentions);
     for (size_t first = 0, next = 0; first < count; first = next) {
         while (next < count && strcmp(mentions[next].name, mentions[first].name) == 0)
             next++;
@@ -273,7 +274,7 @@ int summarize_nodes(struct arena *arena, const Run *run, const struct timeline *
         struct mention mention = {.name = run->reports[i]->node, .report = run->reports[i]};
         status = buffer_append(&mentions, &mention, sizeof mention);
     }
-    if (status == 0 && mentions.size > 0)
+    if (status == 0)
         status = summarize_mentions(arena, (struct mention *)mentions.bytes,
                                     mentions.size / sizeof(struct mention), timeline, summary);
     buffer_free(&mentions);

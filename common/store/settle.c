@@ -79,7 +79,7 @@ static void move_facts(struct settling *settling, const Run *run, int64_t id)
             continue;
         SQL_RUN(store, "UPDATE reports SET run = ?1, detailed = 0 WHERE report = ?2", "ii", id,
                 row->rowid);
-        if (row->is_detailed)
+        if (row->run != 0)
             forget_details(settling, row->run, run->reports[i]->node);
         SQL_RUN(store, "UPDATE samples SET run = ?1 WHERE run = ?2 AND node = ?3 AND report = ?4",
                 "iiti", id, row->run, run->reports[i]->node, row->rowid);
@@ -91,7 +91,7 @@ static void write_details(struct settling *settling, const struct summary *summa
                           struct node_summary *node, int64_t id)
 {
     struct store *store = settling->store;
-    bool has_news = false;
+    bool has_news = !summary->has_record;
 
     for (size_t i = 0; i < node->report_count; i++) {
         const struct fact_row *row = row_of(settling, node->reports[i]);
@@ -124,10 +124,12 @@ static void write_run(struct settling *settling, const Run *run)
 
 static void load_runs(struct settling *settling, int64_t job_id, int64_t uid, int64_t since_ms)
 {
+    // A closing that came ahead of its run may have been filed with a much earlier one.
     static const char recent_runs[] =
-        "SELECT run FROM jobs WHERE job_id = ?1 AND +uid = ?2 AND ifnull(start_time, ?3) >= ifnull("
-        "(SELECT max(start_time) FROM jobs WHERE job_id = ?1 AND +uid = ?2 AND start_time <= ?3), "
-        "0)";
+        "SELECT run FROM jobs WHERE job_id = ?1 AND +uid = ?2 AND ifnull(start_time, ?3) >= min("
+        "ifnull((SELECT max(start_time) FROM jobs WHERE job_id = ?1 AND +uid = ?2 AND start_time"
+        " <= ?3), 0), ifnull((SELECT min(start_time) FROM reports JOIN jobs USING (run) WHERE"
+        " reports.job_id = ?1 AND reports.uid = ?2 AND start_ms >= ?3 * 1000), ?3))";
     struct store *store = settling->store;
     sqlite3_stmt *rows =
         sql_bind(store, recent_runs, "iii", job_id, uid, since_ms / SECOND_MS - LOOK_BACK_SECONDS);
@@ -171,5 +173,5 @@ static bool settle_once(struct store *store, int64_t job_id, int64_t uid, int64_
 void settle_job(struct store *store, int64_t job_id, int64_t uid, int64_t since_ms, int64_t now_ms)
 {
     if (!settle_once(store, job_id, uid, since_ms, now_ms))
-        settle_once(store, job_id, uid, since_ms, now_ms);
+        settle_once(store, job_id, uid, 0, now_ms);
 }
