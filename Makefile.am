@@ -220,7 +220,8 @@ endif
 uninstall-hook:
 	cd '$(DESTDIR)$(slurmplugindir)' && rm -f $(slurmplugin_LTLIBRARIES:.la=.so)
 
-dist_doc_DATA = README.md docs/architecture.md docs/data.md docs/figures.md docs/install.md \
+dist_doc_DATA = README.md docs/advice.md docs/architecture.md docs/data.md docs/faults.md \
+	 docs/figures.md docs/install.md \
 	docs/testing.md docs/usage.md etc/jobeff.yaml etc/plugstack.conf
 
 EXTRA_DIST = autogen.sh common/model/messages.proto

@@ -15,3 +15,13 @@
 # These have none.
 #admins: hpc-staff
 #help_url: https://example.org/slurm-help
+#also_jobcomp: jobcomp/filetxt
+#account_viewers:
+#  physics-pis: [physics, astro]
+
+# Rules of advice can be tuned or turned off. The manual's page on advice lists them.
+#advice:
+#  too_many_cores:
+#    threshold: 65%
+#    min_runtime: 20s
+#  long_time_limit: on

@@ -33,11 +33,12 @@ endif
 
 tests_unit_libsupport_la_SOURCES = tests/unit/support.c tests/unit/support.h \
 	tests/unit/random_job.c tests/unit/random_job.h tests/unit/scene.c tests/unit/scene.h
+tests_unit_formats_test_CPPFLAGS = $(AM_CPPFLAGS) -DSOURCE_DIR='"$(abs_srcdir)"'
 LDADD = tests/unit/libsupport.la libquery.la libnode.la libstore.la libcommon.la $(CMOCKA_LIBS)
 
 EXTRA_DIST += demo tests/run tests/cluster/cluster tests/cluster/compile tests/cluster/guest \
 	tests/cluster/common.sh tests/cluster/image.sh $(srcdir)/tests/cluster/*.bash \
-	tests/cluster/memory-trials tests/cluster/sanitizer_options.c tests/fuzz/run tests/nvml_check.c \
+	tests/cluster/memory-trials tests/cluster/sanitizer_options.c tests/fuzz/run tests/formats tests/nvml_check.c \
 	$(srcdir)/tests/cluster/*.bats
 
 # What the test cluster needs beside jobeff itself.

@@ -51,7 +51,7 @@ CONTROLLER='$(cat /run/slurmctld/slurmctld.pid)'
     JOB_USER=alice run_job -J chained <<<'exit 3'
     assert_job '.state == "FAILED"'
     assert_file_matches completed.txt "^JobId=$JOB UserId=alice.* Name=chained JobState=FAILED "
-    assert_matches "$(as alice 'sacct -c -o JobID,JobName,State')" "^$JOB +chained +FAILED"
+    assert_matches "$(guest 'sacct -c -o JobID,JobName,State')" "^$JOB +chained +FAILED"
 
     guest "sed -i s/filetxt/none-such/ /etc/jobeff.yaml; slurm-service restart controller"
     assert_logged slurmctld 'Slurm cannot load jobcomp/none-such'

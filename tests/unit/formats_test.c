@@ -62,7 +62,7 @@ static void write_spool_file(Request *request)
 // A job's messages, each changed, go through the spool into a store.
 static struct store *store_changed(change_fn *change)
 {
-    const struct spool spool = {{"disk", "memory"}, geteuid(), false};
+    const struct spool spool = {{"disk", "memory"}, .owner = geteuid()};
     const struct random_job *job = make_random_job(SEED, false);
     Request *request = request_of_job(job);
     struct store *store = open_store_in_memory();
@@ -182,7 +182,62 @@ TEST(unknown_enum_values_change_no_figure)
     assert_int_equal(terms.gpu_option, GPU_OPTION__OTHER);
 }
 
+static void copy_sample(const char *name, const char *path)
+{
+    char bytes[4 * KIB];
+
+    write_file(path, "");
+    FILE *from = fopen(arena_printf(&scratch, SOURCE_DIR "/tests/formats/%s", name), "re"),
+         *to = fopen(path, "we");
+    assert_true(from && to);
+    for (size_t size; (size = fread(bytes, 1, sizeof bytes, from)) > 0;)
+        assert_int_equal(fwrite(bytes, 1, size, to), size);
+    fclose(from);
+    assert_int_equal(fclose(to), 0);
+}
+
+// The samples came from the test cluster, and are never made anew: a new format adds a folder.
+TEST(the_store_and_the_spool_files_of_format_1_open_whole)
+{
+    const struct spool spool = {{"disk", "memory"}, .owner = geteuid()};
+    struct failure failure;
+    Filter filter = FILTER__INIT;
+    Query query = QUERY__INIT;
+    size_t samples = 0, steps = 0;
+    double cpu_seconds = 0, peak_bytes = 0;
+
+    copy_sample("1/jobeff.db", "db");
+    copy_sample("1/node.request", "disk/0000000000000001" SPOOL_READY);
+    copy_sample("1/controller.request", "disk/0000000000000002" SPOOL_READY);
+    struct store *store = store_open("db", STORE_WRITE, &failure);
+    assert_non_null(store);
+    assert_int_equal(sql_number(store, "SELECT count(*) FROM samples"), 73);
+    assert_int_equal(spool_drain(&spool, take, store, INT64_MAX, &failure), 0);
+
+    query.filter = &filter;
+    query.has_series = query.series = query.has_details = query.details = true;
+    const Reply *reply = store_reply(store, &query, (struct viewer){.sees_all = true});
+    for (size_t i = 0; i < reply->n_series; i++)
+        samples += reply->series[i]->n_samples;
+    for (size_t i = 0; i < reply->n_runs; i++) {
+        const struct summary *summary = summarize(&scratch, reply->runs[i], NOW_MS);
+        assert_true(summary->complete);
+        cpu_seconds += values_shown(&summary->totals, METRIC_CPU);
+        peak_bytes += values_shown(&summary->totals, METRIC_MEMORY_PEAK);
+        for (size_t j = 0; j < reply->runs[i]->n_reports; j++)
+            steps += reply->runs[i]->reports[j]->n_steps;
+    }
+    assert_int_equal(reply->n_runs, 11 + 1);
+    assert_int_equal(steps, 13 + 1);
+    assert_true(samples > 73);
+    assert_near(cpu_seconds, 165.277829 + 2.046215, 1e-6);
+    assert_near(peak_bytes, 1655238544.0 + 33405576, 0);
+    assert_contains(store_blocks(store, NOW_MS), "--cpus-per-task=8  ->  --cpus-per-task=2\n");
+    store_close(store);
+}
+
 RUN_TESTS(CASE(unknown_fields_in_every_message_change_nothing),
           CASE(unknown_fields_are_kept_in_the_store),
           CASE(unknown_metrics_and_columns_change_nothing),
-          CASE(unknown_enum_values_change_no_figure))
+          CASE(unknown_enum_values_change_no_figure),
+          CASE(the_store_and_the_spool_files_of_format_1_open_whole))

@@ -435,6 +435,30 @@ TEST(options_that_do_not_go_together_are_refused)
         assert_contains(query(cases[i]), "Try 'jobeff-query --help'.\nstatus 2");
 }
 
+TEST(a_reader_that_pauses_holds_nothing_up_and_misses_nothing)
+{
+    int output[2], written[2], status;
+    size_t total = 0;
+    char bytes[4 * KIB];
+
+    assert_true(pipe(output) == 0 && pipe(written) == 0 && fflush(stdout) == 0);
+    if (fork() == 0) {
+        dup2(output[1], STDOUT_FILENO);
+        terminal_stop_waiting();
+        alarm(60);
+        for (size_t i = 0; i < MIB; i++)
+            putchar('a' + (int)(i % 7));
+        _exit(fflush(stdout) != 0 || write(written[1], "", 1) != 1 || terminal_close() < 0);
+    }
+    close(output[1]);
+    close(written[1]);
+    assert_int_equal(read(written[0], bytes, 1), 1);
+    for (ssize_t size; (size = read(output[0], bytes, sizeof bytes)) > 0; total += (size_t)size)
+        assert_int_equal(bytes[0], 'a' + total % 7);
+    assert_int_equal(total, MIB);
+    assert_true(wait(&status) > 0 && status == 0);
+}
+
 TEST(the_help_fits_a_screen)
 {
     const char *text = query("--help");
@@ -456,4 +480,6 @@ RUN_TESTS(CASE(a_job_of_500_nodes_fits_a_screen_and_shows_its_outliers),
           CASE(an_array_counts_each_task_once_and_apart_from_an_earlier_one_of_its_id),
           CASE(attempts_add_up_but_a_reused_id_does_not), CASE(a_comparison_marks_what_changed),
           CASE(a_plot_marks_the_limit_and_keeps_to_its_range), CASE(names_stay_text_in_csv),
-          CASE(options_that_do_not_go_together_are_refused), CASE(the_help_fits_a_screen))
+          CASE(options_that_do_not_go_together_are_refused),
+          CASE(a_reader_that_pauses_holds_nothing_up_and_misses_nothing),
+          CASE(the_help_fits_a_screen))
