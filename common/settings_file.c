@@ -46,7 +46,7 @@ static bool next_event(struct reader *reader, yaml_event_t *event)
         return false;
     }
     failure_describe(&why,
-                     "%s; each line must be 'key: value', with no tab or space before the key. "
+                     "%s; each line must be 'key: value', indented with spaces if at all. "
                      "The rest of the file is ignored",
                      parser->problem ? parser->problem : "out of memory");
     complain_at(reader, (parser->context ? parser->context_mark : parser->problem_mark).line,

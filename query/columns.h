@@ -19,7 +19,7 @@ enum style {
     AS_PERCENT
 };
 
-struct column {
+struct column { // NOLINT(clang-analyzer-optin.performance.Padding): in the order of the table
     const char *names; // the first is the heading
     const char *field; // the store's name for it, and so the name in CSV and JSON
     enum style style;

@@ -82,7 +82,7 @@ static int take_part(void *context, const struct buffer *part, struct failure *f
         take_row(reading, reply->rows[i]);
     for (size_t run = 0, piece = 0; reading->take_run; reading->count++) {
         for (; piece < reply->n_series && reply->series[piece]->run == reading->count; piece++)
-            MUST_APPEND(&reading->series, reply->series[piece]);
+            MUST_APPEND(&reading->series, (const void *){reply->series[piece]});
         if (run == reply->n_runs)
             break;
         take_run(reading, reply->runs[run++]);

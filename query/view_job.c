@@ -115,7 +115,8 @@ static void finish(struct showing *showing)
 int view_job(const struct source *source)
 {
     const struct options *options = source->options;
-    struct showing showing = {source, .arrays = {source->settings->advice, BY_ARRAY},
+    struct showing showing = {source,
+                              .arrays = {.limits = source->settings->advice, .grouping = BY_ARRAY},
                               .json.list = "jobs"};
     int status = EXIT_FOUND;
 

@@ -113,7 +113,7 @@ const char *check_too_many_threads(const struct evidence *evidence, double thres
                                  "$SLURM_CPUS_PER_TASK, or ask for more CPUs.";
 
     FOR_EACH_NODE (node, evidence->summary) {
-        double threads = node->profile ? node->profile->busy_threads : NAN;
+        double threads = node->profile ? (double)node->profile->busy_threads : NAN;
         double stall = node_share(node, METRIC_CPU_STALL);
         if (node->cpu_efficiency >= threshold)
             return arena_printf(evidence->arena,

@@ -66,7 +66,7 @@ static double busiest_stretch(const Report *report)
     double most = NAN;
     struct span span;
 
-    for (size_t i = 0; i < buckets_count(outline); i++) {
+    for (size_t i = 0; outline && i < buckets_count(outline); i++) {
         if (!buckets_span(outline, i, (struct span){0, report->end_ms}, &span))
             continue;
         int64_t least_ms = MIN(outline->width_ms / 2, MAX(report->end_ms / 4, SECOND_MS));

@@ -160,7 +160,7 @@ static void draw(struct drawing *drawing)
     for (int column = 0; column < drawing->chart.columns; column++)
         drawing->values[column] = NAN;
     FOR_EACH_NODE (node, drawing->run->summary) {
-        if (plot->blend == FULLEST ? node != fullest
+        if (plot->blend == FULLEST ? !fullest || node != fullest
                                    : !job_shows_node(drawing->options, node->name))
             continue;
         (plot->source < METRIC_COUNT ? trace_node : trace_gpus)(drawing, node);

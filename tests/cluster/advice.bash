@@ -20,12 +20,12 @@ assert_changes() {
     assert_equal "$(guest 'grep -e "  ->  " job.out' | tr -s ' ' | cut -c2-)" "$(printf '%s\n' "$@")"
 }
 
-# follow_advice [JQ_CHANGES]: submits the script again, with the options changed as advised.
+# follow_advice JQ_CHANGES: submits the script again, with the options changed as advised.
 follow_advice() {
     local options
     BEFORE=$(jq -c '.jobs[0] | del(.nodes)' <<<"$JSON")
     mapfile -t options < <(jq -r --arg options "${OPTIONS[*]}" \
-        "${1:-.jobs[0].changes}"' | (($options | split(" ")) - map(.old))[], (.[].new | values)' <<<"$JSON")
+        "$1"' | (($options | split(" ")) - map(.old))[], (.[].new | values)' <<<"$JSON")
     submit "${options[@]}" <<<"$SCRIPT"
 }
 
@@ -33,7 +33,7 @@ follow_advice() {
 # and has nothing more to change.
 assert_advice_helps() {
     local field
-    follow_advice
+    follow_advice '.jobs[0].changes'
     await_job
     assert_job '.state == "COMPLETED" and .oom_kills == 0 and .changes == []'
     for field; do

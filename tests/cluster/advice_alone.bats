@@ -57,7 +57,7 @@ teardown_file() {
     advise --mem=100M --jobeff-interval=1 <<<"$script"
     assert_advice thrashing
     assert_changes '--mem=100M -> --mem=200M'
-    follow_advice
+    follow_advice '.jobs[0].changes'
     await_job
     assert_job 'all(.advice[]; .rule != "thrashing")'
 }

@@ -1,9 +1,8 @@
 # shellcheck shell=bash
 # For the tests that inject a fault while a stream of jobs runs. They run as root, one at a time.
 
-JOB_USER=root
-STORE=/var/lib/jobeff/jobeff.db
-SERVICE='$(pgrep -nf ^/usr/libexec/jobeff/jobeff-collector)'
+# shellcheck disable=SC2034 # the helpers and the tests read these
+JOB_USER=root STORE=/var/lib/jobeff/jobeff.db SERVICE='$(pgrep -nf ^/usr/libexec/jobeff/jobeff-collector)'
 
 setup_file() {
     one_at_a_time

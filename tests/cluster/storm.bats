@@ -14,7 +14,7 @@ for lane in 1 2 3 4; do
     lanes="$lanes $!"
 done
 while [ ! -e stop ]; do
-    squeue -hs -j $SLURM_JOB_ID -o %i | grep '\.[0-9]' | shuf -n 1 | xargs -r scancel -Q
+    squeue -hs -j $SLURM_JOB_ID -o %i | grep '\.[0-9]' | shuf -n 1 | xargs -r scancel -Q 2>/dev/null
     sleep 2
 done &
 wait $lanes

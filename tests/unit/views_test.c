@@ -437,7 +437,7 @@ TEST(options_that_do_not_go_together_are_refused)
 
 TEST(a_reader_that_pauses_holds_nothing_up_and_misses_nothing)
 {
-    int output[2], written[2], status;
+    int output[2] = {0}, written[2] = {0}, status;
     size_t total = 0;
     char bytes[4 * KIB];
 
