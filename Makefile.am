@@ -7,6 +7,7 @@ AM_CFLAGS = -std=c11 -pthread -fvisibility=hidden -ffunction-sections \
 AM_CPPFLAGS = -D_GNU_SOURCE -include config.h \
 	-DSYSCONFDIR='"$(sysconfdir)"' -DLOCALSTATEDIR='"$(localstatedir)"' \
 	-DLIBEXECDIR='"$(pkglibexecdir)"' -DSLURM_CONFDIR='"$(slurmconfdir)"' \
+	-DSLURM_PLUGINDIR='"$(slurmplugindir)"' \
 	$(SLURM_CPPFLAGS) $(PROTOBUF_CFLAGS) $(YAML_CFLAGS) $(MUNGE_CFLAGS) $(SQLITE_CFLAGS) \
 	$(JANSSON_CFLAGS) $(SMARTCOLS_CFLAGS) $(CMOCKA_CFLAGS)
 AM_LDFLAGS = -Wl,--gc-sections -Wl,--as-needed
@@ -47,6 +48,7 @@ libcommon_la_SOURCES = \
 	common/failure.c common/failure.h \
 	common/link/client.c common/link/client.h \
 	common/link/frame.c common/link/frame.h \
+	common/link/host.c common/link/host.h \
 	common/link/spool.c common/link/spool.h \
 	common/link/spool_drain.c \
 	common/model/buckets.c common/model/buckets.h \
@@ -77,6 +79,7 @@ libcommon_la_SOURCES = \
 	common/report/block.c common/report/block.h \
 	common/report/ending.c common/report/ending.h \
 	common/report/format.c common/report/format.h \
+	common/report/gauges.c common/report/gauges.h \
 	common/report/notes.c common/report/notes.h \
 	common/report/text.c common/report/text.h \
 	common/settings.c common/settings.h \
@@ -93,12 +96,14 @@ libstore_la_SOURCES = \
 	common/store/facts.c \
 	common/store/figures.c \
 	common/store/filter.c \
+	common/store/health.c \
 	common/store/open.c \
 	common/store/schema.c \
 	common/store/select.c \
 	common/store/settle.c \
 	common/store/sql.c common/store/sql.h \
 	common/store/store.h \
+	common/store/tables.c \
 	common/store/tidy.c
 libstore_la_LIBADD = $(SQLITE_LIBS)
 
@@ -117,6 +122,7 @@ libnode_la_SOURCES = \
 
 slurmplugin_LTLIBRARIES = spank_jobeff.la
 spank_jobeff_la_SOURCES = \
+	plugins/spank/admission.c plugins/spank/admission.h \
 	plugins/spank/claim.c plugins/spank/claim.h \
 	plugins/spank/courier.c plugins/spank/courier.h \
 	plugins/spank/epilog.c plugins/spank/epilog.h \
@@ -164,6 +170,11 @@ jobeff_collector_LDADD = libstore.la libcommon.la
 
 # All but main, for the tests.
 libquery_la_SOURCES = \
+	query/check/check.c query/check/check.h \
+	query/check/link.c \
+	query/check/plugins.c \
+	query/check/slurm.c \
+	query/check/store.c \
 	query/columns.c query/columns.h \
 	query/csv.c query/csv.h \
 	query/dates.c query/dates.h \
@@ -174,17 +185,25 @@ libquery_la_SOURCES = \
 	query/job/counters.c \
 	query/job/csv.c \
 	query/job/details.c \
+	query/job/facts.c \
 	query/job/job.h \
 	query/job/json.c \
 	query/job/outliers.c \
 	query/job/plot.c \
 	query/job/report.c \
 	query/job/series.c \
+	query/job/trace.c query/job/trace.h \
 	query/job_ids.c query/job_ids.h \
 	query/json.c query/json.h \
 	query/leave.c query/leave.h \
 	query/options.c query/options.h \
 	query/options_settle.c \
+	query/page/charts.c query/page/charts.h \
+	query/page/charts_all.c \
+	query/page/charts_node.c \
+	query/page/page.c query/page/page.h \
+	query/page/run.c \
+	query/page/table.c \
 	query/rollup/data.c \
 	query/rollup/figures.c \
 	query/rollup/groups.c \
@@ -197,16 +216,41 @@ libquery_la_SOURCES = \
 	query/view_compare.c \
 	query/view_job.c \
 	query/view_list.c \
+	query/view_prometheus.c \
 	query/view_rollup.c \
 	query/view_seff.c \
 	query/view_totals.c \
 	query/views.c query/views.h \
 	query/watch.c
+nodist_libquery_la_SOURCES = query/page/assets.c
 libquery_la_LIBADD = $(JANSSON_LIBS) $(SMARTCOLS_LIBS)
+
+embedded = $(srcdir)/query/page/page.css $(srcdir)/query/page/charts.js $(DYGRAPHS_JS) $(DYGRAPHS_LICENCE)
+CLEANFILES += query/page/assets.c
+
+query/page/assets.c: $(srcdir)/query/page/embed $(embedded)
+	$(AM_V_GEN)$(MKDIR_P) query/page && $(srcdir)/query/page/embed $(embedded) >$@.new && mv $@.new $@
+
+# So that the tarball builds where dygraphs is not installed.
+dist-hook:
+	$(MKDIR_P) '$(distdir)/third-party/dygraphs/dist'
+	cp '$(DYGRAPHS_JS)' '$(distdir)/third-party/dygraphs/dist/dygraph.min.js'
+	cp '$(DYGRAPHS_LICENCE)' '$(distdir)/third-party/dygraphs/LICENSE.txt'
 
 bin_PROGRAMS = jobeff-query
 jobeff_query_SOURCES = query/main.c
 jobeff_query_LDADD = libquery.la libstore.la libcommon.la
+
+dist_bin_SCRIPTS = etc/jobeff-mail
+dist_pkglibexec_SCRIPTS = etc/package-hook
+dist_man_MANS = man/jobeff-query.1 man/jobeff.yaml.5 man/jobcomp_jobeff.8 man/spank_jobeff.8
+
+completiondir = $(datadir)/bash-completion/completions
+dist_completion_DATA = etc/completion/jobeff-query
+
+ondemanddir = $(pkgdatadir)/ondemand
+dist_ondemand_DATA = etc/ondemand/manifest.yml etc/ondemand/passenger_wsgi.py
+dist_pkgdata_DATA = etc/grafana.json
 
 store_dir = $(DESTDIR)$(localstatedir)/lib/jobeff
 
@@ -220,11 +264,12 @@ endif
 uninstall-hook:
 	cd '$(DESTDIR)$(slurmplugindir)' && rm -f $(slurmplugin_LTLIBRARIES:.la=.so)
 
-dist_doc_DATA = README.md docs/advice.md docs/architecture.md docs/data.md docs/faults.md \
-	 docs/figures.md docs/install.md \
-	docs/testing.md docs/usage.md etc/jobeff.yaml etc/plugstack.conf
+dist_doc_DATA = README.md CHANGELOG.md docs/advice.md docs/architecture.md docs/data.md \
+	docs/faults.md docs/figures.md docs/install.md docs/page.png docs/performance.md docs/portals.md docs/testing.md \
+	docs/usage.md etc/jobeff.yaml etc/plugstack.conf
 
-EXTRA_DIST = autogen.sh common/model/messages.proto
+EXTRA_DIST = autogen.sh common/model/messages.proto query/page/embed query/page/page.css \
+	query/page/charts.js debian jobeff.spec
 
 AM_DISTCHECK_CONFIGURE_FLAGS = --with-slurm-plugindir='$${libdir}/slurm' --enable-werror
 if HAVE_SLURM_SOURCE

@@ -25,6 +25,7 @@ AC_CHECK_PROGS([PROTOC_C], [protoc-c])
 AS_IF([test -z "$PROTOC_C"],
       [AC_MSG_ERROR([protoc-c is missing; install protobuf-c-compiler])])
 
+JOBEFF_DYGRAPHS
 JOBEFF_SLURM
 
 AC_CONFIG_FILES([Makefile])

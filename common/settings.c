@@ -25,6 +25,15 @@ static bool parse_text(const char *text, void *field, size_t size)
     return true;
 }
 
+static bool parse_names(const char *text, void *field, size_t size)
+{
+    if (!text[strspn(text, ", ")] || !parse_text(text, field, size))
+        return false;
+    for (char *comma; (comma = strchr(field, ','));)
+        *comma = ' ';
+    return true;
+}
+
 static bool parse_path(const char *text, void *field, size_t size)
 {
     // Leaves room for the names of the files beside the store.
@@ -124,8 +133,8 @@ static bool parse_nothing(const char *text, void *field, size_t size)
 
 static bool parse_off(const char *text, void *field, size_t size)
 {
-    bool is_off = is_one_of(text, "off no false");
-    if (!is_off && !is_one_of(text, "on yes true"))
+    bool is_off = is_one_of(text, "off no false 0");
+    if (!is_off && !is_one_of(text, "on yes true 1"))
         return false;
     memcpy(field, &is_off, size);
     return true;
@@ -167,6 +176,8 @@ static const struct key {
     {"interval", MEMBER(interval_ms), parse_interval, interval_form},
     {"min_interval", MEMBER(min_interval_ms), parse_interval, interval_form},
     {"summary", MEMBER(summary), parse_place, "auto, stdout, stderr or off"},
+    {"sampling", MEMBER(sampling_is_off), parse_off, "on or off"},
+    {"partitions", MEMBER(partitions), parse_names, "names, such as [debug, short]"},
     {"store", MEMBER(store), parse_path, "the absolute path of a file"},
     {"series_points", MEMBER(series_points), parse_points, "a number from 16 to 2000"},
     {"admins", MEMBER(admins), parse_text, "a group's name"},

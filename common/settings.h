@@ -22,6 +22,8 @@ struct settings {
     struct address collector;
     int64_t interval_ms, min_interval_ms;
     enum summary_place summary;
+    bool sampling_is_off;
+    char partitions[KIB]; // as is_one_of wants them; empty for all
     char store[PATH_MAX];
     uint32_t series_points;
     char admins[256];

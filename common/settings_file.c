@@ -95,11 +95,14 @@ static void apply(struct reader *reader, const char *name, const yaml_event_t *k
     }
 }
 
-// Only a group's accounts are a list. Its items count as if they had commas between them.
+// Only partitions and a group's accounts are lists. The items count as if they had commas between
+// them.
 static bool read_list(struct reader *reader, const char *name, const yaml_event_t *key)
 {
     struct arena arena = {0};
-    const char *items = strncmp(name, VIEWERS_KEY ".", strlen(VIEWERS_KEY ".")) == 0 ? "" : NULL;
+    bool takes_list = is_one_of(name, "partitions") ||
+                      strncmp(name, VIEWERS_KEY ".", strlen(VIEWERS_KEY ".")) == 0;
+    const char *items = takes_list ? "" : NULL;
     bool readable = true, ended = false;
 
     while (readable && !ended) {
@@ -131,7 +134,8 @@ static bool read_pairs(struct reader *reader, const char *parent, int depth)
         ended = key.type == YAML_MAPPING_END_EVENT;
         snprintf(name, sizeof name, "%s%s%s", parent, depth > 0 ? "." : "",
                  scalar_of(&key) ? scalar_of(&key) : "");
-        bool has_keys = depth > 0 ? depth < NESTING_MAX : is_one_of(name, "advice " VIEWERS_KEY);
+        bool has_keys =
+            depth > 0 ? depth < NESTING_MAX : is_one_of(name, "advice partitions " VIEWERS_KEY);
         if (readable && !ended && (readable = next_node(reader, &value, has_keys))) {
             if (has_keys && value.type == YAML_MAPPING_START_EVENT)
                 readable = read_pairs(reader, name, depth + 1);

@@ -4,6 +4,7 @@
 #collector: head-node
 
 # The rest have these defaults.
+#sampling: on
 #interval: 10s
 #min_interval: 1s
 #summary: auto
@@ -13,6 +14,7 @@
 #keep_jobs: forever
 
 # These have none.
+#partitions: [debug]
 #admins: hpc-staff
 #help_url: https://example.org/slurm-help
 #also_jobcomp: jobcomp/filetxt

@@ -17,6 +17,9 @@ AC_MSG_RESULT([$slurm_release])
 AS_IF([test $((slurm_number)) -lt $((0x160500))], [AC_MSG_ERROR([jobeff needs Slurm 22.05 or later])])
 AS_IF([test "$slurm_prefix" != /usr], [SLURM_CPPFLAGS="-isystem $slurm_prefix/include"])
 AC_SUBST([SLURM_CPPFLAGS])
+AC_SUBST([slurm_release])
+AC_DEFINE_UNQUOTED([SLURM_PREFIX], ["$slurm_prefix"], [Where Slurm is installed])
+AC_DEFINE_UNQUOTED([SLURM_RELEASE], ["$slurm_release"], [The release of Slurm that this is built for])
 
 AC_ARG_WITH([slurm-confdir],
   [AS_HELP_STRING([--with-slurm-confdir=DIR], [the folder of slurm.conf (default: found)])],

@@ -9,7 +9,7 @@ struct found_run {
     struct arena *arena; // lasts as long as the run does
     struct summary *summary;
     struct advice advice;
-    NodeSeries *const *series; // in pieces
+    NodeSeries *const *series; // in pieces, by node as strcmp orders them
     size_t series_count;
     double now; // on the collector's clock
 };
@@ -23,12 +23,6 @@ struct sample_cursor {
 };
 const Sample *found_next_sample(const struct found_run *run, const char *node,
                                 struct sample_cursor *cursor);
-
-// NAN if unknown.
-double sample_value(const Sample *sample, enum metric metric);
-
-// As field_next does for the other subjects.
-bool sample_field_next(const Sample *sample, size_t *cursor, struct field *field);
 
 struct cell {
     const char *text; // NULL for a number

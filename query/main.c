@@ -12,6 +12,11 @@ static void complain(const char *message)
     warnx("%s", message);
 }
 
+static void leave_to_check(const char *message)
+{
+    (void)message;
+}
+
 int main(int argc, char **argv)
 {
     static struct arena arena;
@@ -23,13 +28,13 @@ int main(int argc, char **argv)
         options_parse_as_seff(&options, &arena, argc, argv);
     else
         options_parse(&options, &arena, argc, argv);
-    settings_load(&settings, options.config, complain);
+    settings_load(&settings, options.config,
+                  options.view == VIEW_CHECK ? leave_to_check : complain);
     terminal_open();
     if (options.watch_ms == 0)
         terminal_stop_waiting();
 
-    view_fn *view = view_of(options.view);
-    int status = options.watch_ms > 0 ? watch(&source, view) : view(&source);
+    int status = options.watch_ms > 0 ? watch(&source, view_chosen) : view_chosen(&source);
     if (terminal_close() < 0) {
         warn("cannot write the output");
         status = EXIT_UNREACHABLE;

@@ -21,7 +21,7 @@ static const char help[] =
     "One job   --nodes --steps --tasks --cores --processes --gpus --counters --series\n"
     "          --plot[=cpu,memory,io,gpu,...]  --from TIME --to TIME  within the job\n"
     "          --watch[=SECONDS]  as top does     --seff  as seff does\n"
-    "          --compare A B      two runs side by side\n"
+    "          --compare A B      two runs side by side   --report  despite filters\n"
     "Many      --list             a line for each, also for an array's tasks\n"
     "          --rollup[=name]    one request for each name, rule or process\n"
     "          --totals user|account|partition    who left the most unused\n"
@@ -29,14 +29,30 @@ static const char help[] =
     "          -s STATE  -N NODES  --name NAME  --workdir FOLDER  (as in sacct)\n"
     "          -S DATE  -E DATE   2026-03-01T14:30, now-2days; default: the last week\n"
     "Output    -o [+]COLUMN,...  -e (list them)  --sort [-]COLUMN,...  --limit N\n"
-    "          -n (no header)  --json  --csv\n"
+    "          -n (no header)  --json  --csv  --prometheus (running jobs)\n"
+    "          --html  a page with charts     --link URL  before each job id in it\n"
     "Source    --db FILE  a store's file     --config FILE  other settings\n"
-    "Other     --flush    send this node's spool (root)    -h, --help  -V, --version\n"
+    "Admins    --check    find why there is no data     --flush  send the spool\n"
+    "Other     -h, --help  -V, --version     More: man jobeff-query\n"
     "\n"
     "Exit status: 0 found, 1 no such job, 2 bad usage, 3 the store cannot be reached.\n";
 
 // Options without a letter. A view's and a part's number is added to these.
-enum { OF_VIEW = 256, OF_PART = 288, JSON = 320, CSV, DB, CONFIG, FROM, TO, SORT, LIMIT, WATCH };
+enum {
+    OF_VIEW = 256,
+    OF_PART = 288,
+    JSON = 320,
+    CSV,
+    HTML,
+    LINK,
+    DB,
+    CONFIG,
+    FROM,
+    TO,
+    SORT,
+    LIMIT,
+    WATCH
+};
 
 static const char letters[] = "aA:eE:g:hj:nN:o:pPq:r:s:S:u:VX";
 
@@ -55,11 +71,14 @@ static const struct option known[] = {
     {"to", required_argument, NULL, TO},
     {"watch", optional_argument, NULL, WATCH},
 
+    {"report", no_argument, NULL, OF_VIEW + VIEW_JOB},
     {"list", no_argument, NULL, OF_VIEW + VIEW_LIST},
     {"rollup", optional_argument, NULL, OF_VIEW + VIEW_ROLLUP},
     {"totals", required_argument, NULL, OF_VIEW + VIEW_TOTALS},
     {"compare", no_argument, NULL, OF_VIEW + VIEW_COMPARE},
     {"seff", no_argument, NULL, OF_VIEW + VIEW_SEFF},
+    {"prometheus", no_argument, NULL, OF_VIEW + VIEW_PROMETHEUS},
+    {"check", no_argument, NULL, OF_VIEW + VIEW_CHECK},
     {"flush", no_argument, NULL, OF_VIEW + VIEW_FLUSH},
     {"helpformat", no_argument, NULL, 'e'},
 
@@ -76,6 +95,7 @@ static const struct option known[] = {
     {"format", required_argument, NULL, 'o'},    {"noheader", no_argument, NULL, 'n'},
     {"sort", required_argument, NULL, SORT},     {"limit", required_argument, NULL, LIMIT},
     {"json", no_argument, NULL, JSON},           {"csv", no_argument, NULL, CSV},
+    {"html", no_argument, NULL, HTML},           {"link", required_argument, NULL, LINK},
     {"db", required_argument, NULL, DB},         {"config", required_argument, NULL, CONFIG},
     {"help", no_argument, NULL, 'h'},            {"version", no_argument, NULL, 'V'},
     {0},
@@ -101,9 +121,10 @@ static double offset_of(const char *text)
 
 static void choose_view(struct options *options, enum view view, const char *value)
 {
-    if (options->view != VIEW_JOB && options->view != view)
-        refuse(NULL, "give only one of --list, --rollup, --totals, --compare and --seff");
+    if (options->is_view_given && options->view != view)
+        refuse(NULL, "give only one of --report, --list, --rollup, --totals and the like");
     options->view = view;
+    options->is_view_given = true;
     if (view == VIEW_ROLLUP && value && !is_one_of(value, "name rule process"))
         refuse(value, "is not a way to group jobs; there is --rollup, and --rollup=name");
     options->by_plain_name = view == VIEW_ROLLUP && value && is_one_of(value, "name");
@@ -125,6 +146,12 @@ static void apply(struct options *options, int option, const char *value)
     case JSON:
     case CSV:
         choose_format(options, option == JSON ? FORMAT_JSON : FORMAT_CSV);
+        break;
+    case HTML:
+        options->as_page = true;
+        break;
+    case LINK:
+        options->link = value;
         break;
     case DB:
     case CONFIG:
@@ -165,7 +192,10 @@ static void apply(struct options *options, int option, const char *value)
         break;
     case 'h':
     case 'V':
-        fputs(option == 'h' ? help : "jobeff-query " PACKAGE_VERSION "\n", stdout);
+        fputs(option == 'h' ? help
+                            : "jobeff-query " PACKAGE_VERSION ", built for Slurm " SLURM_RELEASE
+                              "\n",
+              stdout);
         exit(EXIT_FOUND);
     default:
         refuse(NULL, NULL);

@@ -12,6 +12,8 @@ enum view {
     VIEW_COMPARE,
     VIEW_SEFF,
     VIEW_COLUMNS,
+    VIEW_PROMETHEUS,
+    VIEW_CHECK,
     VIEW_FLUSH
 };
 enum format { FORMAT_TEXT, FORMAT_JSON, FORMAT_CSV };
@@ -35,7 +37,10 @@ enum part {
 struct options {
     struct arena *arena;
     enum view view;
+    bool is_view_given;
     enum format format;
+    bool as_page;     // the text, as HTML
+    const char *link; // what comes before a job's id in a page's links, or NULL
     const char *db, *config;
 
     struct wanted_job *jobs;

@@ -59,7 +59,8 @@ static bool means_a_list(const struct options *options, bool has_filter)
 {
     if (options->columns)
         return true;
-    if (options->parts || options->format == FORMAT_JSON)
+    if (options->is_view_given || options->parts || options->format == FORMAT_JSON ||
+        (options->as_page && options->job_count > 0))
         return false;
     return options->job_count == 0 || has_filter || options->sort || options->limit > 0 ||
            options->format == FORMAT_CSV;
@@ -84,11 +85,12 @@ static void choose_defaults(struct options *options, bool all_users)
         filter->uids[filter->n_uids++] = getuid();
     }
     options->has_many_users = options->job_count == 0 && filter->n_uids + filter->n_users != 1;
-    if (options->job_count == 0 && !filter->has_since)
+    if (options->job_count == 0 && !filter->has_since && options->view != VIEW_PROMETHEUS)
         SET_FIELD(filter, since,
                   (filter->has_until ? filter->until : time(NULL)) - DEFAULT_PERIOD_SECONDS);
     // Details with no job chosen are those of the latest.
-    if (options->is_bare && options->parts && options->limit == 0)
+    if (options->is_bare && options->view == VIEW_JOB &&
+        (options->parts || options->format == FORMAT_TEXT) && options->limit == 0)
         options->limit = 1;
 }
 
@@ -106,7 +108,15 @@ static void refuse_conflicts(const struct options *options)
         {view == VIEW_SEFF && options->job_count != 1, "--seff takes one job id"},
         {(view == VIEW_COMPARE || view == VIEW_SEFF) && !is_text,
          "--compare and --seff print only text"},
-        {view != VIEW_JOB && options->parts,
+        {view == VIEW_PROMETHEUS &&
+             (!is_text || options->watch_ms > 0 || filter->n_states > 0 ||
+              options->parts & ~(PART_BIT(PART_CORES) | PART_BIT(PART_PROCESSES))),
+         "--prometheus shows running jobs once, and can add only --cores and --processes"},
+        {options->as_page && (!is_text || options->watch_ms > 0 || view >= VIEW_SEFF ||
+                              options->parts & (PART_BIT(PART_PLOT) | PART_BIT(PART_SERIES))),
+         "--html is for reports, lists, roll-ups, totals and comparisons, and has its own charts"},
+        {options->link && !options->as_page, "--link is for --html"},
+        {view != VIEW_JOB && view != VIEW_PROMETHEUS && options->parts,
          "--steps, --plot and the like belong to a job's report, not to a list"},
         {options->columns && view != VIEW_LIST && view != VIEW_TOTALS,
          "-o is for lists and totals"},
@@ -115,9 +125,9 @@ static void refuse_conflicts(const struct options *options)
         {options->format == FORMAT_CSV && tables & (tables - 1),
          "CSV holds one table: choose one of --nodes, --steps and the like"},
         {options->watch_ms > 0 && !is_text, "--watch prints only text"},
-        {!(isnan(options->from) && isnan(options->to)) &&
+        {!(isnan(options->from) && isnan(options->to)) && !(options->as_page && view == VIEW_JOB) &&
              !(options->parts & (PART_BIT(PART_PLOT) | PART_BIT(PART_SERIES))),
-         "--from and --to are for --plot and --series; -S and -E choose jobs by date"},
+         "--from and --to are for --plot, --series and --html; -S and -E choose jobs by date"},
         {options->from >= options->to, "--from must be before --to"},
         {filter->has_since && filter->has_until && filter->since >= filter->until,
          "-S must be before -E"},

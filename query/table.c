@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "query/leave.h"
+#include "query/page/page.h"
 
 #define LINES_AT_A_TIME 1000
 
@@ -38,7 +39,11 @@ static void print_part(struct table *table)
         return;
     if (table->follows_text)
         putchar('\n');
-    scols_print_table(table->lines);
+    if (page_is_open())
+        page_table_part(table->lines, !table->has_begun);
+    else
+        scols_print_table(table->lines);
+    table->has_begun = true;
     for (size_t i = 0; i < scols_table_get_ncols(table->lines); i++) {
         struct libscols_column *column = scols_table_get_column(table->lines, i);
         scols_column_set_whint(column, (double)scols_column_get_width(column));
@@ -68,5 +73,7 @@ void table_finish(struct table *table)
         if (table->optional >> i & 1)
             scols_column_set_flags(scols_table_get_column(table->lines, i), SCOLS_FL_HIDDEN);
     print_part(table);
+    if (page_is_open() && table->has_begun)
+        page_table_end();
     scols_unref_table(table->lines);
 }

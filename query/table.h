@@ -8,6 +8,7 @@ struct table {
     struct libscols_table *lines;
     uint64_t
         optional; // a bit for each column that has held only dashes so far, and may be left out
+    bool has_begun;
     bool follows_text; // so a blank line comes first
 };
 

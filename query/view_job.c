@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "query/job/job.h"
+#include "query/page/page.h"
 #include "query/rollup/rollup.h"
 #include "query/terminal.h"
 #include "query/views.h"
@@ -48,7 +49,10 @@ static void show(void *context, const struct found_run *run)
     } else if (!is_member && is_of_whole_array(showing->job, summary) &&
                ++showing->tasks > TASKS_IN_DETAIL) {
         return;
-    } else if (!is_member) {
+    } else if (options->as_page && !showing->rolls_up) {
+        showing->shown++;
+        job_page(run, options, showing->job ? showing->job->step : NULL);
+    } else if (!is_member && !options->as_page) {
         fputs(showing->shown++ > 0 ? "\n" : "", stdout);
         job_report(run, options, showing->job ? showing->job->step : NULL);
     }
@@ -57,6 +61,7 @@ static void show(void *context, const struct found_run *run)
 static size_t show_runs(struct showing *showing, JobId *id)
 {
     const struct options *options = showing->source->options;
+    bool is_charted = options->as_page && !showing->rolls_up;
     Query query = source_query(showing->source);
 
     if (id) {
@@ -64,9 +69,9 @@ static size_t show_runs(struct showing *showing, JobId *id)
         query.filter->n_jobs = 1;
     }
     SET_FIELD(&query, series,
-              (options->parts & (PART_BIT(PART_SERIES) | PART_BIT(PART_PLOT))) != 0);
+              is_charted || options->parts & (PART_BIT(PART_SERIES) | PART_BIT(PART_PLOT)));
     SET_FIELD(&query, details,
-              options->format == FORMAT_JSON || options->parts & NEEDS_DETAILS ||
+              is_charted || options->format == FORMAT_JSON || options->parts & NEEDS_DETAILS ||
                   options->watch_ms > 0);
     return source_each_run(showing->source, &query, show, showing);
 }
@@ -80,14 +85,33 @@ static size_t show_job(struct showing *showing, struct wanted_job *job)
     showing->rolls_up =
         options->format == FORMAT_JSON || (options->format == FORMAT_TEXT && !options->parts);
     size_t count = show_runs(showing, &job->id);
-    // One task needs no roll-up.
-    if (options->format == FORMAT_TEXT && count == 1 && showing->arrays.runs == 1 && members == 0 &&
-        options->job_count == 1) {
+    bool is_lone_task = options->format == FORMAT_TEXT && count == 1 && showing->arrays.runs == 1 &&
+                        members == 0 && options->job_count == 1;
+    // A page asks for series only now, so that those of a whole array are not fetched in vain.
+    bool is_page_due =
+        options->as_page && showing->rolls_up && count > 0 && showing->arrays.runs == members;
+    if (is_lone_task)
         rollup_free(&showing->arrays);
+    if (is_lone_task || is_page_due) {
         showing->rolls_up = false;
         show_runs(showing, &job->id);
     }
     return count;
+}
+
+static void print_help_url(const struct source *source)
+{
+    const char *url = printable(source->options->arena, source->settings->help_url, SIZE_MAX);
+
+    if (!page_is_open() || strncmp(url, "http", 4) != 0) {
+        printf("\nHelp: %s\n", url);
+        return;
+    }
+    page_markup("<p>Help: <a href=\"");
+    page_text(url);
+    page_markup("\">");
+    page_text(url);
+    page_markup("</a></p>\n");
 }
 
 static void finish(struct showing *showing)
@@ -106,8 +130,7 @@ static void finish(struct showing *showing)
             printf("\nThese are the latest %d of %zu tasks. Name others as 123_4, or see --list.\n",
                    TASKS_IN_DETAIL, showing->tasks);
         if (showing->shown + showing->arrays.runs > 0 && *source->settings->help_url)
-            printf("\nHelp: %s\n",
-                   printable(source->options->arena, source->settings->help_url, SIZE_MAX));
+            print_help_url(source);
     }
     rollup_free(&showing->arrays);
 }

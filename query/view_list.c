@@ -30,11 +30,13 @@ static void add_row(void *context, const struct cell *cells)
 int view_list(const struct source *source)
 {
     const struct options *options = source->options;
-    const char *defaults = options->format != FORMAT_TEXT ? FOR_PROGRAMS
-                           : options->has_many_users      ? "JobID,User,JobName," USED
-                                                          : "JobID,JobName," USED;
+    const char *defaults = options->format != FORMAT_TEXT
+                               ? FOR_PROGRAMS
+                               : must(arena_printf(options->arena, "JobID,%sJobName,%s" USED,
+                                                   options->has_many_users ? "User," : "",
+                                                   options->as_page ? "Start," : ""));
     bool is_a_glance = options->is_bare && options->format == FORMAT_TEXT && !options->columns &&
-                       !options->no_header && options->limit == 0;
+                       !options->no_header && !options->as_page && options->limit == 0;
     struct listing listing = {
         rows_begin(options, columns_choose(options->arena, options->columns, defaults, false),
                    "jobs"),

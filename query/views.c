@@ -1,12 +1,28 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "query/views.h"
 
-view_fn *view_of(enum view view)
+#include "query/page/page.h"
+
+int view_chosen(const struct source *source)
 {
     static view_fn *const views[] = {
-        [VIEW_JOB] = view_job,         [VIEW_LIST] = view_list,       [VIEW_ROLLUP] = view_rollup,
-        [VIEW_TOTALS] = view_totals,   [VIEW_COMPARE] = view_compare, [VIEW_SEFF] = view_seff,
-        [VIEW_COLUMNS] = view_columns, [VIEW_FLUSH] = flush_spools,
+        [VIEW_JOB] = view_job,
+        [VIEW_LIST] = view_list,
+        [VIEW_ROLLUP] = view_rollup,
+        [VIEW_TOTALS] = view_totals,
+        [VIEW_COMPARE] = view_compare,
+        [VIEW_SEFF] = view_seff,
+        [VIEW_COLUMNS] = view_columns,
+        [VIEW_FLUSH] = flush_spools,
+        [VIEW_PROMETHEUS] = view_prometheus,
+        [VIEW_CHECK] = view_check,
     };
-    return views[view];
+    const struct options *options = source->options;
+
+    if (options->as_page)
+        page_open(options);
+    int status = views[options->view](source);
+    if (options->as_page)
+        page_close();
+    return status;
 }

@@ -12,9 +12,10 @@ typedef int view_fn(const struct source *source);
 
 view_fn view_job, view_list, view_columns, view_rollup, view_totals, view_compare, view_seff;
 
-view_fn flush_spools;
+view_fn view_prometheus, view_check, flush_spools;
 
-view_fn *view_of(enum view view);
+// The one that the options ask for.
+view_fn view_chosen;
 
 // Shows the view again and again, until the job has ended or the user leaves.
 int watch(const struct source *source, view_fn *view);

@@ -76,3 +76,26 @@ tests_fuzz_fuzz_SOURCES = tests/fuzz/files.c tests/fuzz/fuzz.h tests/fuzz/main.c
 tests_fuzz_fuzz_CPPFLAGS = $(AM_CPPFLAGS)
 tests_fuzz_fuzz_LDFLAGS = $(AM_LDFLAGS) $(FUZZER_LDFLAGS)
 tests_fuzz_fuzz_LDADD = tests/unit/libsupport.la libnode.la libstore.la libcommon.la $(CMOCKA_LIBS)
+
+# The benchmarks' programs. The test of the page takes its large job from "fill".
+EXTRA_PROGRAMS += tests/bench/fill
+simulation = tests/bench/simulation.c tests/bench/simulation.h
+tests_bench_fill_SOURCES = tests/bench/fill.c $(simulation)
+tests_bench_fill_LDADD = libquery.la libstore.la libcommon.la
+EXTRA_PROGRAMS += tests/bench/load tests/bench/age tests/bench/reads
+tests_bench_load_SOURCES = tests/bench/load.c $(simulation)
+tests_bench_load_LDADD = libquery.la libstore.la libcommon.la
+tests_bench_age_SOURCES = tests/bench/age.c $(simulation)
+tests_bench_age_LDADD = libquery.la libnode.la libcommon.la
+tests_bench_reads_LDADD = libnode.la libcommon.la
+
+EXTRA_LTLIBRARIES += tests/bench/spank_stopwatch.la tests/bench/jobcomp_stopwatch.la
+tests_bench_spank_stopwatch_la_SOURCES = tests/bench/spank_stopwatch.c tests/bench/stopwatch.h
+tests_bench_spank_stopwatch_la_LDFLAGS = $(plugin_ldflags) -rpath $(slurmplugindir)
+tests_bench_jobcomp_stopwatch_la_LDFLAGS = $(plugin_ldflags) -rpath $(slurmplugindir)
+
+EXTRA_DIST += tests/bench/run $(srcdir)/tests/bench/*.py tests/cluster/browse tests/cluster/package
+
+bench:
+	$(srcdir)/tests/bench/run
+.PHONY: bench

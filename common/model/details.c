@@ -141,8 +141,8 @@ static int add_cores(struct arena *arena, const Report *report, struct list *lis
         struct core_summary *core = LIST_NEXT(list, struct core_summary);
         core->cpu = cores->cpus[i];
         core->busy_seconds = to_seconds((int64_t)cores->busy_ms[i]);
-        core->utilization =
-            to_4_places(core->busy_seconds / to_seconds(covered.to_ms - covered.from_ms));
+        core->covered_seconds = to_seconds(covered.to_ms - covered.from_ms);
+        core->utilization = to_4_places(core->busy_seconds / core->covered_seconds);
         if (add_cpu_points(arena, report, cores->series, i, covered, core->cpu, &core->series) < 0)
             return -1;
     }

@@ -38,6 +38,7 @@ struct process_summary {
 struct core_summary {
     double cpu, busy_seconds, utilization;
     struct list series;
+    double covered_seconds;
 };
 
 struct gpu_point {
@@ -51,6 +52,7 @@ struct gpu_summary {
     struct list series;
     double covered_seconds; // what utilization is a fraction of
     double sampled_seconds; // while steps held it
+    double memory_bytes;    // now, if one does
 };
 
 struct node_summary;

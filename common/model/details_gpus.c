@@ -27,6 +27,7 @@ static struct gpu_summary *new_gpu(struct list *gpus, uint32_t index)
     struct gpu_summary *gpu = LIST_NEXT(gpus, struct gpu_summary);
     *gpu = (struct gpu_summary){.gpu = index,
                                 .busy_seconds = NAN,
+                                .memory_bytes = NAN,
                                 .memory_peak_bytes = NAN,
                                 .memory_total_bytes = NAN,
                                 .power_average_watts = NAN,
@@ -71,6 +72,7 @@ static int add_gpu(struct arena *arena, const Report *report, const Gpu *message
     gpu->uuid = utf8_repair(arena, message->uuid);
     gpu->memory_total_bytes =
         message->has_memory_total_bytes ? (double)message->memory_total_bytes : NAN;
+    gpu->memory_bytes = message->has_memory_bytes ? (double)message->memory_bytes : NAN;
     gpu->busy_seconds = add_known(gpu->busy_seconds, total_of(message, GPU_BUSY_MS) / 1000);
     gpu->energy_joules = add_known(gpu->energy_joules, total_of(message, GPU_ENERGY_MJ) / 1000);
     gpu->memory_peak_bytes = fmax(gpu->memory_peak_bytes, total_of(message, GPU_MEMORY));

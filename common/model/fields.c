@@ -246,3 +246,32 @@ const void *detail_at(enum subject subject, const void *parent, size_t index)
     const struct list *list = (const void *)((const char *)parent + subjects[subject].list_offset);
     return index < list->count ? (const char *)list->items + index * subjects[subject].size : NULL;
 }
+
+double sample_value(const Sample *sample, enum metric metric)
+{
+    uint64_t bit = UINT64_C(1) << metric;
+    size_t index = (size_t)__builtin_popcountll(sample->known & (bit - 1));
+    return sample->known & bit && index < sample->n_values ? sample->values[index] : NAN;
+}
+
+bool sample_field_next(const Sample *sample, size_t *cursor, struct field *field)
+{
+    enum { TIME, SECONDS, FIRST_METRIC };
+
+    while (*cursor >= FIRST_METRIC && *cursor < FIRST_METRIC + METRIC_COUNT &&
+           !metrics[*cursor - FIRST_METRIC].series.name)
+        ++*cursor;
+    size_t index = (*cursor)++;
+    enum metric metric = (enum metric)(index - FIRST_METRIC);
+    if (index == TIME)
+        *field = (struct field){"time", "the bucket's start", .type = FIELD_TIME,
+                                .number = sample ? (double)sample->time : NAN};
+    else if (index == SECONDS)
+        *field = (struct field){"seconds", "how long a time the row covers", .type = FIELD_REAL,
+                                .number = sample ? sample->seconds : NAN};
+    else if (metric < METRIC_COUNT)
+        *field = (struct field){metrics[metric].series.name, metrics[metric].series.help,
+                                .type = metric_series_is_whole(metric) ? FIELD_INTEGER : FIELD_REAL,
+                                .number = sample ? sample_value(sample, metric) : NAN};
+    return index < FIRST_METRIC + METRIC_COUNT;
+}

@@ -64,3 +64,9 @@ bool field_next(enum subject subject, const void *figures, size_t *cursor, struc
 
 // The item of a detail's list in `parent`, or NULL past its end.
 const void *detail_at(enum subject subject, const void *parent, size_t index);
+
+// NAN if unknown.
+double sample_value(const Sample *sample, enum metric metric);
+
+// As field_next does for the other subjects.
+bool sample_field_next(const Sample *sample, size_t *cursor, struct field *field);

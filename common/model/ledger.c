@@ -15,9 +15,12 @@ void ledger_count(struct ledger *ledger, const struct values *change, int64_t fr
 {
     cell_t cells[METRIC_COUNT] = {CELL_UNKNOWN};
 
-    FOR_EACH_METRIC (metric)
-        if (values_has(change, metric) && metrics[metric].series.name)
-            cells[metric] = cell_of(change->of[metric]);
+    FOR_EACH_METRIC (metric) {
+        if (!values_has(change, metric) || !metrics[metric].series.name)
+            continue;
+        cells[metric] = cell_of(change->of[metric]);
+        values_set(&ledger->latest, metric, change->of[metric]);
+    }
     series_add(ledger_series(ledger, SERIES_NODE),
                &(struct series_change){from_ms, to_ms, 0, METRIC_COUNT, cells, ++ledger->revision});
     values_join(&ledger->totals, change);

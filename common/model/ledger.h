@@ -10,7 +10,7 @@
 #include "common/model/series.h"
 
 // Changes with the layout of these structs, so that two releases never share a ledger.
-#define LEDGER_LAYOUT 2
+#define LEDGER_LAYOUT 3
 
 #define STEP_BATCH 0xfffffffbU
 #define STEP_EXTERN 0xfffffffcU
@@ -123,7 +123,7 @@ struct ledger {
     int64_t suspended_ms, suspended_since_ms; // the second is 0 while it runs
     int64_t first_oom_ms, last_oom_ms;
 
-    struct values totals, levels;
+    struct values totals, levels, latest;
     uint64_t spoiled; // metrics of which a part was missed, so that their totals would be wrong
     struct job_cgroup cgroups[CONTROLLER_COUNT];
     struct memory_watch memory;

@@ -15,6 +15,10 @@
     (METRIC_BIT(METRIC_CPU) | METRIC_BIT(METRIC_CPU_USER) | METRIC_BIT(METRIC_CPU_SYSTEM) |        \
      METRIC_BIT(METRIC_MEMORY_PEAK) | METRIC_BIT(METRIC_OOM_KILLS))
 
+#define LATEST_METRICS                                                                             \
+    (METRIC_BIT(METRIC_MEMORY) | METRIC_BIT(METRIC_CACHE) | METRIC_BIT(METRIC_PROCESSES) |         \
+     METRIC_BIT(METRIC_THREADS))
+
 static char *text_or_null(struct arena *arena, const char *text)
 {
     return *text ? arena_strdup(arena, text) : NULL;
@@ -172,6 +176,8 @@ static int encode_gpus(struct arena *arena, const struct ledger *ledger, Report 
         message->model = text_or_null(arena, gpu->last.model);
         if (gpu->last.memory_total != CELL_UNKNOWN)
             SET_FIELD(message, memory_total_bytes, gpu->last.memory_total - 1);
+        if (gpu->watchers > 0 && !gpu->spoiled && gpu->last.memory_used != CELL_UNKNOWN)
+            SET_FIELD(message, memory_bytes, gpu->last.memory_used - 1);
         if (gpu->read_ms > 0) {
             SET_FIELD(message, read_ms, gpu->read_ms - ledger->start_ms);
             SET_FIELD(message, sampled_ms, gpu->sampled_ms);
@@ -254,6 +260,8 @@ Report *ledger_report(struct arena *arena, const struct ledger *ledger, int64_t 
     SET_FIELD(report, clock_step_ms, wall_ms - ledger_time(ledger, monotonic_ms));
     if (ledger->claim_size > 0)
         report->claim = arena_unpack(arena, &record__descriptor, ledger->claim, ledger->claim_size);
+    struct values latest = values_only(&ledger->latest, LATEST_METRICS & ~ledger->spoiled);
+    report->latest = ledger->steps_running > 0 ? values_encode(arena, &latest) : NULL;
     report->node = arena_strdup(arena, ledger->node);
     report->totals = encode_totals(arena, ledger);
     report->series = changed_series(arena, ledger, SERIES_NODE, 0, METRIC_COUNT);

@@ -33,6 +33,8 @@ struct node_summary {
     const char *omission;        // why a node that did report is not measured, or NULL
     double cpu_measured_seconds; // the allocated CPU time that the readings cover
     double measured_seconds;
+    double read_seconds;    // from each ledger's start to its last reading
+    struct values latest;   // gauges, while a step runs
     const Profile *profile; // of the ledger with the most CPU time; may be NULL
     Report *const *reports;
     size_t report_count, ledger_count; // a report that is no ledger is a closing
@@ -102,6 +104,8 @@ bool summary_is_gpu_work(const struct summary *summary);
 
 // Whether the memory peak is only known to be at most its bound.
 bool summary_peak_is_bound(const struct summary *summary);
+
+double summary_threads_per_core(const struct summary *summary);
 
 // The first node on which a process was killed for lack of memory, or NULL.
 const struct node_summary *summary_oom_node(const struct summary *summary);

@@ -67,3 +67,12 @@ bool node_reached_memory_limit(const struct node_summary *node)
     return !isnan(node->memory_allocated_bytes) &&
            !(mark < LIMIT_SHARE * node->memory_allocated_bytes);
 }
+
+double summary_threads_per_core(const struct summary *summary)
+{
+    double threads = 1;
+
+    FOR_EACH_NODE (node, summary)
+        threads = fmax(threads, floor(node->cpus / node->core_count));
+    return threads;
+}

@@ -108,6 +108,9 @@ static struct hearing hear(struct node_summary *node)
         }
         if (report->has_memory_mib)
             node->memory_allocated_bytes = (double)(report->memory_mib * MIB);
+        if (report->latest)
+            node->latest = values_decode(report->latest);
+        node->read_seconds += to_seconds(report->end_ms);
         node->ledger_count++;
         hearing.has_batch_step |= report->has_batch_step;
         hearing.steps_running |= report->steps_running > 0;
@@ -133,6 +136,8 @@ static const char *find_omission(const char *node, const struct hearing *hearing
 
     if (!hearing->closing || hearing->has_batch_step)
         return NULL;
+    if (hearing->closing->not_sampled)
+        return hearing->closing->not_sampled;
     if (!(watching_since(hearing->closing) <= timeline->start))
         return "nodes where the job began before jobeff did";
     if (record && record->batch_node && strcmp(record->batch_node, node) == 0)

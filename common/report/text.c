@@ -8,11 +8,18 @@
 
 #include "common/model/node_list.h"
 #include "common/report/ending.h"
-#include "common/report/format.h"
+#include "common/report/gauges.h"
 
 #define ALL_THREADS_BUSY 0.75
 
 #define LABEL_COLUMNS 18
+
+static size_t fold_columns = TEXT_COLUMNS;
+
+void text_stop_folding(void)
+{
+    fold_columns = SIZE_MAX;
+}
 
 void text_paragraph(FILE *out, int indent, const char *format, ...)
 {
@@ -27,7 +34,7 @@ void text_paragraph(FILE *out, int indent, const char *format, ...)
 
     const char *line = text;
     for (int margin = 0; *line; margin = indent) {
-        size_t room = (size_t)(TEXT_COLUMNS - margin), take = strlen(line);
+        size_t room = fold_columns - (size_t)margin, take = strlen(line);
         if (take > room) {
             const char *space = memrchr(line, ' ', room + 1);
             take = space ? (size_t)(space - line) : strcspn(line, " ");
@@ -38,107 +45,23 @@ void text_paragraph(FILE *out, int indent, const char *format, ...)
     free(text);
 }
 
-static void write_gauge(FILE *out, const char *label, double fraction, struct text detail)
+static void write_gauge(FILE *out, const struct gauge *gauge)
 {
-    text_paragraph(out, LABEL_COLUMNS + 6, "%-*s%5s %s%s%s", LABEL_COLUMNS, label,
-                   format_percent(fraction).chars, format_bar(fraction).chars,
-                   isfinite(fraction) ? " " : "", detail.chars);
-}
-
-static double threads_per_core(const struct summary *summary)
-{
-    double threads = 1;
-
-    FOR_EACH_NODE (node, summary)
-        threads = fmax(threads, floor(node->cpus / node->core_count));
-    return threads;
+    text_paragraph(out, LABEL_COLUMNS + 6, "%-*s%5s %s%s%s", LABEL_COLUMNS,
+                   format_text("%s:", gauge->label).chars, format_percent(gauge->fraction).chars,
+                   format_bar(gauge->fraction).chars, isfinite(gauge->fraction) ? " " : "",
+                   gauge->detail.chars);
 }
 
 static void write_threads_per_core(FILE *out, const struct summary *summary)
 {
-    double threads = threads_per_core(summary);
+    double threads = summary_threads_per_core(summary);
 
     if (threads > 1 && summary->cpu_efficiency < ALL_THREADS_BUSY)
         text_paragraph(
             out, 0,
             "Slurm counts each core as %.0f CPUs, so one busy thread on every core shows as %s.",
             threads, format_percent(1 / threads).chars);
-}
-
-static struct text cpu_detail(const struct summary *summary)
-{
-    double used = values_shown(&summary->totals, METRIC_CPU), cpus = 0, allocated = 0;
-
-    if (isnan(used))
-        return format_text("not measured");
-    if (isnan(summary->cpu_efficiency))
-        return format_text("%s used", format_duration(used).chars);
-    for (size_t i = 0; i < summary->node_count; i++) {
-        if (values_has(&summary->nodes[i].totals, METRIC_CPU)) {
-            cpus += summary->nodes[i].cpus;
-            allocated += summary->nodes[i].cpu_allocated_seconds;
-        }
-    }
-    if (summary->resized && summary->elapsed_seconds > 0)
-        cpus = allocated / summary->elapsed_seconds;
-    return format_text("%s of %s, %s used", format_number(summary->cpu_efficiency * cpus).chars,
-                       format_count(cpus, threads_per_core(summary) > 1 ? "CPU" : "core").chars,
-                       format_duration(used).chars);
-}
-
-static struct text memory_detail(const struct summary *summary)
-{
-    double peak = values_shown(&summary->totals, METRIC_MEMORY_PEAK);
-    bool is_bound = summary_peak_is_bound(summary);
-    const char *kind = summary->totals.of[METRIC_OOM_KILLS] > 0             ? "at least"
-                       : is_bound                                           ? "at most"
-                       : !values_has(&summary->totals, METRIC_MEMORY_BOUND) ? "sampled peak"
-                       : summary->memory_peak_is_estimate                   ? "peak about"
-                                                                            : "peak";
-    if (isnan(peak))
-        return format_text("not measured");
-    if (is_bound)
-        peak = values_shown(&summary->totals, METRIC_MEMORY_BOUND);
-    return format_text("%s %s", kind, format_size_of(peak, summary->memory_measured_bytes).chars);
-}
-
-static struct text gpu_detail(const struct summary *summary)
-{
-    double measured = (double)summary->gpus_measured;
-
-    if (measured == 0)
-        return format_text("not measured");
-    return format_text("%s of %.0f GPU%s%s",
-                       format_number(summary->gpu_utilization * measured).chars, measured,
-                       measured == 1 ? "" : "s", measured < summary->gpu_count ? " measured" : "");
-}
-
-static struct text gpu_memory_detail(const struct summary *summary)
-{
-    double memory = 0;
-
-    FOR_EACH_NODE (node, summary) {
-        const struct gpu_summary *gpus = node->gpus.items;
-        for (size_t i = 0; i < node->gpus.count; i++)
-            if (!isnan(gpus[i].memory_peak_bytes + gpus[i].memory_total_bytes))
-                memory += gpus[i].memory_total_bytes;
-    }
-    return format_text("peak %s",
-                       format_size_of(summary->gpu_memory_efficiency * memory, memory).chars);
-}
-
-static void write_gauges(FILE *out, const struct summary *summary)
-{
-    write_gauge(out, "CPU Efficiency:", summary->cpu_efficiency, cpu_detail(summary));
-    write_gauge(out, "Memory Efficiency:", summary->memory_efficiency, memory_detail(summary));
-    if (summary->gpu_count > 0)
-        write_gauge(out, "GPU Utilization:", summary->gpu_utilization, gpu_detail(summary));
-    if (!isnan(summary->gpu_memory_efficiency))
-        write_gauge(out, "GPU Memory:", summary->gpu_memory_efficiency, gpu_memory_detail(summary));
-    if (summary->time_limit_seconds > 0)
-        write_gauge(out, "Time Limit Used:", summary->elapsed_seconds / summary->time_limit_seconds,
-                    format_text("%s of %s", format_duration(summary->elapsed_seconds).chars,
-                                format_duration(summary->time_limit_seconds).chars));
 }
 
 static bool is_unheard(const struct node_summary *node)
@@ -207,13 +130,11 @@ void text_omission(FILE *out, const struct omission *omission)
     arena_free(&arena);
 }
 
-void text_summary(FILE *out, const struct summary *summary, const struct text_style *style)
+void text_caveats(FILE *out, const struct summary *summary, const struct text_style *style)
 {
     struct arena arena = {0};
 
-    text_headline(out, summary, style->utf8);
     if (summary->node_count > 0) {
-        write_gauges(out, summary);
         text_oom_kills(out, summary);
         write_threads_per_core(out, summary);
         if (summary->resized)
@@ -227,4 +148,14 @@ void text_summary(FILE *out, const struct summary *summary, const struct text_st
         if (summary->not_measured[i].is_main)
             text_omission(out, &summary->not_measured[i]);
     arena_free(&arena);
+}
+
+void text_summary(FILE *out, const struct summary *summary, const struct text_style *style)
+{
+    struct gauge gauges[GAUGES_MAX];
+
+    text_headline(out, summary, style->utf8);
+    for (size_t i = 0, count = summary_gauges(summary, gauges); i < count; i++)
+        write_gauge(out, &gauges[i]);
+    text_caveats(out, summary, style);
 }

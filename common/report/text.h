@@ -17,7 +17,13 @@ struct text_style {
 // How the run ended, its efficiencies, and what they leave out.
 void text_summary(FILE *out, const struct summary *summary, const struct text_style *style);
 
+// The last of those by itself.
+void text_caveats(FILE *out, const struct summary *summary, const struct text_style *style);
+
 void text_omission(FILE *out, const struct omission *omission);
 
 // Writes a paragraph, folded at TEXT_COLUMNS. Later lines are indented by `indent`.
 void text_paragraph(FILE *out, int indent, const char *format, ...) PRINTF_LIKE(3);
+
+// From now on, each paragraph of this process is one line.
+void text_stop_folding(void);

@@ -20,7 +20,7 @@ struct touched_job {
 
 // Where a report is filed.
 struct filing {
-    int64_t report, run, start_ms;
+    int64_t report, start_ms;
     bool summary_is_fresh;
     const Report *stored; // the revision before, or NULL
 };
@@ -66,9 +66,8 @@ static void add_sample(struct store *store, const Report *report, const struct f
 {
     int64_t time = (filing->start_ms + span.from_ms) / SECOND_MS;
     double seconds = (double)(span.to_ms - span.from_ms) / 1000;
-    sqlite3_stmt *put =
-        sql_bind(store, store->put_sample, "itii", filing->run, report->node, filing->report, time);
-    int column = 5;
+    sqlite3_stmt *put = sql_bind(store, store->put_sample, "ii", filing->report, time);
+    int column = 3;
 
     if (!put)
         return;
@@ -79,7 +78,8 @@ static void add_sample(struct store *store, const Report *report, const struct f
         if (!metrics[metric].series.name)
             continue;
         if (isfinite(value))
-            sqlite3_bind_double(put, column, value);
+            sqlite3_bind_double(
+                put, column, metric_series_is_whole(metric) ? value : round(value * SCALED_UNITS));
         column++;
     }
     sql_step(store, put);
@@ -87,14 +87,12 @@ static void add_sample(struct store *store, const Report *report, const struct f
 
 static void add_series(struct store *store, const Report *report, const struct filing *filing)
 {
-    static const char clear[] =
-        "DELETE FROM samples WHERE run = ?1 AND node = ?2 AND report = ?3 AND time >= ?4";
+    static const char clear[] = "DELETE FROM samples_data WHERE report = ?1 AND time >= ?2";
     const Series *series = report->series;
 
     if (buckets_count(series) == 0)
         return;
-    SQL_RUN(store, clear, "itii", filing->run, report->node, filing->report,
-            (filing->start_ms + series->from_ms) / SECOND_MS);
+    SQL_RUN(store, clear, "ii", filing->report, (filing->start_ms + series->from_ms) / SECOND_MS);
     for (size_t i = 0; i < buckets_count(series); i++) {
         struct span span;
         if (buckets_span(series, i, (struct span){0, report->end_ms}, &span))
@@ -113,7 +111,7 @@ static int64_t clock_correction(int64_t error_ms)
 static bool find_filing(struct store *store, struct arena *arena, const Report *report,
                         int64_t clock_error_ms, struct filing *filing)
 {
-    static const char find[] = "SELECT report, run, start_ms, revision,"
+    static const char find[] = "SELECT report, start_ms, revision,"
                                " CASE state WHEN 'RUNNING' THEN last_reading_time END, message"
                                " FROM reports LEFT JOIN jobs USING (run)"
                                " WHERE reports.job_id = ?1 AND reports.uid = ?2 AND ledger = ?3";
@@ -127,22 +125,18 @@ static bool find_filing(struct store *store, struct arena *arena, const Report *
         return true;
     }
     *filing = (struct filing){.report = sqlite3_column_int64(row, 0),
-                              .run = sqlite3_column_int64(row, 1),
-                              .start_ms = sqlite3_column_int64(row, 2)};
+                              .start_ms = sqlite3_column_int64(row, 1)};
     filing->summary_is_fresh = (filing->start_ms + report->end_ms) / SECOND_MS <
-                               sqlite3_column_int64(row, 4) + REFRESH_SECONDS;
-    filing->stored = sql_message(row, 5, arena, &report__descriptor);
-    if ((int64_t)report->revision <= sqlite3_column_int64(row, 3))
+                               sqlite3_column_int64(row, 3) + REFRESH_SECONDS;
+    filing->stored = sql_message(row, 4, arena, &report__descriptor);
+    if ((int64_t)report->revision <= sqlite3_column_int64(row, 2))
         return false;
 
     // A message that was held up makes its sender's clock look slow, never fast. So the earliest
     // start is the truest.
     if (start_ms <= filing->start_ms - CLOCK_SLACK_MS) {
-        SQL_RUN(store,
-                "UPDATE OR REPLACE samples SET time = time - ?4 WHERE run = ?1 AND node = ?2 AND "
-                "report = ?3",
-                "itii", filing->run, report->node, filing->report,
-                (filing->start_ms - start_ms) / SECOND_MS);
+        SQL_RUN(store, "UPDATE OR REPLACE samples_data SET time = time - ?2 WHERE report = ?1",
+                "ii", filing->report, (filing->start_ms - start_ms) / SECOND_MS);
         filing->start_ms = start_ms;
         filing->summary_is_fresh = false;
     }
@@ -178,9 +172,11 @@ static int carry_over_series(struct arena *arena, const Report *stored, Report *
 static void add_report(struct adding *adding, struct arena *arena, const Report *report,
                        int64_t clock_error_ms)
 {
-    static const char put[] =
-        "INSERT OR REPLACE INTO reports (report, run, job_id, uid, ledger, revision, start_ms,"
-        " message) VALUES (nullif(?1, 0), ?2, ?3, ?4, ?5, ?6, ?7, ?8)";
+    static const char insert[] =
+        "INSERT INTO reports (run, node, job_id, uid, ledger, revision, start_ms,"
+        " message) VALUES (0, ?1, ?2, ?3, ?4, ?5, ?6, ?7)";
+    static const char update[] = "UPDATE reports SET revision = ?2, start_ms = ?3, message = ?4, "
+                                 "detailed = 0 WHERE report = ?1";
     struct store *store = adding->store;
     struct filing filing;
 
@@ -191,10 +187,15 @@ static void add_report(struct adding *adding, struct arena *arena, const Report 
     stored.series = NULL;
     if (filing.stored && carry_over_series(arena, filing.stored, &stored) < 0)
         sql_fail(store, "out of memory");
-    SQL_RUN(store, put, "iiiiiiim", filing.report, filing.run, (int64_t)report->job_id,
-            (int64_t)report->uid, (int64_t)report->id, (int64_t)report->revision, filing.start_ms,
-            &stored.base);
-    filing.report = sqlite3_last_insert_rowid(store->db);
+    if (filing.report != 0) {
+        SQL_RUN(store, update, "iiim", filing.report, (int64_t)report->revision, filing.start_ms,
+                &stored.base);
+    } else {
+        SQL_RUN(store, insert, "tiiiiim", report->node, (int64_t)report->job_id,
+                (int64_t)report->uid, (int64_t)report->id, (int64_t)report->revision,
+                filing.start_ms, &stored.base);
+        filing.report = sqlite3_last_insert_rowid(store->db);
+    }
     add_series(store, report, &filing);
     if (!filing.summary_is_fresh || report->steps_running == 0 || report->has_batch_wait_status)
         touch(adding, report->job_id, report->uid, filing.start_ms);

@@ -58,12 +58,8 @@ static void add_all(struct delivering *delivering, const struct delivery *delive
 
 static enum room find_room(struct store *store)
 {
-    const char *path = sqlite3_db_filename(store->db, "main");
-    enum room room = disk_room(path, 0);
+    enum room room = store_room(store);
 
-    if (room != ROOM_FOR_ALL)
-        room = disk_room(path, (uint64_t)(sql_number(store, "PRAGMA freelist_count") *
-                                          sql_number(store, "PRAGMA page_size")));
     if (room == ROOM_FOR_NOTHING)
         sql_fail(store, "its disk is nearly full, so jobeff writes no more to it. Free some space, "
                         "or set keep_series or keep_jobs");

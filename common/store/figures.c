@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 // Writes summaries into the plain tables.
 #include <math.h>
+#include <string.h>
 
 #include "common/store/sql.h"
 
@@ -15,7 +16,10 @@ static void put_fields(struct store *store, sqlite3_stmt *statement, int bound,
         if (field.text)
             sqlite3_bind_text(statement, bound, field.text, -1, SQLITE_STATIC);
         else if (isfinite(field.number))
-            sqlite3_bind_double(statement, bound, field.number);
+            sqlite3_bind_double(statement, bound,
+                                subjects[subject].is_series && column_is_scaled(&field)
+                                    ? round(field.number * SCALED_UNITS)
+                                    : field.number);
     }
     sql_step(store, statement);
 }
@@ -24,7 +28,7 @@ int64_t figures_put_run(struct store *store, int64_t run, const struct summary *
 {
     put_fields(store, sql_bind(store, store->put[SUBJECT_JOB], "i", run), 1, SUBJECT_JOB, summary);
     run = sqlite3_last_insert_rowid(store->db);
-    SQL_RUN(store, store->delete_of_run[SUBJECT_NODE], "i", run);
+    SQL_RUN(store, "DELETE FROM nodes WHERE run = ?1", "i", run);
     // An srun step can claim any number of nodes.
     FOR_EACH_NODE (node, summary)
         if (summary->has_record || summary->is_batch || node->report_count > 0)
@@ -35,8 +39,7 @@ int64_t figures_put_run(struct store *store, int64_t run, const struct summary *
 
 struct detailing {
     struct store *store;
-    int64_t run;
-    const char *node;
+    int64_t report;
     int64_t items[SUBJECT_COUNT];
 };
 
@@ -49,20 +52,18 @@ static void put_lists_of(struct detailing *detailing, enum subject parent, const
     FOR_EACH_DETAIL (subject) {
         for (size_t i = 0;
              subjects[subject].parent == parent && (item = detail_at(subject, figures, i)); i++) {
-            sqlite3_stmt *put = sql_bind(store, store->put[subject], "iti", detailing->run,
-                                         detailing->node, detailing->items[subject]++);
-            put_fields(store, put, 3, subject, item);
+            const char *key = subjects[subject].is_series ? "i" : "ii";
+            sqlite3_stmt *put = sql_bind(store, store->put[subject], key, detailing->report,
+                                         detailing->items[subject]++);
+            put_fields(store, put, (int)strlen(key), subject, item);
             put_lists_of(detailing, subject, item);
         }
     }
 }
 
-void figures_put_details(struct store *store, int64_t run, const struct node_summary *node)
+void figures_put_details(struct store *store, int64_t report, const struct node_summary *node)
 {
-    struct detailing detailing = {store, run, node->name, {0}};
-
-    figures_delete_details(store, run, node->name);
-    put_lists_of(&detailing, SUBJECT_NODE, node);
+    put_lists_of(&(struct detailing){store, report, {0}}, SUBJECT_NODE, node);
 }
 
 void figures_delete_details(struct store *store, int64_t run, const char *node)
@@ -73,7 +74,9 @@ void figures_delete_details(struct store *store, int64_t run, const char *node)
 
 void figures_delete_series(struct store *store, int64_t run)
 {
-    SQL_RUN(store, "DELETE FROM samples WHERE run = ?1", "i", run);
+    SQL_RUN(store,
+            "DELETE FROM samples_data WHERE report IN (SELECT report FROM reports WHERE run = ?1)",
+            "i", run);
     FOR_EACH_DETAIL (subject)
         if (subjects[subject].is_series)
             SQL_RUN(store, store->delete_of_run[subject], "i", run);
@@ -81,7 +84,9 @@ void figures_delete_series(struct store *store, int64_t run)
 
 void figures_delete_run(struct store *store, int64_t run)
 {
-    SQL_RUN(store, "DELETE FROM samples WHERE run = ?1", "i", run);
-    for (enum subject subject = 0; subject < SUBJECT_COUNT; subject++)
+    figures_delete_series(store, run);
+    FOR_EACH_DETAIL (subject)
         SQL_RUN(store, store->delete_of_run[subject], "i", run);
+    SQL_RUN(store, "DELETE FROM nodes WHERE run = ?1", "i", run);
+    SQL_RUN(store, "DELETE FROM jobs WHERE run = ?1", "i", run);
 }

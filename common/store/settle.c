@@ -56,7 +56,7 @@ static int64_t inherit_id(struct settling *settling, const Run *run)
     return 0;
 }
 
-// A report has left this run, whose details of that node must be worked out anew.
+// A report is leaving this run, whose details of that node must be worked out anew.
 static void forget_details(struct settling *settling, int64_t run, const char *node)
 {
     figures_delete_details(settling->store, run, node);
@@ -77,12 +77,10 @@ static void move_facts(struct settling *settling, const Run *run, int64_t id)
         const struct fact_row *row = row_of(settling, run->reports[i]);
         if (row->run == id)
             continue;
-        SQL_RUN(store, "UPDATE reports SET run = ?1, detailed = 0 WHERE report = ?2", "ii", id,
-                row->rowid);
         if (row->run != 0)
             forget_details(settling, row->run, run->reports[i]->node);
-        SQL_RUN(store, "UPDATE samples SET run = ?1 WHERE run = ?2 AND node = ?3 AND report = ?4",
-                "iiti", id, row->run, run->reports[i]->node, row->rowid);
+        SQL_RUN(store, "UPDATE reports SET run = ?1, detailed = 0 WHERE report = ?2", "ii", id,
+                row->rowid);
     }
 }
 
@@ -100,10 +98,14 @@ static void write_details(struct settling *settling, const struct summary *summa
         has_news = true;
         SQL_RUN(store, "UPDATE reports SET detailed = 1 WHERE report = ?1", "i", row->rowid);
     }
-    if (has_news && summarize_details(&settling->facts.arena, node, summary->name) < 0)
+    if (!has_news || node->report_count == 0)
+        return;
+    if (summarize_details(&settling->facts.arena, node, summary->name) < 0) {
         sql_fail(store, "out of memory");
-    else if (has_news)
-        figures_put_details(store, id, node);
+        return;
+    }
+    figures_delete_details(store, id, node->reports[0]->node);
+    figures_put_details(store, row_of(settling, node->reports[0])->rowid, node);
 }
 
 static void write_run(struct settling *settling, const Run *run)

@@ -80,6 +80,13 @@ void store_check_mark(struct store *store);
 void *sql_message(sqlite3_stmt *row, int column, struct arena *arena,
                   const ProtobufCMessageDescriptor *type);
 
+// tables.c
+void tables_append(sqlite3_str *sql);
+
+// Whether that field of a series is stored as a whole number of these.
+bool column_is_scaled(const struct field *field);
+#define SCALED_UNITS 1e4
+
 // schema.c
 void schema_check(struct store *store, enum store_mode mode);
 void schema_begin_writing(struct store *store);
@@ -123,7 +130,8 @@ void adding_settle(struct adding *adding, int64_t now_ms);
 
 // Returns the run's id, which is new if `run` is 0.
 int64_t figures_put_run(struct store *store, int64_t run, const struct summary *summary);
-void figures_put_details(struct store *store, int64_t run, const struct node_summary *node);
+// They are filed under `report`, which is any of the node's.
+void figures_put_details(struct store *store, int64_t report, const struct node_summary *node);
 void figures_delete_details(struct store *store, int64_t run, const char *node);
 void figures_delete_run(struct store *store, int64_t run);
 void figures_delete_series(struct store *store, int64_t run);

@@ -2,6 +2,8 @@
 // The SQLite store. The collector is its only writer. A handle belongs to one thread.
 #pragma once
 
+#include "common/arena.h"
+#include "common/disk.h"
 #include "common/failure.h"
 #include "common/model/messages.pb-c.h"
 
@@ -37,6 +39,19 @@ int store_add(struct store *store, const struct delivery *deliveries, size_t cou
 // does a bounded amount of work, and returns 1 if there is more.
 int store_tidy(struct store *store, int64_t now_ms, int64_t keep_series_ms, int64_t keep_jobs_ms,
                struct failure *failure);
+
+// Free pages within the file count too.
+enum room store_room(struct store *store);
+
+struct health {
+    enum room room;
+    int64_t rejected;
+    const char *silent_nodes; // such as "n[1-3]", which sent nothing on their latest job; or NULL
+};
+
+// Only the jobs of those partitions count, if any are named.
+int store_health(struct store *store, struct arena *arena, const char *partitions, int64_t now_ms,
+                 struct health *health, struct failure *failure);
 
 struct viewer {
     uint32_t uid;

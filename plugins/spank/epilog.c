@@ -1,8 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "plugins/spank/epilog.h"
 
+#include <stdlib.h>
+
 #include "common/clock.h"
 #include "common/random.h"
+#include "plugins/spank/admission.h"
 #include "plugins/spank/courier.h"
 #include "plugins/spank/ledger_file.h"
 #include "plugins/spank/log.h"
@@ -28,6 +31,7 @@ static void send_closing(struct step *job, const struct ledger_key *key)
     Report closing = REPORT__INIT, *reports[2] = {&closing};
     Request request = REQUEST__INIT;
     struct arena arena = {0};
+    const char *refusal = admission_close(job, getenv("SLURM_JOB_PARTITION"));
     struct ledger_file file;
     int status = 0;
 
@@ -43,7 +47,10 @@ static void send_closing(struct step *job, const struct ledger_key *key)
     request.reports = reports;
     request.n_reports = 1;
 
-    if (ledger_file_open(&file, key) == 0) {
+    if (refusal) {
+        closing.not_sampled = arena_strdup(&arena, refusal);
+        status = closing.not_sampled ? 0 : -1;
+    } else if (ledger_file_open(&file, key) == 0) {
         // Whoever keeps it now is stuck, and changes nothing.
         ledger_file_lock_by(&file, monotonic_ms() + SECOND_MS);
         reports[request.n_reports++] =

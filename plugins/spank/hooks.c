@@ -9,6 +9,7 @@ SPANK_PLUGIN(jobeff, 1)
 
 #include <stdlib.h>
 
+#include "plugins/spank/admission.h"
 #include "plugins/spank/epilog.h"
 #include "plugins/spank/ledger_file.h"
 #include "plugins/spank/log.h"
@@ -32,13 +33,17 @@ int slurm_spank_init(spank_t spank, int argc, char **argv)
 
 int slurm_spank_init_post_opt(spank_t spank, int argc, char **argv)
 {
+    char partition[256] = "";
     struct failure failure;
 
     if (spank_context() != S_CTX_REMOTE)
         return ESPANK_SUCCESS;
     options_load_settings(&step.settings, argc, argv, log_quietly);
     options_apply(spank, &step.settings);
-    if (step_describe(spank, &step, &failure) < 0 || !(sampler = sampler_create(&step, &failure)))
+    spank_getenv(spank, "SLURM_JOB_PARTITION", partition, sizeof partition);
+    if (step_describe(spank, &step, &failure) < 0 ||
+        (admit_step(&step, step.id == STEP_EXTERN ? NULL : partition) &&
+         !(sampler = sampler_create(&step, &failure))))
         log_quietly(failure.text);
     return ESPANK_SUCCESS;
 }

@@ -240,8 +240,28 @@ int ledger_file_open(struct ledger_file *file, const struct ledger_key *key)
     return -1;
 }
 
+static struct path declining_path_of(const struct ledger_key *key)
+{
+    struct path path;
+    snprintf(path.text, sizeof path.text, "%s/%s.%u.declined" ENDING, key->dir, key->node,
+             key->job_id);
+    return path;
+}
+
+void ledger_file_decline(const struct ledger_key *key)
+{
+    mkdir(key->dir, 0700);
+    mknod(declining_path_of(key).text, S_IFREG | 0600, 0);
+}
+
+bool ledger_file_is_declined(const struct ledger_key *key)
+{
+    return access(declining_path_of(key).text, F_OK) == 0;
+}
+
 void ledger_file_remove(const struct ledger_key *key)
 {
+    unlink(declining_path_of(key).text);
     unlink(path_of(key).text);
 }
 

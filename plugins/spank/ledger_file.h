@@ -38,6 +38,10 @@ int ledger_file_make_private(struct ledger_file *file, const struct ledger_key *
 
 // Opens the job's ledger if there is one. Only the key's dir, node and job_id count.
 int ledger_file_open(struct ledger_file *file, const struct ledger_key *key);
+
+// An empty file marks a job that is not sampled. Removing takes that away too.
+void ledger_file_decline(const struct ledger_key *key);
+bool ledger_file_is_declined(const struct ledger_key *key);
 void ledger_file_remove(const struct ledger_key *key);
 
 void ledger_file_close(struct ledger_file *file);

@@ -89,9 +89,16 @@ static bool take_turn(const struct reporter *reporter, int64_t *next_ms)
     return wait_ms <= 0 && has_news;
 }
 
+// Where only some partitions are sampled, an extern step cannot know if its readings are wanted.
+// They go out with those of the other steps, or from the epilog.
+static bool may_deliver(const struct step *step)
+{
+    return courier_has_collector(step) && !(step->id == STEP_EXTERN && *step->settings.partitions);
+}
+
 int64_t reporter_keep_up(struct reporter *reporter)
 {
-    if (!courier_has_collector(reporter->step))
+    if (!may_deliver(reporter->step))
         return INT64_MAX;
     check_dispatched(reporter);
     if (ms_until(reporter->next_turn_ms) > 0 || !take_turn(reporter, &reporter->next_turn_ms) ||
@@ -135,7 +142,7 @@ void reporter_step_ended(struct reporter *reporter)
     struct arena arena = {0};
 
     // Set before any other step can start on the node, so it needs no lock.
-    if (!courier_has_collector(reporter->step) || reporter->meter->file.ledger->has_batch_step)
+    if (!may_deliver(reporter->step) || reporter->meter->file.ledger->has_batch_step)
         return;
     const Request *request = copy_ledger(reporter, &arena);
     if (request && deliver(reporter, request, deadline, &arena))

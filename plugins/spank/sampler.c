@@ -106,6 +106,7 @@ static void *run(void *argument)
 {
     struct sampler *sampler = argument;
 
+    pthread_setname_np(pthread_self(), "jobeff");
     // A step whose launch fails goes straight to the exit hook.
     rest_at(sampler, STAGE_FORKING);
     if (sampler->tasks_forked == sampler->step->task_count &&

@@ -11,6 +11,14 @@
 // `step` limits the steps, tasks and processes to one step, unless it is NULL.
 void job_report(const struct found_run *run, const struct options *options, const char *step);
 
+void job_page(const struct found_run *run, const struct options *options, const char *step);
+
+// What those two share. The omissions are those of the details.
+void job_remarks(const struct found_run *run);
+void job_facts(const struct found_run *run);
+void job_omissions(const struct summary *summary);
+void job_attempts(const struct attempts *attempts);
+
 json_t *job_json(const struct found_run *run, const struct options *options);
 void job_csv(const struct found_run *run, const struct options *options, bool is_first);
 
@@ -30,6 +38,10 @@ void job_plot(const struct found_run *run, const struct options *options);
 
 // Refuses the name of a plot that does not exist.
 void job_plot_check(const struct options *options);
+
+// The seconds from the job's start that a chart shows. If there are none, it says so.
+bool job_time_range(const struct found_run *run, const struct options *options, double *from,
+                    double *to);
 
 // Whether a bucket, or a detail that is one, lies within --from and --to. Whether -N allows a node.
 bool job_shows_time(const struct found_run *run, const struct options *options, double time,

@@ -2,21 +2,21 @@
 // --plot: brings the series of all nodes down to a value for each column of the terminal.
 #include <string.h>
 
+#include "common/model/timeline.h"
 #include "common/parse.h"
 #include "query/filters.h"
 #include "query/job/chart.h"
 #include "query/job/job.h"
+#include "query/job/trace.h"
 #include "query/leave.h"
 #include "query/terminal.h"
 
 // How several nodes or GPUs become one line.
 enum blend { SUM, MEAN, FULLEST };
 
-enum { GPU_BUSY = METRIC_COUNT, GPU_MEMORY_USED, GPU_WATTS };
-
 static const struct plot {
     const char *names, *title;
-    int source; // a metric, or one of the above
+    quantity_t quantity;
     enum blend blend;
     struct text (*format)(double value);
 } plots[] = {
@@ -33,11 +33,6 @@ static const struct plot {
     {"gpu-power", "GPU power in watts", GPU_WATTS, SUM, format_number},
 };
 
-// The columns of one node or GPU.
-struct trace {
-    double sums[CHART_COLUMNS_MAX], seconds[CHART_COLUMNS_MAX];
-};
-
 struct drawing {
     const struct found_run *run;
     const struct options *options;
@@ -46,75 +41,30 @@ struct drawing {
     double values[CHART_COLUMNS_MAX], traces;
 };
 
-// A column shows a level's highest, so that no peak is lost, and a rate's average.
-static bool is_level(const struct plot *plot)
-{
-    return plot->source == GPU_MEMORY_USED ||
-           (plot->source < METRIC_COUNT && metrics[plot->source].kind != COUNTER);
-}
-
-static void trace_bucket(const struct drawing *drawing, struct trace *trace, double time,
-                         double seconds, double value)
-{
-    const struct chart *chart = &drawing->chart;
-    double width = (chart->to - chart->from) / chart->columns;
-    double from = (time - drawing->run->summary->start_time - chart->from) / width;
-    // Times are whole seconds, so a first bucket may seem to end short of the next.
-    double to = from + ceil(seconds) / width;
-
-    for (int column = (int)fmin(fmax(from, 0), chart->columns);
-         !isnan(value) && column < chart->columns && column < to; column++) {
-        double overlap = fmin(to, column + 1) - fmax(from, column);
-        trace->sums[column] = is_level(drawing->plot) ? fmax(trace->sums[column], value)
-                                                      : trace->sums[column] + value * overlap;
-        trace->seconds[column] += overlap;
-    }
-}
-
-static void add_trace(struct drawing *drawing, const struct trace *trace, double limit)
+static void add_trace(struct drawing *drawing, const double *trace, double limit)
 {
     for (int column = 0; column < drawing->chart.columns; column++)
-        if (trace->seconds[column] > 0)
-            drawing->values[column] =
-                fmax(drawing->values[column], 0) +
-                trace->sums[column] / (is_level(drawing->plot) ? 1 : trace->seconds[column]);
+        drawing->values[column] = add_known(drawing->values[column], trace[column]);
     drawing->traces++;
     drawing->chart.limit += limit;
 }
 
-static void trace_node(struct drawing *drawing, const struct node_summary *node)
+static void add_node(struct drawing *drawing, const struct node_summary *node)
 {
-    enum metric metric = (enum metric)drawing->plot->source;
-    struct sample_cursor cursor = {0};
-    struct trace trace = {0};
-
-    for (const Sample *sample; (sample = found_next_sample(drawing->run, node->name, &cursor));)
-        trace_bucket(drawing, &trace, (double)sample->time, sample->seconds,
-                     sample_value(sample, metric));
-    add_trace(drawing, &trace,
-              metric == METRIC_CPU      ? node->cpus
-              : metric == METRIC_MEMORY ? node->memory_allocated_bytes
-                                        : NAN);
-}
-
-static void trace_gpus(struct drawing *drawing, const struct node_summary *node)
-{
+    const struct chart *chart = &drawing->chart;
+    const struct grid grid = {drawing->run->summary->start_time + chart->from,
+                              (chart->to - chart->from) / chart->columns, (size_t)chart->columns};
     const struct gpu_summary *gpus = node->gpus.items;
-    int source = drawing->plot->source;
+    quantity_t quantity = drawing->plot->quantity;
+    struct arena scratch = {0};
 
-    for (const struct gpu_summary *gpu = gpus; gpu < gpus + node->gpus.count; gpu++) {
-        const struct gpu_point *points = gpu->series.items;
-        struct trace trace = {0};
-        for (const struct gpu_point *point = points; point < points + gpu->series.count; point++)
-            trace_bucket(drawing, &trace, point->time, point->seconds,
-                         source == GPU_BUSY    ? point->utilization
-                         : source == GPU_WATTS ? point->power_watts
-                                               : point->memory_bytes);
-        add_trace(drawing, &trace,
-                  source == GPU_BUSY    ? 1
-                  : source == GPU_WATTS ? NAN
-                                        : gpu->memory_total_bytes);
-    }
+    if (quantity < GPU_BUSY)
+        add_trace(drawing, trace_node(&scratch, grid, drawing->run, node, quantity),
+                  node_limit(node, quantity));
+    for (size_t i = 0; quantity >= GPU_BUSY && i < node->gpus.count; i++)
+        add_trace(drawing, trace_gpu(&scratch, grid, &gpus[i], quantity),
+                  gpu_limit(&gpus[i], quantity));
+    arena_free(&scratch);
 }
 
 static const struct node_summary *fullest_node(const struct drawing *drawing)
@@ -163,7 +113,7 @@ static void draw(struct drawing *drawing)
         if (plot->blend == FULLEST ? !fullest || node != fullest
                                    : !job_shows_node(drawing->options, node->name))
             continue;
-        (plot->source < METRIC_COUNT ? trace_node : trace_gpus)(drawing, node);
+        add_node(drawing, node);
         nodes++;
     }
     for (int column = 0; plot->blend == MEAN && column < drawing->chart.columns; column++)
@@ -195,16 +145,10 @@ void job_plot_check(const struct options *options)
 void job_plot(const struct found_run *run, const struct options *options)
 {
     const struct summary *summary = run->summary;
-    double length = fmax(summary->end_time, summary->last_reading_time) - summary->start_time;
-    const struct chart frame = {.columns = chart_columns(),
-                                .from = fmax(options->from, 0),
-                                .to = fmin(options->to, fmax(length, 1))};
+    struct chart frame = {.columns = chart_columns()};
 
-    if (isnan(length) || frame.from >= frame.to) {
-        printf("\nThere is nothing to plot%s.\n",
-               isnan(length) ? "" : ": --from is past the job's last reading");
+    if (!job_time_range(run, options, &frame.from, &frame.to))
         return;
-    }
     const char *names = options->plots           ? options->plots
                         : summary->gpu_count > 0 ? "cpu,memory,gpu"
                                                  : "cpu,memory";

@@ -4,117 +4,47 @@
 
 #include "common/report/notes.h"
 #include "common/report/text.h"
-#include "query/dates.h"
 #include "query/job/job.h"
-#include "query/leave.h"
-#include "query/table.h"
 #include "query/terminal.h"
+
+#define EPILOG_SECONDS 15
 
 // The kernel's mark is worth a line once it is this much above the peak.
 #define CACHE_SHARE 1.1
 #define CACHE_MARGIN_BYTES (32.0 * MIB)
 
-#define FACTS_MAX 10
-#define VALUE_COLUMNS 28
-
-struct facts {
-    const char *labels[FACTS_MAX], *values[FACTS_MAX];
-    size_t count;
-};
-
-static void add_fact(struct arena *arena, struct facts *facts, const char *label, const char *value)
+// A node that has said why it has no readings is not silent.
+static void explain_silence(const struct found_run *run)
 {
-    if (strcmp(value, "-") != 0) {
-        facts->labels[facts->count] = label;
-        facts->values[facts->count++] = must(arena_strdup(arena, value));
-    }
+    const struct summary *summary = run->summary;
+    bool is_any_silent = false;
+
+    FOR_EACH_NODE (node, summary)
+        is_any_silent |= node->report_count == 0;
+    if (!is_any_silent || !summary->has_record)
+        return;
+    if (run->now < summary->end_time + EPILOG_SECONDS)
+        text_paragraph(stdout, 0, "The job has only just ended, so readings may be on their way.");
+    else
+        text_paragraph(
+            stdout, 0,
+            "A node sends nothing if jobeff is not enabled on it, or if it is down or cannot reach "
+            "the collector. An admin can tell which by running jobeff-query --check there.");
 }
 
-static struct facts who_and_what(struct arena *arena, const struct summary *summary)
-{
-    struct facts facts = {0};
-    double memory = summary->memory_allocated_bytes;
-
-    add_fact(arena, &facts, "State", printable(arena, summary->state, VALUE_COLUMNS));
-    add_fact(arena, &facts, "User",
-             summary->user ? printable(arena, summary->user, VALUE_COLUMNS)
-                           : format_text("uid %.0f", summary->uid).chars);
-    add_fact(arena, &facts, "Account", printable(arena, summary->account, VALUE_COLUMNS));
-    add_fact(arena, &facts, "Partition", printable(arena, summary->partition, VALUE_COLUMNS));
-    add_fact(arena, &facts, "QOS", printable(arena, summary->qos, VALUE_COLUMNS));
-    add_fact(arena, &facts, "Cluster", printable(arena, summary->cluster, VALUE_COLUMNS));
-    if (!isnan(summary->cpus))
-        add_fact(
-            arena, &facts, "Held",
-            format_text("%s%s%s on %s", format_count(summary->cpus, "CPU").chars,
-                        summary->gpu_count > 0 ? ", " : "",
-                        summary->gpu_count > 0 ? format_count(summary->gpu_count, "GPU").chars : "",
-                        format_count(summary->nodes_held, "node").chars)
-                .chars);
-    add_fact(arena, &facts, "Memory",
-             summary->cpus > 1 && !isnan(memory)
-                 ? format_text("%s, %s per CPU", format_size(memory).chars,
-                               format_size(memory / summary->cpus).chars)
-                       .chars
-                 : format_size(memory).chars);
-    return facts;
-}
-
-static struct facts when(struct arena *arena, const struct summary *summary)
-{
-    struct facts facts = {0};
-    double used = values_shown(&summary->totals, METRIC_CPU);
-
-    add_fact(arena, &facts, "Submitted", format_local_time(summary->submit_time).chars);
-    add_fact(arena, &facts, "Queue wait",
-             format_duration(summary->start_time - summary->submit_time).chars);
-    add_fact(arena, &facts, "Started", format_local_time(summary->start_time).chars);
-    add_fact(arena, &facts, "Ended", format_local_time(summary->end_time).chars);
-    if (!summary->complete)
-        add_fact(arena, &facts, "Last read", format_local_time(summary->last_reading_time).chars);
-    add_fact(arena, &facts, "Run time", format_duration(summary->elapsed_seconds).chars);
-    add_fact(arena, &facts, "Time limit",
-             summary->time_unlimited ? "unlimited"
-                                     : format_duration(summary->time_limit_seconds).chars);
-    if (!isnan(summary->cpu_efficiency))
-        add_fact(arena, &facts, "CPU time",
-                 format_text("%s of %s", format_duration(used).chars,
-                             format_duration(summary->cpu_measured_seconds).chars)
-                     .chars);
-    return facts;
-}
-
-static const char *cell_at(const char *const *cells, const struct facts *facts, size_t index)
-{
-    return index < facts->count ? cells[index] : "";
-}
-
-static void print_facts(struct arena *arena, const struct summary *summary)
-{
-    const struct facts left = who_and_what(arena, summary), right = when(arena, summary);
-    struct table table = TABLE_OF("Partition", "", "", "");
-
-    table_hide_headings(&table);
-    for (size_t i = 0; i < MAX(left.count, right.count); i++)
-        TABLE_ADD(&table, format_text("%-9s", cell_at(left.labels, &left, i)).chars,
-                  cell_at(left.values, &left, i),
-                  format_text("  %s", cell_at(right.labels, &right, i)).chars,
-                  cell_at(right.values, &right, i));
-    table_finish(&table);
-    if (summary->stdout_path)
-        printf("Output     %s\n", printable(arena, summary->stdout_path, SIZE_MAX));
-}
-
-static void print_remarks(const struct found_run *run)
+void job_remarks(const struct found_run *run)
 {
     const struct summary *summary = run->summary;
     double peak = values_shown(&summary->totals, METRIC_MEMORY_PEAK);
     double bound = values_shown(&summary->totals, METRIC_MEMORY_BOUND);
     double with_cache = values_shown(&summary->totals, METRIC_MEMORY_WITH_CACHE);
 
+    explain_silence(run);
     if (summary_is_live(summary) && !isnan(summary->last_reading_time))
         printf("These figures are %s old.\n",
                format_count(floor(fmax(run->now - summary->last_reading_time, 0)), "second").chars);
+    if (summary_state_is(summary, "UNKNOWN"))
+        text_paragraph(stdout, 0, "Slurm's record of how it ended has not come.");
     if (summary_oom_node(summary))
         return;
     if (summary->memory_peak_is_estimate)
@@ -132,8 +62,7 @@ static void print_remarks(const struct found_run *run)
                        format_size(with_cache).chars);
 }
 
-// What the details leave out.
-static void print_omissions(const struct summary *summary)
+void job_omissions(const struct summary *summary)
 {
     double steps = 0, tasks = 0;
     bool processes_cut = false;
@@ -155,8 +84,10 @@ static void print_omissions(const struct summary *summary)
                        "In the totals, but not listed: all but the busiest and largest processes.");
 }
 
-static void print_attempts(const struct attempts *attempts)
+void job_attempts(const struct attempts *attempts)
 {
+    if (attempts->later == 0 || attempts->earlier > 0)
+        return;
     putchar('\n');
     text_paragraph(stdout, 0, "All %zu attempts: %s elapsed, CPU time %s, CPU efficiency %s.",
                    attempts->later + 1, format_duration(attempts->elapsed_seconds).chars,
@@ -188,15 +119,13 @@ void job_report(const struct found_run *run, const struct options *options, cons
     unsigned parts = is_like_top && !options->parts ? PART_BIT(PART_PROCESSES) : options->parts;
 
     text_summary(stdout, summary, &(struct text_style){.utf8 = terminal.utf8});
-    print_remarks(run);
-    if (summary_state_is(summary, "UNKNOWN"))
-        text_paragraph(stdout, 0, "Slurm's record of how it ended has not come.");
+    job_remarks(run);
     if (parts & PART_BIT(PART_PLOT)) {
         job_plot(run, options);
     } else {
         text_advice(stdout, summary, &run->advice, true);
         if (!is_like_top)
-            print_facts(run->arena, summary);
+            job_facts(run);
     }
     if (parts & PART_BIT(PART_NODES) || (summary->node_count > 1 && !(parts & PART_BIT(PART_PLOT))))
         job_nodes(run, parts & PART_BIT(PART_NODES));
@@ -207,7 +136,6 @@ void job_report(const struct found_run *run, const struct options *options, cons
     if (parts & PART_BIT(PART_SERIES))
         job_series(run, options);
     if (options->parts & details)
-        print_omissions(summary);
-    if (summary->attempts.later > 0 && summary->attempts.earlier == 0)
-        print_attempts(&summary->attempts);
+        job_omissions(summary);
+    job_attempts(&summary->attempts);
 }

@@ -7,6 +7,21 @@
 #include "query/table.h"
 #include "query/terminal.h"
 
+bool job_time_range(const struct found_run *run, const struct options *options, double *from,
+                    double *to)
+{
+    const struct summary *summary = run->summary;
+    double length = fmax(summary->end_time, summary->last_reading_time) - summary->start_time;
+
+    *from = fmax(options->from, 0);
+    *to = fmin(options->to, fmax(length, 1));
+    if (!isnan(length) && *from < *to)
+        return true;
+    printf("\nThere is nothing to plot%s.\n",
+           isnan(length) ? "" : ": --from is past the job's last reading");
+    return false;
+}
+
 bool job_shows_time(const struct found_run *run, const struct options *options, double time,
                     double seconds)
 {

@@ -4,6 +4,7 @@
 #include "common/report/notes.h"
 #include "common/report/text.h"
 #include "query/leave.h"
+#include "query/page/page.h"
 #include "query/rollup/rollup.h"
 #include "query/table.h"
 #include "query/terminal.h"
@@ -18,6 +19,7 @@ static void print_heading(struct rollup *rollup, const struct job_group *group)
         states =
             must(arena_printf(arena, "%s%s%zu %s", states, i > 0 ? ", " : "",
                               group->states[i].count, format_name(arena, group->states[i].name)));
+    page_next_line("h2");
     text_paragraph(stdout, 0, "%s %s%s%s%s of %s, %s: %s.", group->kind,
                    printable(arena, group->name, 2 * (size_t)NAME_CHARACTERS), is_array ? " (" : "",
                    is_array ? printable(arena, group->job_name, NAME_CHARACTERS) : "",

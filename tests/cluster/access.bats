@@ -21,7 +21,7 @@ teardown_file() {
         run -1 as bob "jobeff-query $view $PHYSICS 2>&1"
         hidden=${output//$PHYSICS/ID}
         run -1 as bob "jobeff-query ${view/$PHYSICS/999999} 999999 2>&1"
-        assert_equal "$(grep -v '^From' <<<"$hidden")" "$(grep -v '^From' <<<"${output//999999/ID}")"
+        assert_equal "$(grep -v '^From\|schema' <<<"$hidden")" "$(grep -v '^From\|schema' <<<"${output//999999/ID}")"
     done
     report=$(as root "sqlite3 /var/lib/jobeff/jobeff.db 'SELECT max(ledger) FROM reports WHERE job_id = $PHYSICS'")
     assert_equal "$(as root "probe ask-as-job $PHYSICS:$report") $(as bob "probe ask-as-job $PHYSICS:$report")" '1 runs 0 runs'

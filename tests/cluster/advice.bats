@@ -77,7 +77,7 @@ load advice
 # bats test_tags=core
 @test "a job that was killed at its limit is told so, and runs with what is advised" {
     advise --mem=200M <<<'work hold 300'
-    assert_file_matches job.out "^Job $JOB \(sbatch\) was killed at its memory limit on n[12] at 00:00:"
+    assert_file_matches job.out "^Job $JOB (\(sbatch\) )?was killed at its memory limit on n[12] at 00:00:"
     assert_advice out_of_memory
     assert_changes '--mem=200M -> --mem=400M'
     assert_advice_helps

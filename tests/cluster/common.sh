@@ -42,8 +42,24 @@ install_packages() {
     DEBIAN_FRONTEND=noninteractive quietly apt-get install -y --no-install-recommends "${missing[@]}"
 }
 
+# The series of Slurm whose headers this host has.
+host_slurm_release() {
+    dpkg-query -W -f '${Version}' libslurm-dev | cut -d. -f1,2
+}
+
+# For servers, which installing would start. They land under $CACHE_DIR/servers.
+unpack_packages() {
+    local package dir=$CACHE_DIR/servers
+    mkdir -p "$dir"
+    for package; do
+        [ ! -e "$dir/usr/share/doc/$package" ] || continue
+        quietly apt-get update
+        (cd "$dir" && quietly apt-get download "$package" && dpkg-deb -x "$package"_*.deb . && rm ./*.deb)
+    done
+}
+
 # What it takes to compile jobeff, on the host and in the guest's root alike.
 # shellcheck disable=SC2034
 BUILD_PACKAGES=(gcc libc6-dev make autoconf automake libtool pkgconf libslurm-dev libmunge-dev
     libsqlite3-dev libyaml-dev libprotobuf-c-dev protobuf-c-compiler libjansson-dev libsmartcols-dev
-    libcmocka-dev)
+    libjs-dygraphs libcmocka-dev)

@@ -15,10 +15,10 @@ CONTROLLER='$(cat /run/slurmctld/slurmctld.pid)'
 
 # bats test_tags=core
 @test "slurmctld is reconfigured, restarted and killed" {
-    guest 'job-stream start && job-stream hold && scontrol reconfigure && job-stream release && job-stream pass 2'
+    guest 'job-stream start && job-stream hold && scontrol reconfigure && job-stream release 2'
     guest 'job-stream hold && slurm-service stop controller && job-stream release && slurm-service start controller && job-stream pass 2'
     guest "job-stream hold && await '[ /var/lib/slurm/slurmctld/job_state -nt \$(ls -t stream.sent.* | head -n 1) ]' &&
-        kill -9 $CONTROLLER && job-stream release && job-stream pass 2 && slurm-service start controller && job-stream pass 2"
+        kill -9 $CONTROLLER && job-stream release 2 && slurm-service start controller && job-stream pass 2"
     assert_nothing_harmed_or_lost
 }
 
@@ -26,7 +26,7 @@ CONTROLLER='$(cat /run/slurmctld/slurmctld.pid)'
     MEND='sed -i /^SchedulerType/d /etc/slurm/slurm.conf'
     # Only the controller loads a scheduler, and it does so after the jobcomp plugin.
     guest "job-stream start && job-stream hold && echo SchedulerType=sched/none-such >>/etc/slurm/slurm.conf &&
-        ! scontrol reconfigure && $MEND && job-stream release && job-stream pass 3"
+        ! scontrol reconfigure && $MEND && job-stream release 3"
     assert_nothing_harmed_or_lost
     assert_equal "$(guest 'pgrep -cf ^/usr/libexec/jobeff/jobeff-collector')" 2
 }
@@ -36,8 +36,8 @@ CONTROLLER='$(cat /run/slurmctld/slurmctld.pid)'
     guest 'slurm-service configure SlurmctldTimeout=10 && slurm-service add-backup && slurm-service restart && slurm-service start backup'
     await_collector
     guest 'job-stream start && job-stream hold && scontrol takeover && await "grep -q \"records are forwarded\" /var/log/slurm/slurmctld.log" &&
-        job-stream release && job-stream pass 4 && job-stream hold && ls /var/lib/backup/spool/*.request &&
-        slurm-service start controller && job-stream release && job-stream pass 2'
+        job-stream release 4 && job-stream hold && ls /var/lib/backup/spool/*.request &&
+        slurm-service start controller && job-stream release 2'
     assert_nothing_harmed_or_lost
     assert_equal "$(guest 'cd /var/lib/backup; find . -type f')" ./collector.lock
     guest "$MEND"

@@ -90,7 +90,7 @@ locked_while() {
 
 @test "the settings are missing, unreadable and wrong" {
     MEND='rm -rf /etc/jobeff.yaml; slurm-service configure'
-    guest 'job-stream start && job-stream hold && rm /etc/jobeff.yaml && slurm-service restart controller && job-stream release && job-stream pass 2 &&
+    guest 'job-stream start && job-stream hold && rm /etc/jobeff.yaml && slurm-service restart controller && job-stream release 2 &&
         mkdir /etc/jobeff.yaml && job-stream pass 2 && rmdir /etc/jobeff.yaml &&
         printf "interval: [\ncollector: ctl\n" >/etc/jobeff.yaml && job-stream pass 2'
     assert_logged slurmctld "records wait in the spool: /etc/jobeff.yaml cannot be read, or has no valid 'collector: HOST'"

@@ -3,6 +3,8 @@
 
 GUEST_PACKAGES=(slurmctld slurmd slurm-client slurm-wlm-basic-plugins munge mount kmod iproute2
     procps hostname openssh-server sqlite3 dpkg-dev xz-utils python3-minimal nfs-kernel-server patchelf)
+# For the tests that run on the latest Slurm alone.
+LATEST_PACKAGES=(passenger python3 bsd-mailx dma build-essential debhelper rpm)
 KERNEL_DIR=$CACHE_DIR/kernel
 
 suite_of() {
@@ -44,6 +46,8 @@ make_root() {
     local dir=$CACHE_DIR/$1 suite recipe packages
     suite=$(suite_of "$1") || exit
     packages="${GUEST_PACKAGES[*]} ${BUILD_PACKAGES[*]}"
+    [ "$1" = 22.05 ] || packages+=" ${LATEST_PACKAGES[*]}"
+    packages+=${JOBEFF_GUEST_PACKAGES:+ $JOBEFF_GUEST_PACKAGES}
     recipe=$(sha256sum <<<"$packages $(declare -f make_root fetch_slurm_source_and_mpirun)")
     [ "$(cat "$dir/recipe" 2>/dev/null)" = "$recipe" ] && return
 
@@ -51,7 +55,8 @@ make_root() {
     rm -rf --one-file-system "$dir"
     mkdir -p "$dir"
     quietly mmdebstrap --variant=apt --include="$packages" \
-        --dpkgopt='path-exclude=/usr/share/doc/*' "$suite" "$dir/root"
+        --dpkgopt='path-exclude=/usr/share/doc/*' --dpkgopt='path-include=/usr/share/doc/*/copyright' \
+        "$suite" "$dir/root"
     fetch_slurm_source_and_mpirun "$dir/root"
     cp -a "$KERNEL_DIR/modules" "$dir/root/usr/lib/"
     quietly chroot "$dir/root" sh -ec 'depmod $(ls /usr/lib/modules); passwd -d root; groupadd support

@@ -97,3 +97,10 @@ setup_file() {
         nsenter -m -t $(cat /run/$daemon.pid) stat -c %d:%i /run/jobeff /var/spool/jobeff /var/lib/jobeff; done')
     assert_equal "$(sort -u <<<"$folders" | wc -l)" 9
 }
+
+@test "bash completes options, columns and job ids" {
+    run_job <<<'true'
+    assert_equal "$(guest ". /usr/share/bash-completion/completions/jobeff-query
+        for words in 'x --roll x' 'x JobID,CPUEf -o' 'x acc --totals' 'x $JOB x'; do _jobeff_query \$words; echo \${COMPREPLY[-1]}; done" | xargs)" \
+        "--rollup JobID,CPUEff account $JOB"
+}

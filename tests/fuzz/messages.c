@@ -39,9 +39,10 @@ static struct store *empty_store(void)
     if (!store)
         store = open_store_in_memory();
     sql_script(store, "DELETE FROM records; DELETE FROM reports; DELETE FROM rejected;"
-                      "DELETE FROM samples");
+                      "DELETE FROM samples_data");
     for (enum subject subject = 0; subject < SUBJECT_COUNT; subject++)
-        sql_script(store, arena_printf(&scratch, "DELETE FROM %s", subjects[subject].table));
+        sql_script(store, arena_printf(&scratch, "DELETE FROM %s%s", subjects[subject].table,
+                                       subject >= SUBJECT_STEP ? "_data" : ""));
     return store;
 }
 

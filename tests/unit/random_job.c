@@ -276,7 +276,7 @@ const char *store_rows(struct store *store, bool with_series)
     append_rows(text, store, "nodes", "name");
     FOR_EACH_DETAIL (subject)
         if (with_series || !subjects[subject].is_series)
-            append_rows(text, store, subjects[subject].table, "node, item");
+            append_rows(text, store, subjects[subject].table, "3, 4, 5");
     if (with_series)
         append_rows(text, store, "samples", "node, time");
     return keep_text(text);

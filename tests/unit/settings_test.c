@@ -110,6 +110,24 @@ TEST(files_as_people_save_them_read_alike)
     }
 }
 
+TEST(partitions_and_sampling_are_read_in_any_form)
+{
+    static const char *const files[] = {
+        "partitions: [debug, gpu]\nsampling: off\n",
+        "partitions: debug,gpu\nsampling: No\n",
+        "partitions:\r\n  - debug\r\n  - gpu\r\nsampling: FALSE\r\n",
+    };
+    for (size_t i = 0; i < LENGTH(files); i++) {
+        struct settings settings = load(files[i]);
+        assert_string_equal(complaints, "");
+        assert_string_equal(settings.partitions, "debug gpu");
+        assert_true(settings.sampling_is_off);
+    }
+    assert_false(load("sampling: True\n").sampling_is_off);
+    load("partitions: []\n");
+    assert_contains(complaints, "'partitions' needs one value");
+}
+
 TEST(a_wrong_line_is_named_and_the_others_count)
 {
     static const struct {
@@ -184,6 +202,7 @@ RUN_TESTS(CASE(an_empty_file_gives_the_defaults), CASE(rules_of_advice_can_be_tu
           CASE(groups_are_given_accounts_in_any_form_of_list),
           CASE(an_error_that_may_hide_the_stores_place_is_noted),
           CASE(files_as_people_save_them_read_alike),
+          CASE(partitions_and_sampling_are_read_in_any_form),
           CASE(a_wrong_line_is_named_and_the_others_count),
           CASE(what_precedes_a_syntax_error_counts), CASE(a_file_that_cannot_be_read_is_named),
           CASE(slurm_conf_is_read_through_includes))

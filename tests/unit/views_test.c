@@ -73,7 +73,7 @@ static _Noreturn void run_query(char *words)
     options_parse(&options, &scratch, argc, argv);
     settings_default(&settings);
     terminal_open();
-    int status = view_of(options.view)(&(struct source){&options, &settings});
+    int status = view_chosen(&(struct source){&options, &settings});
     _exit(terminal_close() < 0 ? 9 : status);
 }
 
@@ -116,6 +116,32 @@ TEST(a_job_of_500_nodes_fits_a_screen_and_shows_its_outliers)
     assert_contains(text, "\nn312 ");
     assert_contains(text, "outliers of 500 (--nodes). Median: 100% busy, 80% of memory.");
     assert_int_equal(count_of(query("--nodes 1"), "\nn"), 500);
+}
+
+TEST(a_page_has_markup_only_of_its_own)
+{
+    begin();
+    add(of(SCENE("-c1", .cpus = 1), "<u>", 7, "</title><i a='b'>&\""), 1, 0);
+    const char *words[] = {"--html 1", "--html --list 1", "--html --rollup 1",
+                           "--html --compare 1 1", "--html --totals user " EVER "1"};
+    for (size_t i = 0; i < LENGTH(words); i++) {
+        const char *page = query(words[i]);
+        assert_contains(page, "</html>\n");
+        assert_int_equal(count_of(page, "<u>") + count_of(page, "<i a"), 0);
+    }
+    assert_contains(query("--html 1"), "(&#60;/title&#62;&#60;i a=&#39;b&#39;&#62;&#38;&#34;)");
+    assert_int_equal(count_of(query("--html 2"), "<"), 0);
+    assert_contains(query("--html --json 1"), "status 2");
+}
+
+TEST(a_filter_keeps_the_report_if_that_is_asked_for)
+{
+    begin();
+    add(of(SCENE("-c1", .cpus = 1), "ann", 7, "hers"), 1, 0);
+    add(of(SCENE("-c1", .cpus = 1), "bea", 8, "other"), 1, 100000);
+    const char *text = query("--report -u 7 1");
+    assert_contains(text, "Job 1 (hers) finished");
+    assert_int_equal(count_of(text, "other"), 0);
 }
 
 TEST(seffs_lines_for_its_published_examples)
@@ -469,6 +495,8 @@ TEST(the_help_fits_a_screen)
 }
 
 RUN_TESTS(CASE(a_job_of_500_nodes_fits_a_screen_and_shows_its_outliers),
+          CASE(a_page_has_markup_only_of_its_own),
+          CASE(a_filter_keeps_the_report_if_that_is_asked_for),
           CASE(seffs_lines_for_its_published_examples),
           CASE(workflow_jobs_get_a_group_and_a_request_for_each_rule_or_process),
           CASE(filters_choose_jobs), CASE(columns_take_sacct_names),

@@ -1,0 +1,51 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+// What jobeff-query --check wants to know of a store.
+#include "common/model/node_list.h"
+#include "common/store/sql.h"
+
+// An epilog's report follows Slurm's record by a moment.
+#define GRACE_SECONDS "15"
+#define LATEST_RUNS "100000"
+
+enum room store_room(struct store *store)
+{
+    const char *path = sqlite3_db_filename(store->db, "main");
+    enum room room = disk_room(path, 0);
+
+    return room == ROOM_FOR_ALL
+               ? room
+               : disk_room(path, (uint64_t)(sql_number(store, "PRAGMA freelist_count") *
+                                            sql_number(store, "PRAGMA page_size")));
+}
+
+int store_health(struct store *store, struct arena *arena, const char *partitions, int64_t now_ms,
+                 struct health *health, struct failure *failure)
+{
+    // A node has mended its ways once it has reported on a later job.
+    static const char silent[] =
+        "SELECT name FROM (SELECT nodes.name, max(end_time * 2 + heard) % 2 AS heard FROM"
+        " (SELECT * FROM jobs WHERE " END_OR_NEVER " <= ?1 ORDER BY " END_OR_NEVER
+        " DESC LIMIT " LATEST_RUNS ")"
+        " AS jobs JOIN (SELECT run, name, EXISTS (SELECT 1 FROM reports WHERE reports.run = "
+        "nodes.run"
+        " AND node = name) AS heard FROM nodes) AS nodes USING (run)"
+        " WHERE submit_time NOT NULL AND (heard OR end_time < ?1 - " GRACE_SECONDS ")"
+        " AND (?2 = '' OR instr(' ' || ?2 || ' ', ' ' || \"partition\" || ' '))"
+        " GROUP BY nodes.name) WHERE NOT heard";
+    struct buffer names = {0};
+
+    store_check_mark(store);
+    *health = (struct health){store_room(store), sql_number(store, "SELECT count(*) FROM rejected"),
+                              NULL};
+    for (sqlite3_stmt *rows = sql_bind(store, silent, "it", now_ms / SECOND_MS, partitions);
+         sql_step(store, rows);) {
+        const char *name = arena_strdup(arena, (const char *)sqlite3_column_text(rows, 0));
+        if (!name || buffer_append(&names, &name, sizeof name) < 0)
+            sql_fail(store, "out of memory");
+    }
+    const struct node_list list = {(const char **)names.bytes, names.size / sizeof(char *)};
+    if (list.count > 0 && !(health->silent_nodes = node_list_compress(arena, list)))
+        sql_fail(store, "out of memory");
+    buffer_free(&names);
+    return sql_finish(store, failure);
+}

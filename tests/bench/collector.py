@@ -1,0 +1,141 @@
+"""One real collector on one CPU, under the load of load.c, with real MUNGE. All is native, in a
+network namespace that has only loopback."""
+
+import contextlib
+import ctypes
+import json
+import os
+import shutil
+import statistics
+import subprocess
+import sys
+import threading
+import time
+from pathlib import Path
+
+from common import CACHE, NATIVE, QUERY, TOOLS, duration, row, scratch_dir, shell
+
+STORE = NATIVE / "var/lib/jobeff/jobeff.db"
+COLLECTOR = NATIVE / "libexec/jobeff/jobeff-collector"
+FLAT_OUT_ROUNDS_SECONDS = 60
+MUNGE_OPT_SOCKET = 8
+
+
+def wait_for(condition) -> None:
+    deadline = time.monotonic() + 60
+    while not condition():
+        if time.monotonic() > deadline:
+            sys.exit("the collector's benchmark did not start")
+        time.sleep(0.05)
+
+
+def start_munged(stack: contextlib.ExitStack, work: str, name: str, niceness: int) -> str:
+    """Returns a slurm.conf that names its socket."""
+    files = [f"--{kind}-file={work}/{name}.{kind}" for kind in ("pid", "log", "seed")]
+    munged = stack.enter_context(subprocess.Popen(
+        ["nice", f"-{niceness}", CACHE / "servers/usr/sbin/munged", "--foreground", "--force", f"--key-file={work}/key",
+         f"--socket={work}/{name}", *files], stderr=subprocess.DEVNULL))
+    stack.callback(munged.terminate)
+    wait_for(Path(work, name).exists)
+    Path(work, f"{name}.conf").write_text(f"SlurmUser=root\nAuthInfo=socket={work}/{name}\nSlurmctldLogFile={NATIVE}/log\n")
+    return f"{work}/{name}.conf"
+
+
+def time_munge(socket: str, times: list[float], stop: threading.Event) -> None:
+    """Encodes and decodes an empty credential, as each of slurmctld's calls needs."""
+    munge, libc = ctypes.CDLL("libmunge.so.2"), ctypes.CDLL(None)
+    munge.munge_ctx_create.restype = ctypes.c_void_p
+    context, credential = ctypes.c_void_p(munge.munge_ctx_create()), ctypes.c_void_p()
+    while not stop.wait(0.02):
+        munge.munge_ctx_set(context, MUNGE_OPT_SOCKET, socket.encode())
+        start = time.perf_counter()
+        assert munge.munge_encode(ctypes.byref(credential), context, None, 0) == 0
+        assert munge.munge_decode(credential, context, None, None, None, None) == 0
+        times.append(time.perf_counter() - start)
+        libc.free(credential)
+
+
+def time_queries(times: list[float], stop: threading.Event) -> None:
+    while not stop.wait(1):
+        start = time.perf_counter()
+        status = subprocess.run([QUERY, "1"], stdout=subprocess.DEVNULL).returncode
+        times.append(time.perf_counter() - start if status == 0 else float("inf"))
+
+
+def cpu_seconds(pid: int) -> float:
+    fields = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()
+    return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
+
+
+def number_in(pid: int, file: str, key: str) -> int:
+    return int(shell(f"awk '/^{key}:/ {{ print $2 }}' /proc/{pid}/{file}"))
+
+
+def watch(work: str, pid: int, phase) -> dict:
+    stop, munge_times, query_times = threading.Event(), [], []
+    probes = [threading.Thread(target=time_munge, args=(f"{work}/controller", munge_times, stop)),
+              threading.Thread(target=time_queries, args=(query_times, stop))]
+    start, cpu, written = time.monotonic(), cpu_seconds(pid), number_in(pid, "io", "write_bytes")
+    for probe in probes:
+        probe.start()
+    try:
+        seen = phase() or {}
+    finally:
+        stop.set()
+    seconds = time.monotonic() - start
+    for probe in probes:
+        probe.join()
+    return {**seen, "seconds": seconds, "cpu": (cpu_seconds(pid) - cpu) / seconds, "slowest_query": max(query_times),
+            "written": (number_in(pid, "io", "write_bytes") - written) / seconds,
+            "munge": statistics.median(munge_times), "munge_99": statistics.quantiles(munge_times, n=100)[-1]}
+
+
+def report(idle: dict, catching_up: dict, steady: dict, flat_out: dict, peak_mib: float) -> None:
+    stored = shell(f"sqlite3 {STORE} 'SELECT count(*) FROM jobs WHERE complete; SELECT round(sum(seconds)) FROM samples'").split()
+    is_whole = [float(number) for number in stored] == [flat_out["jobs_ended"], flat_out["seconds_read"]]
+    keeps_up = steady["seconds"] < 92 and steady["failures"] == 0
+    row("Collector at 10,000 nodes: share of one CPU", f"{steady['cpu']:.0%}", target="keeps up", is_met=keeps_up)
+    row("Its longest delivery", duration(steady["longest_wait_ms"] / 1000))
+    row("Its writes to disk", f"{steady['written'] / 2**20:.0f} MiB/s")
+    row("Its peak memory, in any phase", f"{peak_mib:.0f} MiB", target="200 MiB", is_met=peak_mib < 200)
+    row("The most that it holds", f"{10000 * FLAT_OUT_ROUNDS_SECONDS / flat_out['seconds']:,.0f} nodes")
+    for what, key in (("median", "munge"), ("99th percentile", "munge_99")):
+        row(f"MUNGE's latency at 10,000 nodes, against none: {what}", duration(steady[key]), duration(idle[key]), f"{steady[key] / idle[key]:.2f}x")
+    row("Catching up after 10 minutes", duration(catching_up["seconds"]), result="nothing lost" if is_whole else f"stored {stored} of {flat_out}",
+        target="600 s", is_met=is_whole and catching_up["seconds"] < 600)
+    row("The slowest query meanwhile", duration(catching_up["slowest_query"]), target="answered", is_met=catching_up["slowest_query"] < 30)
+
+
+def measure(work: str, stack: contextlib.ExitStack) -> None:
+    shell(f"ip link set lo up; umask 077; head -c 128 /dev/urandom >{work}/key; mkdir -p {NATIVE}/etc")
+    shutil.rmtree(STORE.parent, ignore_errors=True)
+    STORE.parent.mkdir(parents=True)
+    stack.callback(shutil.rmtree, STORE.parent)
+    (NATIVE / "etc/jobeff.yaml").write_text("collector: 127.0.0.1\n")
+    own_cpu, *other_cpus = sorted(os.sched_getaffinity(0))
+    os.sched_setaffinity(0, other_cpus)
+    os.environ["SLURM_CONF"] = start_munged(stack, work, "controller", 0)
+    load = stack.enter_context(subprocess.Popen([TOOLS / "load", STORE, start_munged(stack, work, "nodes", 10)],
+                                                stdin=subprocess.PIPE, stdout=subprocess.PIPE, bufsize=0))
+    stack.callback(load.terminate)
+    load.stdout.readline()
+
+    def next_phase() -> dict:
+        load.stdin.write(b"\n")
+        return json.loads(load.stdout.readline())
+
+    # It ends when this pipe closes.
+    stack.enter_context(subprocess.Popen(["taskset", "-c", str(own_cpu), COLLECTOR], stdin=subprocess.PIPE))
+    wait_for(lambda: shell("ss -Hltn"))
+    pid = int(shell(f"pgrep -nf ^{COLLECTOR}"))
+    phases = [watch(work, pid, next_phase) for _ in range(3)]
+    report(watch(work, pid, lambda: time.sleep(10)), *phases, number_in(pid, "status", "VmHWM") / 1024)
+
+
+def run() -> None:
+    subprocess.run(["unshare", "--net", sys.executable, "-B", __file__], check=True)
+
+
+if __name__ == "__main__":
+    with scratch_dir() as folder, contextlib.ExitStack() as resources:
+        measure(folder, resources)

@@ -1,0 +1,30 @@
+"""Prints a table of the benchmarks' results. Run it through ./run."""
+
+import os
+import sys
+import time
+
+import accounting
+import collector
+import node
+import store
+from common import shell
+
+PARTS = {
+    "sampler": node.sampler,
+    "hooks": node.hooks,
+    "accounting": accounting.run,
+    "queries": store.queries,
+    "collector": collector.run,
+    "sizes": store.sizes,
+    "large": store.large,
+}
+
+chosen = sys.argv[1:] or list(PARTS)
+if not set(chosen) <= set(PARTS):
+    sys.exit("the parts are: " + " ".join(PARTS))
+model = shell("sed -n 's/^model name.*: //p' /proc/cpuinfo").splitlines()[0]
+print(f"{time.strftime('%F')}: {os.cpu_count()} CPUs, {model}, {'with' if os.path.exists('/dev/kvm') else 'no'} /dev/kvm\n")
+print("| What | jobeff | Baseline | Result | Target |\n|---|--:|--:|--:|---|")
+for part in chosen:
+    PARTS[part]()

@@ -1,0 +1,54 @@
+#!/usr/bin/env bats
+# jobeff-mail as Slurm's MailProg, with Debian's mail and a mail server that delivers to /var/mail.
+
+load helpers
+load portals
+
+setup_file() {
+    reconfigure MailProg=/usr/bin/jobeff-mail PreemptType=preempt/partition_prio PreemptMode=CANCEL \
+        'slurm.conf:PartitionName=low Nodes=n2 PriorityTier=0' 'slurm.conf:PartitionName=high Nodes=n2 PriorityTier=1'
+}
+
+teardown_file() {
+    reconfigure
+}
+
+# mail_about SUBJECT_REGEX: waits for that mail to alice, and prints it.
+mail_about() {
+    await "grep -qaE '^Subject: $1' /var/mail/alice 2>/dev/null"
+    guest "LC_ALL=C awk '/^From / { if (wanted) exit; mail = \"\" } { mail = mail \$0 \"\\n\" }
+        /^Subject: $1/ { wanted = 1 } END { printf \"%s\", mail }' /var/mail/alice"
+}
+
+body_of() {
+    sed '1,/^$/d' <<<"$1"
+}
+
+@test "the mail about a job's end has its whole report, and that about its start nothing" {
+    submit -w n1 --mail-type=BEGIN,END <<<'work spin 1'
+    assert_equal "$(body_of "$(mail_about "Slurm Job_id=$JOB .* Began")")" ''
+    mail=$(mail_about "Slurm Job_id=$JOB .* Ended")
+    assert_equal "$(body_of "$mail")" "$(guest "jobeff-query $JOB")"
+}
+
+@test "a failed job's name adds no header and no command to its mail" {
+    submit -w n1 --mail-type=FAIL -J "$ODD_NAME"$'\nBcc: bob\n\n~!touch /tmp/owned' <<<'exit 3'
+    mail=$(mail_about "Slurm Job_id=$JOB ")
+    assert_matches "$(body_of "$mail" | tr '\n' ' ')" "^Job $JOB \(=1\+1\|a.x0A.* failed \(exit code 3\)"
+    assert_equal "$(LC_ALL=C grep -ac $'^Bcc\|\e' <<<"$mail")" 0
+    as root '[ ! -s /var/mail/bob ] && [ ! -e /tmp/owned ]'
+}
+
+@test "an array's mail has its roll-up, and a task's its report" {
+    submit -w n1 --array=1-3 --mail-type=END <<<'true'
+    assert_matches "$(mail_about "Slurm Array Summary Job_id=${JOB}_")" "^Array $JOB .* 3 tasks: 3 COMPLETED"
+    submit -w n1 --array=1-2 --mail-type=END,ARRAY_TASKS <<<'true'
+    assert_matches "$(mail_about "Slurm Array Task Job_id=${JOB}_2 ")" "^Job ${JOB}_2 .*finished"
+}
+
+@test "a preempted job's mail has its report" {
+    submit -p low -c16 --mail-type=FAIL <<<'work mark started await stop'
+    await '[ -e started ]'
+    guest 'sbatch -p high -o /dev/null --wrap true'
+    assert_matches "$(mail_about "Slurm Job_id=$JOB .*PREEMPTED")" "^Job $JOB .*was preempted"
+}
