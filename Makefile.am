@@ -111,9 +111,11 @@ libstore_la_LIBADD = $(SQLITE_LIBS)
 libnode_la_SOURCES = \
 	plugins/spank/cgroup.c plugins/spank/cgroup.h \
 	plugins/spank/cgroup_find.c plugins/spank/cgroup_find.h \
+	plugins/spank/kept_files.c plugins/spank/kept_files.h \
 	plugins/spank/kernel_file.c plugins/spank/kernel_file.h \
 	plugins/spank/launch.c plugins/spank/launch.h \
 	plugins/spank/ledger_file.c plugins/spank/ledger_file.h \
+	plugins/spank/members.c plugins/spank/members.h \
 	plugins/spank/node_stats.c plugins/spank/node_stats.h \
 	plugins/spank/offer.c plugins/spank/offer.h \
 	plugins/spank/output.c plugins/spank/output.h \

@@ -12,6 +12,10 @@
 // Changes with the layout of these structs, so that two releases never share a ledger.
 #define LEDGER_LAYOUT 3
 
+// The time between a running job's deliveries. A busy collector asks for more than the least.
+#define DELIVERY_MIN_MS (30 * SECOND_MS)
+#define DELIVERY_MAX_MS (5 * MINUTE_MS)
+
 #define STEP_BATCH 0xfffffffbU
 #define STEP_EXTERN 0xfffffffcU
 #define STEP_INTERACTIVE 0xfffffffaU
@@ -114,6 +118,7 @@ struct ledger {
     uint32_t job_id, uid;
     uint64_t run_hint; // differs between attempts, where the step's environment tells them apart
     int64_t start_ms, start_monotonic_ms, end_ms, job_read_ms, delivery_due_ms;
+    int64_t delivery_ms; // as the collector last asked, or 0
     uint64_t memory_mib;
     uint32_t core_count; // physical cores allocated
 

@@ -26,8 +26,12 @@ static void put_fields(struct store *store, sqlite3_stmt *statement, int bound,
 
 int64_t figures_put_run(struct store *store, int64_t run, const struct summary *summary)
 {
-    put_fields(store, sql_bind(store, store->put[SUBJECT_JOB], "i", run), 1, SUBJECT_JOB, summary);
-    run = sqlite3_last_insert_rowid(store->db);
+    put_fields(store, sql_bind(store, store->refresh_job, "i", run), 1, SUBJECT_JOB, summary);
+    if (sqlite3_changes(store->db) == 0) {
+        put_fields(store, sql_bind(store, store->put[SUBJECT_JOB], "i", run), 1, SUBJECT_JOB,
+                   summary);
+        run = sqlite3_last_insert_rowid(store->db);
+    }
     SQL_RUN(store, "DELETE FROM nodes WHERE run = ?1", "i", run);
     // An srun step can claim any number of nodes.
     FOR_EACH_NODE (node, summary)

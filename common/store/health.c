@@ -1,11 +1,24 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// What jobeff-query --check wants to know of a store.
+// How a store is faring: its load, its room, and what it lacks.
 #include "common/model/node_list.h"
 #include "common/store/sql.h"
 
 // An epilog's report follows Slurm's record by a moment.
 #define GRACE_SECONDS "15"
 #define LATEST_RUNS "100000"
+
+// Each rewrites some pages of the store, and asks the controller's munged twice.
+#define DELIVERIES_A_SECOND 500
+
+int64_t store_delivery_ms(struct store *store)
+{
+    int64_t ledgers = sql_number(
+        store,
+        "SELECT count(*) FROM jobs CROSS JOIN reports USING (run) WHERE state IN " OPEN_STATES);
+    int64_t ms = roundup(ledgers * SECOND_MS / DELIVERIES_A_SECOND, DELIVERY_MIN_MS);
+
+    return MIN(MAX(ms, DELIVERY_MIN_MS), DELIVERY_MAX_MS);
+}
 
 enum room store_room(struct store *store)
 {

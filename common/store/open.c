@@ -149,6 +149,7 @@ void store_close(struct store *store)
         sqlite3_free(store->delete_of_node[subject]);
     }
     sqlite3_free(store->put_sample);
+    sqlite3_free(store->refresh_job);
     sqlite3_free(store->get_samples);
     free(store);
 }

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 // A store's format, and the statements that follow from it.
+#include "common/parse.h"
 #include "common/store/sql.h"
 
 #define FORMAT_VERSION 1
@@ -54,7 +55,7 @@ void schema_check(struct store *store, enum store_mode mode)
     if (mode == STORE_WRITE) {
         // FULL, because a sender forgets what has been acknowledged.
         sql_script(store, "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL;"
-                          "PRAGMA journal_size_limit = 67108864");
+                          "PRAGMA journal_size_limit = 67108864; PRAGMA cache_size = -32768");
         if (is_new)
             create_tables(store);
     }
@@ -75,6 +76,28 @@ static char *build_put(struct store *store, enum subject subject)
     for (size_t cursor = 0; field_next(subject, NULL, &cursor, &field);)
         sqlite3_str_appendall(sql, ", ?");
     return sql_finish_text(store, sql, ")");
+}
+
+// Takes the arguments of the put, and does nothing if an indexed column would change. While a job
+// merely goes on, this spares writing a page of each index.
+static char *build_refresh(struct store *store)
+{
+    static const char indexed[] = "job_id array_job_id array_task_id het_job_id uid end_time state";
+    sqlite3_str *sql = sqlite3_str_new(store->db), *same = sqlite3_str_new(store->db);
+    struct field field;
+    const char *before = "UPDATE jobs SET";
+
+    for (size_t cursor = 0, argument = 2; field_next(SUBJECT_JOB, NULL, &cursor, &field);
+         argument++) {
+        if (is_one_of(field.name, indexed)) {
+            sqlite3_str_appendf(same, " AND %s IS ?%d", field.name, (int)argument);
+        } else {
+            sqlite3_str_appendf(sql, "%s \"%w\" = ?%d", before, field.name, (int)argument);
+            before = ",";
+        }
+    }
+    sqlite3_str_appendf(sql, " WHERE run = ?1%z", sql_finish_text(store, same, ""));
+    return sql_finish_text(store, sql, "");
 }
 
 static char *build_delete(struct store *store, enum subject subject, const char *condition)
@@ -106,6 +129,7 @@ void schema_build_statements(struct store *store, enum store_mode mode)
         return;
     for (enum subject subject = 0; subject < SUBJECT_COUNT; subject++)
         store->put[subject] = build_put(store, subject);
+    store->refresh_job = build_refresh(store);
     FOR_EACH_DETAIL (subject) {
         store->delete_of_run[subject] = build_delete(store, subject, "run = ?1");
         store->delete_of_node[subject] = build_delete(store, subject, "run = ?1 AND node = ?2");

@@ -39,7 +39,7 @@ struct store {
     } prepared[STATEMENTS_MAX];
     // Built from the tables of fields and metrics.
     char *put[SUBJECT_COUNT], *delete_of_run[SUBJECT_COUNT], *delete_of_node[SUBJECT_COUNT];
-    char *put_sample, *get_samples;
+    char *refresh_job, *put_sample, *get_samples;
     int64_t series_deleted_until; // spares store_tidy the runs that it has already been through
 };
 

@@ -40,6 +40,10 @@ int store_add(struct store *store, const struct delivery *deliveries, size_t cou
 int store_tidy(struct store *store, int64_t now_ms, int64_t keep_series_ms, int64_t keep_jobs_ms,
                struct failure *failure);
 
+// How often each node of a running job should deliver, for all of them to make 500 a second at
+// most.
+int64_t store_delivery_ms(struct store *store);
+
 // Free pages within the file count too.
 enum room store_room(struct store *store);
 

@@ -47,7 +47,7 @@ static const char source_tables[] =
     "CREATE INDEX jobs_by_het_job ON jobs (het_job_id) WHERE het_job_id IS NOT NULL;\n"
     "CREATE INDEX jobs_by_end ON jobs (" END_OR_NEVER ");\n"
     "CREATE INDEX jobs_by_user ON jobs (uid, " END_OR_NEVER ");\n"
-    "CREATE INDEX jobs_open ON jobs (last_reading_time) WHERE state IN " OPEN_STATES ";\n";
+    "CREATE INDEX jobs_open ON jobs (state) WHERE state IN " OPEN_STATES ";\n";
 
 bool column_is_scaled(const struct field *field)
 {

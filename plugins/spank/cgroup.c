@@ -98,6 +98,13 @@ static void learn_huge_page_size(void)
     huge_page_bytes = MAX(kernel_file_number_or_0(text, ""), 2 * MIB);
 }
 
+// NULL if it is not read there.
+static const char *name_of(enum cgroup_file file, bool is_v2, enum cgroup_level level)
+{
+    const struct file_name *name = is_v2 ? &files[file].v2 : &files[file].v1;
+    return name->levels & level ? name->name : NULL;
+}
+
 void cgroup_open(struct cgroup *cgroup, const struct cgroup_tree *tree, enum cgroup_level level,
                  const char *branch)
 {
@@ -114,24 +121,27 @@ void cgroup_open(struct cgroup *cgroup, const struct cgroup_tree *tree, enum cgr
         if (dir >= 0 && fstat(dir, &status) == 0)
             cgroup->inodes[c] = status.st_ino;
         for (enum cgroup_file file = 0; file < FILE_COUNT; file++) {
-            const struct file_name *name = tree->is_v2 ? &files[file].v2 : &files[file].v1;
+            const char *name = name_of(file, tree->is_v2, level);
             if (files[file].controller == c)
-                cgroup->fds[file] = dir >= 0 && name->levels & level
-                                        ? openat(dir, name->name, O_RDONLY | O_CLOEXEC)
-                                        : -1;
+                cgroup->fds[file] = dir >= 0 && name ? openat(dir, name, O_RDONLY | O_CLOEXEC) : -1;
         }
-        if (dir >= 0)
-            close(dir);
+        cgroup->dir_fds[c] = dir;
+    }
+}
+
+static void close_all(int *fds, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        if (fds[i] >= 0)
+            close(fds[i]);
+        fds[i] = -1;
     }
 }
 
 void cgroup_close(struct cgroup *cgroup)
 {
-    for (enum cgroup_file file = 0; file < FILE_COUNT; file++) {
-        if (cgroup->fds[file] >= 0)
-            close(cgroup->fds[file]);
-        cgroup->fds[file] = -1;
-    }
+    close_all(cgroup->fds, FILE_COUNT);
+    close_all(cgroup->dir_fds, CONTROLLER_COUNT);
 }
 
 static uint64_t difference(uint64_t whole, uint64_t part)
@@ -219,29 +229,55 @@ static bool read_figure(const struct figure *figure, const char *text, uint64_t 
     return true;
 }
 
-struct cgroup_reading cgroup_read(const struct cgroup *cgroup)
+static struct cgroup_reading interpret(const struct texts *texts, bool is_v2,
+                                       enum cgroup_level level)
 {
-    const struct figure *figures = cgroup->is_v2 ? v2_figures : v1_figures;
-    size_t count = cgroup->is_v2 ? LENGTH(v2_figures) : LENGTH(v1_figures);
+    const struct figure *figures = is_v2 ? v2_figures : v1_figures;
+    size_t count = is_v2 ? LENGTH(v2_figures) : LENGTH(v1_figures);
     struct cgroup_reading reading = {0};
-    struct texts texts;
     uint64_t value;
 
-    for (enum cgroup_file file = 0; file < FILE_COUNT; file++)
-        kernel_file_reread(cgroup->fds[file], texts.of[file], TEXT_BYTES);
     for (const struct figure *figure = figures; figure < figures + count; figure++)
-        if (figure->levels & cgroup->level && read_figure(figure, texts.of[figure->file], &value))
+        if (figure->levels & level && read_figure(figure, texts->of[figure->file], &value))
             values_set(&reading.values[files[figure->file].controller], figure->metric, value);
 
-    reading.has_memory = (cgroup->is_v2 ? read_memory_v2 : read_memory_v1)(&texts, &reading.memory);
+    reading.has_memory = (is_v2 ? read_memory_v2 : read_memory_v1)(texts, &reading.memory);
     reading.memory.has_mark =
-        kernel_file_number(texts.of[FILE_MEMORY_MARK], "", &reading.memory.mark);
+        kernel_file_number(texts->of[FILE_MEMORY_MARK], "", &reading.memory.mark);
 
     // The kernel's count of faults includes the major ones, and its mapped files shared memory.
     uint64_t *of = reading.values[CONTROLLER_MEMORY].of;
     of[METRIC_MINOR_FAULTS] = difference(of[METRIC_MINOR_FAULTS], of[METRIC_MAJOR_FAULTS]);
     of[METRIC_MAPPED] = MIN(of[METRIC_MAPPED], reading.memory.cache);
     return reading;
+}
+
+struct cgroup_reading cgroup_read(const struct cgroup *cgroup)
+{
+    struct texts texts;
+
+    for (enum cgroup_file file = 0; file < FILE_COUNT; file++)
+        kernel_file_reread(cgroup->fds[file], texts.of[file], TEXT_BYTES);
+    return interpret(&texts, cgroup->is_v2, cgroup->level);
+}
+
+struct cgroup_reading cgroup_read_branch(const struct cgroup *job, struct kept_files *kept,
+                                         enum cgroup_level level, const char *branch)
+{
+    struct texts texts;
+
+    for (enum cgroup_file file = 0; file < FILE_COUNT; file++) {
+        const char *name = name_of(file, job->is_v2, level);
+        int dir_fd = job->dir_fds[files[file].controller];
+        char path[2 * CGROUP_BRANCH_BYTES];
+
+        texts.of[file][0] = '\0';
+        if (!name || dir_fd < 0)
+            continue;
+        stpcpy(stpcpy(stpcpy(path, branch), "/"), name);
+        kept_read(kept, dir_fd, name[0] == '/' ? name : path, texts.of[file], TEXT_BYTES);
+    }
+    return interpret(&texts, job->is_v2, level);
 }
 
 struct values cgroup_values(const struct cgroup_reading *reading, struct memory_watch *watch)

@@ -5,6 +5,7 @@
 #include <sched.h>
 
 #include "plugins/spank/cgroup_find.h"
+#include "plugins/spank/kept_files.h"
 
 enum cgroup_level { OF_JOB = 1, OF_STEP = 2, OF_TASK = 4 };
 
@@ -30,7 +31,7 @@ struct cgroup {
     bool is_v2;
     enum cgroup_level level;
     uint64_t inodes[CONTROLLER_COUNT]; // 0 if the cgroup is missing
-    int fds[FILE_COUNT];
+    int dir_fds[CONTROLLER_COUNT], fds[FILE_COUNT];
 };
 
 struct cgroup_reading {
@@ -46,6 +47,10 @@ void cgroup_close(struct cgroup *cgroup);
 
 // A cgroup that has been removed gives an empty reading.
 struct cgroup_reading cgroup_read(const struct cgroup *cgroup);
+
+// Reads a cgroup below the job's, without opening it for good.
+struct cgroup_reading cgroup_read_branch(const struct cgroup *job, struct kept_files *kept,
+                                         enum cgroup_level level, const char *branch);
 
 // All of a reading's values. The memory peak is worked out only if there is a watch.
 struct values cgroup_values(const struct cgroup_reading *reading, struct memory_watch *watch);

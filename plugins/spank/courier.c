@@ -187,8 +187,10 @@ struct errand *courier_dispatch(const struct step *step, const Request *request)
     return start(send_both, step, request, monotonic_ms() + DISPATCH_MS);
 }
 
-enum arrival courier_check(struct errand *dispatched)
+bool courier_is_back(struct errand *dispatched, const Reply **reply)
 {
     const struct parcel *parcel = errand_wait(dispatched, 0);
-    return !parcel ? ARRIVAL_PENDING : parcel->reply ? ARRIVAL_ACKNOWLEDGED : ARRIVAL_FAILED;
+
+    *reply = parcel ? parcel->reply : NULL;
+    return parcel != NULL;
 }

@@ -27,6 +27,5 @@ int courier_spool(const Request *request);
 // Does what courier_ask and courier_flush do, while the caller goes on. NULL if it cannot start.
 struct errand *courier_dispatch(const struct step *step, const Request *request);
 
-enum arrival { ARRIVAL_PENDING, ARRIVAL_FAILED, ARRIVAL_ACKNOWLEDGED };
-
-enum arrival courier_check(struct errand *dispatched);
+// If it is, `reply` is NULL after a failure, and otherwise lasts until the errand is released.
+bool courier_is_back(struct errand *dispatched, const Reply **reply);

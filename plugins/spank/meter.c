@@ -37,28 +37,27 @@ static int64_t now_in(const struct ledger *ledger)
     return ledger_time(ledger, monotonic_ms());
 }
 
-// These files are not kept open: hundreds of tasks would use up slurmstepd's descriptors.
-static struct values read_branch(const struct meter *meter, enum cgroup_level level,
-                                 const char *branch, struct memory_watch *watch)
+static struct values read_branch(struct meter *meter, enum cgroup_level level, const char *branch,
+                                 struct memory_watch *watch)
 {
-    struct cgroup cgroup;
-
-    cgroup_open(&cgroup, &meter->tree, level, branch);
-    struct cgroup_reading reading = cgroup_read(&cgroup);
-    cgroup_close(&cgroup);
+    struct cgroup_reading reading =
+        cgroup_read_branch(&meter->job_cgroup, &meter->kept, level, branch);
     return cgroup_values(&reading, watch);
 }
 
 // Returns the tasks' OOM kills, which on v1 only the victim's own cgroup counts.
-static uint64_t read_tasks(struct meter *meter)
+static uint64_t read_tasks(struct meter *meter, const struct values *of_step)
 {
+    bool is_whole_step = meter->tree.is_v2 && meter->step->task_count == 1;
     uint64_t oom_kills = 0;
 
     for (struct task_meter *task = meter->tasks; task < meter->tasks + meter->step->task_count;
          task++) {
         if (!task->has_cgroup)
             continue;
-        struct values reading = read_branch(meter, OF_TASK, task->branch.path, &task->memory);
+        struct values reading = is_whole_step
+                                    ? *of_step
+                                    : read_branch(meter, OF_TASK, task->branch.path, &task->memory);
         values_advance(&task->totals, &reading);
         oom_kills += task->totals.of[METRIC_OOM_KILLS];
     }
@@ -67,11 +66,11 @@ static uint64_t read_tasks(struct meter *meter)
 
 static void read_processes(struct meter *meter, struct reading *reading)
 {
-    const struct scan_request request = {meter->processes_dir, meter->step->id,
+    const struct scan_request request = {&meter->members, &meter->kept, meter->step->id,
                                          meter->file.ledger->shape.ranked, reading->now_ms};
 
     reading->scan.running_cpu = -1;
-    if (!*meter->processes_dir)
+    if (meter->members.dir_fd < 0)
         return;
     // By the exit hook Slurm's own I/O thread has ended, and would pass for a task.
     step_io_begin(&meter->io, reading->occasion != AT_EXIT);
@@ -112,9 +111,9 @@ static void read_step(struct meter *meter, struct reading *reading)
     struct values of_cgroup = cgroup_values(&cgroup, &meter->step_memory);
     values_join(&reading->values, &of_cgroup);
     if (reading->occasion == AT_TICK || reading->occasion == AT_END)
-        reading->values.of[METRIC_OOM_KILLS] += read_tasks(meter);
+        reading->values.of[METRIC_OOM_KILLS] += read_tasks(meter, &of_cgroup);
     read_frequency(meter, reading);
-    if (reading->occasion == AT_END && *meter->processes_dir) {
+    if (reading->occasion == AT_END && meter->members.dir_fd >= 0) {
         values_set(&reading->values, METRIC_VOLUNTARY_SWITCHES, (uint64_t)reading->waited.ru_nvcsw);
         values_set(&reading->values, METRIC_FORCED_SWITCHES, (uint64_t)reading->waited.ru_nivcsw);
     }
@@ -138,7 +137,7 @@ static void count_job(struct meter *meter, const struct reading *step)
             ledger_count_job(ledger, c, meter->job_cgroup.inodes[c], reading.values[c],
                              has_memory ? &reading.memory : NULL, now_ms);
     }
-    node_read_state("", &node);
+    node_read_state("", &meter->kept, &node);
     ledger_count(ledger, &node, ledger->job_read_ms ? ledger->job_read_ms : now_ms, now_ms);
     ledger->job_read_ms = now_ms;
 }
@@ -230,6 +229,7 @@ void meter_read(struct meter *meter, enum occasion occasion)
         ledger_file_unlock(&meter->file);
     }
     buffer_free(&reading.scan.processes);
+    kept_sweep(&meter->kept);
     if (occasion == AT_TICK)
         gpu_meter_tick(&meter->gpus);
 }

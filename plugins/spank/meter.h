@@ -4,6 +4,7 @@
 
 #include "plugins/spank/cgroup.h"
 #include "plugins/spank/gpu_meter.h"
+#include "plugins/spank/members.h"
 #include "plugins/spank/step.h"
 #include "plugins/spank/step_io.h"
 
@@ -25,7 +26,8 @@ struct meter {
     struct cgroup_tree tree;
     struct cgroup job_cgroup, step_cgroup;
     struct memory_watch step_memory;
-    char processes_dir[PATH_MAX]; // empty without a cgroup
+    struct members members;
+    struct kept_files kept;
     struct step_io io;
     struct values levels; // this step's share, as the ledger has it
     uint64_t kilohertz, clocked_cpu_us;

@@ -53,14 +53,15 @@ static void open_cgroups(struct meter *meter)
 {
     const struct step *step = meter->step;
     const struct cgroup_tree *tree = &meter->tree;
-    const char *job_dir =
-        tree->job_dirs[*tree->job_dirs[CONTROLLER_CPU] ? CONTROLLER_CPU : CONTROLLER_MEMORY];
 
     cgroup_open(&meter->job_cgroup, tree, OF_JOB, "");
     cgroup_open(&meter->step_cgroup, tree, OF_STEP, tree->step.path);
-    if (!meter->step_cgroup.inodes[CONTROLLER_CPU] && !meter->step_cgroup.inodes[CONTROLLER_MEMORY])
+    const int *dir_fds = meter->step_cgroup.dir_fds;
+    meter->members =
+        (struct members){dir_fds[dir_fds[CONTROLLER_CPU] >= 0 ? CONTROLLER_CPU : CONTROLLER_MEMORY],
+                         .is_v2 = tree->is_v2};
+    if (meter->members.dir_fd < 0)
         return;
-    snprintf(meter->processes_dir, sizeof meter->processes_dir, "%s/%s", job_dir, tree->step.path);
     for (struct task_meter *task = meter->tasks; task < meter->tasks + step->task_count; task++)
         task->has_cgroup = task->pid && cgroup_of_task("", task->pid, step->id, &task->branch);
 }
@@ -105,7 +106,7 @@ static void note_missing(const struct meter *meter, const char *problem)
     else if (!values_has(&ledger->totals, METRIC_MEMORY))
         ledger_note_not_measured(ledger, REASON_MAIN,
                                  "memory, as the job's cgroup has no memory controller");
-    if (*meter->processes_dir)
+    if (meter->members.dir_fd >= 0)
         note_missing_details(meter);
     else
         ledger->spoiled = UINT64_MAX; // the other steps' use would pass for the job's
@@ -174,6 +175,8 @@ void meter_stop(struct meter *meter)
 {
     if (meter->freezer_fd >= 0)
         close(meter->freezer_fd);
+    kept_close(&meter->kept);
+    buffer_free(&meter->members.files);
     cgroup_close(&meter->job_cgroup);
     cgroup_close(&meter->step_cgroup);
     ledger_file_close(&meter->file);

@@ -12,25 +12,26 @@
 #include "common/parse.h"
 #include "plugins/spank/kernel_file.h"
 
-static bool read_under(const char *root, const char *path, char *text, size_t size)
+static bool read_under(const char *root, struct kept_files *kept, const char *path, char *text,
+                       size_t size)
 {
     char full[PATH_MAX];
     snprintf(full, sizeof full, "%s%s", root, path);
-    return kernel_file_read(AT_FDCWD, full, text, size);
+    return kept_read(kept, AT_FDCWD, full, text, size);
 }
 
-void node_read_state(const char *root, struct values *values)
+void node_read_state(const char *root, struct kept_files *kept, struct values *values)
 {
     char text[256]; // MemAvailable is on the third line
     const char *cursor = text;
     uint32_t whole, hundredths;
     uint64_t available;
 
-    read_under(root, "/proc/loadavg", text, sizeof text);
+    read_under(root, kept, "/proc/loadavg", text, sizeof text);
     if (scan_uint32(&cursor, &whole) == 0 && *cursor++ == '.' &&
         scan_uint32(&cursor, &hundredths) == 0)
         values_set(values, METRIC_NODE_LOAD, whole * UINT64_C(1000) + hundredths * UINT64_C(10));
-    read_under(root, "/proc/meminfo", text, sizeof text);
+    read_under(root, kept, "/proc/meminfo", text, sizeof text);
     if (kernel_file_number(text, "MemAvailable", &available))
         values_set(values, METRIC_NODE_FREE, available * KIB);
 }
@@ -70,7 +71,7 @@ uint64_t node_cpu_kilohertz(const char *root, uint32_t cpu)
     char path[80], text[32];
 
     snprintf(path, sizeof path, "/sys/devices/system/cpu/cpu%u/cpufreq/scaling_cur_freq", cpu);
-    read_under(root, path, text, sizeof text);
+    read_under(root, NULL, path, text, sizeof text);
     return kernel_file_number_or_0(text, "");
 }
 
@@ -79,7 +80,7 @@ uint32_t node_threads_per_core(const char *root)
     char text[128];
     cpu_set_t siblings;
 
-    read_under(root, "/sys/devices/system/cpu/cpu0/topology/thread_siblings_list", text,
+    read_under(root, NULL, "/sys/devices/system/cpu/cpu0/topology/thread_siblings_list", text,
                sizeof text);
     uint32_t threads = cpu_list_parse(text, &siblings);
     return MAX(threads, 1);

@@ -3,9 +3,10 @@
 #pragma once
 
 #include "common/model/ledger.h"
+#include "plugins/spank/kept_files.h"
 
 // Sets the node's load and free memory.
-void node_read_state(const char *root, struct values *values);
+void node_read_state(const char *root, struct kept_files *kept, struct values *values);
 
 // How long each of these CPUs, in ascending order, has been busy since boot.
 bool node_read_cores(const char *root, const struct ledger_core *cores, uint32_t count,

@@ -6,15 +6,12 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <time.h>
 #include <unistd.h>
 
 #include "common/cpu_list.h"
 #include "common/parse.h"
 #include "plugins/spank/kernel_file.h"
-
-#define CGROUP_DEPTH_MAX 6
 
 // Numbered as in proc(5).
 enum stat_field {
@@ -27,11 +24,6 @@ enum stat_field {
     STAT_VIRTUAL_BYTES,
     STAT_RESIDENT_PAGES,
     STAT_CPU = 39,
-};
-
-struct pids {
-    pid_t list[SCAN_MAX];
-    size_t count, beyond;
 };
 
 bool process_parse(const char *stat, struct process *process, pid_t *parent, int32_t *cpu)
@@ -60,56 +52,6 @@ bool process_parse(const char *stat, struct process *process, pid_t *parent, int
     *parent = (pid_t)numbers[STAT_PARENT];
     *cpu = (int32_t)numbers[STAT_CPU];
     return true;
-}
-
-static bool list_members(int dir_fd, struct pids *pids)
-{
-    int fd = openat(dir_fd, "cgroup.procs", O_RDONLY | O_CLOEXEC);
-    FILE *members = fd < 0 ? NULL : fdopen(fd, "r");
-    pid_t stepd = getpid();
-    char line[32];
-
-    while (members && fgets(line, sizeof line, members)) {
-        pid_t pid = (pid_t)strtol(line, NULL, 10);
-        if (pid <= 0 || pid == stepd)
-            continue;
-        if (pids->count < SCAN_MAX)
-            pids->list[pids->count++] = pid;
-        else
-            pids->beyond++;
-    }
-    if (members)
-        fclose(members);
-    else if (fd >= 0)
-        close(fd);
-    return members != NULL;
-}
-
-// NOLINTNEXTLINE(misc-no-recursion): bounded by CGROUP_DEPTH_MAX
-static bool list_tree(int parent_fd, const char *path, int depth, struct pids *pids)
-{
-    int fd = openat(parent_fd, path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    struct stat status;
-    const struct dirent *entry;
-
-    if (fd < 0)
-        return false;
-    bool listed = list_members(fd, pids);
-    bool has_children = depth < CGROUP_DEPTH_MAX && fstat(fd, &status) == 0 && status.st_nlink > 2;
-    DIR *listing = has_children ? fdopendir(fd) : NULL;
-    while (listing && (entry = readdir(listing)))
-        if (entry->d_type == DT_DIR && entry->d_name[0] != '.')
-            list_tree(fd, entry->d_name, depth + 1, pids);
-    if (listing)
-        closedir(listing);
-    else
-        close(fd);
-    return listed;
-}
-
-static int compare_pids(const void *left, const void *right)
-{
-    return COMPARE(*(const pid_t *)left, *(const pid_t *)right);
 }
 
 // A runtime that pins each thread leaves the first with one CPU, which says nothing of the others.
@@ -179,7 +121,7 @@ static void read_processes(struct scan *scan, const struct scan_request *request
 
         snprintf(path, sizeof path, "/proc/%d/stat", process.pid);
         if ((i > 0 && process.pid == pids->list[i - 1]) ||
-            !kernel_file_read(AT_FDCWD, path, stat, sizeof stat) ||
+            !kept_read(request->kept, AT_FDCWD, path, stat, sizeof stat) ||
             !process_parse(stat, &process, &parent, &cpu))
             continue;
         // Until 24.11 the extern step keeps a "sleep" of Slurm's own.
@@ -187,9 +129,7 @@ static void read_processes(struct scan *scan, const struct scan_request *request
             continue;
         process.start_ms = boot_ms + (int64_t)kernel_ticks_to_ms(process.birth);
         add_process(scan, &process, cpu);
-        step_io_add(io, process.pid,
-                    parent != stepd &&
-                        !bsearch(&parent, pids->list, pids->count, sizeof parent, compare_pids));
+        step_io_add(io, request->kept, process.pid, parent != stepd && !pids_has(pids, parent));
     }
 }
 
@@ -198,10 +138,8 @@ int processes_scan(struct scan *scan, const struct scan_request *request, struct
     struct pids pids;
 
     *scan = (struct scan){.running_cpu = -1};
-    pids.count = pids.beyond = 0;
-    if (!list_tree(AT_FDCWD, request->cgroup_dir, 0, &pids))
+    if (!members_list(request->members, request->kept, &pids))
         return -1;
-    qsort(pids.list, pids.count, sizeof *pids.list, compare_pids);
 
     scan->is_partial = pids.beyond > 0;
     values_set(&scan->levels, METRIC_PROCESSES, pids.beyond);

@@ -4,22 +4,21 @@
 
 #include "common/buffer.h"
 #include "common/model/ledger.h"
+#include "plugins/spank/members.h"
 #include "plugins/spank/step_io.h"
-
-// Bounds the memory and time of a scan. The cgroups' totals do not depend on it.
-#define SCAN_MAX 4096
 
 struct scan {
     struct buffer processes; // of struct process, in order of pid
     size_t count;
-    bool is_partial;      // there were more than SCAN_MAX
+    bool is_partial;      // there were more than MEMBERS_MAX
     bool all_stopped;     // as by SIGSTOP; false if there are none
     int32_t running_cpu;  // where one of them is running, or -1
     struct values levels; // processes, threads and virtual size
 };
 
 struct scan_request {
-    const char *cgroup_dir; // the step's; those below it count too
+    struct members *members;
+    struct kept_files *kept;
     uint32_t step_id;
     uint32_t ranked; // the allowed CPUs are looked up only for those that a ledger may keep
     int64_t now_ms;  // on the ledger's clock

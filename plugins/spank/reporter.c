@@ -7,7 +7,6 @@
 #include "common/report/block.h"
 #include "plugins/spank/log.h"
 
-#define DELIVERY_MS (30 * SECOND_MS)
 #define ASK_AGAIN_MS 100
 #define ASK_AGAIN_MARGIN_MS 500
 
@@ -49,24 +48,26 @@ static Request *copy_ledger(struct reporter *reporter, struct arena *arena)
     return request->reports[0] ? request : NULL;
 }
 
-static void acknowledge(const struct reporter *reporter, uint64_t revision)
+static void acknowledge(const struct reporter *reporter, uint64_t revision, const Reply *reply)
 {
     const struct ledger_file *file = &reporter->meter->file;
 
     if (ledger_file_lock(file)) {
         file->ledger->acknowledged_revision = MAX(file->ledger->acknowledged_revision, revision);
+        file->ledger->delivery_ms = MIN(reply->delivery_ms, DELIVERY_MAX_MS);
         ledger_file_unlock(file);
     }
 }
 
 static void check_dispatched(struct reporter *reporter)
 {
-    enum arrival arrival = courier_check(reporter->dispatched);
+    const Reply *reply;
 
-    if (arrival == ARRIVAL_ACKNOWLEDGED)
-        acknowledge(reporter, reporter->dispatched_revision);
-    if (arrival != ARRIVAL_PENDING)
-        reporter_stop(reporter);
+    if (!courier_is_back(reporter->dispatched, &reply))
+        return;
+    if (reply)
+        acknowledge(reporter, reporter->dispatched_revision, reply);
+    reporter_stop(reporter);
 }
 
 // Of all the job's steps on the node, the one that gets here first makes the delivery.
@@ -75,7 +76,7 @@ static bool take_turn(const struct reporter *reporter, int64_t *next_ms)
     const struct ledger_file *file = &reporter->meter->file;
     int64_t now_ms = monotonic_ms();
 
-    *next_ms = now_ms + DELIVERY_MS;
+    *next_ms = now_ms + DELIVERY_MIN_MS;
     if (!ledger_file_lock(file))
         return false;
     struct ledger *ledger = file->ledger;
@@ -84,7 +85,8 @@ static bool take_turn(const struct reporter *reporter, int64_t *next_ms)
     if (wait_ms > 0)
         *next_ms = now_ms + wait_ms;
     else
-        ledger->delivery_due_ms = ledger_time(ledger, *next_ms);
+        ledger->delivery_due_ms =
+            ledger_time(ledger, now_ms + MAX(ledger->delivery_ms, DELIVERY_MIN_MS));
     ledger_file_unlock(file);
     return wait_ms <= 0 && has_news;
 }
@@ -123,7 +125,7 @@ static const Reply *deliver(struct reporter *reporter, const Request *request, i
     const Reply *reply = courier_ask(reporter->step, request, deadline, arena, &failure);
 
     if (reply) {
-        acknowledge(reporter, request->reports[0]->revision);
+        acknowledge(reporter, request->reports[0]->revision, reply);
         return reply;
     }
     failure_describe(&failure, "readings will be sent later: %s", failure.text);

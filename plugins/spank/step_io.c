@@ -25,10 +25,10 @@ static const struct {
     {"cancelled_write_bytes", METRIC_STORAGE_DISCARDED},
 };
 
-static bool read_io(int dir_fd, const char *path, struct io *io)
+static bool read_io(struct kept_files *kept, int dir_fd, const char *path, struct io *io)
 {
     char text[512];
-    bool is_read = kernel_file_read(dir_fd, path, text, sizeof text);
+    bool is_read = kept_read(kept, dir_fd, path, text, sizeof text);
 
     for (size_t i = 0; i < IO_COUNTERS; i++)
         io->of[i] = kernel_file_number_or_0(text, counters[i].key);
@@ -52,13 +52,13 @@ static bool read_inherited(struct io *inherited)
 {
     DIR *threads = opendir("/proc/self/task");
     const struct dirent *entry;
-    bool is_read = threads && read_io(AT_FDCWD, "/proc/self/io", inherited);
+    bool is_read = threads && read_io(NULL, AT_FDCWD, "/proc/self/io", inherited);
 
     while (is_read && (entry = readdir(threads))) {
         char path[NAME_MAX + sizeof "/io"];
         struct io own;
         snprintf(path, sizeof path, "%s/io", entry->d_name);
-        if (entry->d_name[0] != '.' && read_io(dirfd(threads), path, &own))
+        if (entry->d_name[0] != '.' && read_io(NULL, dirfd(threads), path, &own))
             subtract(inherited, &own);
     }
     if (threads)
@@ -93,14 +93,14 @@ void step_io_begin(struct step_io *io, bool tasks_may_have_ended)
     io->children_faults = (uint64_t)children.ru_minflt;
 }
 
-void step_io_add(struct step_io *io, pid_t pid, bool is_orphan)
+void step_io_add(struct step_io *io, struct kept_files *kept, pid_t pid, bool is_orphan)
 {
     char path[32];
     struct io counts;
     size_t i = 0;
 
     snprintf(path, sizeof path, "/proc/%d/io", pid);
-    if (!read_io(AT_FDCWD, path, &counts))
+    if (!read_io(kept, AT_FDCWD, path, &counts))
         return;
     add(&io->living, &counts);
     while (is_orphan && i < io->orphan_count && io->orphans[i].pid != pid)

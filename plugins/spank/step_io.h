@@ -7,6 +7,7 @@
 #include <sys/types.h>
 
 #include "common/model/metrics.h"
+#include "plugins/spank/kept_files.h"
 
 #define IO_COUNTERS 5
 #define IO_ORPHANS_MAX 256
@@ -38,7 +39,7 @@ struct step_io {
 void step_io_begin(struct step_io *io, bool tasks_may_have_ended);
 
 // An orphan's parent is outside the step, so no one in it will inherit its counts.
-void step_io_add(struct step_io *io, pid_t pid, bool is_orphan);
+void step_io_add(struct step_io *io, struct kept_files *kept, pid_t pid, bool is_orphan);
 
 // Sets the cumulative I/O metrics, if the kernel counts them.
 void step_io_end(struct step_io *io, struct values *values);

@@ -17,7 +17,6 @@ from common import CACHE, NATIVE, QUERY, TOOLS, duration, row, scratch_dir, shel
 
 STORE = NATIVE / "var/lib/jobeff/jobeff.db"
 COLLECTOR = NATIVE / "libexec/jobeff/jobeff-collector"
-FLAT_OUT_ROUNDS_SECONDS = 60
 MUNGE_OPT_SOCKET = 8
 
 
@@ -95,10 +94,13 @@ def report(idle: dict, catching_up: dict, steady: dict, flat_out: dict, peak_mib
     is_whole = [float(number) for number in stored] == [flat_out["jobs_ended"], flat_out["seconds_read"]]
     keeps_up = steady["seconds"] < 92 and steady["failures"] == 0
     row("Collector at 10,000 nodes: share of one CPU", f"{steady['cpu']:.0%}", target="keeps up", is_met=keeps_up)
+    row("The time between a job's deliveries that it asks for", duration(steady["delivery_ms"] / 1000))
     row("Its longest delivery", duration(steady["longest_wait_ms"] / 1000))
     row("Its writes to disk", f"{steady['written'] / 2**20:.0f} MiB/s")
     row("Its peak memory, in any phase", f"{peak_mib:.0f} MiB", target="200 MiB", is_met=peak_mib < 200)
-    row("The most that it holds", f"{10000 * FLAT_OUT_ROUNDS_SECONDS / flat_out['seconds']:,.0f} nodes")
+    row("The most that it holds", f"{flat_out['deliveries'] / flat_out['seconds']:,.0f} deliveries/s",
+        f"{steady['deliveries'] / steady['seconds']:,.0f}/s at 10,000 nodes",
+        f"{flat_out['deliveries'] / flat_out['seconds'] / steady['deliveries'] * steady['seconds']:.1f}x")
     for what, key in (("median", "munge"), ("99th percentile", "munge_99")):
         row(f"MUNGE's latency at 10,000 nodes, against none: {what}", duration(steady[key]), duration(idle[key]), f"{steady[key] / idle[key]:.2f}x")
     row("Catching up after 10 minutes", duration(catching_up["seconds"]), result="nothing lost" if is_whole else f"stored {stored} of {flat_out}",

@@ -3,8 +3,8 @@
 // it.
 //   load STORE SLURM_CONF
 //
-// Jobs come in cohorts that began together and share one simulated ledger. In each round every job
-// delivers once, and the oldest cohort ends and makes way for a new one.
+// Jobs come in cohorts that began together and share one simulated ledger. In each round the oldest
+// cohort ends and makes way for a new one, and those whose turn it is deliver.
 #include <err.h>
 #include <stdatomic.h>
 #include <stdio.h>
@@ -27,10 +27,9 @@
 #define JOBS_ON_A_NODE 4
 #define CPUS 16
 
-#define ROUND_MS (30 * SECOND_MS)
+#define ROUND_MS DELIVERY_MIN_MS
 #define OUTAGE_ROUNDS 20
 #define STEADY_ROUNDS 3
-#define FLAT_OUT_ROUNDS 2
 #define SENDERS 200
 #define SEND_MS (20 * SECOND_MS)
 #define ON_TIME_MS (2 * SECOND_MS)
@@ -39,7 +38,7 @@
 static struct cohort {
     struct simulated_node node;
     uint32_t first_job;
-    const Report *report; // this round's
+    const Report *report; // this round's, or NULL
     double seconds;       // that its reports have covered
 } cohorts[COHORTS];
 
@@ -50,8 +49,8 @@ static struct {
     int64_t now_ms, due_ms, round_ms;
     uint32_t next_job, jobs_ended;
     double seconds_ended;
-    atomic_uint next_sender, failures;
-    atomic_llong longest_wait_ms;
+    atomic_uint next_sender, failures, deliveries;
+    atomic_llong longest_wait_ms, delivery_ms;
 } load = {.next_job = 1};
 
 static struct identity identity_of(uint32_t place)
@@ -83,16 +82,22 @@ static void append_reports(struct buffer *encoded, Report **reports, size_t coun
 static void send_off(struct buffer *encoded)
 {
     struct failure failure;
+    struct arena arena = {0};
+    const Reply *reply;
     int64_t start_ms = monotonic_ms();
 
-    while (encoded->size > 0 &&
-           client_deliver(&(struct client){&load.settings.collector, &load.nodes,
-                                           .deadline = monotonic_ms() + SEND_MS},
-                          encoded, &failure) < 0) {
+    if (encoded->size == 0)
+        return;
+    while (!(reply = client_ask(&(struct client){&load.settings.collector, &load.nodes,
+                                                 .deadline = monotonic_ms() + SEND_MS},
+                                &arena, encoded, &failure))) {
         if (load.failures++ == 0)
             warnx("%s", failure.text);
         pause_before(INT64_MAX, SECOND_MS);
     }
+    load.deliveries++;
+    load.delivery_ms = reply->delivery_ms;
+    arena_free(&arena);
     long long waited_ms = monotonic_ms() - start_ms, longest_ms = load.longest_wait_ms;
     while (waited_ms > longest_ms &&
            !atomic_compare_exchange_weak(&load.longest_wait_ms, &longest_ms, waited_ms))
@@ -147,13 +152,16 @@ static void *send_share(void *unused)
     // The nodes are other machines, and should not take this one's CPU from the controller.
     setpriority(PRIO_PROCESS, (id_t)syscall(SYS_gettid), 10);
     for (uint32_t place; (place = load.next_sender++) < JOBS;) {
+        if (!cohorts[place % COHORTS].report)
+            continue;
         pause_before(INT64_MAX, ms_until(load.due_ms + load.round_ms * place / JOBS));
         deliver(place);
     }
     return unused;
 }
 
-static void advance(struct arena *arena, bool is_heard)
+// A job is heard at its start, at its end, and once in `rounds`; if that is 0, only at its end.
+static void advance(struct arena *arena, int64_t rounds)
 {
     load.now_ms += ROUND_MS;
     for (struct cohort *cohort = cohorts; cohort < cohorts + COHORTS; cohort++) {
@@ -162,7 +170,9 @@ static void advance(struct arena *arena, bool is_heard)
             begin_cohort(cohort, load.now_ms - ROUND_MS);
         }
         node_run_until(&cohort->node, load.now_ms);
-        if (!is_heard && !cohort->node.has_ended)
+        int64_t age = (load.now_ms - cohort->node.workload.start_ms) / ROUND_MS - 1;
+        cohort->report = NULL;
+        if ((rounds == 0 || age % rounds != 0) && !cohort->node.has_ended)
             continue;
         cohort->report = node_report(arena, &cohort->node);
         cohort->seconds = cohort->node.has_ended ? 0 : (double)cohort->report->end_ms / 1000;
@@ -173,12 +183,12 @@ static void advance(struct arena *arena, bool is_heard)
 }
 
 // Returns how late it ended.
-static int64_t run_round(int64_t round_ms)
+static int64_t run_round(int64_t round_ms, int64_t delivery_ms)
 {
     struct arena arena = {0};
     pthread_t senders[SENDERS];
 
-    advance(&arena, true);
+    advance(&arena, delivery_ms / ROUND_MS);
     load.round_ms = round_ms;
     load.next_sender = 0;
     for (size_t i = 0; i < SENDERS; i++)
@@ -220,7 +230,7 @@ static void suffer_outage(void)
 {
     for (int round = 0; round < OUTAGE_ROUNDS; round++) {
         struct arena arena = {0};
-        advance(&arena, false);
+        advance(&arena, 0);
         for (uint32_t place = 0; place < JOBS; place++)
             if (cohorts[place % COHORTS].node.has_ended)
                 end_job(&arena, place);
@@ -236,9 +246,11 @@ static void end_phase(void)
     for (size_t i = 0; i < COHORTS; i++)
         seconds += COHORT_JOBS * cohorts[i].seconds;
     printf("{\"failures\": %u, \"longest_wait_ms\": %lld, \"jobs_ended\": %u, \"seconds_read\": "
-           "%.0f}\n",
+           "%.0f, "
+           "\"deliveries\": %u, \"delivery_ms\": %lld}\n",
            atomic_exchange(&load.failures, 0), atomic_exchange(&load.longest_wait_ms, 0),
-           load.jobs_ended, seconds);
+           load.jobs_ended, seconds, atomic_exchange(&load.deliveries, 0),
+           (long long)load.delivery_ms);
     fflush(stdout);
     if (getchar() == EOF)
         exit(0);
@@ -255,19 +267,19 @@ int main(int argc, char **argv)
         errx(1, "%s", failure.text);
     alarm(GIVE_UP_SECONDS);
     settings_default(&load.settings);
-    snprintf(load.settings.collector.host, sizeof load.settings.collector.host, "127.0.0.1");
+    settings_set(&load.settings, "collector", "127.0.0.1", &failure);
     load.now_ms = wall_ms() - OUTAGE_ROUNDS * ROUND_MS;
     store_history(argv[1]);
     suffer_outage();
     end_phase();
-    while (run_round(ROUND_MS) > ON_TIME_MS)
-        continue;
+    // After the outage all come within one round, the worst that can happen.
+    for (int64_t delivery_ms = ROUND_MS; run_round(ROUND_MS, delivery_ms) > ON_TIME_MS;)
+        delivery_ms = load.delivery_ms;
     end_phase();
     for (int round = 0; round < STEADY_ROUNDS; round++)
-        run_round(ROUND_MS);
+        run_round(ROUND_MS, load.delivery_ms);
     end_phase();
-    for (int round = 0; round < FLAT_OUT_ROUNDS; round++)
-        run_round(0);
+    run_round(0, ROUND_MS);
     end_phase();
     return 0;
 }

@@ -23,8 +23,9 @@ PARTS = {
 chosen = sys.argv[1:] or list(PARTS)
 if not set(chosen) <= set(PARTS):
     sys.exit("the parts are: " + " ".join(PARTS))
+has_kvm = os.path.exists("/dev/kvm") and shell("grep -cwE 'vmx|svm' /proc/cpuinfo || true").strip() != "0"
 model = shell("sed -n 's/^model name.*: //p' /proc/cpuinfo").splitlines()[0]
-print(f"{time.strftime('%F')}: {os.cpu_count()} CPUs, {model}, {'with' if os.path.exists('/dev/kvm') else 'no'} /dev/kvm\n")
+print(f"{time.strftime('%F')}: {os.cpu_count()} CPUs, {model}, {'with' if has_kvm else 'without'} KVM\n")
 print("| What | jobeff | Baseline | Result | Target |\n|---|--:|--:|--:|---|")
 for part in chosen:
     PARTS[part]()

@@ -85,7 +85,7 @@ void fuzz_proc(const char *text, size_t size)
     process_parse(text, &process, &parent, &cpu);
     for (size_t i = 0; i < LENGTH(paths); i++)
         write_bytes(paths[i], text, size);
-    node_read_state(".", &values);
+    node_read_state(".", NULL, &values);
     node_read_cores(".", cores, LENGTH(cores), busy_ms);
     node_cpu_kilohertz(".", 0);
     assert_in_range(node_threads_per_core("."), 1, CPU_SETSIZE);

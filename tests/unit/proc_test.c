@@ -5,6 +5,9 @@
 #include <unistd.h>
 
 #include "common/cpu_list.h"
+#include <fcntl.h>
+#include <unistd.h>
+
 #include "plugins/spank/node_stats.h"
 #include "plugins/spank/processes.h"
 
@@ -49,7 +52,7 @@ TEST(the_nodes_state_and_frequency_are_read)
     write_file("proc/loadavg", "12.05 3.00 1.00 2/300 99\n");
     write_file("proc/meminfo", "MemTotal: 9 kB\nMemFree:    1 kB\nMemAvailable:   2048 kB\n");
     write_file("sys/devices/system/cpu/cpu3/cpufreq/scaling_cur_freq", "2400000\n");
-    node_read_state(".", &values);
+    node_read_state(".", NULL, &values);
     assert_near(values_shown(&values, METRIC_NODE_LOAD), 12.05, 1e-9);
     assert_int_equal(values.of[METRIC_NODE_FREE], 2 * MIB);
     assert_int_equal(node_cpu_kilohertz(".", 3), 2400000);
@@ -70,6 +73,55 @@ TEST(a_cores_busy_time_leaves_out_idle_and_waiting)
     assert_false(node_read_cores(".", cores, 3, busy_ms)); // one is offline
 }
 
+TEST(a_steps_members_are_found_as_its_cgroups_come_and_go)
+{
+    static struct pids pids;
+    struct kept_files kept = {0};
+    char many[8 * MEMBERS_MAX] = "", *end = many;
+
+    write_file("step/cgroup.stat", "nr_descendants 1\n");
+    write_file("step/cgroup.procs", arena_printf(&scratch, "%d\n", getpid()));
+    write_file("step/a/cgroup.procs", "5000009\n5000007\n");
+    struct members members = {open("step", O_PATH | O_CLOEXEC), .is_v2 = true};
+    assert_true(members_list(&members, &kept, &pids));
+    assert_true(pids.count == 2 && pids.list[0] == 5000007 && pids_has(&pids, 5000009));
+
+    for (int pid = 0; pid < MEMBERS_MAX - 1; pid++)
+        end += sprintf(end, "%d\n", 6000000 + pid);
+    write_file("step/a/b/cgroup.procs", many);
+    write_file("step/cgroup.stat", "nr_descendants 2\n");
+    assert_true(members_list(&members, &kept, &pids));
+    assert_true(pids.count == MEMBERS_MAX && pids.beyond == 1 && pids_has(&pids, 6000512));
+    kept_close(&kept);
+    buffer_free(&members.files);
+    close(members.dir_fd);
+}
+
+TEST(only_a_few_files_are_kept_open_and_only_while_they_are_read)
+{
+    struct kept_files kept = {0};
+    char text[8];
+
+    for (int i = 0; i < 2 * KEPT_FILES_MAX; i++) {
+        const char *name = arena_printf(&scratch, "%d", i);
+        write_file(name, name);
+        assert_true(kept_read(&kept, AT_FDCWD, name, text, sizeof text));
+        assert_string_equal(text, name);
+    }
+    assert_int_equal(kept.count, KEPT_FILES_MAX);
+    kept_sweep(&kept);
+    write_file("7", "new");
+    assert_true(kept_read(&kept, AT_FDCWD, "7", text, sizeof text));
+    assert_string_equal(text, "new");
+    kept_sweep(&kept);
+    assert_int_equal(kept.count, 1);
+    int fd = kept.list[0].fd;
+    kept_close(&kept);
+    assert_int_equal(fcntl(fd, F_GETFD), -1);
+}
+
 RUN_TESTS(CASE(a_process_name_cannot_shift_the_fields), CASE(cpu_lists_are_read_and_written),
           CASE(the_nodes_state_and_frequency_are_read),
-          CASE(a_cores_busy_time_leaves_out_idle_and_waiting))
+          CASE(a_cores_busy_time_leaves_out_idle_and_waiting),
+          CASE(a_steps_members_are_found_as_its_cgroups_come_and_go),
+          CASE(only_a_few_files_are_kept_open_and_only_while_they_are_read))

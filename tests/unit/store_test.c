@@ -8,7 +8,7 @@
 #include <unistd.h>
 
 #include "common/buffer.h"
-#include "common/store/store.h"
+#include "common/store/sql.h"
 
 static struct failure failure;
 
@@ -381,6 +381,29 @@ TEST(a_newer_or_foreign_file_is_refused_untouched)
     assert_string_equal(select_text("SELECT name FROM sqlite_master"), "mine;");
 }
 
+TEST(nodes_are_asked_to_deliver_less_often_once_there_are_many)
+{
+    struct store *store = store_open("db", STORE_WRITE, &failure);
+    const struct {
+        int ledgers;
+        int64_t seconds;
+    } cases[] = {{0, 30}, {15000, 30}, {40020, 90}, {200000, 300}};
+
+    sql_script(store, "INSERT INTO jobs (run, state) VALUES (1, 'RUNNING'), (2, 'COMPLETED');"
+                      "INSERT INTO reports VALUES (NULL, 2, 'n', 2, 0, 0, 0, 0, 0, '')");
+    for (size_t i = 0; i < LENGTH(cases); i++) {
+        sql_script(
+            store,
+            arena_printf(
+                &scratch,
+                "WITH n(i) AS (SELECT 0 UNION ALL SELECT i + 1 FROM n LIMIT %d)"
+                " INSERT OR IGNORE INTO reports SELECT NULL, 1, 'n', 1, 0, i, 0, 0, 0, '' FROM n",
+                cases[i].ledgers));
+        assert_int_equal(store_delivery_ms(store), cases[i].seconds * SECOND_MS);
+    }
+    store_close(store);
+}
+
 RUN_TESTS(CASE(any_order_and_repetition_gives_the_same_rows),
           CASE(a_series_arrives_in_parts_and_stays_bounded),
           CASE(details_arrive_in_parts_and_reach_their_tables_at_the_end),
@@ -393,4 +416,5 @@ RUN_TESTS(CASE(any_order_and_repetition_gives_the_same_rows),
           CASE(a_stored_message_that_cannot_be_decoded_stops_neither_answers_nor_tidying),
           CASE(damage_that_a_reader_finds_stops_the_writer_for_good),
           CASE(a_copy_is_read_from_a_folder_that_cannot_be_written),
-          CASE(a_newer_or_foreign_file_is_refused_untouched))
+          CASE(a_newer_or_foreign_file_is_refused_untouched),
+          CASE(nodes_are_asked_to_deliver_less_often_once_there_are_many))

@@ -67,6 +67,9 @@ int writer_start(const struct collector *collector, struct failure *failure);
 // failed.
 int writer_deliver(struct delivery delivery, struct failure *failure);
 
+// What store_delivery_ms said within the last minute.
+int64_t writer_delivery_ms(void);
+
 // Closes the store, which leaves it whole in its one file.
 void writer_stop(void);
 

@@ -143,6 +143,8 @@ static int carry_out(const struct collector *collector, const Frame *frame, stru
     }
     if (deliver(collector, answer->asker, delivery, failure) < 0)
         return -1;
+    if (delivery.request->n_reports > 0)
+        SET_FIELD(closing, delivery_ms, writer_delivery_ms());
     const Query *query = delivery.request->query;
     return query ? answer_query(collector, query, arena, answer, failure) : 0;
 }

@@ -28,6 +28,7 @@ static struct {
     pthread_mutex_t mutex;
     pthread_cond_t work_arrived, work_done;
     struct ticket *first, **end;
+    _Atomic int64_t delivery_ms;
     _Atomic bool stopping;
     bool stopped;
 } writer = {
@@ -133,6 +134,8 @@ static int64_t tidy(void)
     if (status == 0)
         status = store_tidy(writer.store, wall_ms(), writer.settings->keep_series_ms,
                             writer.settings->keep_jobs_ms, &failure);
+    if (status == 0)
+        writer.delivery_ms = store_delivery_ms(writer.store);
     if (status < 0) {
         log_message("cannot tidy: %s", failure.text);
         close_store();
@@ -169,6 +172,8 @@ int writer_start(const struct collector *collector, struct failure *failure)
     // The collector runs even so: it tries again with each delivery, and tells callers why not.
     if (open_store(failure) < 0)
         log_message("cannot open the %s", failure->text);
+    else
+        writer.delivery_ms = store_delivery_ms(writer.store);
     monotonic_cond_init(&writer.work_arrived);
     return thread_start(write_until_stopped, NULL) < 0 ? FAIL(failure, "cannot start a thread: %m")
                                                        : 0;
@@ -205,6 +210,11 @@ int writer_deliver(struct delivery delivery, struct failure *failure)
     pthread_mutex_unlock(&writer.mutex);
     arena_free(&names);
     return ticket.status;
+}
+
+int64_t writer_delivery_ms(void)
+{
+    return writer.delivery_ms;
 }
 
 void writer_stop(void)
