@@ -65,6 +65,7 @@ libcommon_la_SOURCES = \
 	common/model/memory.c common/model/memory.h \
 	common/model/metrics.c common/model/metrics.h \
 	common/model/node_list.c common/model/node_list.h \
+	common/model/numbers.h \
 	common/model/runs.c common/model/runs.h \
 	common/model/series.c common/model/series.h \
 	common/model/sound.c common/model/sound.h \
@@ -172,6 +173,7 @@ jobeff_collector_LDADD = libstore.la libcommon.la
 
 # All but main, for the tests.
 libquery_la_SOURCES = \
+	query/backlog.c query/backlog.h \
 	query/check/check.c query/check/check.h \
 	query/check/link.c \
 	query/check/plugins.c \
@@ -181,7 +183,6 @@ libquery_la_SOURCES = \
 	query/csv.c query/csv.h \
 	query/dates.c query/dates.h \
 	query/filters.c query/filters.h \
-	query/flush.c \
 	query/found.c query/found.h \
 	query/job/chart.c query/job/chart.h \
 	query/job/counters.c \
@@ -216,6 +217,7 @@ libquery_la_SOURCES = \
 	query/table.c query/table.h \
 	query/terminal.c query/terminal.h \
 	query/view_compare.c \
+	query/view_flush.c \
 	query/view_job.c \
 	query/view_list.c \
 	query/view_prometheus.c \

@@ -24,3 +24,8 @@
 
 // Gives -1, 0 or 1, as qsort wants.
 #define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
+
+static inline uint64_t less_or_0(uint64_t whole, uint64_t part)
+{
+    return whole - MIN(whole, part);
+}

@@ -12,7 +12,6 @@
 #define DEFAULT_PORT 6847
 #define SERIES_POINTS_MIN 16
 #define KEY_BYTES 64
-#define VIEWERS_PREFIX VIEWERS_KEY "."
 
 // Each returns whether the text was valid, and changes the field only if so.
 typedef bool parse_fn(const char *text, void *field, size_t size);

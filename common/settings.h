@@ -9,6 +9,7 @@
 
 #define SETTINGS_FILE SYSCONFDIR "/jobeff.yaml"
 #define VIEWERS_KEY "account_viewers"
+#define VIEWERS_PREFIX VIEWERS_KEY "."
 #define SERIES_POINTS_MAX 2000 // a whole series must fit one request
 
 enum summary_place { SUMMARY_AUTO, SUMMARY_STDOUT, SUMMARY_STDERR, SUMMARY_OFF };

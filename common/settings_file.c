@@ -100,8 +100,8 @@ static void apply(struct reader *reader, const char *name, const yaml_event_t *k
 static bool read_list(struct reader *reader, const char *name, const yaml_event_t *key)
 {
     struct arena arena = {0};
-    bool takes_list = is_one_of(name, "partitions") ||
-                      strncmp(name, VIEWERS_KEY ".", strlen(VIEWERS_KEY ".")) == 0;
+    bool takes_list =
+        is_one_of(name, "partitions") || strncmp(name, VIEWERS_PREFIX, strlen(VIEWERS_PREFIX)) == 0;
     const char *items = takes_list ? "" : NULL;
     bool readable = true, ended = false;
 

@@ -23,7 +23,7 @@ struct conf {
 
 const char *slurm_conf_path(void)
 {
-    static const char *const places[] = {SLURM_CONFDIR "/slurm.conf", "/run/slurm/conf/slurm.conf"};
+    static const char *const places[] = {SLURM_CONFDIR "/slurm.conf", FETCHED_SLURM_CONF};
     const char *chosen = getenv("SLURM_CONF");
 
     for (size_t i = 0; !chosen && i < LENGTH(places); i++)

@@ -5,6 +5,9 @@
 
 #include "common/base.h"
 
+// Where slurmd keeps what it has fetched, on a "configless" cluster.
+#define FETCHED_SLURM_CONF "/run/slurm/conf/slurm.conf"
+
 struct conf_pair {
     const char *key, *value;
     bool starts_line; // on a line that starts with NodeName or PartitionName, the rest is theirs

@@ -12,7 +12,7 @@
 void found_add_details(const struct found_run *run)
 {
     FOR_EACH_NODE (node, run->summary)
-        must(summarize_details(run->arena, node, run->summary->name) == 0 ? node : NULL);
+        must_succeed(summarize_details(run->arena, node, run->summary->name));
 }
 
 static size_t first_piece(const struct found_run *run, const char *node)

@@ -5,12 +5,12 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "common/model/ledger.h"
 #include "common/parse.h"
 #include "query/leave.h"
 
 #define DIGITS "0123456789"
 #define STRIDES_MAX 10000
-#define NO_TASK 0xfffffffeU // what %a becomes in a job that is no array
 
 static bool is_step(const char *text)
 {
@@ -58,7 +58,7 @@ static bool read_id(const char *text, struct wanted_job job, struct buffer *jobs
         text += 2;
     } else if ((mark == '_' || mark == '+') && (text++, scan_uint32(&text, &part) < 0)) {
         return false;
-    } else if (mark == '_' && part != NO_TASK) {
+    } else if (mark == '_' && part != NO_ARRAY_TASK) {
         SET_FIELD(&job.id, first_task, part);
         SET_FIELD(&job.id, last_task, part);
     } else if (mark == '+') {
@@ -95,7 +95,7 @@ static const char *id_in_file_name(struct arena *arena, const char *path)
     if (array && array < start - 1 && (array == name || !isalnum((unsigned char)array[-1])) &&
         (array == name || array[-1] == '-' ||
          strtoul(array, NULL, 10) >= strtoul(start, NULL, 10) ||
-         strtoul(start, NULL, 10) == NO_TASK))
+         strtoul(start, NULL, 10) == NO_ARRAY_TASK))
         start = array;
     return start == name || !isalnum((unsigned char)start[-1])
                ? must(arena_printf(arena, "%.*s", (int)(end - start), start))

@@ -50,12 +50,12 @@ json_t *changes_array(const struct changes *changes)
 
 void put(json_t *object, const char *key, json_t *value)
 {
-    must(json_object_set_new(object, key, value) == 0 ? object : NULL);
+    must_succeed(json_object_set_new(object, key, value));
 }
 
 void push(json_t *array, json_t *value)
 {
-    must(json_array_append_new(array, value) == 0 ? array : NULL);
+    must_succeed(json_array_append_new(array, value));
 }
 
 static void print_indented(const json_t *value, int indent)

@@ -26,3 +26,9 @@ void *must(void *allocated)
         errx(EXIT_UNREACHABLE, "out of memory");
     return allocated;
 }
+
+void must_succeed(int status)
+{
+    if (status != 0)
+        must(NULL);
+}

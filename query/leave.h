@@ -11,6 +11,6 @@ _Noreturn void refuse(const char *typed, const char *complaint);
 
 // For allocations: there is nothing better to do than leave when memory runs out.
 void *must(void *allocated);
+void must_succeed(int status);
 
-#define MUST_APPEND(buffer, item)                                                                  \
-    must(buffer_append(buffer, &(item), sizeof(item)) < 0 ? NULL : (buffer))
+#define MUST_APPEND(buffer, item) must_succeed(buffer_append(buffer, &(item), sizeof(item)))

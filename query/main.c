@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <string.h>
 
+#include "query/backlog.h"
 #include "query/terminal.h"
 #include "query/views.h"
 
@@ -32,10 +33,10 @@ int main(int argc, char **argv)
                   options.view == VIEW_CHECK ? leave_to_check : complain);
     terminal_open();
     if (options.watch_ms == 0)
-        terminal_stop_waiting();
+        backlog_begin();
 
     int status = options.watch_ms > 0 ? watch(&source, view_chosen) : view_chosen(&source);
-    if (terminal_close() < 0) {
+    if (backlog_finish() < 0) {
         warn("cannot write the output");
         status = EXIT_UNREACHABLE;
     }

@@ -28,8 +28,7 @@ enum part {
     PART_GPUS,
     PART_COUNTERS,
     PART_SERIES,
-    PART_PLOT,
-    PART_COUNT
+    PART_PLOT
 };
 
 #define PART_BIT(part) (1U << (part))

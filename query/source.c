@@ -2,15 +2,15 @@
 #include "query/source.h"
 
 #include <err.h>
-#include <stdlib.h>
 
 #include "common/clock.h"
 #include "common/link/client.h"
+#include "common/report/format.h"
 #include "common/store/store.h"
+#include "query/backlog.h"
 #include "query/columns.h"
 #include "query/dates.h"
 #include "query/leave.h"
-#include "query/terminal.h"
 
 // The collector sends something every second while it searches.
 #define PATIENCE_MS (30 * SECOND_MS)
@@ -126,7 +126,7 @@ static int ask_collector(struct reading *reading, Query *query, struct failure *
     if (site_load(&site, slurm_conf_path(), failure) < 0)
         return -1;
     request.query = query;
-    must(buffer_append_message(&encoded, &request.base) < 0 ? NULL : query);
+    must_succeed(buffer_append_message(&encoded, &request.base));
     int status = client_stream(&client, &encoded, PATIENCE_MS, take_part, reading, failure);
     buffer_free(&encoded);
     return status;
@@ -140,7 +140,7 @@ static size_t ask(struct reading reading, Query *query)
     reading.query = query;
     reading.now_ms = wall_ms();
     if ((db ? ask_file(&reading, db, &failure) : ask_collector(&reading, query, &failure)) < 0) {
-        terminal_close();
+        backlog_finish();
         errx(EXIT_UNREACHABLE, "%s", failure.text);
     }
     buffer_free(&reading.series);

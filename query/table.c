@@ -61,7 +61,7 @@ void table_add(struct table *table, const char *const *cells)
 
     struct libscols_line *line = must(scols_table_new_line(table->lines, NULL));
     for (size_t i = 0; i < scols_table_get_ncols(table->lines); i++) {
-        must(scols_line_set_data(line, i, cells[i]) == 0 ? line : NULL);
+        must_succeed(scols_line_set_data(line, i, cells[i]));
         if (strcmp(cells[i], "-") != 0)
             table->optional &= ~(UINT64_C(1) << i);
     }

@@ -16,16 +16,12 @@ extern struct terminal terminal;
 
 void terminal_open(void);
 
-// Keeps a reader that pauses, such as a pager, from holding the collector up.
-void terminal_stop_waiting(void);
-
 void terminal_measure(void);
-
-// Returns -1 with errno set if some of the output could not be written.
-int terminal_close(void);
 
 // The escape sequence, or nothing where there is no colour.
 const char *terminal_colour(enum colour colour);
+
+#define CELL_CHARACTERS 24
 
 // A user's text, made harmless, with `most` characters at most.
 const char *printable(struct arena *arena, const char *text, size_t most);

@@ -7,8 +7,6 @@
 #include "query/terminal.h"
 #include "query/views.h"
 
-#define CELL_CHARACTERS 24
-
 // Within this share, a measured figure is the same.
 #define NOISE_SHARE 0.02
 

@@ -1,13 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 // Running jobs in Prometheus' text format.
 //
-// Figures arrive from the nodes every half minute, not at each scrape, so rate() of a counter would
-// jump about. Each counter therefore comes with one of the seconds that it covers, to divide by.
+// Figures arrive from the nodes every half minute at best, not at each scrape, so rate() of a
+// counter would jump about. Each counter therefore comes with one of the seconds that it covers, to
+// divide by.
 #include <search.h>
+#include <stdio.h>
 #include <string.h>
 
-#include "query/job/job.h"
-#include "query/terminal.h"
+#include "common/report/format.h"
 #include "query/views.h"
 
 #define LABEL_CHARACTERS 128
@@ -67,7 +68,7 @@ static void add(struct export *export, enum family family, const char *labels, d
         return;
     const char *line = must(
         arena_printf(export->arena, "jobeff_%s{%s} %.15g\n", families[family].name, labels, value));
-    must(buffer_append(&export->lines[family], line, strlen(line)) < 0 ? NULL : export);
+    must_succeed(buffer_append(&export->lines[family], line, strlen(line)));
 }
 
 static const char *with_label(struct export *export, const char *labels, const char *name,
@@ -134,14 +135,14 @@ static void add_node(struct export *export, const char *of_job, const struct nod
 
     add(export, NODE_SECONDS, labels, node->ledger_count > 0 ? node->read_seconds : NAN);
     add(export, NODE_CPUS, labels, node->cpus);
-    add(export, NODE_CPU, labels, values_shown(&node->totals, METRIC_CPU));
+    add(export, NODE_CPU, labels, node_total(node, METRIC_CPU));
     add(export, NODE_MEMORY, labels, values_shown(&node->latest, METRIC_MEMORY));
     add(export, NODE_CACHE, labels, values_shown(&node->latest, METRIC_CACHE));
-    add(export, NODE_PEAK, labels, values_shown(&node->totals, METRIC_MEMORY_PEAK));
+    add(export, NODE_PEAK, labels, node_total(node, METRIC_MEMORY_PEAK));
     add(export, NODE_LIMIT, labels, node->memory_allocated_bytes);
-    add(export, NODE_OOM_KILLS, labels, values_shown(&node->totals, METRIC_OOM_KILLS));
-    add(export, NODE_READ, labels, values_shown(&node->totals, METRIC_READ));
-    add(export, NODE_WRITTEN, labels, values_shown(&node->totals, METRIC_WRITTEN));
+    add(export, NODE_OOM_KILLS, labels, node_total(node, METRIC_OOM_KILLS));
+    add(export, NODE_READ, labels, node_total(node, METRIC_READ));
+    add(export, NODE_WRITTEN, labels, node_total(node, METRIC_WRITTEN));
     add(export, NODE_PROCESSES, labels, values_shown(&node->latest, METRIC_PROCESSES));
     add(export, NODE_THREADS, labels, values_shown(&node->latest, METRIC_THREADS));
     for (size_t i = 0; i < node->gpus.count; i++)

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 // What each user, account or partition held and left unused within a period.
-#include <string.h>
 #include <time.h>
 
 #include "common/report/text.h"

@@ -13,7 +13,7 @@ int view_chosen(const struct source *source)
         [VIEW_COMPARE] = view_compare,
         [VIEW_SEFF] = view_seff,
         [VIEW_COLUMNS] = view_columns,
-        [VIEW_FLUSH] = flush_spools,
+        [VIEW_FLUSH] = view_flush,
         [VIEW_PROMETHEUS] = view_prometheus,
         [VIEW_CHECK] = view_check,
     };

@@ -12,7 +12,7 @@ typedef int view_fn(const struct source *source);
 
 view_fn view_job, view_list, view_columns, view_rollup, view_totals, view_compare, view_seff;
 
-view_fn view_prometheus, view_check, flush_spools;
+view_fn view_prometheus, view_check, view_flush;
 
 // The one that the options ask for.
 view_fn view_chosen;

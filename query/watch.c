@@ -13,6 +13,7 @@
 #include <unistd.h>
 
 #include "common/clock.h"
+#include "query/backlog.h"
 #include "query/dates.h"
 #include "query/terminal.h"
 #include "query/views.h"
@@ -46,7 +47,7 @@ static bool take_event(struct watching *watching, int64_t deadline)
         events[KEYS].fd = -1;
     watching->is_leaving |= events[SIGNALS].revents || bytes[0] == 'q';
     if (events[VIEW].revents && (size = read(events[VIEW].fd, bytes, sizeof bytes)) > 0)
-        must(buffer_append(&watching->page, bytes, (size_t)size) < 0 ? NULL : bytes);
+        must_succeed(buffer_append(&watching->page, bytes, (size_t)size));
     return size > 0 && !watching->is_leaving;
 }
 
@@ -61,7 +62,7 @@ static int run_view(struct watching *watching)
         dup2(ends[1], STDOUT_FILENO);
         dup2(ends[1], STDERR_FILENO);
         status = watching->view(watching->source);
-        _exit(terminal_close() < 0 ? EXIT_UNREACHABLE : status);
+        _exit(backlog_finish() < 0 ? EXIT_UNREACHABLE : status);
     }
     close(ends[1]);
     watching->page.size = 0;

@@ -2,7 +2,7 @@
 #include "common/advice/evidence.h"
 
 #include "common/model/buckets.h"
-#include "common/model/timeline.h"
+#include "common/model/numbers.h"
 #include "common/report/format.h"
 
 #define SHAPE_BUCKETS_MIN 6
@@ -69,15 +69,13 @@ bool node_worked(const struct node_summary *node)
 struct evidence evidence_gather(struct arena *arena, const struct summary *summary)
 {
     struct evidence evidence = {arena, summary, .is_whole = summary->node_count > 0,
-                                .threads_per_core = 1};
+                                .threads_per_core = summary_threads_per_core(summary)};
 
     FOR_EACH_NODE (node, summary) {
         // While a job runs, every node's readings stop short of its end.
         evidence.is_whole &= values_has(&node->totals, METRIC_CPU) &&
                              (node->coverage != COVERAGE_CUT_OFF || !summary_succeeded(summary));
         evidence.busy_nodes += node_worked(node);
-        evidence.threads_per_core =
-            fmax(evidence.threads_per_core, floor(node->cpus / node->core_count));
     }
     FOR_EACH_NODE (node, summary)
         if (values_has(&node->totals, METRIC_CPU))

@@ -27,11 +27,6 @@ struct evidence {
 
 struct evidence evidence_gather(struct arena *arena, const struct summary *summary);
 
-static inline double node_total(const struct node_summary *node, enum metric metric)
-{
-    return values_shown(&node->totals, metric);
-}
-
 // The share of a node's time that a metric of seconds makes up.
 static inline double node_share(const struct node_summary *node, enum metric metric)
 {

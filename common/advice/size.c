@@ -7,9 +7,6 @@
 // The least by which a time limit that was reached is raised, whatever the settings say.
 #define TIME_MARGIN_MIN 1.25
 
-// A node that keeps some cores for the system still counts as taken whole.
-#define WHOLE_NODE_SHARE 0.9
-
 // A GPU with this much of its memory in use had a program on it, which would fail without it.
 #define GPU_IN_USE_BYTES (64.0 * MIB)
 

@@ -5,6 +5,9 @@
 #include "common/advice/evidence.h"
 #include "common/advice/rules.h"
 
+// A node that keeps some cores for the system still counts as taken whole.
+#define WHOLE_NODE_SHARE 0.9
+
 #define MEMORY_MARGIN 1.2
 
 // NAN stands for unknown. What is unknown is never changed.

@@ -11,7 +11,6 @@
 #define REREADS 2
 
 #define NODE_MEMORY_MIN_BYTES (100.0 * MIB)
-#define FILLS_NODE_SHARE 0.9
 
 double node_sure_peak(const struct summary *summary, const struct node_summary *node)
 {
@@ -52,7 +51,7 @@ bool memory_is_a_choice(const struct evidence *evidence)
     bool keeps_cores =
         !(evidence->fired & (RULE_BIT(RULE_MISSING_SRUN) | RULE_BIT(RULE_SERIAL_PROGRAM) |
                              RULE_BIT(RULE_TOO_MANY_CORES)));
-    bool fills_nodes = summary->cpus >= FILLS_NODE_SHARE * terms->node_cpus * summary->nodes_held;
+    bool fills_nodes = summary->cpus >= WHOLE_NODE_SHARE * terms->node_cpus * summary->nodes_held;
 
     return terms->is_known && !terms->memory_is_default && !terms->whole_nodes &&
            !(fills_nodes && keeps_cores);

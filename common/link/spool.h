@@ -42,3 +42,5 @@ int spool_drain(const struct spool *spool, spool_take_fn *take, void *context, i
 
 // Returns -1 with errno set, also for a folder in memory that is not the owner's alone.
 int spool_open_folder(const struct spool *spool, enum spool_place place);
+
+bool spool_name_ends_in(const char *name, const char *ending);

@@ -87,7 +87,7 @@ static int hand_over(struct batch *batch, spool_take_fn *take, void *context,
     return 0;
 }
 
-static bool ends_in(const char *name, const char *ending)
+bool spool_name_ends_in(const char *name, const char *ending)
 {
     return strlen(name) > SPOOL_ID_DIGITS && strcmp(name + SPOOL_ID_DIGITS, ending) == 0;
 }
@@ -96,7 +96,7 @@ static void remove_if_abandoned(int dir_fd, const char *name)
 {
     struct stat status;
 
-    if (ends_in(name, SPOOL_DRAFT) && fstatat(dir_fd, name, &status, 0) == 0 &&
+    if (spool_name_ends_in(name, SPOOL_DRAFT) && fstatat(dir_fd, name, &status, 0) == 0 &&
         wall_ms() - status.st_mtime * SECOND_MS > DRAFT_MS)
         unlinkat(dir_fd, name, 0);
 }
@@ -111,7 +111,8 @@ static int drain(DIR *listing, spool_take_fn *take, void *context, int64_t deadl
     for (const struct dirent *entry; status == 0 && (entry = readdir(listing));) {
         content.size = 0;
         remove_if_abandoned(batch.dir_fd, entry->d_name);
-        if (!ends_in(entry->d_name, SPOOL_READY) || !read_request(&batch, entry->d_name, &content))
+        if (!spool_name_ends_in(entry->d_name, SPOOL_READY) ||
+            !read_request(&batch, entry->d_name, &content))
             continue;
         if (batch.count == BATCH_FILES || batch.requests.size + content.size > FRAME_BODY_MAX_BYTES)
             status = hand_over(&batch, take, context, failure);

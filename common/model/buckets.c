@@ -50,7 +50,7 @@ Series *buckets_splice(struct arena *arena, Series *stored, Series *latest)
     return whole;
 }
 
-void report_drop_series(Report *report)
+void report_drop_detail_series(Report *report)
 {
     if (report->cores)
         report->cores->series = NULL;
@@ -65,5 +65,5 @@ void report_cut_series(Report *report)
     if (buckets_count(report->series) > 0)
         SET_FIELD(report, series_cut, true);
     report->series = NULL;
-    report_drop_series(report);
+    report_drop_detail_series(report);
 }

@@ -26,7 +26,7 @@ double buckets_value(const Series *series, size_t bucket, uint32_t column);
 Series *buckets_splice(struct arena *arena, Series *stored, Series *latest);
 
 // Unlinks the series of cores, processes and GPUs.
-void report_drop_series(Report *report);
+void report_drop_detail_series(Report *report);
 
 // Unlinks all of its series, and marks it so.
 void report_cut_series(Report *report);

@@ -116,7 +116,7 @@ static int add_process(struct arena *arena, const Report *report, const Process 
 
 bool cores_are_shared(const struct node_summary *node)
 {
-    double foreign = -values_shown(&node->totals, METRIC_CPU), allowed = FOREIGN_SECONDS;
+    double foreign = -node_total(node, METRIC_CPU), allowed = FOREIGN_SECONDS;
 
     for (size_t i = 0; i < node->report_count; i++) {
         const Cores *cores = node->reports[i]->cores;

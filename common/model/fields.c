@@ -249,7 +249,7 @@ const void *detail_at(enum subject subject, const void *parent, size_t index)
 
 double sample_value(const Sample *sample, enum metric metric)
 {
-    uint64_t bit = UINT64_C(1) << metric;
+    uint64_t bit = METRIC_BIT(metric);
     size_t index = (size_t)__builtin_popcountll(sample->known & (bit - 1));
     return sample->known & bit && index < sample->n_values ? sample->values[index] : NAN;
 }

@@ -19,6 +19,7 @@
 #define STEP_BATCH 0xfffffffbU
 #define STEP_EXTERN 0xfffffffcU
 #define STEP_INTERACTIVE 0xfffffffaU
+#define NO_ARRAY_TASK 0xfffffffeU // also what %a becomes in a job that is no array
 
 // Beyond these, the ended steps and tasks that used the least CPU time make room.
 #define LEDGER_STEPS 128

@@ -3,7 +3,6 @@
 #include <string.h>
 
 #include "common/cpu_list.h"
-#include "common/model/buckets.h"
 #include "common/model/ledger.h"
 
 #define OUTLINE_BUCKETS 48

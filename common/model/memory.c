@@ -1,11 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "common/model/memory.h"
 
-static uint64_t less(uint64_t amount, uint64_t part)
-{
-    return amount > part ? amount - part : 0;
-}
-
 void memory_add_process_facts(struct memory_reading *reading, const struct values *totals,
                               uint64_t largest_process)
 {
@@ -20,13 +15,14 @@ static uint64_t growth_cap(const struct memory_reading *before, const struct mem
 {
     if (!now->has_faulted)
         return UINT64_MAX;
-    uint64_t cap =
-        before->need + less(now->faulted, before->faulted) + less(now->shared, before->shared);
+    uint64_t cap = before->need + less_or_0(now->faulted, before->faulted) +
+                   less_or_0(now->shared, before->shared);
 
     // A file on tmpfs can come and go without a fault. It shows as a rise of the mark that reading
     // and writing storage does not explain.
     if (now->has_storage && now->mark > before->mark)
-        cap = MAX(cap, less(now->mark, before->cache + less(now->cached, before->cached)));
+        cap =
+            MAX(cap, less_or_0(now->mark, before->cache + less_or_0(now->cached, before->cached)));
     return cap;
 }
 
@@ -38,18 +34,19 @@ static void account_for_spike(struct memory_watch *watch, const struct memory_re
 
     // At the limit a spike may have pushed out all the cache, which may since have come back.
     uint64_t least_cache = hit_limit ? 0 : MIN(before->cache, now->cache);
-    watch->bound = MAX(watch->bound, MIN(less(now->mark, least_cache), cap));
+    watch->bound = MAX(watch->bound, MIN(less_or_0(now->mark, least_cache), cap));
 
     // Where faults give no tight cap, only this tells deleted scratch files from a spike. Below the
     // limit, cache shrinks only because files go.
-    uint64_t deleted = now->faults_are_own ? 0
-                                           : MAX(less(now->discarded, before->discarded),
-                                                 hit_limit ? 0 : less(before->cache, now->cache));
+    uint64_t deleted = now->faults_are_own
+                           ? 0
+                           : MAX(less_or_0(now->discarded, before->discarded),
+                                 hit_limit ? 0 : less_or_0(before->cache, now->cache));
     if (hit_limit || now->mark > before->mark)
-        watch->peak = MAX(watch->peak, MIN(less(now->mark, now->cache + deleted), cap));
+        watch->peak = MAX(watch->peak, MIN(less_or_0(now->mark, now->cache + deleted), cap));
 
     // If the faults add up to just the rise of the mark, they made it, and the cache came later.
-    uint64_t rise = less(now->mark, before->cache);
+    uint64_t rise = less_or_0(now->mark, before->cache);
     if (now->mark > before->mark && cap >= rise - rise / 20 && cap <= rise + rise / 5)
         watch->peak = MAX(watch->peak, MIN(rise, cap));
 }

@@ -2,7 +2,8 @@
 #include "common/model/metrics.h"
 
 #include <assert.h>
-#include <math.h>
+
+#include "common/model/numbers.h"
 
 static_assert(METRIC_COUNT <= 64, "struct values has 64 bits to tell what is known");
 
@@ -113,7 +114,7 @@ double metric_in_series(enum metric metric, double measured, double seconds)
 {
     double value =
         measured * metrics[metric].scale / (metrics[metric].kind == COUNTER ? seconds : 1);
-    return metric_series_is_whole(metric) ? round(value) : round(value * 1e4) / 1e4;
+    return metric_series_is_whole(metric) ? round(value) : to_4_places(value);
 }
 
 void values_join(struct values *into, const struct values *other)

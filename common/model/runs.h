@@ -16,3 +16,9 @@ struct runs {
 
 // The result depends on which facts there are, not on their order. Returns -1 when memory runs out.
 int runs_assign(struct arena *arena, const Run *facts, struct runs *runs);
+
+// For a job that never started, its end.
+static inline int64_t record_start_ms(const Record *record)
+{
+    return (record->has_start_time ? record->start_time : record->end_time) * SECOND_MS;
+}

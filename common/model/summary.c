@@ -113,7 +113,7 @@ static void add_node(struct summary *summary, const struct node_summary *node)
     if (values_has(&node->totals, METRIC_MEMORY_PEAK))
         summary->memory_measured_bytes += node->memory_allocated_bytes;
 
-    double spare = node->memory_allocated_bytes - values_shown(&node->totals, METRIC_MEMORY_PEAK);
+    double spare = node->memory_allocated_bytes - node_total(node, METRIC_MEMORY_PEAK);
     if (!isnan(spare))
         summary->memory_unused_byte_seconds =
             add_known(summary->memory_unused_byte_seconds, fmax(spare, 0) * node->measured_seconds);

@@ -88,6 +88,11 @@ struct summary {
 // when memory runs out.
 struct summary *summarize(struct arena *arena, const Run *run, int64_t now_ms);
 
+static inline double node_total(const struct node_summary *node, enum metric metric)
+{
+    return values_shown(&node->totals, metric);
+}
+
 // Whether the job has yet to end.
 bool summary_is_live(const struct summary *summary);
 

@@ -55,7 +55,7 @@ const struct node_summary *summary_oom_node(const struct summary *summary)
     const struct node_summary *first = NULL;
 
     FOR_EACH_NODE (node, summary)
-        if (values_shown(&node->totals, METRIC_OOM_KILLS) > 0 &&
+        if (node_total(node, METRIC_OOM_KILLS) > 0 &&
             (!first || node->first_oom_time < first->first_oom_time))
             first = node;
     return first;
@@ -63,7 +63,7 @@ const struct node_summary *summary_oom_node(const struct summary *summary)
 
 bool node_reached_memory_limit(const struct node_summary *node)
 {
-    double mark = values_shown(&node->totals, METRIC_MEMORY_WITH_CACHE);
+    double mark = node_total(node, METRIC_MEMORY_WITH_CACHE);
     return !isnan(node->memory_allocated_bytes) &&
            !(mark < LIMIT_SHARE * node->memory_allocated_bytes);
 }

@@ -193,7 +193,7 @@ static double allocate(struct node_summary *node, const struct mention *mentions
 static void rate(struct node_summary *node, const struct hearing *hearing,
                  const struct timeline *timeline, double held_until)
 {
-    double used = values_shown(&node->totals, METRIC_CPU);
+    double used = node_total(node, METRIC_CPU);
     double covered = node->cpu_allocated_seconds;
 
     if (node->coverage == COVERAGE_CUT_OFF)
@@ -208,11 +208,10 @@ static void rate(struct node_summary *node, const struct hearing *hearing,
 
     node->cpu_measured_seconds = isnan(used) ? NAN : covered;
     node->cpu_efficiency = covered > 0 ? used / covered : NAN;
-    node->memory_efficiency =
-        values_shown(&node->totals, METRIC_MEMORY_PEAK) / node->memory_allocated_bytes;
+    node->memory_efficiency = node_total(node, METRIC_MEMORY_PEAK) / node->memory_allocated_bytes;
     node->cpu_average_hertz = average_hertz(&node->totals);
 
-    double memory_over_time = values_shown(&node->totals, METRIC_MEMORY_OVER_TIME);
+    double memory_over_time = node_total(node, METRIC_MEMORY_OVER_TIME);
     node->memory_average_bytes =
         memory_over_time == 0 ? 0 : memory_over_time / fmax(watched, covered / node->cpus);
     node->measured_seconds = isnan(covered) ? watched : covered / node->cpus;

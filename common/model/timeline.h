@@ -3,8 +3,8 @@
 #pragma once
 
 #include <math.h>
-#include <sys/wait.h>
 
+#include "common/model/numbers.h"
 #include "common/model/summary.h"
 
 // A stretch with one allocation. A resize starts the next.
@@ -30,39 +30,3 @@ struct timeline {
 int timeline_build(struct arena *arena, const Run *run, struct timeline *timeline);
 int summarize_nodes(struct arena *arena, const Run *run, const struct timeline *timeline,
                     struct summary *summary);
-
-static inline double to_seconds(int64_t ms)
-{
-    return (double)ms / 1000;
-}
-
-// A time within a report, in whole Unix seconds.
-static inline double report_time(const Report *report, int64_t ms)
-{
-    return floor(to_seconds(report->start_ms + ms));
-}
-
-static inline double to_4_places(double number)
-{
-    return round(number * 1e4) / 1e4;
-}
-
-// Adds two figures, of which either may be unknown.
-static inline double add_known(double a, double b)
-{
-    return isnan(a) ? b : isnan(b) ? a : a + b;
-}
-
-static inline double average_hertz(const struct values *totals)
-{
-    double cpu_seconds = values_shown(totals, METRIC_CPU);
-    // Whole megacycles are too coarse for less.
-    return cpu_seconds >= 0.1 ? 1e6 * values_shown(totals, METRIC_CPU_MEGACYCLES) / cpu_seconds
-                              : NAN;
-}
-
-static inline void split_wait_status(const int32_t *status, double *exit_code, double *signal)
-{
-    *exit_code = !status ? NAN : WIFEXITED(*status) ? (double)WEXITSTATUS(*status) : 0;
-    *signal = !status ? NAN : WIFSIGNALED(*status) ? (double)WTERMSIG(*status) : 0;
-}

@@ -53,7 +53,7 @@ void adding_record(struct adding *adding, const Record *record)
                  record->n_node_cpus);
     SQL_RUN(adding->store, put, "iiiitim", (int64_t)record->job_id, (int64_t)record->uid,
             record->submit_time, (int64_t)record->restart_count, resize, precedence, &record->base);
-    int64_t start_ms = (record->has_start_time ? record->start_time : record->end_time) * SECOND_MS;
+    int64_t start_ms = record_start_ms(record);
     SQL_RUN(adding->store,
             "UPDATE reports SET detailed = 0 WHERE job_id = ?1 AND uid = ?2 AND start_ms >= ?3 AND "
             "detailed",

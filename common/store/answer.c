@@ -3,7 +3,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "common/model/timeline.h"
+#include "common/model/numbers.h"
 #include "common/store/sql.h"
 
 #define SAMPLES_IN_A_PIECE 256
@@ -39,7 +39,7 @@ static Sample *read_sample(sqlite3_stmt *row, struct arena *arena)
         if (!metrics[metric].series.name)
             continue;
         if (sqlite3_column_type(row, column) != SQLITE_NULL) {
-            sample->known |= UINT64_C(1) << metric;
+            sample->known |= METRIC_BIT(metric);
             sample->values[sample->n_values++] = sqlite3_column_double(row, column);
         }
         column++;
@@ -139,7 +139,7 @@ static void send_run(struct answering *answering, sqlite3_stmt *row)
     Run run = facts_as_run(&facts), *list = &run;
     for (size_t i = 0; !store->fault && i < run.n_reports; i++) {
         if (!answering->query->series)
-            report_drop_series(run.reports[i]);
+            report_drop_detail_series(run.reports[i]);
         if (!answering->query->details)
             run.reports[i]->n_steps = run.reports[i]->n_processes = 0;
     }

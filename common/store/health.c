@@ -5,6 +5,7 @@
 
 // An epilog's report follows Slurm's record by a moment.
 #define GRACE_SECONDS "15"
+#define WEEK_SECONDS "604800"
 #define LATEST_RUNS "100000"
 
 // Each rewrites some pages of the store, and asks the controller's munged twice.
@@ -37,12 +38,13 @@ int store_health(struct store *store, struct arena *arena, const char *partition
     // A node has mended its ways once it has reported on a later job.
     static const char silent[] =
         "SELECT name FROM (SELECT nodes.name, max(end_time * 2 + heard) % 2 AS heard FROM"
-        " (SELECT * FROM jobs WHERE " END_OR_NEVER " <= ?1 ORDER BY " END_OR_NEVER
-        " DESC LIMIT " LATEST_RUNS ")"
+        " (SELECT * FROM jobs WHERE " END_OR_NEVER " BETWEEN ?1 - " WEEK_SECONDS
+        " AND ?1 ORDER BY " END_OR_NEVER " DESC LIMIT " LATEST_RUNS ")"
         " AS jobs JOIN (SELECT run, name, EXISTS (SELECT 1 FROM reports WHERE reports.run = "
         "nodes.run"
         " AND node = name) AS heard FROM nodes) AS nodes USING (run)"
-        " WHERE submit_time NOT NULL AND (heard OR end_time < ?1 - " GRACE_SECONDS ")"
+        " WHERE submit_time NOT NULL AND state NOT IN ('NODE_FAIL', 'BOOT_FAIL') AND (heard OR "
+        "end_time < ?1 - " GRACE_SECONDS ")"
         " AND (?2 = '' OR instr(' ' || ?2 || ' ', ' ' || \"partition\" || ' '))"
         " GROUP BY nodes.name) WHERE NOT heard";
     struct buffer names = {0};

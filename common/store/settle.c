@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 // Keeps the jobs and nodes tables true to the records and reports.
 #include <stdlib.h>
-#include <string.h>
 
 #include "common/model/runs.h"
 #include "common/store/sql.h"
@@ -119,7 +118,7 @@ static void write_run(struct settling *settling, const Run *run)
     int64_t id = figures_put_run(settling->store, inherit_id(settling, run), summary);
     move_facts(settling, run, id);
     for (size_t i = 0;
-         (summary->has_record || strcmp(summary->state, "UNKNOWN") == 0) && i < summary->node_count;
+         (summary->has_record || summary_state_is(summary, "UNKNOWN")) && i < summary->node_count;
          i++)
         write_details(settling, summary, &summary->nodes[i], id);
 }

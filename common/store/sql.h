@@ -8,7 +8,6 @@
 #include <sqlite3.h>
 
 #include "common/buffer.h"
-#include "common/disk.h"
 #include "common/model/buckets.h"
 #include "common/model/fields.h"
 #include "common/store/store.h"
@@ -73,12 +72,12 @@ char *sql_finish_text(struct store *store, sqlite3_str *sql, const char *end);
 // Commits, or rolls back and returns -1 if anything has failed.
 int sql_finish(struct store *store, struct failure *failure);
 
-// open.c: fails if the store is marked as damaged.
-void store_check_mark(struct store *store);
-
 // NULL if the column holds no such message.
 void *sql_message(sqlite3_stmt *row, int column, struct arena *arena,
                   const ProtobufCMessageDescriptor *type);
+
+// open.c: fails if the store is marked as damaged.
+void store_check_mark(struct store *store);
 
 // tables.c
 void tables_append(sqlite3_str *sql);

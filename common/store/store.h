@@ -21,8 +21,10 @@ void store_mark_if_damaged(const struct store *store);
 
 bool store_has_moved(const struct store *store);
 
-// Readers keep the write-ahead log from being folded into the store. This waits a moment for them.
+// Readers keep the write-ahead log from being folded into the store.
 uint64_t store_log_bytes(const struct store *store);
+
+// Waits a moment for the readers.
 int store_fold_log(struct store *store, struct failure *failure);
 
 struct delivery {

@@ -56,7 +56,7 @@ static void delete_series_of(struct store *store, const struct chosen_run *chose
     Run run = facts_as_run(&facts);
     const struct fact_row *rows = (const struct fact_row *)facts.rows.bytes;
     for (size_t i = 0; !store->fault && i < run.n_reports; i++) {
-        report_drop_series(run.reports[i]);
+        report_drop_detail_series(run.reports[i]);
         SQL_RUN(store, "UPDATE reports SET message = ?1 WHERE report = ?2", "mi",
                 &run.reports[i]->base, rows[run.n_records + i].rowid);
     }

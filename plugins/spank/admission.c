@@ -48,7 +48,7 @@ bool admit_step(const struct step *step, const char *partition)
     return false;
 }
 
-const char *admission_close(const struct step *job, const char *partition)
+const char *admission_refusal(const struct step *job, const char *partition)
 {
     const struct ledger_key key = key_of(job);
     const char *refusal = refusal_now(job, partition);

@@ -9,4 +9,4 @@
 bool admit_step(const struct step *step, const char *partition);
 
 // For the epilog: what was not measured and why, or NULL if the job was sampled.
-const char *admission_close(const struct step *job, const char *partition);
+const char *admission_refusal(const struct step *job, const char *partition);

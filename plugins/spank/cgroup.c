@@ -144,11 +144,6 @@ void cgroup_close(struct cgroup *cgroup)
     close_all(cgroup->dir_fds, CONTROLLER_COUNT);
 }
 
-static uint64_t difference(uint64_t whole, uint64_t part)
-{
-    return whole - MIN(whole, part);
-}
-
 // `huge` is the text that counts the faults which brought in a huge page.
 static void count_faulted(const char *stat, const char *key, const char *huge,
                           struct memory_reading *memory)
@@ -177,12 +172,12 @@ static bool read_memory_v2(const struct texts *texts, struct memory_reading *mem
     // A page in the swap cache is also in "anon" only while it is mapped.
     uint64_t on_lists = kernel_file_number_or_0(stat, "active_anon") +
                         kernel_file_number_or_0(stat, "inactive_anon");
-    uint64_t unmapped = difference(on_lists, kernel_file_number_or_0(stat, "anon") +
-                                                 kernel_file_number_or_0(stat, "shmem"));
-    memory->need += difference(kernel_file_number_or_0(texts->of[FILE_SWAP], ""),
-                               difference(kernel_file_number_or_0(stat, "swapcached"), unmapped));
+    uint64_t unmapped = less_or_0(on_lists, kernel_file_number_or_0(stat, "anon") +
+                                                kernel_file_number_or_0(stat, "shmem"));
+    memory->need += less_or_0(kernel_file_number_or_0(texts->of[FILE_SWAP], ""),
+                              less_or_0(kernel_file_number_or_0(stat, "swapcached"), unmapped));
     memory->shared = kernel_file_number_or_0(stat, "shmem");
-    memory->cache = difference(kernel_file_number_or_0(stat, "file"), memory->shared) +
+    memory->cache = less_or_0(kernel_file_number_or_0(stat, "file"), memory->shared) +
                     kernel_file_number_or_0(stat, "slab_reclaimable");
     memory->limit_hits = kernel_file_number_or_0(texts->of[FILE_MEMORY_EVENTS], "max");
     count_faulted(stat, "pgfault", stat, memory);
@@ -208,7 +203,7 @@ static bool read_memory_v1(const struct texts *texts, struct memory_reading *mem
     // v1 does not count a cgroup's huge pages, but they are among the node's.
     count_faulted(stat, "total_pgfault", texts->of[FILE_NODE_FAULTS], memory);
     // v1 does not split kernel memory, and most of a large amount is reclaimable.
-    memory->cache = difference(kernel_file_number_or_0(stat, "total_cache"), shared) +
+    memory->cache = less_or_0(kernel_file_number_or_0(stat, "total_cache"), shared) +
                     kernel_file_number_or_0(texts->of[FILE_KERNEL_MEMORY], "");
     memory->limit_hits = kernel_file_number_or_0(texts->of[FILE_MEMORY_LIMIT_HITS], "") +
                          kernel_file_number_or_0(texts->of[FILE_SWAP_LIMIT_HITS], "");
@@ -247,7 +242,7 @@ static struct cgroup_reading interpret(const struct texts *texts, bool is_v2,
 
     // The kernel's count of faults includes the major ones, and its mapped files shared memory.
     uint64_t *of = reading.values[CONTROLLER_MEMORY].of;
-    of[METRIC_MINOR_FAULTS] = difference(of[METRIC_MINOR_FAULTS], of[METRIC_MAJOR_FAULTS]);
+    of[METRIC_MINOR_FAULTS] = less_or_0(of[METRIC_MINOR_FAULTS], of[METRIC_MAJOR_FAULTS]);
     of[METRIC_MAPPED] = MIN(of[METRIC_MAPPED], reading.memory.cache);
     return reading;
 }

@@ -8,7 +8,6 @@
 #include "common/model/node_list.h"
 #include "common/parse.h"
 
-#define NO_ARRAY_TASK 0xfffffffeU
 #define NAME_MAX_BYTES 1024
 
 struct environment {

@@ -31,7 +31,7 @@ static void send_closing(struct step *job, const struct ledger_key *key)
     Report closing = REPORT__INIT, *reports[2] = {&closing};
     Request request = REQUEST__INIT;
     struct arena arena = {0};
-    const char *refusal = admission_close(job, getenv("SLURM_JOB_PARTITION"));
+    const char *refusal = admission_refusal(job, getenv("SLURM_JOB_PARTITION"));
     struct ledger_file file;
     int status = 0;
 

@@ -17,5 +17,5 @@ int launch_open(int sockets[2]);
 // In the task's process. Fills in the paths.
 void launch_send(const int sockets[2], struct launch *launch, enum summary_place place);
 
-// Returns whether it had been sent. `output` is set only if there is a place for the summary.
+// Returns whether it had been sent. `output` holds -1 if there is no place for the summary.
 bool launch_receive(const int sockets[2], struct launch *launch, struct output *output);

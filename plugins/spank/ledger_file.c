@@ -5,7 +5,6 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
@@ -243,8 +242,7 @@ int ledger_file_open(struct ledger_file *file, const struct ledger_key *key)
 static struct path declining_path_of(const struct ledger_key *key)
 {
     struct path path;
-    snprintf(path.text, sizeof path.text, "%s/%s.%u.declined" ENDING, key->dir, key->node,
-             key->job_id);
+    snprintf(path.text, sizeof path.text, "%s/%s.%u.declined", key->dir, key->node, key->job_id);
     return path;
 }
 

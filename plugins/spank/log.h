@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #pragma once
 
-// For slurmd only: in slurmstepd an error goes into the user's output.
+// Not for slurmstepd, where an error goes into the user's output.
 void log_error(const char *message);
 
 // Goes to slurmd's log and nowhere else.

@@ -15,8 +15,7 @@
 
 // Numbered as in proc(5).
 enum stat_field {
-    STAT_STATE = 3,
-    STAT_PARENT,
+    STAT_PARENT = 4,
     STAT_USER_TICKS = 14,
     STAT_SYSTEM_TICKS,
     STAT_THREADS = 20,
@@ -133,13 +132,13 @@ static void read_processes(struct scan *scan, const struct scan_request *request
     }
 }
 
-int processes_scan(struct scan *scan, const struct scan_request *request, struct step_io *io)
+void processes_scan(struct scan *scan, const struct scan_request *request, struct step_io *io)
 {
     struct pids pids;
 
     *scan = (struct scan){.running_cpu = -1};
     if (!members_list(request->members, request->kept, &pids))
-        return -1;
+        return;
 
     scan->is_partial = pids.beyond > 0;
     values_set(&scan->levels, METRIC_PROCESSES, pids.beyond);
@@ -147,5 +146,4 @@ int processes_scan(struct scan *scan, const struct scan_request *request, struct
     values_set(&scan->levels, METRIC_VIRTUAL, 0);
     read_processes(scan, request, &pids, io);
     look_up_ranked((struct process *)scan->processes.bytes, scan->count, request->ranked);
-    return 0;
 }

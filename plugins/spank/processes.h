@@ -24,8 +24,8 @@ struct scan_request {
     int64_t now_ms;  // on the ledger's clock
 };
 
-// Also tells `io` of each process. Fails if the cgroup is gone.
-int processes_scan(struct scan *scan, const struct scan_request *request, struct step_io *io);
+// Also tells `io` of each process.
+void processes_scan(struct scan *scan, const struct scan_request *request, struct step_io *io);
 
 // Takes a line of /proc/PID/stat. Leaves the step and the times alone.
 bool process_parse(const char *stat, struct process *process, pid_t *parent, int32_t *cpu);

@@ -91,16 +91,18 @@ static bool take_turn(const struct reporter *reporter, int64_t *next_ms)
     return wait_ms <= 0 && has_news;
 }
 
-// Where only some partitions are sampled, an extern step cannot know if its readings are wanted.
-// They go out with those of the other steps, or from the epilog.
-static bool may_deliver(const struct step *step)
+// Where only some partitions are sampled, an extern step learns that its readings are wanted only
+// when another step joins it. That count only rises, so it needs no lock.
+static bool may_deliver(const struct reporter *reporter)
 {
-    return courier_has_collector(step) && !(step->id == STEP_EXTERN && *step->settings.partitions);
+    return courier_has_collector(reporter->step) &&
+           (!*reporter->step->settings.partitions ||
+            reporter->meter->file.ledger->steps_started > 0);
 }
 
 int64_t reporter_keep_up(struct reporter *reporter)
 {
-    if (!may_deliver(reporter->step))
+    if (!may_deliver(reporter))
         return INT64_MAX;
     check_dispatched(reporter);
     if (ms_until(reporter->next_turn_ms) > 0 || !take_turn(reporter, &reporter->next_turn_ms) ||
@@ -144,7 +146,7 @@ void reporter_step_ended(struct reporter *reporter)
     struct arena arena = {0};
 
     // Set before any other step can start on the node, so it needs no lock.
-    if (!may_deliver(reporter->step) || reporter->meter->file.ledger->has_batch_step)
+    if (!may_deliver(reporter) || reporter->meter->file.ledger->has_batch_step)
         return;
     const Request *request = copy_ledger(reporter, &arena);
     if (request && deliver(reporter, request, deadline, &arena))

@@ -6,7 +6,7 @@
 #include <string.h>
 
 #include "common/cpu_list.h"
-#include "common/site.h"
+#include "common/slurm_conf.h"
 #include "plugins/spank/claim.h"
 #include "plugins/spank/launch.h"
 

@@ -81,10 +81,14 @@ static pid_t find_daemon(const char *name)
 static void check_all(struct checkup *checkup)
 {
     check_release(checkup);
-    check_settings(checkup, checkup->settings_path);
-    check_plugins(checkup);
-    check_cgroups(checkup);
-    check_collector(checkup);
+    if (checkup->has_conf) {
+        check_plugins(checkup);
+        check_cgroups(checkup);
+    }
+    if (checkup->plugin_settings_path)
+        check_link(checkup, checkup->plugin_settings_path);
+    if (!checkup->plugin_settings_path || checkup->slurmctld)
+        check_link(checkup, checkup->settings_path);
     if (geteuid() != 0 && (checkup->slurmd || checkup->slurmctld || checkup->holds_store)) {
         check_skipped("the daemons, the spools and the store, which only root can look into");
         return;

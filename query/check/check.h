@@ -22,7 +22,9 @@ struct checkup {
     struct arena *arena;
     const struct settings *settings;
     const char *settings_path, *slurm_conf;
-    const char *conf[CONF_KEYS]; // NULL if not set
+    const char *plugin_settings_path; // if this is a node whose plugstack line names another file
+    const char *conf[CONF_KEYS];      // NULL if not set
+    bool has_conf;
     struct site site;
     pid_t slurmd, slurmctld; // 0 if it does not run here
     bool holds_store;        // the settings name this host as the collector
@@ -37,17 +39,19 @@ void check_failed(struct checkup *checkup, const char *format, ...) PRINTF_LIKE(
 void remedy_run(const char *format, ...) PRINTF_LIKE(1);
 void remedy_do(const char *format, ...) PRINTF_LIKE(1);
 
-// The first returns whether slurm.conf could be read, which all the others need.
+// The first returns whether the others can go on.
 bool check_slurm_conf(struct checkup *checkup);
 void check_release(struct checkup *checkup);
 void check_cgroups(struct checkup *checkup);
 void check_plugins(struct checkup *checkup);
-void check_settings(struct checkup *checkup, const char *path);
-void check_collector(struct checkup *checkup);
+void check_link(struct checkup *checkup, const char *settings_path);
 void check_store(struct checkup *checkup);
 void check_spool(struct checkup *checkup, const char *whose, struct spool spool);
 
 bool conf_is(const struct checkup *checkup, enum conf_key key, const char *value);
+
+// Whether slurm.conf is only slurmd's copy of the controller's.
+bool conf_is_fetched(const struct checkup *checkup);
 
 // The remedy of setting a key of slurm.conf, whether or not it is there.
 void remedy_set(const struct checkup *checkup, enum conf_key key, const char *value,

@@ -19,32 +19,34 @@ static void complain(const char *message)
     check_failed(complaining, "%s", message);
 }
 
-void check_settings(struct checkup *checkup, const char *path)
+static void check_settings(struct checkup *checkup, const char *path, struct settings *settings)
 {
-    static struct settings settings;
-    const char *host = checkup->conf[CONTROLLER_HOST] ? checkup->conf[CONTROLLER_HOST] : "HOST";
+    const char *host = checkup->conf[CONTROLLER_HOST];
     size_t failures = checkup->failures;
     struct stat status;
     bool exists = stat(path, &status) == 0;
 
     complaining = checkup;
-    settings_default(&settings);
+    settings_default(settings);
     if (exists)
-        settings_load(&settings, path, complain);
+        settings_load(settings, path, complain);
     if (exists && !(status.st_mode & S_IROTH)) {
         check_failed(checkup, "%s cannot be read by SlurmUser and by users", path);
         remedy_run("chmod a+r %s", path);
     } else if (checkup->failures > failures) {
         remedy_do("correct %s; 'man jobeff.yaml' lists its keys", path);
-    } else if (!*settings.collector.host) {
+    } else if (!*settings->collector.host) {
         check_failed(checkup, "%s names no collector, so no history is kept", path);
-        remedy_run("printf '\\ncollector: %.*s\\n' >>%s", (int)strcspn(host, "("), host, path);
-    } else if (settings.sampling_is_off) {
+        if (host)
+            remedy_run("printf '\\ncollector: %.*s\\n' >>%s", (int)strcspn(host, "("), host, path);
+        else
+            remedy_do("add 'collector: HOST' to it, with the host of slurmctld");
+    } else if (settings->sampling_is_off) {
         check_failed(checkup, "%s turns sampling off", path);
         remedy_run("sed -i '/^ *sampling:/d' %s", path);
     } else {
         check_passed("%s has no errors%s%s", path,
-                     *settings.partitions ? "; it samples only in " : "", settings.partitions);
+                     *settings->partitions ? "; it samples only in " : "", settings->partitions);
     }
 }
 
@@ -67,9 +69,9 @@ static bool check_munge(struct checkup *checkup)
     return answers;
 }
 
-static void suggest_remedy(const struct checkup *checkup, const char *failure)
+static void suggest_remedy(const struct checkup *checkup, const struct address *collector,
+                           const char *failure)
 {
-    const struct address *collector = &checkup->settings->collector;
 
     if (strstr(failure, "MUNGE"))
         remedy_do("give this host the munge.key of %s, and set both clocks", collector->host);
@@ -84,9 +86,8 @@ static void suggest_remedy(const struct checkup *checkup, const char *failure)
                   "messages, which start with 'jobeff'");
 }
 
-void check_collector(struct checkup *checkup)
+static void check_collector(struct checkup *checkup, const struct address *collector)
 {
-    const struct address *collector = &checkup->settings->collector;
     JobId no_job = JOB_ID__INIT, *jobs = &no_job;
     Filter filter = FILTER__INIT;
     Query query = QUERY__INIT;
@@ -94,20 +95,27 @@ void check_collector(struct checkup *checkup)
     struct buffer encoded = {0};
     struct failure failure;
 
-    if (!check_munge(checkup) || !*collector->host)
-        return;
     filter.jobs = &jobs;
     filter.n_jobs = 1;
     query.filter = &filter;
     request.query = &query;
-    must(buffer_append_message(&encoded, &request.base) < 0 ? NULL : &encoded);
+    must_succeed(buffer_append_message(&encoded, &request.base));
     if (client_deliver(
             &(struct client){collector, &checkup->site, .deadline = monotonic_ms() + PATIENCE_MS},
             &encoded, &failure) == 0) {
         check_passed("the collector on %s answers", collector->host);
     } else {
         check_failed(checkup, "%s", failure.text);
-        suggest_remedy(checkup, failure.text);
+        suggest_remedy(checkup, collector, failure.text);
     }
     buffer_free(&encoded);
+}
+
+void check_link(struct checkup *checkup, const char *settings_path)
+{
+    static struct settings settings;
+
+    check_settings(checkup, settings_path, &settings);
+    if (check_munge(checkup) && *settings.collector.host)
+        check_collector(checkup, &settings.collector);
 }

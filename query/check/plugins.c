@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 // Whether the two plugins are named, installed and loaded.
 #include <glob.h>
-#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -55,7 +54,7 @@ static const char *find_in_stack(struct checkup *checkup, const char *path, int 
         plugin = must(arena_strdup(checkup->arena, name));
         const char *config = strstr(line, "config=");
         if (config && checkup->slurmd && sscanf(config, "config=%1023s", name) == 1)
-            check_settings(checkup, must(arena_strdup(checkup->arena, name)));
+            checkup->plugin_settings_path = must(arena_strdup(checkup->arena, name));
     }
     if (file)
         fclose(file);
@@ -90,12 +89,14 @@ static bool is_loaded(struct checkup *checkup, const char *plugin, const char *d
     char line[2 * PATH_MAX];
 
     while (!is_mapped && fgets(line, sizeof line, maps))
-        is_mapped = strstr(line, plugin) != NULL;
+        is_mapped = strstr(line, plugin) && !strstr(line, "(deleted)");
     if (maps)
         fclose(maps);
     if (!is_mapped) {
-        check_failed(checkup, "%s has not loaded %s; if it was restarted since, its log says why",
-                     daemon, plugin);
+        check_failed(
+            checkup,
+            "%s has not loaded the installed %s; if it was restarted since, its log says why",
+            daemon, plugin);
         remedy_run("systemctl restart %s", daemon);
     }
     return is_mapped;
@@ -110,14 +111,19 @@ static void check_spank(struct checkup *checkup)
 
     if (!plugin) {
         check_failed(checkup, "%s does not load " SPANK_FILE, stack);
-        remedy_run("printf '\\noptional " SPANK_FILE "\\n' >>%s%s", stack,
-                   checkup->slurmd ? " && systemctl restart slurmd" : "");
+        if (conf_is_fetched(checkup))
+            remedy_do("add 'optional " SPANK_FILE
+                      "' to the controller's plugstack.conf, and run scontrol reconfigure");
+        else
+            remedy_run("printf '\\noptional " SPANK_FILE "\\n' >>%s%s", stack,
+                       checkup->slurmd ? " && systemctl restart slurmd" : "");
     } else if (is_installed(checkup, plugin) &&
                is_loaded(checkup, SPANK_FILE, "slurmd", checkup->slurmd)) {
         check_passed("%s loads %s", stack, plugin);
     }
 }
 
+// A backup controller loads it only when it takes over.
 static void check_jobcomp(struct checkup *checkup)
 {
     const char *other = checkup->conf[JOB_COMP_TYPE];
@@ -130,7 +136,8 @@ static void check_jobcomp(struct checkup *checkup)
         remedy_set(checkup, JOB_COMP_TYPE, "jobcomp/jobeff", "slurmctld");
     } else if (!(checkup->slurmctld || checkup->holds_store) ||
                (is_installed(checkup, JOBCOMP_FILE) &&
-                is_loaded(checkup, JOBCOMP_FILE, "slurmctld", checkup->slurmctld))) {
+                is_loaded(checkup, JOBCOMP_FILE, "slurmctld",
+                          checkup->holds_store ? checkup->slurmctld : 0))) {
         check_passed("JobCompType is jobcomp/jobeff");
     }
 }

@@ -31,7 +31,10 @@ bool check_slurm_conf(struct checkup *checkup)
 {
     struct failure failure;
 
-    if (slurm_conf_read(checkup->slurm_conf, keep_known, checkup) < 0) {
+    checkup->has_conf = slurm_conf_read(checkup->slurm_conf, keep_known, checkup) == 0;
+    if (!checkup->has_conf && !checkup->slurmd && !checkup->slurmctld) {
+        check_skipped("Slurm's settings, as %s cannot be read: %m", checkup->slurm_conf);
+    } else if (!checkup->has_conf) {
         check_failed(checkup, "%s cannot be read: %m", checkup->slurm_conf);
         remedy_do("set SLURM_CONF to its path, or build jobeff with --with-slurm-confdir=DIR");
         return false;
@@ -50,10 +53,16 @@ bool conf_is(const struct checkup *checkup, enum conf_key key, const char *value
     return checkup->conf[key] && strcmp(basename(checkup->conf[key]), basename(value)) == 0;
 }
 
+bool conf_is_fetched(const struct checkup *checkup)
+{
+    return strcmp(checkup->slurm_conf, FETCHED_SLURM_CONF) == 0;
+}
+
 void remedy_set(const struct checkup *checkup, enum conf_key key, const char *value,
                 const char *daemons)
 {
-    remedy_do("set %s=%s in %s, and restart %s", key_names[key], value, checkup->slurm_conf,
+    remedy_do("set %s=%s in %s, and restart %s", key_names[key], value,
+              conf_is_fetched(checkup) ? "the controller's slurm.conf" : checkup->slurm_conf,
               daemons);
 }
 

@@ -14,21 +14,31 @@
 // A file that is younger may simply be on its way.
 #define BACKLOG_SECONDS 60
 
-static bool is_owned(struct checkup *checkup, const char *folder)
+// In doubt it may: the collector's answer tells the rest.
+static bool may_write(uid_t uid, const char *path)
+{
+    struct stat status;
+    return stat(path, &status) == 0 &&
+           (uid == 0 || status.st_mode & (status.st_uid == uid ? S_IWUSR : S_IWGRP | S_IWOTH));
+}
+
+static bool is_writable(struct checkup *checkup, const char *folder)
 {
     const char *store = checkup->settings->store;
     uid_t owner = checkup->site.slurm_uid;
-    struct stat status;
 
-    if (stat(folder, &status) == 0 && status.st_uid == owner && status.st_mode & S_IWUSR &&
-        (stat(store, &status) < 0 || (status.st_uid == owner && status.st_mode & S_IWUSR)))
+    if (may_write(owner, folder) && (may_write(owner, store) || access(store, F_OK) < 0))
         return true;
     check_failed(checkup, "SlurmUser cannot write to %s", store);
-    // The folder may be shared with other programs, whose files must stay as they are.
-    if (access(store, F_OK) < 0)
+    // A folder that exists may be one such as /var/lib, whose owner must not be changed.
+    if (access(folder, F_OK) < 0)
         remedy_run("install -d -o %u -m 700 %s", owner, folder);
+    else if (may_write(owner, folder))
+        remedy_run("chown %u %s* && chmod u+w %s*", owner, store, store);
     else
-        remedy_run("chown %u %s %s* && chmod u+w %s %s*", owner, folder, store, folder, store);
+        remedy_do("if %s is for jobeff alone, give it to uid %u; if not, set 'store:' to a file in "
+                  "one that is",
+                  folder, owner);
     return false;
 }
 
@@ -54,7 +64,7 @@ static void check_health(struct checkup *checkup, const struct health *health)
     if (health->silent_nodes) {
         check_failed(checkup, "these nodes sent nothing on their latest job: %s",
                      health->silent_nodes);
-        remedy_run("srun --nodelist='%s' jobeff-query --check", health->silent_nodes);
+        remedy_do("run jobeff-query --check on each of them");
     } else {
         check_passed("no node runs jobs without reporting");
     }
@@ -74,7 +84,7 @@ void check_store(struct checkup *checkup)
                   checkup->settings_path);
         return;
     }
-    if (!is_owned(checkup, folder))
+    if (!is_writable(checkup, folder))
         return;
     if (access(settings->store, F_OK) < 0) {
         check_skipped("%s, which the collector makes when it first starts", settings->store);
@@ -86,9 +96,7 @@ void check_store(struct checkup *checkup)
         check_health(checkup, &health);
     } else {
         check_failed(checkup, "%s", failure.text);
-        remedy_do("unless a later jobeff wrote it, move %s* aside; put a backup there, or nothing "
-                  "for a new store",
-                  settings->store);
+        remedy_do("mend that; what waits in the spools meanwhile is then stored");
     }
     store_close(store);
 }
@@ -101,8 +109,7 @@ static size_t count_overdue(const char *folder)
     size_t count = 0;
 
     while (listing && (entry = readdir(listing)))
-        count += strlen(entry->d_name) > SPOOL_ID_DIGITS &&
-                 strcmp(entry->d_name + SPOOL_ID_DIGITS, SPOOL_READY) == 0 &&
+        count += spool_name_ends_in(entry->d_name, SPOOL_READY) &&
                  fstatat(dirfd(listing), entry->d_name, &status, 0) == 0 &&
                  status.st_mtime < time(NULL) - BACKLOG_SECONDS;
     if (listing)

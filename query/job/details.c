@@ -3,7 +3,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "common/model/timeline.h"
 #include "query/job/job.h"
 #include "query/leave.h"
 #include "query/table.h"
@@ -33,7 +32,7 @@ static int by_step(const void *left, const void *right)
                       ((const struct whole_step *)right)->sum.step);
 }
 
-static int by_start(const void *left, const void *right)
+static int named_steps_first(const void *left, const void *right)
 {
     const struct whole_step *a = left, *b = right;
     bool is_a_numbered = *a->sum.step <= '9', is_b_numbered = *b->sum.step <= '9';
@@ -83,7 +82,7 @@ void job_steps(const struct found_run *run, const char *chosen)
     struct whole_step *steps = (struct whole_step *)parts.bytes;
     size_t count = parts.size / sizeof *steps;
     if (count > 0)
-        qsort(steps, count, sizeof *steps, by_start);
+        qsort(steps, count, sizeof *steps, named_steps_first);
     for (size_t first = 0, next = 1; first < count; first = next++) {
         const struct step_summary *step = &steps[first].sum;
         for (; next < count && by_step(&steps[first], &steps[next]) == 0; next++)

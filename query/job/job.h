@@ -6,8 +6,6 @@
 #include "query/json.h"
 #include "query/options.h"
 
-#define CELL_CHARACTERS 24
-
 // `step` limits the steps, tasks and processes to one step, unless it is NULL.
 void job_report(const struct found_run *run, const struct options *options, const char *step);
 

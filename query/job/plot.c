@@ -1,8 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 // --plot: brings the series of all nodes down to a value for each column of the terminal.
-#include <string.h>
 
-#include "common/model/timeline.h"
+#include "common/model/numbers.h"
 #include "common/parse.h"
 #include "query/filters.h"
 #include "query/job/chart.h"
@@ -73,9 +72,8 @@ static const struct node_summary *fullest_node(const struct drawing *drawing)
     double most = -1;
 
     FOR_EACH_NODE (node, drawing->run->summary) {
-        double full = isnan(node->memory_efficiency)
-                          ? values_shown(&node->totals, METRIC_MEMORY_PEAK)
-                          : node->memory_efficiency;
+        double full = isnan(node->memory_efficiency) ? node_total(node, METRIC_MEMORY_PEAK)
+                                                     : node->memory_efficiency;
         if (full > most && job_shows_node(drawing->options, node->name)) {
             most = full;
             fullest = node;

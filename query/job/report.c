@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 // The default view: how it ended, what it used, what to change, and then the facts.
-#include <string.h>
 
 #include "common/report/notes.h"
 #include "common/report/text.h"

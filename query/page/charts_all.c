@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 // The charts of all nodes together: a line for each node or GPU, or their range if there are many.
-#include "common/model/timeline.h"
+#include "common/model/numbers.h"
 #include "query/job/job.h"
 #include "query/leave.h"
 #include "query/page/charts.h"

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 // The charts of one node.
+#include "common/settings.h"
 #include "query/job/job.h"
 #include "query/leave.h"
 #include "query/page/charts.h"
@@ -15,7 +16,8 @@
 
 static size_t columns_for(const struct charting *charting, size_t values, size_t lines)
 {
-    return MAX(values / charting->node_count / lines, COLUMNS_MIN);
+    return MIN(MAX(values / charting->node_count / lines, COLUMNS_MIN),
+               2 * (size_t)SERIES_POINTS_MAX);
 }
 
 static void chart_metrics(struct charting *charting, const struct node_summary *node,

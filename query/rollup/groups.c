@@ -76,7 +76,7 @@ static struct job_group *find_group(struct rollup *rollup, const struct found_ru
     group->user = keep(rollup, run->summary->user);
     group->job_name = keep(rollup, run->summary->name);
     must(tsearch(group, &rollup->index, compare_keys));
-    must(buffer_append(&rollup->groups, &group, sizeof(void *)) < 0 ? NULL : group);
+    must_succeed(buffer_append(&rollup->groups, &group, sizeof(void *)));
     return group;
 }
 

@@ -75,7 +75,7 @@ static void append_reports(struct buffer *encoded, Report **reports, size_t coun
     request.reports = reports;
     request.n_reports = count;
     request.query = query;
-    must(buffer_append_message(encoded, &request.base) < 0 ? NULL : encoded);
+    must_succeed(buffer_append_message(encoded, &request.base));
 }
 
 // As a node does, it tries again until the request is acknowledged.
@@ -192,7 +192,7 @@ static int64_t run_round(int64_t round_ms, int64_t delivery_ms)
     load.round_ms = round_ms;
     load.next_sender = 0;
     for (size_t i = 0; i < SENDERS; i++)
-        must(pthread_create(&senders[i], NULL, send_share, NULL) == 0 ? senders : NULL);
+        must_succeed(pthread_create(&senders[i], NULL, send_share, NULL));
     for (size_t i = 0; i < SENDERS; i++)
         pthread_join(senders[i], NULL);
     arena_free(&arena);

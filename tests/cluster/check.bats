@@ -56,6 +56,9 @@ breaks_file() {
     run -0 guest "ip route add 192.0.2.1 dev lo; echo 'collector: 192.0.2.1' >far.yaml; $AS_LOGIN_HOST jobeff-query --check --config far.yaml; ip route del 192.0.2.1"
     assert_matches "$output" 'as a login host'
     assert_equal "$(grep -c 'spool\|jobeff.db' <<<"$output")" 0
+    run -1 guest "SLURM_CONF=nowhere $AS_LOGIN_HOST jobeff-query --check --config far.yaml"
+    assert_matches "$output" '^skip .*nowhere'
+    assert_matches "$output" '^FAIL  collector 192.0.2.1'
 }
 
 @test "Slurm's release, its settings and the plugins" {
@@ -63,6 +66,7 @@ breaks_file() {
     guest "sed 's/${built//./\\.}/${built%?}0/g' /usr/bin/jobeff-query >older; chmod +x older"
     assert_fails "built for Slurm ${built%?}0, but this is $built" './older --check'
     assert_fails 'nowhere cannot be read' 'SLURM_CONF=nowhere jobeff-query --check'
+    breaks 'cd /usr/lib/*/slurm-wlm; cp jobcomp_jobeff.so new; mv new jobcomp_jobeff.so' 'slurmctld has not loaded'
     breaks_file /etc/slurm/slurm.conf 's,proctrack/cgroup,proctrack/pgid,' 'no cgroups'
     assert_matches "$output" 'fix: set ProctrackType=proctrack/cgroup'
     breaks_file /etc/slurm/slurm.conf 's,jobcomp/jobeff,jobcomp/filetxt,' 'no history'
@@ -102,6 +106,8 @@ breaks_file() {
 @test "the store and its disk" {
     breaks 'chmod a-w /var/lib/jobeff/jobeff.db' 'SlurmUser cannot write'
     breaks_file /etc/jobeff.yaml '$a store: /srv/none/jobeff.db' 'cannot write to /srv/none'
+    breaks_file /etc/jobeff.yaml '$a store: /var/lib/jobeff.db' 'cannot write to /var/lib/jobeff.db'
+    assert_equal "$(grep -c 'run: ' <<<"$output")" 0
     guest 'mkdir small; mount -t tmpfs -o size=20M,uid=$(id -u slurm) none small
         sqlite3 /var/lib/jobeff/jobeff.db ".backup small/db"; chown slurm small/db'
     breaks_file /etc/jobeff.yaml "\$a store: $TEST_DIR/small/db" 'nearly full'
@@ -163,6 +169,6 @@ await_unmeasured() {
     assert_blocks job.out 1
     submit -N2 -p main <<<'srun -N1 -n1 true'
     await_unmeasured 'uses jobeff only in other'
-    await '[ -z "$(find /run/nodes -name "*.ledger")" ]'
+    await '[ -z "$(find /run/nodes -name "n?.*")" ]'
     assert_passes
 }

@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "common/store/store.h"
+#include "query/backlog.h"
 #include "query/columns.h"
 #include "query/terminal.h"
 #include "query/views.h"
@@ -74,7 +75,7 @@ static _Noreturn void run_query(char *words)
     settings_default(&settings);
     terminal_open();
     int status = view_chosen(&(struct source){&options, &settings});
-    _exit(terminal_close() < 0 ? 9 : status);
+    _exit(backlog_finish() < 0 ? 9 : status);
 }
 
 // Both streams, and then the exit status unless it is 0.
@@ -470,11 +471,11 @@ TEST(a_reader_that_pauses_holds_nothing_up_and_misses_nothing)
     assert_true(pipe(output) == 0 && pipe(written) == 0 && fflush(stdout) == 0);
     if (fork() == 0) {
         dup2(output[1], STDOUT_FILENO);
-        terminal_stop_waiting();
+        backlog_begin();
         alarm(60);
         for (size_t i = 0; i < MIB; i++)
             putchar('a' + (int)(i % 7));
-        _exit(fflush(stdout) != 0 || write(written[1], "", 1) != 1 || terminal_close() < 0);
+        _exit(fflush(stdout) != 0 || write(written[1], "", 1) != 1 || backlog_finish() < 0);
     }
     close(output[1]);
     close(written[1]);

@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 // Who is being answered, and what each may see.
+#include <pthread.h>
 #include <string.h>
 #include <sys/socket.h>
 
 #include "common/accounts.h"
-#include "common/clock.h"
 #include "plugins/jobcomp/collector/collector.h"
 
 // Users' questions get few of the threads, so that deliveries always find one.

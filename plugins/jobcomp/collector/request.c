@@ -158,7 +158,7 @@ void request_serve(const struct collector *collector, int fd, const char *creden
         .flush_due_ms = monotonic_ms() + FLUSH_MS,
     };
     struct arena arena = {0};
-    struct failure failure, unsent;
+    struct failure failure, ignored;
     Reply closing = REPLY__INIT;
     int status;
 
@@ -176,7 +176,7 @@ void request_serve(const struct collector *collector, int fd, const char *creden
         status = buffer_append(&answer.unsent, failure.text, strlen(failure.text));
     }
     if (status == 0)
-        flush(&answer, true, &unsent);
+        flush(&answer, true, &ignored);
     buffer_free(&answer.unsent);
     arena_free(&arena);
 }

@@ -12,7 +12,7 @@
 // Slurm kills a HealthCheckProgram after a minute, and that may have more to do.
 #define FLUSH_MS (20 * SECOND_MS)
 
-int flush_spools(const struct source *source)
+int view_flush(const struct source *source)
 {
     struct site site;
     struct client client = {&source->settings->collector, &site,
