@@ -237,6 +237,7 @@ static struct cgroup_reading interpret(const struct texts *texts, bool is_v2,
             values_set(&reading.values[files[figure->file].controller], figure->metric, value);
 
     reading.has_memory = (is_v2 ? read_memory_v2 : read_memory_v1)(texts, &reading.memory);
+    reading.has_swapped = kernel_file_number_or_0(texts->of[FILE_SWAP], "") > 0;
     reading.memory.has_mark =
         kernel_file_number(texts->of[FILE_MEMORY_MARK], "", &reading.memory.mark);
 
@@ -257,7 +258,8 @@ struct cgroup_reading cgroup_read(const struct cgroup *cgroup)
 }
 
 struct cgroup_reading cgroup_read_branch(const struct cgroup *job, struct kept_files *kept,
-                                         enum cgroup_level level, const char *branch)
+                                         enum cgroup_level level, const char *branch,
+                                         const struct cgroup_reading *above)
 {
     struct texts texts;
 
@@ -267,7 +269,7 @@ struct cgroup_reading cgroup_read_branch(const struct cgroup *job, struct kept_f
         char path[2 * CGROUP_BRANCH_BYTES];
 
         texts.of[file][0] = '\0';
-        if (!name || dir_fd < 0)
+        if (!name || dir_fd < 0 || (file == FILE_SWAP && above && !above->has_swapped))
             continue;
         stpcpy(stpcpy(stpcpy(path, branch), "/"), name);
         kept_read(kept, dir_fd, name[0] == '/' ? name : path, texts.of[file], TEXT_BYTES);

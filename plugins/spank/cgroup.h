@@ -36,7 +36,7 @@ struct cgroup {
 
 struct cgroup_reading {
     struct values values[CONTROLLER_COUNT]; // cumulative
-    bool has_memory;
+    bool has_memory, has_swapped;
     struct memory_reading memory;
 };
 
@@ -48,9 +48,11 @@ void cgroup_close(struct cgroup *cgroup);
 // A cgroup that has been removed gives an empty reading.
 struct cgroup_reading cgroup_read(const struct cgroup *cgroup);
 
-// Reads a cgroup below the job's, without opening it for good.
+// Reads a cgroup below the job's, without opening it for good. It has no swap if `above`, a reading
+// of a cgroup that holds it, had none; that may be NULL.
 struct cgroup_reading cgroup_read_branch(const struct cgroup *job, struct kept_files *kept,
-                                         enum cgroup_level level, const char *branch);
+                                         enum cgroup_level level, const char *branch,
+                                         const struct cgroup_reading *above);
 
 // All of a reading's values. The memory peak is worked out only if there is a watch.
 struct values cgroup_values(const struct cgroup_reading *reading, struct memory_watch *watch);

@@ -6,7 +6,7 @@
 
 #include "common/base.h"
 
-#define KEPT_FILES_MAX 48
+#define KEPT_FILES_MAX 64
 
 // Zeroed at first. Opening, releasing and reading also take NULL, and then keep nothing.
 struct kept_files {

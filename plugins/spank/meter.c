@@ -37,16 +37,8 @@ static int64_t now_in(const struct ledger *ledger)
     return ledger_time(ledger, monotonic_ms());
 }
 
-static struct values read_branch(struct meter *meter, enum cgroup_level level, const char *branch,
-                                 struct memory_watch *watch)
-{
-    struct cgroup_reading reading =
-        cgroup_read_branch(&meter->job_cgroup, &meter->kept, level, branch);
-    return cgroup_values(&reading, watch);
-}
-
 // Returns the tasks' OOM kills, which on v1 only the victim's own cgroup counts.
-static uint64_t read_tasks(struct meter *meter, const struct values *of_step)
+static uint64_t read_tasks(struct meter *meter, const struct cgroup_reading *of_step)
 {
     bool is_whole_step = meter->tree.is_v2 && meter->step->task_count == 1;
     uint64_t oom_kills = 0;
@@ -55,10 +47,12 @@ static uint64_t read_tasks(struct meter *meter, const struct values *of_step)
          task++) {
         if (!task->has_cgroup)
             continue;
-        struct values reading = is_whole_step
-                                    ? *of_step
-                                    : read_branch(meter, OF_TASK, task->branch.path, &task->memory);
-        values_advance(&task->totals, &reading);
+        struct cgroup_reading reading =
+            is_whole_step ? *of_step
+                          : cgroup_read_branch(&meter->job_cgroup, &meter->kept, OF_TASK,
+                                               task->branch.path, of_step);
+        struct values values = cgroup_values(&reading, &task->memory);
+        values_advance(&task->totals, &values);
         oom_kills += task->totals.of[METRIC_OOM_KILLS];
     }
     return meter->tree.is_v2 ? 0 : oom_kills;
@@ -111,7 +105,7 @@ static void read_step(struct meter *meter, struct reading *reading)
     struct values of_cgroup = cgroup_values(&cgroup, &meter->step_memory);
     values_join(&reading->values, &of_cgroup);
     if (reading->occasion == AT_TICK || reading->occasion == AT_END)
-        reading->values.of[METRIC_OOM_KILLS] += read_tasks(meter, &of_cgroup);
+        reading->values.of[METRIC_OOM_KILLS] += read_tasks(meter, &cgroup);
     read_frequency(meter, reading);
     if (reading->occasion == AT_END && meter->members.dir_fd >= 0) {
         values_set(&reading->values, METRIC_VOLUNTARY_SWITCHES, (uint64_t)reading->waited.ru_nvcsw);
@@ -283,7 +277,9 @@ static void read_other_steps(struct meter *meter)
         struct ledger_step other = ledger->steps[i];
         if (other.ended)
             continue;
-        struct values values = read_branch(meter, OF_STEP, other.cgroup, NULL);
+        struct cgroup_reading reading =
+            cgroup_read_branch(&meter->job_cgroup, NULL, OF_STEP, other.cgroup, NULL);
+        struct values values = cgroup_values(&reading, NULL);
         ledger_count_step(ledger, &other, &values, now_in(ledger));
     }
     ledger_file_unlock(&meter->file);

@@ -43,14 +43,16 @@ static enum stage reach(struct sampler *sampler, enum stage stage)
     return wanted;
 }
 
-// Until the doorbell, a change of `watched` (which may be -1), or the deadline.
-static void sleep_until(const struct sampler *sampler, int watched, int64_t deadline)
+// Until the doorbell, a change of `watched` (which may be -1), or the deadline. Returns whether
+// that has changed.
+static bool sleep_until(const struct sampler *sampler, int watched, int64_t deadline)
 {
     struct pollfd events[] = {{sampler->doorbell, POLLIN, 0}, {watched, POLLPRI, 0}};
     eventfd_t rings;
 
     if (poll(events, LENGTH(events), ms_until(deadline)) > 0 && events[0].revents)
         eventfd_read(sampler->doorbell, &rings);
+    return events[1].revents != 0;
 }
 
 static void rest_at(struct sampler *sampler, enum stage stage)
@@ -63,10 +65,12 @@ static enum stage tick_while_running(struct sampler *sampler)
 {
     struct meter *meter = &sampler->meter;
     int64_t tick_ms = meter_next_tick(meter);
+    bool may_have_frozen = true;
     enum stage stage;
 
     while ((stage = reach(sampler, STAGE_RUNNING)) == STAGE_RUNNING) {
-        meter_check_freezer(meter);
+        if (may_have_frozen || !meter->tree.is_v2)
+            meter_check_freezer(meter);
         if (ms_until(tick_ms) == 0) {
             meter_read(meter, AT_TICK);
             tick_ms = meter_next_tick(meter);
@@ -75,7 +79,7 @@ static enum stage tick_while_running(struct sampler *sampler)
                 wake_ms = MIN(tick_ms, delivery_ms);
         if (meter->freezer_fd >= 0 && !meter->tree.is_v2)
             wake_ms = MIN(wake_ms, monotonic_ms() + FREEZER_POLL_MS);
-        sleep_until(sampler, meter->tree.is_v2 ? meter->freezer_fd : -1, wake_ms);
+        may_have_frozen = sleep_until(sampler, meter->tree.is_v2 ? meter->freezer_fd : -1, wake_ms);
     }
     return stage;
 }

@@ -1,13 +1,14 @@
 """jobeff-query through the collector, against seff and sacct on slurmdbd with MariaDB, in the guest."""
 
 import statistics
+import sys
 
 import store
 from common import cluster, duration, guest, row, scratch_dir
 
 JOBS = 10000
 # On 22.05, since the slurmdbd of 24.11 dies with the MariaDB library of its own Debian suite.
-PACKAGES = "slurmdbd slurm-wlm-mysql-plugin mariadb-server libslurmdb-perl"
+PACKAGES = "slurmdbd slurm-wlm-mysql-plugin mariadb-server libslurm-perl libslurmdb-perl"
 COLUMNS = "JobID,JobName,User,State,Elapsed,NCPUS,TotalCPU,ReqMem,MaxRSS"
 
 START_ACCOUNTING = """
@@ -58,8 +59,9 @@ def run() -> None:
         guest(START_ACCOUNTING)
         job = int(guest("sbatch --parsable --wait -n2 -o /dev/null --wrap 'srun work hold 50 spin 3'"))
         guest(f"await-job {job} 1; await 'seff {job} | grep -q COMPLETED'")
+        print(guest(f"seff {job} 2>/dev/null; jobeff-query --seff {job}"), file=sys.stderr)
         copy_job(job)
-        compare("One job, against seff", f"jobeff-query {job}", f"seff {job}", 15)
+        compare("One job, against seff", f"jobeff-query {job}", f"seff {job} 2>/dev/null", 15)
         compare("10,000 jobs, against sacct", f"jobeff-query -a -S now-7days -o {COLUMNS},CPUEff,MemEff",
                 f"sacct -a -S now-7days -o {COLUMNS}", 3)
         lines = guest("grep -c COMPLETED ours theirs").split()

@@ -4,6 +4,7 @@ the ratios mean anything."""
 import datetime
 import re
 import statistics
+import sys
 from collections import defaultdict
 
 from common import TOOLS, cluster, duration, guest, ratio_row, row, shell
@@ -57,8 +58,9 @@ def sampler() -> None:
             for tasks in (1, 32):
                 tick = seconds_for_a_tick(f"srun -w n1 -O -n{tasks} {EVERY_SECOND} /usr/bin/sleep 999", tasks)
                 ratio_row(f"{cgroup}: a tick with {tasks} task{'s' * (tasks > 1)}, against Slurm's poll", tick["jobeff"], tick["acctg"], 0.5)
-            ours, bare = guest("sbatch -Q --wait -o reads.out --wrap reads; cat reads.out").split()[:2]
+            ours, bare, cold = guest("sbatch -Q --wait -o reads.out --wrap reads; cat reads.out").split()[:3]
             ratio_row(f"{cgroup}: CPU and memory alone, against bare reads", int(ours) / 1e9, int(bare) / 1e9, 2)
+            row(f"{cgroup}: waking after a second for those bare reads", "", duration(int(cold) / 1e9))
             script = "for i in $(seq 32); do srun --overlap -n1 /usr/bin/sleep 999 & done; wait"
             steps = seconds_for_a_tick(f"sbatch -w n1 --mem=1900 --jobeff-interval=1 -o /dev/null --wrap '{script}'", 32)
             ratio_row(f"{cgroup}: 32 steps, against one of 32 tasks", steps["jobeff"], tick["jobeff"], 3)
@@ -83,7 +85,7 @@ def seconds_in_hooks() -> float:
     count = len(times["slurm_spank_task_init"])
     in_turn = {name: [sum(taken[len(taken) * i // count:len(taken) * (i + 1) // count]) for i in range(count)] for name, taken in times.items()}
     medians = {name: statistics.median(sums) for name, sums in in_turn.items()}
-    print("   ", {name.removeprefix("slurm_spank_"): duration(seconds) for name, seconds in medians.items()})
+    print({name.removeprefix("slurm_spank_"): duration(seconds) for name, seconds in medians.items()}, file=sys.stderr)
     return sum(seconds for name, seconds in medians.items() if name != "loading")
 
 

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 // Run as a job's task. Prints the CPU nanoseconds of one reading of the job's CPU and memory, from
-// the files into a ledger, and those of bare reads of the same files.
+// the files into a ledger, and those of bare reads of the same files. Then those of bare reads after a
+// pause, which is how a sampler finds the caches.
 #include <err.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -11,6 +12,7 @@
 #include "plugins/spank/cgroup.h"
 
 #define READINGS 2000
+#define COLD_READINGS 15
 
 static int64_t cpu_ns(void)
 {
@@ -49,7 +51,7 @@ int main(void)
     struct memory_watch watch = {0};
     struct cgroup job, step;
     struct failure failure;
-    int64_t ours = 0, bare = 0;
+    int64_t ours = 0, bare = 0, cold = 0;
 
     if (cgroup_find(&tree, "", getpid(), STEP_BATCH, &failure) < 0)
         errx(1, "%s", failure.text);
@@ -69,7 +71,14 @@ int main(void)
         ours += middle - start;
         bare += cpu_ns() - middle;
     }
-    printf("%lld %lld\n", (long long)ours / READINGS, (long long)bare / READINGS);
+    for (int i = 0; i < COLD_READINGS; i++) {
+        int64_t start = cpu_ns();
+        sleep(1);
+        read_bare(&step);
+        read_bare(&job);
+        cold += cpu_ns() - start;
+    }
+    printf("%lld %lld %lld\n", (long long)ours / READINGS, (long long)bare / READINGS, (long long)cold / COLD_READINGS);
     free(ledger);
     return 0;
 }

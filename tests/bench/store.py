@@ -35,7 +35,8 @@ def make_history(path: str, jobs: int) -> None:
                    for _, name, *_ in db.execute(f"PRAGMA main.table_info({table})")]
         db.executemany(f"INSERT INTO main.{table} SELECT {', '.join(columns)} FROM seed.{table}",
                        ({"copy": copy} for copy in range(copies)))
-    db.executescript("COMMIT; DETACH seed; PRAGMA journal_mode = WAL")
+    db.commit()
+    db.executescript("DETACH seed; PRAGMA journal_mode = WAL")
     db.close()
 
 
