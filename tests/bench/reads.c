@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 // Run as a job's task. Prints the CPU nanoseconds of one reading of the job's CPU and memory, from
-// the files into a ledger, and those of bare reads of the same files. Then those of bare reads after a
-// pause, which is how a sampler finds the caches.
+// the files into a ledger, and those of bare reads of the same files. Then those of bare reads
+// after a pause, which is how a sampler finds the caches.
 #include <err.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -78,7 +78,8 @@ int main(void)
         read_bare(&job);
         cold += cpu_ns() - start;
     }
-    printf("%lld %lld %lld\n", (long long)ours / READINGS, (long long)bare / READINGS, (long long)cold / COLD_READINGS);
+    printf("%lld %lld %lld\n", (long long)ours / READINGS, (long long)bare / READINGS,
+           (long long)cold / COLD_READINGS);
     free(ledger);
     return 0;
 }

@@ -200,7 +200,8 @@ static const struct action {
     {"spin", true, spin},      {"sleep", true, pause_for},     {"fork", true, fork_children},
     {"detach", false, detach}, {"mark", true, mark},           {"await", true, await_file},
     {"tally", true, tally},    {"threads", true, use_threads}, {"name", true, rename_self},
-    {"map", true, map_file},   {"crowd", true, crowd}, {"scan", false, scan_held},         {NULL, false, NULL},
+    {"map", true, map_file},   {"crowd", true, crowd},         {"scan", false, scan_held},
+    {NULL, false, NULL},
 };
 
 int main(int argc, char **argv)
