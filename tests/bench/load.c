@@ -23,7 +23,7 @@
 // 40,020 jobs at once, and 1,002,240 ends a day.
 #define COHORTS 115
 #define COHORT_JOBS 348
-#define JOBS (COHORTS * COHORT_JOBS)
+enum { JOBS = COHORTS * COHORT_JOBS };
 #define JOBS_ON_A_NODE 4
 #define CPUS 16
 

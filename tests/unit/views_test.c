@@ -124,7 +124,7 @@ TEST(a_page_has_markup_only_of_its_own)
     begin();
     add(of(SCENE("-c1", .cpus = 1), "<u>", 7, "</title><i a='b'>&\""), 1, 0);
     const char *words[] = {"--html 1", "--html --list 1", "--html --rollup 1",
-                           "--html --compare 1 1", "--html --totals user " EVER "1"};
+                           "--html --compare 1 1", ("--html --totals user " EVER "1")};
     for (size_t i = 0; i < LENGTH(words); i++) {
         const char *page = query(words[i]);
         assert_contains(page, "</html>\n");
