@@ -268,9 +268,9 @@ endif
 uninstall-hook:
 	cd '$(DESTDIR)$(slurmplugindir)' && rm -f $(slurmplugin_LTLIBRARIES:.la=.so)
 
-dist_doc_DATA = README.md CHANGELOG.md docs/advice.md docs/architecture.md docs/data.md \
-	docs/faults.md docs/figures.md docs/install.md docs/page.png docs/performance.md docs/portals.md docs/testing.md \
-	docs/usage.md etc/jobeff.yaml etc/plugstack.conf
+nobase_dist_doc_DATA = README.md CHANGELOG.md docs/advice.md docs/architecture.md docs/data.md \
+	docs/faults.md docs/figures.md docs/install.md docs/page.png docs/performance.md \
+	docs/portals.md docs/testing.md docs/usage.md etc/jobeff.yaml etc/plugstack.conf
 
 EXTRA_DIST = autogen.sh common/model/messages.proto query/page/embed query/page/page.css \
 	query/page/charts.js debian jobeff.spec

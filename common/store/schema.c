@@ -3,7 +3,7 @@
 #include "common/parse.h"
 #include "common/store/sql.h"
 
-#define FORMAT_VERSION 1
+#define FORMAT_VERSION 2
 #define APPLICATION_ID 0x6a656666 // "jeff"
 
 static void create_tables(struct store *store)
@@ -27,8 +27,9 @@ static void check_version(struct store *store)
 
     if (version == FORMAT_VERSION)
         return;
-    failure_describe(&why, "it has format %lld, and this jobeff knows format %d; upgrade jobeff",
-                     (long long)version, FORMAT_VERSION);
+    failure_describe(&why, "it has format %lld, and this jobeff knows format %d; %s",
+                     (long long)version, FORMAT_VERSION,
+                     version > FORMAT_VERSION ? "upgrade jobeff" : "move it aside");
     sqlite3_db_config(store->db, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, NULL);
     sql_fail(store, why.text);
 }

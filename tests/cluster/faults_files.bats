@@ -51,9 +51,9 @@ locked_while() {
 }
 
 @test "a store of a newer format is left untouched" {
-    with_fault "$SQL 'PRAGMA user_version = 99' && $SQL .sha3sum >before" "$SQL .sha3sum >after; $SQL 'PRAGMA user_version = 1'"
+    with_fault "$SQL 'PRAGMA user_version = 99' && $SQL .sha3sum >before" "$SQL .sha3sum >after; $SQL 'PRAGMA user_version = 2'"
     guest 'cmp before after'
-    assert_logged slurmctld 'it has format 99, and this jobeff knows format 1; upgrade jobeff'
+    assert_logged slurmctld 'it has format 99, and this jobeff knows format 2; upgrade jobeff'
     assert_nothing_harmed_or_lost
 }
 

@@ -5,6 +5,7 @@ load helpers
 load portals
 
 setup_file() {
+    one_at_a_time
     reconfigure MailProg=/usr/bin/jobeff-mail PreemptType=preempt/partition_prio PreemptMode=CANCEL \
         'slurm.conf:PartitionName=low Nodes=n2 PriorityTier=0' 'slurm.conf:PartitionName=high Nodes=n2 PriorityTier=1'
 }
@@ -28,6 +29,16 @@ body_of() {
     submit -w n1 --mail-type=BEGIN,END <<<'work spin 1'
     assert_equal "$(body_of "$(mail_about "Slurm Job_id=$JOB .* Began")")" ''
     mail=$(mail_about "Slurm Job_id=$JOB .* Ended")
+    assert_equal "$(body_of "$mail")" "$(guest "jobeff-query $JOB")"
+}
+
+@test "the mail waits for a node whose readings come late" {
+    submit -N2 --mail-type=END <<<'work mark started await stop'
+    await '[ -e started ]'
+    as root 'slurmd=$(cat /run/slurmd-n2.pid); trap "kill -CONT $slurmd" EXIT; kill -STOP $slurmd; touch stop
+        await "pgrep -x sleep -P \$(pgrep -d, jobeff-mail)" >/dev/null 2>&1'
+    mail=$(mail_about "Slurm Job_id=$JOB .* Ended")
+    await_job
     assert_equal "$(body_of "$mail")" "$(guest "jobeff-query $JOB")"
 }
 

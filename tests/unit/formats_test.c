@@ -197,7 +197,7 @@ static void copy_sample(const char *name, const char *path)
 }
 
 // The samples came from the test cluster, and are never made anew: a new format adds a folder.
-TEST(the_store_and_the_spool_files_of_format_1_open_whole)
+TEST(the_store_and_the_spool_files_of_format_2_open_whole)
 {
     const struct spool spool = {{"disk", "memory"}, .owner = geteuid()};
     struct failure failure;
@@ -206,9 +206,9 @@ TEST(the_store_and_the_spool_files_of_format_1_open_whole)
     size_t samples = 0, steps = 0;
     double cpu_seconds = 0, peak_bytes = 0;
 
-    copy_sample("1/jobeff.db", "db");
-    copy_sample("1/node.request", "disk/0000000000000001" SPOOL_READY);
-    copy_sample("1/controller.request", "disk/0000000000000002" SPOOL_READY);
+    copy_sample("2/jobeff.db", "db");
+    copy_sample("2/node.request", "disk/0000000000000001" SPOOL_READY);
+    copy_sample("2/controller.request", "disk/0000000000000002" SPOOL_READY);
     struct store *store = store_open("db", STORE_WRITE, &failure);
     assert_non_null(store);
     assert_int_equal(sql_number(store, "SELECT count(*) FROM samples"), 73);
@@ -240,4 +240,4 @@ RUN_TESTS(CASE(unknown_fields_in_every_message_change_nothing),
           CASE(unknown_fields_are_kept_in_the_store),
           CASE(unknown_metrics_and_columns_change_nothing),
           CASE(unknown_enum_values_change_no_figure),
-          CASE(the_store_and_the_spool_files_of_format_1_open_whole))
+          CASE(the_store_and_the_spool_files_of_format_2_open_whole))

@@ -366,13 +366,16 @@ TEST(a_copy_is_read_from_a_folder_that_cannot_be_written)
     assert_int_equal(status, 0);
 }
 
-TEST(a_newer_or_foreign_file_is_refused_untouched)
+TEST(another_format_or_a_foreign_file_is_refused_untouched)
 {
     store_close(open_store());
     select_text("PRAGMA user_version = 99");
     assert_null(store_open("db", STORE_WRITE, &failure));
     assert_contains(failure.text, "it has format 99");
     assert_string_equal(select_text("PRAGMA user_version"), "99;");
+    select_text("PRAGMA user_version = 1");
+    assert_null(store_open("db", STORE_WRITE, &failure));
+    assert_contains(failure.text, "move it aside");
 
     remove("db");
     select_text("CREATE TABLE mine (a)");
@@ -416,5 +419,5 @@ RUN_TESTS(CASE(any_order_and_repetition_gives_the_same_rows),
           CASE(a_stored_message_that_cannot_be_decoded_stops_neither_answers_nor_tidying),
           CASE(damage_that_a_reader_finds_stops_the_writer_for_good),
           CASE(a_copy_is_read_from_a_folder_that_cannot_be_written),
-          CASE(a_newer_or_foreign_file_is_refused_untouched),
+          CASE(another_format_or_a_foreign_file_is_refused_untouched),
           CASE(nodes_are_asked_to_deliver_less_often_once_there_are_many))
