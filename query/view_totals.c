@@ -18,16 +18,6 @@ static const char rule[] =
     "Hours "
     "without readings count as neither used nor unused.";
 
-static void add_grand_total(void *context, const struct cell *cells)
-{
-    struct rows *rows = context;
-    struct cell *row = must(arena_array(rows->options->arena, rows->columns.count, sizeof *row));
-
-    for (size_t i = 0; i < rows->columns.count; i++)
-        row[i] = rows->columns.list[i].style < AS_COUNT ? (struct cell){"(all)", NAN} : cells[i];
-    rows_add(rows, row);
-}
-
 static json_t *period_object(const Filter *filter)
 {
     json_t *period = json_object();
@@ -51,6 +41,7 @@ int view_totals(const struct source *source)
         if (columns.list[i].style < AS_COUNT && columns.list[i].field != key.list->field)
             refuse(columns.list[i].field, "is not what these totals are by");
     query.totals_by = must(arena_strdup(options->arena, key.list->field));
+    SET_FIELD(&query, grand_total, is_for_people);
     if (!options->sort)
         columns_order(options->arena, "UnusedCores", true, &query);
     if (!query.filter->has_until)
@@ -62,9 +53,6 @@ int view_totals(const struct source *source)
                format_local_time((double)query.filter->until).chars);
 
     size_t count = source_each_row(source, &query, rows_add, &rows);
-    query.totals_by = must(arena_strdup(options->arena, ""));
-    if (is_for_people && count > 1)
-        source_each_row(source, &query, add_grand_total, &rows);
     rows_end(&rows, period_object(query.filter));
     if (is_for_people && count > 0) {
         putchar('\n');

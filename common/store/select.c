@@ -32,31 +32,41 @@ static const struct formula job_formulas[] = {
     {NULL, NULL, NULL},
 };
 
-#define HOURS(sum) "sum(" sum ") / 3600"
-#define NOT_MEASURED(kind)                                                                         \
-    "max(1 - total(share * " kind "_measured_seconds) / sum(share * " kind "_allocated_seconds), " \
-    "0)"
+// What is added up for each group. `share` is the part of a run's time that lies in the period, and
+// `cpu_share` that of its CPU time.
+static const char group_sums[] =
+    "ifnull(max(user), " USER_NAME ") AS user, account, \"partition\", count(*) AS runs,"
+    " sum(share * cpu_allocated_seconds) AS cpu_held,"
+    " sum(share * cpu_measured_seconds) AS cpu_measured,"
+    " sum(cpu_share * cpu_seconds) AS cpu_used,"
+    " sum((cpu_unused_seconds > 0) * max(share * cpu_measured_seconds - cpu_share * cpu_seconds, "
+    "0))"
+    " AS cpu_unused,"
+    " sum(share * gpu_allocated_seconds) AS gpu_held,"
+    " sum(share * gpu_measured_seconds) AS gpu_measured,"
+    " sum(share * gpu_unused_seconds) AS gpu_unused,"
+    " sum(share * elapsed_seconds * memory_allocated_bytes) AS memory_held,"
+    " sum(share * memory_unused_byte_seconds) AS memory_unused";
 
-// `share` is the part of a run's time that lies in the period, and `cpu_share` that of its CPU
-// time.
+#define NAME_OF(key) "CASE WHEN count(*) > 1 THEN '(all)' ELSE " key " END"
+#define HOURS(seconds) "sum(" seconds ") / 3600"
+#define NOT_MEASURED(kind) "max(1 - total(" kind "_measured) / sum(" kind "_held), 0)"
+
+// Over the sums of one group, or of all.
 static const struct formula total_formulas[] = {
-    {"user", "ifnull(max(user), " USER_NAME ")", NULL},
-    {"account", "account", NULL},
-    {"partition", "\"partition\"", NULL},
-    {"runs", "count(*)", NULL},
-    {"core_hours", HOURS("share * cpu_allocated_seconds"), NULL},
+    {"user", NAME_OF("user"), NULL},
+    {"account", NAME_OF("account"), NULL},
+    {"partition", NAME_OF("\"partition\""), NULL},
+    {"runs", "sum(runs)", NULL},
+    {"core_hours", HOURS("cpu_held"), NULL},
     {"core_hours_not_measured", NOT_MEASURED("cpu"), NULL},
-    {"cpu_efficiency", "sum(cpu_share * cpu_seconds) / sum(share * cpu_measured_seconds)", NULL},
-    {"unused_core_hours",
-     HOURS("(cpu_unused_seconds > 0) * max(share * cpu_measured_seconds - cpu_share * cpu_seconds, "
-           "0)"),
-     NULL},
-    {"gpu_hours", "nullif(" HOURS("share * gpu_allocated_seconds") ", 0)", NULL},
+    {"cpu_efficiency", "sum(cpu_used) / sum(cpu_measured)", NULL},
+    {"unused_core_hours", HOURS("cpu_unused"), NULL},
+    {"gpu_hours", "nullif(" HOURS("gpu_held") ", 0)", NULL},
     {"gpu_hours_not_measured", NOT_MEASURED("gpu"), NULL},
-    {"unused_gpu_hours", HOURS("share * gpu_unused_seconds"), NULL},
-    {"memory_gib_hours", HOURS("share * elapsed_seconds * memory_allocated_bytes") " / (1 << 30)",
-     NULL},
-    {"unused_memory_gib_hours", HOURS("share * memory_unused_byte_seconds") " / (1 << 30)", NULL},
+    {"unused_gpu_hours", HOURS("gpu_unused"), NULL},
+    {"memory_gib_hours", HOURS("memory_held") " / (1 << 30)", NULL},
+    {"unused_memory_gib_hours", HOURS("memory_unused") " / (1 << 30)", NULL},
     {NULL, NULL, NULL},
 };
 
@@ -132,40 +142,55 @@ static void append_shares(sqlite3_str *sql, const Filter *filter)
     sqlite3_free(share);
 }
 
+static void append_fields(struct store *store, sqlite3_str *sql, const Query *query)
+{
+    sqlite3_str_appendall(sql, query->n_fields > 0 ? "SELECT " : "SELECT run, job_id, uid");
+    for (size_t i = 0; !store->fault && i < query->n_fields; i++) {
+        sqlite3_str_appendall(sql, i > 0 ? ", " : "");
+        append_field(store, sql, query, query->fields[i], false);
+    }
+}
+
+// The jobs are read once, so the grand total is that of the very same rows.
 static void append_totals(struct store *store, sqlite3_str *sql, const Query *query,
                           struct viewer viewer)
 {
     const char *key = strcmp(query->totals_by, "user") == 0 ? "uid" : query->totals_by;
 
-    if (*key && !is_column(key))
+    if (!is_column(key))
         sql_fail(store, "it has no such totals");
-    sqlite3_str_appendall(sql, " FROM (SELECT *, ");
+    sqlite3_str_appendf(sql, "WITH sums AS (SELECT \"%w\" AS grouped_by, %s FROM (SELECT *, ", key,
+                        group_sums);
     append_shares(sql, query->filter);
     sqlite3_str_appendall(sql, " FROM jobs WHERE start_time NOT NULL AND ");
     filter_append(sql, query->filter, viewer);
-    sqlite3_str_appendf(sql, *key ? ") AS jobs GROUP BY \"%w\"" : ") AS jobs", key);
+    sqlite3_str_appendall(sql, ") AS jobs GROUP BY 1) SELECT * FROM (");
+    append_fields(store, sql, query);
+    sqlite3_str_appendall(sql, " FROM sums GROUP BY grouped_by");
+    append_order(store, sql, query);
+    sqlite3_str_appendall(sql, ")");
+    if (!query->grand_total)
+        return;
+    sqlite3_str_appendall(sql, " UNION ALL ");
+    append_fields(store, sql, query);
+    sqlite3_str_appendall(sql, " FROM sums GROUP BY NULL HAVING count(*) > 1");
 }
 
 char *select_build(struct store *store, const Query *query, struct viewer viewer)
 {
     sqlite3_str *sql = sqlite3_str_new(store->db);
 
-    if (query->n_fields > ROW_FIELDS_MAX || query->n_order > ROW_FIELDS_MAX)
+    if (query->n_fields > ROW_FIELDS_MAX || query->n_order > ROW_FIELDS_MAX) {
         sql_fail(store, "a question may name 64 fields at most");
-    if (query->totals_by && query->n_fields == 0)
+    } else if (query->totals_by && query->n_fields == 0) {
         sql_fail(store, "totals need fields");
-    sqlite3_str_appendall(sql, query->n_fields > 0 ? "SELECT " : "SELECT run, job_id, uid");
-    for (size_t i = 0; !store->fault && i < query->n_fields; i++) {
-        sqlite3_str_appendall(sql, i > 0 ? ", " : "");
-        append_field(store, sql, query, query->fields[i], false);
-    }
-    if (query->totals_by) {
+    } else if (query->totals_by) {
         append_totals(store, sql, query, viewer);
     } else {
+        append_fields(store, sql, query);
         sqlite3_str_appendall(sql, " FROM jobs WHERE ");
         filter_append(sql, query->filter, viewer);
-    }
-    if (!store->fault)
         append_order(store, sql, query);
+    }
     return sql_finish_text(store, sql, "");
 }

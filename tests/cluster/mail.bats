@@ -33,8 +33,8 @@ body_of() {
 }
 
 @test "the mail waits for a node whose readings come late" {
-    submit -N2 --mail-type=END <<<'work mark started await stop'
-    await '[ -e started ]'
+    submit -N2 --mail-type=END --jobeff-interval=1 <<<'work await stop'
+    await "jobeff-query $JOB >/dev/null 2>&1"
     as root 'slurmd=$(cat /run/slurmd-n2.pid); trap "kill -CONT $slurmd" EXIT; kill -STOP $slurmd; touch stop
         await "pgrep -x sleep -P \$(pgrep -d, jobeff-mail)" >/dev/null 2>&1'
     mail=$(mail_about "Slurm Job_id=$JOB .* Ended")

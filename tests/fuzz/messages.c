@@ -132,6 +132,7 @@ static Query *make_query(size_t kind)
     query->fields = fields[kind % 3];
     query->n_fields = query->fields[0] ? 2 : 0;
     query->totals_by = kind % 3 == 2 ? "user" : NULL;
+    SET_FIELD(query, grand_total, true);
     SET_FIELD(query, series, true);
     SET_FIELD(query, details, true);
     return query;
