@@ -68,8 +68,9 @@ void remedy_set(const struct checkup *checkup, enum conf_key key, const char *va
 
 void check_release(struct checkup *checkup)
 {
+    // Even for this, sinfo waits a minute for a slurm.conf that is missing.
     // NOLINTNEXTLINE(cert-env33-c): the command is a constant
-    FILE *sinfo = popen("'" SLURM_PREFIX "/bin/sinfo' --version 2>/dev/null", "re");
+    FILE *sinfo = popen("timeout 5 '" SLURM_PREFIX "/bin/sinfo' --version 2>/dev/null", "re");
     char release[32];
     bool is_known = sinfo && fscanf(sinfo, "%*s %31[0-9.]", release) == 1;
     bool needs_same_patch = checkup->slurmctld || checkup->holds_store;

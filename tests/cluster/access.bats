@@ -120,4 +120,5 @@ END
     await "jobeff-query $JOB 2>&1 | grep -q '^Account *physics'"
     run -1 as bob "jobeff-query $JOB"
     guest 'touch stop'
+    await_job
 }

@@ -124,6 +124,7 @@ breaks_file() {
     await_slurm_done
     guest 'cp kept /etc/jobeff.yaml; touch -d "2 minutes ago" /var/spool/nodes/n1/*.request'
     await "jobeff-query $JOB | grep -q '^A node sends nothing if'"
+    await '! jobeff-query --check >/dev/null'
     assert_fails 'sent nothing on their latest job: n1$'
     assert_fails "this node's spool has 1 file" "$AS_NODE jobeff-query --check"
     assert_matches "$output" 'run: jobeff-query --flush'
@@ -169,6 +170,7 @@ await_unmeasured() {
     assert_blocks job.out 1
     submit -N2 -p main <<<'srun -N1 -n1 true'
     await_unmeasured 'uses jobeff only in other'
-    await '[ -z "$(find /run/nodes -name "n?.*")" ]'
+    await_slurm_done
+    assert_equal "$(guest "find /run/nodes -name 'n?.$JOB.*'")" ''
     assert_passes
 }
