@@ -179,6 +179,8 @@ static int show_life(void *context)
     static const Reply nothing = REPLY__INIT;
     struct answering *answering = context;
 
+    if (sqlite3_temp_directory && disk_room(sqlite3_temp_directory, 0) == ROOM_FOR_NOTHING)
+        sql_fail(answering->store, "its disk is too full to sort so many jobs; ask for fewer");
     send_piece(answering, &nothing);
     return answering->store->fault != NO_FAULT;
 }

@@ -40,6 +40,14 @@ int store_check_place(const char *path, struct failure *failure)
                 : 0;
 }
 
+void store_sort_beside(const char *path)
+{
+    static char folder[PATH_MAX];
+
+    folder_of(path, folder);
+    sqlite3_temp_directory = folder;
+}
+
 // Even a reader makes files beside a store. Where it cannot, and no log shows the store to be in
 // use, the file is read as the plain copy that it is.
 static char *uri_of(const char *path, enum store_mode mode)

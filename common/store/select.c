@@ -159,7 +159,8 @@ static void append_totals(struct store *store, sqlite3_str *sql, const Query *qu
 
     if (!is_column(key))
         sql_fail(store, "it has no such totals");
-    sqlite3_str_appendf(sql, "WITH sums AS (SELECT \"%w\" AS grouped_by, %s FROM (SELECT *, ", key,
+    // The + keeps SQLite off the index of users, whose order is all over the file.
+    sqlite3_str_appendf(sql, "WITH sums AS (SELECT +\"%w\" AS grouped_by, %s FROM (SELECT *, ", key,
                         group_sums);
     append_shares(sql, query->filter);
     sqlite3_str_appendall(sql, " FROM jobs WHERE start_time NOT NULL AND ");

@@ -16,6 +16,10 @@ void store_close(struct store *store);
 
 int store_check_place(const char *path, struct failure *failure);
 
+// Puts this process's temporary files, which large sorts need, on that store's disk and so under
+// its reserve. Call it before any thread uses a store.
+void store_sort_beside(const char *path);
+
 // If some call has found damage, this leaves a file beside the store that stops all writing to it.
 void store_mark_if_damaged(const struct store *store);
 

@@ -112,6 +112,21 @@ locked_while() {
     guest "$(fill disk 0); job-stream pass 2; rm disk/filler; job-stream stop; STORE=disk/jobeff.db job-stream check true; $MEND"
 }
 
+@test "sorting many jobs does not eat the reserve" {
+    MEND='slurm-service configure; slurm-service restart controller; umount -l disk'
+    guest 'mkdir disk; mount -t tmpfs -o size=100m none disk'
+    with_store_in "$TEST_DIR/disk"
+    await_collector
+    guest "sqlite3 -cmd '.timeout 20000' disk/jobeff.db \"INSERT INTO jobs (job_id, uid, state, start_time, end_time)
+        SELECT value, value % 2, 'COMPLETED', unixepoch() - 9, unixepoch() FROM generate_series(1, 30000)\""
+    assert_matches "$(guest 'jobeff-query --totals user')" '^\(all\) +30000'
+    guest "$(fill disk 12)"
+    run -3 guest 'jobeff-query --totals user 2>&1'
+    assert_matches "$output" 'too full to sort'
+    assert_matches "$(guest 'jobeff-query --list 7')" '^7 .*COMPLETED'
+    guest "$MEND"
+}
+
 @test "a store on NFS is refused with the reason" {
     MEND='slurm-service configure; slurm-service restart controller; umount -l mounted; exportfs -ua; rpc.nfsd 0; pkill -x rpc.mountd'
     guest 'mkdir served mounted; modprobe -a nfsd nfsv4; mount -t nfsd none /proc/fs/nfsd

@@ -45,6 +45,7 @@ static int serve(struct collector *collector, struct failure *failure)
 
     if (is_local < 0)
         return -1;
+    store_sort_beside(collector->settings.store);
     collector->forwards = !is_local;
     if (collector->forwards)
         log_message("this host is not %s, so records are forwarded there", address->host);
