@@ -22,7 +22,9 @@ touch stop
 wait
 echo done
 END
+    # Checked at once, as slurmctld forgets these jobs before the storm is over.
     guest 'job-stream start && job-stream pass 2 && job-stream stop'
+    guest 'job-stream check'
     [ -z "${JOBEFF_SANITIZE:-}" ] || guest "grep -q lib${JOBEFF_SANITIZE:0:1}san /proc/\$(pgrep -f '^slurmstepd: .$JOB.batch')/maps &&
         grep -q __${JOBEFF_SANITIZE:0:1}san_ /usr/lib/*/slurm-wlm/spank_jobeff.so"
     for _ in $(seq 20); do guest 'timeout 60 work await stop' && break; done
@@ -32,7 +34,6 @@ END
     assert_job 'any(.nodes[].steps[]; .signal > 0)'
     assert_equal "$(guest 'head -n 1 job.out; grep -c jobeff errors')" $'done\n0'
     assert_blocks job.out 1
-    guest 'job-stream check'
     # Slurm's own code is not built for TSan, which so reports races there too.
     assert_equal "$(guest "cat /var/log/sanitizer/* 2>/dev/null | grep -E 'ERROR|^ *#[01] .*(jobeff| (plugins|common|query)/)' | sort | uniq -c")" ''
 }
