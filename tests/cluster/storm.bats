@@ -24,7 +24,7 @@ echo done
 END
     # Checked at once, as slurmctld forgets these jobs before the storm is over.
     guest 'job-stream start && job-stream pass 2 && job-stream stop'
-    guest 'job-stream check'
+    guest 'SRUN_SECONDS=20 job-stream check' # a sanitized srun is slow to start
     [ -z "${JOBEFF_SANITIZE:-}" ] || guest "grep -q lib${JOBEFF_SANITIZE:0:1}san /proc/\$(pgrep -f '^slurmstepd: .$JOB.batch')/maps &&
         grep -q __${JOBEFF_SANITIZE:0:1}san_ /usr/lib/*/slurm-wlm/spank_jobeff.so"
     for _ in $(seq 20); do guest 'timeout 60 work await stop' && break; done
