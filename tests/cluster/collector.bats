@@ -77,8 +77,8 @@ service_pid() {
 @test "a node delivers less often once the collector follows over 15,000 jobs" {
     local sql='sqlite3 -cmd ".timeout 20000" /var/lib/jobeff/jobeff.db' heard=(null)
     as root "slurm-service stop controller; $sql; slurm-service start controller" <<'END'
-INSERT INTO jobs (run, job_id, uid, state, last_reading_time) VALUES (-1, 4000000, 0, 'RUNNING', unixepoch());
-INSERT INTO reports SELECT NULL, -1, 'n', 4000000, 0, value, 0, 0, 0, '' FROM generate_series(1, 20000);
+INSERT INTO jobs (run, job_id, uid, state, last_reading_time) VALUES (4000000, 4000000, 0, 'RUNNING', unixepoch());
+INSERT INTO reports SELECT NULL, 4000000, 'n', 4000000, 0, value, 0, 0, 0, '' FROM generate_series(1, 20000);
 END
     await_collector
     submit --jobeff-interval=1 <<<'work await stop'
@@ -86,7 +86,7 @@ END
         heard+=("$(await "jobeff-query --json $JOB 2>/dev/null | grep -o '\"last_reading_time\": *\"[^\"]*' | grep -v '${heard[-1]}'" | cut -d'"' -f4)")
     done
     guest 'touch stop'
-    as root "$sql 'DELETE FROM reports WHERE run = -1; DELETE FROM jobs WHERE run = -1'"
+    as root "$sql 'DELETE FROM reports WHERE run = 4000000; DELETE FROM jobs WHERE run = 4000000'"
     reconfigure
     # The first answer comes too late for the second delivery, which is already planned.
     JSON=$(($(date -d "${heard[3]}" +%s) - $(date -d "${heard[2]}" +%s)))
