@@ -2,7 +2,8 @@
 # Makes what a guest boots: a kernel, a Debian root with Slurm, and jobeff compiled in that root.
 
 GUEST_PACKAGES=(slurmctld slurmd slurm-client slurm-wlm-basic-plugins munge mount kmod iproute2
-    procps hostname openssh-server sqlite3 dpkg-dev xz-utils python3-minimal nfs-kernel-server patchelf)
+    procps hostname openssh-server sqlite3 dpkg-dev xz-utils python3-minimal nfs-kernel-server patchelf
+    quota strace)
 # For the tests that run on the latest Slurm alone.
 LATEST_PACKAGES=(passenger python3 bsd-mailx dma build-essential debhelper rpm)
 KERNEL_DIR=$CACHE_DIR/kernel
