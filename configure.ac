@@ -8,7 +8,9 @@ AM_SILENT_RULES([yes])
 
 AC_PROG_CC
 AC_SYS_LARGEFILE
-LT_INIT([disable-static])
+AM_PROG_AR
+AC_PROG_RANLIB
+AC_SUBST([ARFLAGS], [cr])
 
 AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [treat warnings as errors])])
 AS_IF([test "$enable_werror" = yes], [AC_SUBST([WERROR], [-Werror])])

@@ -6,7 +6,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#include "common/clock.h"
+#include "common/util/clock.h"
 
 // The collector waits ten seconds for each frame to be taken.
 #define PATIENCE_MS (3 * SECOND_MS)

@@ -4,11 +4,11 @@
 #include <string.h>
 #include <strings.h>
 
-#include "common/parse.h"
 #include "common/store/store.h"
+#include "common/util/parse.h"
 #include "query/dates.h"
+#include "query/die.h"
 #include "query/filters.h"
-#include "query/leave.h"
 #include "query/terminal.h"
 
 #define NAME_WIDTH 24

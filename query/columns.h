@@ -2,8 +2,8 @@
 // The columns of lists and totals.
 #pragma once
 
-#include "common/model/fields.h"
-#include "query/found.h"
+#include "common/analysis/summary/fields.h"
+#include "query/result.h"
 
 enum style {
     AS_TEXT,

@@ -2,7 +2,7 @@
 // CSV on standard output, a cell at a time.
 #pragma once
 
-#include "common/model/fields.h"
+#include "common/analysis/summary/fields.h"
 
 // Text stays text in a spreadsheet and in a terminal. NULL is an empty cell.
 void csv_text(const char *text);

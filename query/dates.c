@@ -5,7 +5,7 @@
 #include <string.h>
 #include <strings.h>
 
-#include "common/parse.h"
+#include "common/util/parse.h"
 
 static struct text format_time(double time, bool iso)
 {

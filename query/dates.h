@@ -4,7 +4,7 @@
 
 #include <time.h>
 
-#include "common/report/format.h"
+#include "common/analysis/summary/format.h"
 
 // ISO 8601 with the offset, or as people read it.
 struct text format_iso_time(double time);

@@ -6,12 +6,12 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "common/accounts.h"
-#include "common/model/node_list.h"
-#include "common/model/utf8.h"
-#include "common/parse.h"
+#include "common/util/accounts.h"
+#include "common/util/node_list.h"
+#include "common/util/parse.h"
+#include "common/util/utf8.h"
 #include "query/dates.h"
-#include "query/leave.h"
+#include "query/die.h"
 
 char **split_list(struct arena *arena, const char *list)
 {

@@ -2,8 +2,8 @@
 // The options that choose jobs, spelled as sacct spells them.
 #pragma once
 
-#include "common/arena.h"
-#include "common/model/messages.pb-c.h"
+#include "common/util/arena.h"
+#include "common/wire/messages.pb-c.h"
 
 // The options' letters, and one for each that has none.
 enum { FILTER_NAME = 'J', FILTER_WORK_DIR = 'D' };

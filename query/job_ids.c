@@ -5,9 +5,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "common/model/ledger.h"
-#include "common/parse.h"
-#include "query/leave.h"
+#include "common/metrics/step_ids.h"
+#include "common/util/parse.h"
+#include "query/die.h"
 
 #define DIGITS "0123456789"
 #define STRIDES_MAX 10000

@@ -2,10 +2,10 @@
 // Job ids as people paste them.
 #pragma once
 
-#include "common/arena.h"
-#include "common/buffer.h"
+#include "common/util/arena.h"
+#include "common/util/buffer.h"
 
-#include "common/model/messages.pb-c.h"
+#include "common/wire/messages.pb-c.h"
 
 struct wanted_job {
     const char *as_typed;

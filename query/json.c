@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "query/dates.h"
-#include "query/leave.h"
+#include "query/die.h"
 
 #define SCHEMA 1
 #define SIGNIFICANT_DIGITS 12

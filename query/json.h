@@ -4,8 +4,8 @@
 
 #include <jansson.h>
 
-#include "common/advice/changes.h"
-#include "common/model/fields.h"
+#include "common/analysis/advice/changes.h"
+#include "common/analysis/summary/fields.h"
 
 json_t *real_or_null(double number);
 json_t *text_or_null(const char *text);

@@ -7,9 +7,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "common/parse.h"
+#include "common/util/parse.h"
+#include "query/die.h"
 #include "query/filters.h"
-#include "query/leave.h"
 
 #define WATCH_MS (10 * SECOND_MS)
 
@@ -230,7 +230,7 @@ void options_parse(struct options *options, struct arena *arena, int argc, char 
     }
     for (int i = optind; i < argc; i++)
         add_jobs(arena, argv[i], &jobs);
-    options_settle(options, &jobs, has_filter, all_users);
+    finish_options(options, &jobs, has_filter, all_users);
 }
 
 // seff leaves with 1 after its help and its version, and ignores options that it does not know.
@@ -261,5 +261,5 @@ void options_parse_as_seff(struct options *options, struct arena *arena, int arg
         fputs("Job not found.\n", stderr);
         exit(2);
     }
-    options_settle(options, &jobs, false, false);
+    finish_options(options, &jobs, false, false);
 }

@@ -63,6 +63,6 @@ void options_parse(struct options *options, struct arena *arena, int argc, char 
 // The same for a program that is called seff.
 void options_parse_as_seff(struct options *options, struct arena *arena, int argc, char **argv);
 
-// options_settle.c: works out the view and the defaults, and refuses what does not go together.
+// finish_options.c: works out the view and the defaults, and refuses what does not go together.
 // `jobs` holds struct wanted_job, and is emptied.
-void options_settle(struct options *options, struct buffer *jobs, bool has_filter, bool all_users);
+void finish_options(struct options *options, struct buffer *jobs, bool has_filter, bool all_users);

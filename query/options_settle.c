@@ -4,7 +4,7 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "query/leave.h"
+#include "query/die.h"
 #include "query/options.h"
 
 #define DEFAULT_PERIOD_SECONDS (7 * DAY_MS / SECOND_MS)
@@ -138,7 +138,7 @@ static void refuse_conflicts(const struct options *options)
             refuse(NULL, conflicts[i].complaint);
 }
 
-void options_settle(struct options *options, struct buffer *jobs, bool has_filter, bool all_users)
+void finish_options(struct options *options, struct buffer *jobs, bool has_filter, bool all_users)
 {
     take_jobs(options, jobs);
     options->is_bare = !has_filter && options->job_count == 0;

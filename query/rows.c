@@ -3,7 +3,7 @@
 
 #include "common/store/store.h"
 #include "query/csv.h"
-#include "query/leave.h"
+#include "query/die.h"
 
 struct rows rows_begin(const struct options *options, struct columns columns, const char *list)
 {

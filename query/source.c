@@ -3,14 +3,14 @@
 
 #include <err.h>
 
-#include "common/clock.h"
-#include "common/link/client.h"
-#include "common/report/format.h"
+#include "common/analysis/summary/format.h"
 #include "common/store/store.h"
+#include "common/util/clock.h"
+#include "common/wire/client.h"
 #include "query/backlog.h"
 #include "query/columns.h"
 #include "query/dates.h"
-#include "query/leave.h"
+#include "query/die.h"
 
 // The collector sends something every second while it searches.
 #define PATIENCE_MS (30 * SECOND_MS)
@@ -35,7 +35,7 @@ static void take_run(struct reading *reading, const Run *run)
 
     if (run->n_records + run->n_reports == 0)
         errx(EXIT_UNREACHABLE, "the store has a run with neither a record nor readings");
-    struct found_run found = {
+    struct run_result found = {
         .arena = arena,
         .summary = must(summarize(arena, run, reading->now_ms)),
         .series = (NodeSeries *const *)reading->series.bytes,
@@ -174,10 +174,10 @@ size_t source_each_row(const struct source *source, Query *query, row_fn *take, 
 
 struct choice {
     const JobId *id;
-    struct found_run run;
+    struct run_result run;
 };
 
-static void keep_first_meant(void *context, const struct found_run *run)
+static void keep_first_meant(void *context, const struct run_result *run)
 {
     struct choice *choice = context;
     const struct summary *kept = choice->run.summary;
@@ -186,7 +186,7 @@ static void keep_first_meant(void *context, const struct found_run *run)
         choice->run = *run;
 }
 
-struct found_run source_one_run(const struct source *source, struct wanted_job *job)
+struct run_result source_one_run(const struct source *source, struct wanted_job *job)
 {
     struct choice choice = {.id = &job->id};
     Query query = source_query(source);

@@ -3,9 +3,9 @@
 // hand on each run or row as it arrives. All of these leave if the store cannot be reached.
 #pragma once
 
-#include "common/settings.h"
-#include "query/found.h"
+#include "common/config/settings.h"
 #include "query/options.h"
+#include "query/result.h"
 
 struct source {
     const struct options *options;
@@ -13,7 +13,7 @@ struct source {
 };
 
 // What they are given lasts only for the call.
-typedef void run_fn(void *context, const struct found_run *run);
+typedef void run_fn(void *context, const struct run_result *run);
 typedef void row_fn(void *context, const struct cell *cells);
 
 // The options' filter, order and limit.
@@ -25,7 +25,7 @@ size_t source_each_row(const struct source *source, Query *query, row_fn *take, 
 
 // The latest attempt of that job, of that task if the id is also an array's. Its summary is NULL
 // if there is none.
-struct found_run source_one_run(const struct source *source, struct wanted_job *job);
+struct run_result source_one_run(const struct source *source, struct wanted_job *job);
 
 // Tells the user that nothing was found, and gives EXIT_NO_SUCH_JOB. `job` is NULL for a list.
 int source_found_nothing(const struct source *source, const struct wanted_job *job);

@@ -4,7 +4,7 @@
 #include <libsmartcols/libsmartcols.h>
 #include <string.h>
 
-#include "query/leave.h"
+#include "query/die.h"
 #include "query/page/page.h"
 
 #define LINES_AT_A_TIME 1000

@@ -2,7 +2,7 @@
 // Aligned tables on standard output. A long one is printed as it grows.
 #pragma once
 
-#include "common/report/format.h"
+#include "common/analysis/summary/format.h"
 
 struct table {
     struct libscols_table *lines;

@@ -9,8 +9,8 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
-#include "common/parse.h"
-#include "common/report/text.h"
+#include "common/analysis/text/text.h"
+#include "common/util/parse.h"
 
 #define DEFAULT_ROWS 24
 

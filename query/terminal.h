@@ -2,7 +2,7 @@
 // What standard output can show.
 #pragma once
 
-#include "common/report/format.h"
+#include "common/analysis/summary/format.h"
 
 struct terminal {
     bool is_terminal, utf8, colour;

@@ -4,9 +4,9 @@
 #include <err.h>
 #include <unistd.h>
 
-#include "common/clock.h"
-#include "common/link/client.h"
-#include "common/link/spool.h"
+#include "common/util/clock.h"
+#include "common/wire/client.h"
+#include "common/wire/spool.h"
 #include "query/views.h"
 
 // Slurm kills a HealthCheckProgram after a minute, and that may have more to do.

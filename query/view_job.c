@@ -28,7 +28,7 @@ static bool is_of_whole_array(const struct wanted_job *job, const struct summary
            (!job->id.has_first_task || job->id.first_task != job->id.last_task);
 }
 
-static void show(void *context, const struct found_run *run)
+static void show(void *context, const struct run_result *run)
 {
     struct showing *showing = context;
     const struct options *options = showing->source->options;
@@ -152,6 +152,6 @@ int view_job(const struct source *source)
         if (show_job(&showing, job) == 0)
             status = source_found_nothing(source, job);
     finish(&showing);
-    return options->watch_ms > 0 && status == EXIT_FOUND && !showing.may_change ? EXIT_SETTLED
+    return options->watch_ms > 0 && status == EXIT_FOUND && !showing.may_change ? EXIT_JOB_ENDED
                                                                                 : status;
 }

@@ -2,7 +2,7 @@
 // A line for each run, and the list of columns that it can have.
 #include <string.h>
 
-#include "common/report/text.h"
+#include "common/analysis/text/text.h"
 #include "query/rows.h"
 #include "query/views.h"
 

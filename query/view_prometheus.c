@@ -8,7 +8,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "common/report/format.h"
+#include "common/analysis/summary/format.h"
 #include "query/views.h"
 
 #define LABEL_CHARACTERS 128
@@ -165,7 +165,7 @@ static bool is_new(struct export *export, const char *job)
     return *(char **)must(tsearch(copy, &export->jobs, compare_texts)) == copy;
 }
 
-static void add_run(void *context, const struct found_run *run)
+static void add_run(void *context, const struct run_result *run)
 {
     struct export *export = context;
     const struct summary *summary = run->summary;
@@ -186,7 +186,7 @@ static void add_run(void *context, const struct found_run *run)
     add(export, JOB_GPU, labels, summary->gpu_utilization);
     add(export, JOB_GPU_MEMORY, labels, summary->gpu_memory_efficiency);
     if (export->options->parts)
-        found_add_details(run);
+        result_add_details(run);
     FOR_EACH_NODE (node, summary)
         add_node(export, labels, node);
 }

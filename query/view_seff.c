@@ -4,7 +4,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "common/accounts.h"
+#include "common/util/accounts.h"
 #include "query/terminal.h"
 #include "query/views.h"
 
@@ -34,7 +34,7 @@ static void print_figures(const struct summary *summary)
 {
     double used = values_shown(&summary->totals, METRIC_CPU), held = summary->cpu_measured_seconds;
     double memory = summary->memory_measured_bytes;
-    bool per_core = summary->terms.memory_unit == MEMORY_UNIT__PER_CPU;
+    bool per_core = summary->request.memory_unit == MEMORY_UNIT__PER_CPU;
 
     printf("CPU Utilized: %s\n", isnan(used) ? not_measured : format_duration(used).chars);
     if (isnan(summary->cpu_efficiency))
@@ -64,7 +64,7 @@ static void print_raw(const struct summary *summary, const char *array, const ch
     printf("Slurm data: %.0f %s %s %s %s %s %s %s %s %d %s %s %s %s\n\n", summary->job_id, array,
            names[0], names[1], names[2], names[3], whole(summary->cpus).chars,
            whole(summary->nodes_held).chars, whole(summary->memory_allocated_bytes / KIB).chars,
-           summary->terms.memory_unit != MEMORY_UNIT__PER_CPU,
+           summary->request.memory_unit != MEMORY_UNIT__PER_CPU,
            whole(values_shown(&summary->totals, METRIC_CPU)).chars,
            whole(summary->elapsed_seconds).chars,
            whole(values_shown(&summary->totals, METRIC_MEMORY_PEAK) / KIB).chars,
@@ -105,7 +105,7 @@ static void print_seff(struct arena *arena, const struct summary *summary, bool 
 
 int view_seff(const struct source *source)
 {
-    const struct found_run run = source_one_run(source, source->options->jobs);
+    const struct run_result run = source_one_run(source, source->options->jobs);
     bool is_seff = strcmp(program_invocation_short_name, "seff") == 0;
 
     if (!run.summary) {

@@ -2,7 +2,7 @@
 // What each user, account or partition held and left unused within a period.
 #include <time.h>
 
-#include "common/report/text.h"
+#include "common/analysis/text/text.h"
 #include "query/dates.h"
 #include "query/rows.h"
 #include "query/views.h"

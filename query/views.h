@@ -2,11 +2,11 @@
 // Each view asks its own question, prints to standard output, and returns the exit status.
 #pragma once
 
-#include "query/leave.h"
+#include "query/die.h"
 #include "query/source.h"
 
 // Only between --watch and the view that it shows: nothing more will change.
-#define EXIT_SETTLED 4
+#define EXIT_JOB_ENDED 4
 
 typedef int view_fn(const struct source *source);
 

@@ -12,7 +12,7 @@
 #include <termios.h>
 #include <unistd.h>
 
-#include "common/clock.h"
+#include "common/util/clock.h"
 #include "query/backlog.h"
 #include "query/dates.h"
 #include "query/terminal.h"
@@ -104,7 +104,7 @@ static int repeat(struct watching *watching)
 {
     int status;
 
-    while ((status = run_view(watching)) != EXIT_SETTLED && status != EXIT_USAGE &&
+    while ((status = run_view(watching)) != EXIT_JOB_ENDED && status != EXIT_USAGE &&
            !watching->is_leaving) {
         int64_t next_ms = monotonic_ms() + watching->source->options->watch_ms;
         paint(watching);

@@ -6,7 +6,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-#include "plugins/spank/gpu_nvml.h"
+#include "plugins/spank/sources/gpu_nvml.h"
 
 #define SAME_MEMBER(ours, our_name, theirs, their_name)                                            \
     static_assert(sizeof(struct ours) == sizeof(theirs) &&                                         \

@@ -5,10 +5,10 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "common/model/buckets.h"
-#include "common/model/runs.h"
-#include "common/model/sound.h"
+#include "common/analysis/summary/runs.h"
 #include "common/store/sql.h"
+#include "common/wire/buckets.h"
+#include "common/wire/validate.h"
 
 // While a run merely goes on, its row in `jobs` is rewritten this often at most. Otherwise a job on
 // n nodes would cost n squared. Queries work from the reports, and never see the lag.
@@ -42,7 +42,7 @@ void adding_record(struct adding *adding, const Record *record)
 
     char resize[64] = "";
 
-    if (!record_is_sound(record)) {
+    if (!record_is_valid(record)) {
         sql_reject(adding->store, "its figures are out of bounds");
         return;
     }
@@ -207,7 +207,7 @@ void adding_report(struct adding *adding, const Report *report, int64_t clock_er
     struct buffer encoded = {0};
     Report *cut = NULL;
 
-    if (!report_is_sound(report)) {
+    if (!report_is_valid(report)) {
         sql_reject(adding->store, "its figures are out of bounds");
     } else if (adding->has_room_for_series) {
         add_report(adding, &scratch, report, clock_error_ms);
@@ -230,7 +230,7 @@ static int compare_touched(const void *left, const void *right)
     return a->uid != b->uid ? COMPARE(a->uid, b->uid) : COMPARE(a->since_ms, b->since_ms);
 }
 
-void adding_settle(struct adding *adding, int64_t now_ms)
+void adding_rebuild_jobs(struct adding *adding, int64_t now_ms)
 {
     struct touched_job *jobs = (struct touched_job *)adding->touched.bytes;
     size_t count = adding->touched.size / sizeof *jobs;
@@ -239,6 +239,6 @@ void adding_settle(struct adding *adding, int64_t now_ms)
         qsort(jobs, count, sizeof *jobs, compare_touched);
     for (size_t i = 0; i < count; i++)
         if (i == 0 || jobs[i].job_id != jobs[i - 1].job_id || jobs[i].uid != jobs[i - 1].uid)
-            settle_job(adding->store, jobs[i].job_id, jobs[i].uid, jobs[i].since_ms, now_ms);
+            rebuild_job(adding->store, jobs[i].job_id, jobs[i].uid, jobs[i].since_ms, now_ms);
     buffer_free(&adding->touched);
 }

@@ -3,7 +3,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "common/model/numbers.h"
+#include "common/analysis/summary/numbers.h"
 #include "common/store/sql.h"
 
 #define SAMPLES_IN_A_PIECE 256

@@ -18,7 +18,7 @@ static void set_aside_if_unfit(struct delivering *delivering, const char *kind,
 {
     struct store *store = delivering->adding.store;
 
-    adding_settle(&delivering->adding, delivering->now_ms);
+    adding_rebuild_jobs(&delivering->adding, delivering->now_ms);
     if (store->fault == FAULT_OF_MESSAGE) {
         delivering->why = store->failure;
         delivering->rejected++;
@@ -53,7 +53,7 @@ static void add_all(struct delivering *delivering, const struct delivery *delive
                 set_aside_if_unfit(delivering, "Report", &request->reports[i]->base);
         }
     }
-    adding_settle(adding, delivering->now_ms);
+    adding_rebuild_jobs(adding, delivering->now_ms);
 }
 
 static enum room find_room(struct store *store)

@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 // How a store is faring: its load, its room, and what it lacks.
-#include "common/model/node_list.h"
 #include "common/store/sql.h"
+#include "common/util/node_list.h"
+#include "common/wire/pace.h"
 
 // An epilog's report follows Slurm's record by a moment.
 #define GRACE_SECONDS "15"

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 // A store's format, and the statements that follow from it.
-#include "common/parse.h"
 #include "common/store/sql.h"
+#include "common/util/parse.h"
 
 #define FORMAT_VERSION 2
 #define APPLICATION_ID 0x6a656666 // "jeff"

@@ -7,10 +7,10 @@
 
 #include <sqlite3.h>
 
-#include "common/buffer.h"
-#include "common/model/buckets.h"
-#include "common/model/fields.h"
+#include "common/analysis/summary/fields.h"
 #include "common/store/store.h"
+#include "common/util/buffer.h"
+#include "common/wire/buckets.h"
 
 #define STATEMENTS_MAX 80
 
@@ -118,12 +118,12 @@ void facts_free(struct facts *facts);
 struct adding {
     struct store *store;
     bool has_room_for_series;
-    struct buffer touched; // the jobs that adding_settle has yet to settle
+    struct buffer touched; // the jobs that adding_rebuild_jobs has yet to settle
 };
 
 void adding_record(struct adding *adding, const Record *record);
 void adding_report(struct adding *adding, const Report *report, int64_t clock_error_ms);
-void adding_settle(struct adding *adding, int64_t now_ms);
+void adding_rebuild_jobs(struct adding *adding, int64_t now_ms);
 
 // figures.c: the plain tables.
 
@@ -136,4 +136,5 @@ void figures_delete_run(struct store *store, int64_t run);
 void figures_delete_series(struct store *store, int64_t run);
 
 // settle.c: assigns a job's facts from since_ms on to runs, and rewrites those runs' summaries.
-void settle_job(struct store *store, int64_t job_id, int64_t uid, int64_t since_ms, int64_t now_ms);
+void rebuild_job(struct store *store, int64_t job_id, int64_t uid, int64_t since_ms,
+                 int64_t now_ms);

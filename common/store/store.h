@@ -2,10 +2,10 @@
 // The SQLite store. The collector is its only writer. A handle belongs to one thread.
 #pragma once
 
-#include "common/arena.h"
-#include "common/disk.h"
-#include "common/failure.h"
-#include "common/model/messages.pb-c.h"
+#include "common/util/arena.h"
+#include "common/util/disk.h"
+#include "common/util/failure.h"
+#include "common/wire/messages.pb-c.h"
 
 enum store_mode { STORE_READ, STORE_WRITE };
 

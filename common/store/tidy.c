@@ -24,7 +24,7 @@ static size_t choose(struct store *store, const char *sql, int64_t first, int64_
     return count;
 }
 
-static bool settle_silent(struct store *store, int64_t now_ms)
+static bool rebuild_silent_runs(struct store *store, int64_t now_ms)
 {
     static const char silent[] =
         "SELECT run, job_id, uid, ifnull(start_time, 0) FROM jobs"
@@ -36,7 +36,7 @@ static bool settle_silent(struct store *store, int64_t now_ms)
     size_t count = choose(store, silent, if_running, if_ended, runs);
 
     for (size_t i = 0; i < count; i++)
-        settle_job(store, runs[i].job_id, runs[i].uid, runs[i].time * SECOND_MS, now_ms);
+        rebuild_job(store, runs[i].job_id, runs[i].uid, runs[i].time * SECOND_MS, now_ms);
     if (count < RUNS_AT_A_TIME)
         return false;
 
@@ -98,7 +98,7 @@ int store_tidy(struct store *store, int64_t now_ms, int64_t keep_series_ms, int6
                struct failure *failure)
 {
     schema_begin_writing(store);
-    bool more = settle_silent(store, now_ms);
+    bool more = rebuild_silent_runs(store, now_ms);
     if (keep_jobs_ms > 0)
         more |= delete_jobs(store, (now_ms - keep_jobs_ms) / SECOND_MS);
     if (keep_series_ms > 0)

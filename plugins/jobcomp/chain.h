@@ -2,7 +2,7 @@
 // Slurm allows one JobCompType. This passes each call on to the plugin that a site used before.
 #pragma once
 
-#include "common/failure.h"
+#include "common/util/failure.h"
 
 // Takes a name such as "jobcomp/filetxt".
 int chain_load(const char *type, struct failure *failure);

@@ -11,9 +11,9 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "common/clock.h"
-#include "common/link/spool.h"
-#include "common/settings.h"
+#include "common/config/settings.h"
+#include "common/util/clock.h"
+#include "common/wire/spool.h"
 #include "plugins/jobcomp/chain.h"
 #include "plugins/jobcomp/launcher.h"
 #include "plugins/jobcomp/record.h"

@@ -9,7 +9,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "common/clock.h"
+#include "common/util/clock.h"
 
 #define COLLECTOR LIBEXECDIR "/jobeff-collector"
 #define RETRY_MS (10 * SECOND_MS)

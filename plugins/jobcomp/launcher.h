@@ -3,7 +3,7 @@
 // holds. The collector ends when that closes: on shutdown, on a reconfigure, and on kill -9.
 #pragma once
 
-#include "common/failure.h"
+#include "common/util/failure.h"
 
 // Does nothing while the collector holds the lifeline, and restarts it at most once in 10 seconds.
 int launcher_ensure(struct failure *failure);

@@ -107,7 +107,7 @@ static uint32_t number_for_gpus(const char *list)
     return number;
 }
 
-static void copy_gpu_option(struct arena *arena, const job_record_t *job, Asked *asked)
+static void copy_gpu_option(struct arena *arena, const job_record_t *job, JobRequest *request)
 {
     const struct {
         GpuOption option;
@@ -121,37 +121,37 @@ static void copy_gpu_option(struct arena *arena, const job_record_t *job, Asked 
         const char *gpu = lists[i].list ? strstr(lists[i].list, "gpu") : NULL;
         if (!gpu)
             continue;
-        SET_FIELD(asked, gpu_option, lists[i].option);
+        SET_FIELD(request, gpu_option, lists[i].option);
         char *rest = gpu[3] == ':' ? arena_strdup(arena, gpu + 4) : NULL,
              *type = strsep(&rest, ":=,");
-        asked->gpu_type = type && type[strspn(type, "0123456789")] ? type : NULL;
+        request->gpu_type = type && type[strspn(type, "0123456789")] ? type : NULL;
     }
 }
 
-static Asked *copy_asked(struct arena *arena, const job_record_t *job)
+static JobRequest *copy_request(struct arena *arena, const job_record_t *job)
 {
-    Asked *asked = job->details ? arena_message(arena, &asked__descriptor) : NULL;
+    JobRequest *request = job->details ? arena_message(arena, &job_request__descriptor) : NULL;
 
-    if (!asked)
+    if (!request)
         return NULL;
     uint64_t memory = job->details->pn_min_memory, per_gpu = number_for_gpus(job->mem_per_tres);
     if (job->bit_flags & JOB_NTASKS_SET && job->details->num_tasks != NO_VAL)
-        SET_FIELD(asked, tasks, job->details->num_tasks);
+        SET_FIELD(request, tasks, job->details->num_tasks);
     if (job->details->ntasks_per_node != NO_VAL16)
-        SET_FIELD(asked, tasks_per_node, job->details->ntasks_per_node);
+        SET_FIELD(request, tasks_per_node, job->details->ntasks_per_node);
     if (job->bit_flags & JOB_CPUS_SET)
-        SET_FIELD(asked, cpus_per_task, job->details->cpus_per_task);
-    SET_FIELD(asked, cpus_per_gpu, number_for_gpus(job->cpus_per_tres));
-    SET_FIELD(asked, memory_mib, per_gpu ? per_gpu : memory & ~MEM_PER_CPU);
-    SET_FIELD(asked, memory_unit,
+        SET_FIELD(request, cpus_per_task, job->details->cpus_per_task);
+    SET_FIELD(request, cpus_per_gpu, number_for_gpus(job->cpus_per_tres));
+    SET_FIELD(request, memory_mib, per_gpu ? per_gpu : memory & ~MEM_PER_CPU);
+    SET_FIELD(request, memory_unit,
               per_gpu                ? MEMORY_UNIT__PER_GPU
               : memory & MEM_PER_CPU ? MEMORY_UNIT__PER_CPU
                                      : MEMORY_UNIT__PER_NODE);
-    SET_FIELD(asked, memory_is_default, !per_gpu && !(job->bit_flags & JOB_MEM_SET));
-    SET_FIELD(asked, exclusive, (job->details->whole_node & WHOLE_NODE_REQUIRED) != 0);
-    SET_FIELD(asked, wants_warning, job->warn_signal != 0);
-    copy_gpu_option(arena, job, asked);
-    return asked;
+    SET_FIELD(request, memory_is_default, !per_gpu && !(job->bit_flags & JOB_MEM_SET));
+    SET_FIELD(request, exclusive, (job->details->whole_node & WHOLE_NODE_REQUIRED) != 0);
+    SET_FIELD(request, wants_warning, job->warn_signal != 0);
+    copy_gpu_option(arena, job, request);
+    return request;
 }
 
 Record *record_copy(struct arena *arena, const void *job_record)
@@ -165,7 +165,7 @@ Record *record_copy(struct arena *arena, const void *job_record)
     copy_names(job, record);
     copy_ending(job, started, record);
     copy_times(job, started, record);
-    record->asked = copy_asked(arena, job);
+    record->request = copy_request(arena, job);
     record->tres = started ? job->tres_fmt_alloc_str : NULL;
     return started && copy_allocation(arena, job, record) < 0 ? NULL : record;
 }

@@ -3,7 +3,7 @@
 // takes on the version of whichever Slurm loads it, and does the check itself.
 #pragma once
 
-#include "common/failure.h"
+#include "common/util/failure.h"
 
 // Fails, saying what to do, unless the running Slurm is the one that the plugin was built for.
 // Slurm's private structures may then be laid out differently, and must not be read.

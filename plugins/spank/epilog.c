@@ -3,27 +3,27 @@
 
 #include <stdlib.h>
 
-#include "common/clock.h"
-#include "common/random.h"
-#include "plugins/spank/admission.h"
-#include "plugins/spank/courier.h"
-#include "plugins/spank/ledger_file.h"
+#include "common/util/clock.h"
+#include "common/util/random.h"
+#include "plugins/spank/agent/sampling_policy.h"
+#include "plugins/spank/agent/sender.h"
+#include "plugins/spank/ledger/file.h"
 #include "plugins/spank/log.h"
 
-#define EPILOG_MS (COURIER_WAIT_MS + 3 * SECOND_MS) // leaves time to spool
+#define EPILOG_MS (SENDER_WAIT_MS + 3 * SECOND_MS) // leaves time to spool
 
 static void deliver(const struct step *job, const Request *request, struct arena *arena)
 {
-    int64_t deadline = monotonic_ms() + COURIER_WAIT_MS;
+    int64_t deadline = monotonic_ms() + SENDER_WAIT_MS;
     struct failure failure;
 
-    if (courier_ask(job, request, deadline, arena, &failure)) {
-        courier_flush(job, deadline);
+    if (sender_ask(job, request, deadline, arena, &failure)) {
+        sender_flush(job, deadline);
         return;
     }
     failure_describe(&failure, "spooling the readings of job %u: %s", job->job_id, failure.text);
     log_quietly(failure.text);
-    courier_spool(request);
+    sender_spool(request);
 }
 
 static void send_closing(struct step *job, const struct ledger_key *key)
@@ -31,7 +31,7 @@ static void send_closing(struct step *job, const struct ledger_key *key)
     Report closing = REPORT__INIT, *reports[2] = {&closing};
     Request request = REQUEST__INIT;
     struct arena arena = {0};
-    const char *refusal = admission_refusal(job, getenv("SLURM_JOB_PARTITION"));
+    const char *refusal = sampling_policy_refusal(job, getenv("SLURM_JOB_PARTITION"));
     struct ledger_file file;
     int status = 0;
 
@@ -68,7 +68,7 @@ static void close_job(void *data)
     struct step *job = data;
     const struct ledger_key key = {.dir = LEDGER_DIR, .node = job->node, .job_id = job->job_id};
 
-    if (courier_keeps_readings(job))
+    if (sender_keeps_readings(job))
         send_closing(job, &key);
     // Even if it could be neither sent nor spooled: a long outage must not fill /run.
     ledger_file_remove(&key);
@@ -81,7 +81,7 @@ static void keep(void *data)
 
 void epilog_run(struct step *job)
 {
-    struct errand *errand = errand_start(close_job, keep, job);
-    errand_wait(errand, monotonic_ms() + EPILOG_MS);
-    errand_release(errand);
+    struct timed_call *timed_call = timed_call_start(close_job, keep, job);
+    timed_call_wait(timed_call, monotonic_ms() + EPILOG_MS);
+    timed_call_release(timed_call);
 }

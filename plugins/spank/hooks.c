@@ -9,9 +9,9 @@ SPANK_PLUGIN(jobeff, 1)
 
 #include <stdlib.h>
 
-#include "plugins/spank/admission.h"
+#include "plugins/spank/agent/sampling_policy.h"
 #include "plugins/spank/epilog.h"
-#include "plugins/spank/ledger_file.h"
+#include "plugins/spank/ledger/file.h"
 #include "plugins/spank/log.h"
 #include "plugins/spank/options.h"
 #include "plugins/spank/sampler.h"
@@ -42,7 +42,7 @@ int slurm_spank_init_post_opt(spank_t spank, int argc, char **argv)
     options_apply(spank, &step.settings);
     spank_getenv(spank, "SLURM_JOB_PARTITION", partition, sizeof partition);
     if (step_describe(spank, &step, &failure) < 0 ||
-        (admit_step(&step, step.id == STEP_EXTERN ? NULL : partition) &&
+        (sampling_policy_allows(&step, step.id == STEP_EXTERN ? NULL : partition) &&
          !(sampler = sampler_create(&step, &failure))))
         log_quietly(failure.text);
     return ESPANK_SUCCESS;

@@ -5,9 +5,9 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
-#include "common/clock.h"
-#include "plugins/spank/node_stats.h"
-#include "plugins/spank/processes.h"
+#include "common/util/clock.h"
+#include "plugins/spank/sources/node_stats.h"
+#include "plugins/spank/sources/processes.h"
 
 // Slurm sends SIGTSTP this long before it freezes a job, unless the site has changed that.
 #define SUSPEND_GRACE_MS (2 * SECOND_MS)
@@ -152,9 +152,9 @@ static void count_cores(const struct meter *meter, enum occasion occasion)
         ledger_count_cores(ledger, busy_ms, now_ms);
 }
 
-static void spoil(struct ledger *ledger, uint64_t spoiled, const char *reason)
+static void mark_incomplete(struct ledger *ledger, uint64_t incomplete, const char *reason)
 {
-    ledger->spoiled |= spoiled;
+    ledger->incomplete |= incomplete;
     ledger_note_not_measured(ledger, REASON_DETAIL, reason);
 }
 
@@ -167,8 +167,8 @@ static void count_processes(struct meter *meter, const struct reading *reading, 
     if (reading->occasion == AT_END)
         levels = (struct values){.known = meter->levels.known};
     if (reading->scan.is_partial) {
-        spoil(ledger, SCAN_METRICS,
-              "threads, virtual size and I/O, as a step had over 4096 processes");
+        mark_incomplete(ledger, SCAN_METRICS,
+                        "threads, virtual size and I/O, as a step had over 4096 processes");
         ledger->processes_cut = true;
     }
     if (reading->occasion != AT_EXIT)
@@ -181,7 +181,7 @@ static void count_processes(struct meter *meter, const struct reading *reading, 
     if (reading->occasion == AT_END &&
         waited_seconds + WAITED_MARGIN_SECONDS <
             WAITED_SHARE * values_shown(&reading->values, METRIC_CPU))
-        spoil(
+        mark_incomplete(
             ledger, SWITCH_METRICS,
             "context switches, as processes were killed or detached before anyone waited for them");
 }

@@ -2,11 +2,11 @@
 // Reads a step's sources, and enters what they show in the job's ledger.
 #pragma once
 
-#include "plugins/spank/cgroup.h"
-#include "plugins/spank/gpu_meter.h"
-#include "plugins/spank/members.h"
+#include "plugins/spank/agent/gpu_meter.h"
+#include "plugins/spank/sources/cgroup.h"
+#include "plugins/spank/sources/members.h"
+#include "plugins/spank/sources/step_io.h"
 #include "plugins/spank/step.h"
-#include "plugins/spank/step_io.h"
 
 struct task_meter {
     uint32_t id;

@@ -4,12 +4,12 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "common/clock.h"
-#include "plugins/spank/courier.h"
+#include "common/util/clock.h"
+#include "plugins/spank/agent/sender.h"
+#include "plugins/spank/agent/site_limits.h"
 #include "plugins/spank/log.h"
 #include "plugins/spank/meter.h"
-#include "plugins/spank/node_stats.h"
-#include "plugins/spank/offer.h"
+#include "plugins/spank/sources/node_stats.h"
 
 static int rescue(void *step, const struct ledger *ledger)
 {
@@ -19,7 +19,7 @@ static int rescue(void *step, const struct ledger *ledger)
 
     request.reports = &report;
     request.n_reports = 1;
-    int status = !courier_keeps_readings(step) ? 0 : report ? courier_spool(&request) : -1;
+    int status = !sender_keeps_readings(step) ? 0 : report ? sender_spool(&request) : -1;
     arena_free(&arena);
     return status;
 }
@@ -109,7 +109,7 @@ static void note_missing(const struct meter *meter, const char *problem)
     if (meter->members.dir_fd >= 0)
         note_missing_details(meter);
     else
-        ledger->spoiled = UINT64_MAX; // the other steps' use would pass for the job's
+        ledger->incomplete = UINT64_MAX; // the other steps' use would pass for the job's
     ledger_file_unlock(&meter->file);
 }
 
@@ -132,8 +132,8 @@ static bool begin_step(struct meter *meter)
             ledger_count_task(ledger, step->id, task->id, &task->totals, true);
     ledger->memory_mib = MAX(ledger->memory_mib, step->memory_mib);
     ledger->core_count = MAX(ledger->core_count, step->core_count);
-    if (step->claim && (step->id == STEP_BATCH || ledger->claim_size == 0))
-        ledger_set_claim(ledger, step->claim);
+    if (step->environment_record && (step->id == STEP_BATCH || ledger->record_size == 0))
+        ledger_set_record(ledger, step->environment_record);
     return step->id == STEP_BATCH || (step->id != STEP_EXTERN && !ledger->has_batch_step);
 }
 
@@ -150,9 +150,10 @@ int meter_start(struct meter *meter, struct step *step, struct task_meter *tasks
         log_quietly(message.text);
     }
     open_cgroups(meter);
-    if (status == 0 && step->claim && (step->id == STEP_BATCH || !meter->file.ledger->claim_size))
-        step->claim->offer =
-            offer_read(&step->arena, step->slurm_conf, step->node, step->claim->partition);
+    if (status == 0 && step->environment_record &&
+        (step->id == STEP_BATCH || !meter->file.ledger->record_size))
+        step->environment_record->limits = site_limits_read(
+            &step->arena, step->slurm_conf, step->node, step->environment_record->partition);
     if (status < 0 || !ledger_file_lock(&meter->file)) {
         meter_stop(meter);
         return -1;
@@ -160,7 +161,7 @@ int meter_start(struct meter *meter, struct step *step, struct task_meter *tasks
     bool watches_for_all = begin_step(meter);
     ledger_file_unlock(&meter->file);
 
-    meter->watches_suspension = watches_for_all && step->claim;
+    meter->watches_suspension = watches_for_all && step->environment_record;
     if (meter->watches_suspension)
         meter->freezer_fd = cgroup_open_freezer(&meter->tree);
     meter_read(meter, AT_START);

@@ -4,7 +4,7 @@
 
 #include <slurm/spank.h>
 
-#include "common/settings.h"
+#include "common/config/settings.h"
 
 // Adds --jobeff-interval and --jobeff-summary to sbatch, salloc and srun.
 void options_register(spank_t spank);

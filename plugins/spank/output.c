@@ -12,7 +12,7 @@
 #include <sys/uio.h>
 #include <unistd.h>
 
-#include "common/parse.h"
+#include "common/util/parse.h"
 
 static const char log_endings[] = "out log o stdout output logs slurm";
 

@@ -2,7 +2,7 @@
 // Where a batch job's summary goes, and putting it there.
 #pragma once
 
-#include "common/settings.h"
+#include "common/config/settings.h"
 
 // Descriptors of one file, or -1. The reader only tells whether the last line has been ended.
 struct output {

@@ -3,8 +3,8 @@
 
 #include <stdlib.h>
 
-#include "common/clock.h"
-#include "common/report/block.h"
+#include "common/analysis/text/block.h"
+#include "common/util/clock.h"
 #include "plugins/spank/log.h"
 
 #define ASK_AGAIN_MS 100
@@ -19,17 +19,17 @@ static void take_launch(struct reporter *reporter)
     if (step->id != STEP_BATCH || reporter->has_launch)
         return;
     reporter->has_launch = launch_receive(step->launch_sockets, &launch, &reporter->output);
-    if (!reporter->has_launch || !step->claim)
+    if (!reporter->has_launch || !step->environment_record)
         return;
 
-    Record claim = *step->claim;
-    claim.stdout_path = launch.stdout_path;
-    claim.work_dir = launch.work_dir;
+    Record environment_record = *step->environment_record;
+    environment_record.stdout_path = launch.stdout_path;
+    environment_record.work_dir = launch.work_dir;
     if (launch.time_limit_seconds >= 0)
-        SET_FIELD(&claim, time_limit_seconds, launch.time_limit_seconds);
+        SET_FIELD(&environment_record, time_limit_seconds, launch.time_limit_seconds);
     if (launch.restart_count >= 0)
-        SET_FIELD(&claim, restart_count, (uint32_t)launch.restart_count);
-    ledger_set_claim(reporter->meter->file.ledger, &claim);
+        SET_FIELD(&environment_record, restart_count, (uint32_t)launch.restart_count);
+    ledger_set_record(reporter->meter->file.ledger, &environment_record);
 }
 
 // A request that holds a copy of the ledger. NULL if it cannot be had.
@@ -63,7 +63,7 @@ static void check_dispatched(struct reporter *reporter)
 {
     const Reply *reply;
 
-    if (!courier_is_back(reporter->dispatched, &reply))
+    if (!sender_is_back(reporter->dispatched, &reply))
         return;
     if (reply)
         acknowledge(reporter, reporter->dispatched_revision, reply);
@@ -95,7 +95,7 @@ static bool take_turn(const struct reporter *reporter, int64_t *next_ms)
 // when another step joins it. That count only rises, so it needs no lock.
 static bool may_deliver(const struct reporter *reporter)
 {
-    return courier_has_collector(reporter->step) &&
+    return sender_has_collector(reporter->step) &&
            (!*reporter->step->settings.partitions ||
             reporter->meter->file.ledger->steps_started > 0);
 }
@@ -112,7 +112,7 @@ int64_t reporter_keep_up(struct reporter *reporter)
     struct arena arena = {0};
     const Request *request = copy_ledger(reporter, &arena);
     if (request) {
-        reporter->dispatched = courier_dispatch(reporter->step, request);
+        reporter->dispatched = sender_dispatch(reporter->step, request);
         reporter->dispatched_revision = request->reports[0]->revision;
     }
     arena_free(&arena);
@@ -124,7 +124,7 @@ static const Reply *deliver(struct reporter *reporter, const Request *request, i
                             struct arena *arena)
 {
     struct failure failure;
-    const Reply *reply = courier_ask(reporter->step, request, deadline, arena, &failure);
+    const Reply *reply = sender_ask(reporter->step, request, deadline, arena, &failure);
 
     if (reply) {
         acknowledge(reporter, request->reports[0]->revision, reply);
@@ -135,14 +135,14 @@ static const Reply *deliver(struct reporter *reporter, const Request *request, i
     if (reporter->meter->file.fd < 0) {
         Request reports_only = *request;
         reports_only.query = NULL;
-        courier_spool(&reports_only);
+        sender_spool(&reports_only);
     }
     return NULL;
 }
 
 void reporter_step_ended(struct reporter *reporter)
 {
-    int64_t deadline = monotonic_ms() + COURIER_WAIT_MS;
+    int64_t deadline = monotonic_ms() + SENDER_WAIT_MS;
     struct arena arena = {0};
 
     // Set before any other step can start on the node, so it needs no lock.
@@ -150,7 +150,7 @@ void reporter_step_ended(struct reporter *reporter)
         return;
     const Request *request = copy_ledger(reporter, &arena);
     if (request && deliver(reporter, request, deadline, &arena))
-        courier_flush(reporter->step, deadline);
+        sender_flush(reporter->step, deadline);
     arena_free(&arena);
 }
 
@@ -190,7 +190,7 @@ static const Run *deliver_and_ask(struct reporter *reporter, Request *request, i
         if (!awaits_other_nodes(run, job.report_id) ||
             !pause_before(deadline - ASK_AGAIN_MARGIN_MS, ASK_AGAIN_MS))
             break;
-        reply = courier_ask(reporter->step, &question, deadline, arena, &failure);
+        reply = sender_ask(reporter->step, &question, deadline, arena, &failure);
     }
     return run;
 }
@@ -216,8 +216,8 @@ static void append_summary(const struct reporter *reporter, const Run *run, cons
 
 void reporter_job_ended(struct reporter *reporter)
 {
-    int64_t deadline = monotonic_ms() + COURIER_WAIT_MS;
-    bool has_collector = courier_has_collector(reporter->step);
+    int64_t deadline = monotonic_ms() + SENDER_WAIT_MS;
+    bool has_collector = sender_has_collector(reporter->step);
     struct arena arena = {0};
     Request *request = copy_ledger(reporter, &arena);
     const Run *run =
@@ -232,12 +232,12 @@ void reporter_job_ended(struct reporter *reporter)
         append_summary(reporter, run ? run : &own, run ? NULL : unheard, &arena);
     }
     if (run)
-        courier_flush(reporter->step, deadline);
+        sender_flush(reporter->step, deadline);
     arena_free(&arena);
 }
 
 void reporter_stop(struct reporter *reporter)
 {
-    errand_release(reporter->dispatched);
+    timed_call_release(reporter->dispatched);
     reporter->dispatched = NULL;
 }

@@ -2,7 +2,7 @@
 // Decides when a step sends the job's ledger to the collector, and writes the batch job's summary.
 #pragma once
 
-#include "plugins/spank/courier.h"
+#include "plugins/spank/agent/sender.h"
 #include "plugins/spank/launch.h"
 #include "plugins/spank/meter.h"
 
@@ -11,7 +11,7 @@ struct reporter {
     struct meter *meter;
     struct output output;
     bool has_launch;
-    struct errand *dispatched; // a delivery that is under way
+    struct timed_call *dispatched; // a delivery that is under way
     uint64_t dispatched_revision;
     int64_t next_turn_ms;
 };

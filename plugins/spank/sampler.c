@@ -5,11 +5,11 @@
 #include <stdlib.h>
 #include <sys/eventfd.h>
 
-#include "common/clock.h"
+#include "common/util/clock.h"
 #include "plugins/spank/log.h"
 #include "plugins/spank/reporter.h"
 
-// Only a stuck thread takes this long: it waits COURIER_WAIT_MS at most for the collector.
+// Only a stuck thread takes this long: it waits SENDER_WAIT_MS at most for the collector.
 #define HOOK_WAIT_MS (5 * SECOND_MS)
 
 // cgroup v1 does not signal a freeze, so there it is looked for this often.

@@ -5,9 +5,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "common/cpu_list.h"
-#include "common/slurm_conf.h"
-#include "plugins/spank/claim.h"
+#include "common/config/slurm_conf.h"
+#include "common/util/cpu_list.h"
+#include "plugins/spank/agent/environment_record.h"
 #include "plugins/spank/launch.h"
 
 // Slurm gives a job without a time limit an end time a year ahead.
@@ -108,7 +108,7 @@ int step_describe(spank_t spank, struct step *step, struct failure *failure)
     step->run_hint = (uint64_t)step->inherited_restart_count << 32 ^
                      (uint64_t)env_number(spank, "SLURM_JOB_START_TIME");
     if (step->id == STEP_BATCH || (step->id != STEP_EXTERN && node_index == 0))
-        step->claim = claim_from_environment(spank, step);
+        step->environment_record = environment_record_read(spank, step);
     if (step->id == STEP_BATCH && launch_open(step->launch_sockets) < 0)
         return FAIL(failure, "cannot make a socket pair: %m");
     return 0;

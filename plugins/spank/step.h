@@ -6,9 +6,9 @@
 #include <slurm/spank.h>
 #include <sys/types.h>
 
-#include "common/model/ledger.h"
-#include "common/settings.h"
-#include "plugins/spank/gpu_driver.h"
+#include "common/config/settings.h"
+#include "plugins/spank/ledger/ledger.h"
+#include "plugins/spank/sources/gpu_driver.h"
 
 struct step {
     struct settings settings;
@@ -25,7 +25,7 @@ struct step {
     const char *gpu_refusal; // why they cannot be measured, or NULL
     uint64_t run_hint;
     struct arena arena;
-    Record *claim; // NULL unless this is the step's first node
+    Record *environment_record; // NULL unless this is the step's first node
 
     // In the batch step: a socket pair, on which the task hands back what only it can know.
     int launch_sockets[2];

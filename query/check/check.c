@@ -6,8 +6,8 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "common/link/host.h"
-#include "common/parse.h"
+#include "common/util/parse.h"
+#include "common/wire/host.h"
 #include "query/terminal.h"
 #include "query/views.h"
 

@@ -4,8 +4,8 @@
 
 #include <stdio.h>
 
-#include "common/link/spool.h"
-#include "common/site.h"
+#include "common/config/site.h"
+#include "common/wire/spool.h"
 #include "query/source.h"
 
 enum conf_key {

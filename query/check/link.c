@@ -5,10 +5,10 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#include "common/clock.h"
-#include "common/link/client.h"
+#include "common/util/clock.h"
+#include "common/wire/client.h"
 #include "query/check/check.h"
-#include "query/leave.h"
+#include "query/die.h"
 
 #define PATIENCE_MS (5 * SECOND_MS)
 

@@ -4,9 +4,9 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "common/parse.h"
+#include "common/util/parse.h"
 #include "query/check/check.h"
-#include "query/leave.h"
+#include "query/die.h"
 
 #define SPANK_FILE "spank_jobeff.so"
 #define JOBCOMP_FILE "jobcomp_jobeff.so"

@@ -5,9 +5,9 @@
 #include <sys/statfs.h>
 #include <unistd.h>
 
-#include "common/parse.h"
+#include "common/util/parse.h"
 #include "query/check/check.h"
-#include "query/leave.h"
+#include "query/die.h"
 
 #define CGROUP_ROOT "/sys/fs/cgroup"
 

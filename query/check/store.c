@@ -6,9 +6,9 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "common/clock.h"
-#include "common/report/format.h"
+#include "common/analysis/summary/format.h"
 #include "common/store/store.h"
+#include "common/util/clock.h"
 #include "query/check/check.h"
 
 // A file that is younger may simply be on its way.

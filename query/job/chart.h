@@ -2,7 +2,7 @@
 // Draws one series in the terminal.
 #pragma once
 
-#include "common/report/format.h"
+#include "common/analysis/summary/format.h"
 
 #define CHART_COLUMNS_MAX 200
 

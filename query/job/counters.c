@@ -37,7 +37,7 @@ static struct text figure(double value, const char *format)
     return isfinite(value) ? format_text(format, value) : format_text("-");
 }
 
-void job_counters(const struct found_run *run)
+void job_counters(const struct run_result *run)
 {
     const struct summary *summary = run->summary;
     struct table table = TABLE_OF("Counter", ">Whole job");

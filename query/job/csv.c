@@ -1,14 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 // One of a run's tables as CSV: its nodes, steps and so on, or their series.
 #include "query/csv.h"
+#include "query/die.h"
 #include "query/job/job.h"
-#include "query/leave.h"
 
 // Stands for the nodes' own series, which are no subject.
 #define NODE_SERIES SUBJECT_COUNT
 
 struct writing {
-    const struct found_run *run;
+    const struct run_result *run;
     const struct options *options;
     enum subject subject;
     const char *node;
@@ -72,7 +72,7 @@ static void print_below(const struct writing *writing, enum subject subject, con
             print_below(writing, detail, item);
 }
 
-void job_csv(const struct found_run *run, const struct options *options, bool is_first)
+void job_csv(const struct run_result *run, const struct options *options, bool is_first)
 {
     struct writing writing = {run, options, subject_of(options->parts), NULL};
 
@@ -80,7 +80,7 @@ void job_csv(const struct found_run *run, const struct options *options, bool is
         print_row(&writing, NULL);
     if (writing.subject == SUBJECT_JOB)
         print_row(&writing, run->summary);
-    found_add_details(run);
+    result_add_details(run);
     FOR_EACH_NODE (node, run->summary) {
         struct sample_cursor cursor = {0};
         if (!job_shows_node(options, node->name))
@@ -88,7 +88,7 @@ void job_csv(const struct found_run *run, const struct options *options, bool is
         writing.node = node->name;
         print_below(&writing, SUBJECT_NODE, node);
         for (const Sample *sample; writing.subject == NODE_SERIES &&
-                                   (sample = found_next_sample(run, node->name, &cursor));)
+                                   (sample = result_next_sample(run, node->name, &cursor));)
             if (job_shows_time(run, options, (double)sample->time, sample->seconds))
                 print_row(&writing, sample);
     }

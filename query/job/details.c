@@ -3,8 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "query/die.h"
 #include "query/job/job.h"
-#include "query/leave.h"
 #include "query/table.h"
 #include "query/terminal.h"
 
@@ -66,7 +66,7 @@ static struct text ending_of(const struct step_summary *step)
                                   : format_text("exit code %.0f", step->exit_code);
 }
 
-void job_steps(const struct found_run *run, const char *chosen)
+void job_steps(const struct run_result *run, const char *chosen)
 {
     struct table table = TABLE_OF("Step", "Name", ">Nodes", ">Start", ">Elapsed", ">CPU time",
                                   ">Memory peak", "Ending");
@@ -98,7 +98,7 @@ void job_steps(const struct found_run *run, const char *chosen)
     buffer_free(&parts);
 }
 
-void job_tasks(const struct found_run *run, const char *chosen)
+void job_tasks(const struct run_result *run, const char *chosen)
 {
     struct table table = TABLE_OF("Node", "Step", ">Task", ">CPU time", ">Cores", ">Memory peak");
     size_t count = 0;
@@ -131,7 +131,7 @@ static int busier_first(const void *left, const void *right)
                                             : COMPARE(a->pid, b->pid);
 }
 
-void job_processes(const struct found_run *run, const char *chosen)
+void job_processes(const struct run_result *run, const char *chosen)
 {
     struct table table = TABLE_OF("Node", ">PID", "Process", "Step", ">Threads", ">CPU time",
                                   ">Cores", ">Memory", "CPUs");
@@ -164,7 +164,7 @@ void job_processes(const struct found_run *run, const char *chosen)
     buffer_free(&all);
 }
 
-void job_cores(const struct found_run *run)
+void job_cores(const struct run_result *run)
 {
     struct table table = TABLE_OF("Node", ">CPU", ">Busy time", ">Busy", "");
     size_t count = 0;

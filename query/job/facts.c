@@ -3,8 +3,8 @@
 #include <string.h>
 
 #include "query/dates.h"
+#include "query/die.h"
 #include "query/job/job.h"
-#include "query/leave.h"
 #include "query/page/page.h"
 #include "query/table.h"
 #include "query/terminal.h"
@@ -97,7 +97,7 @@ static void print_columns(const struct facts *left, const struct facts *right)
     table_finish(&table);
 }
 
-static void write_terms(const struct facts *facts)
+static void write_request(const struct facts *facts)
 {
     for (size_t i = 0; i < facts->count; i++) {
         page_markup("<div>");
@@ -107,15 +107,15 @@ static void write_terms(const struct facts *facts)
     }
 }
 
-void job_facts(const struct found_run *run)
+void job_facts(const struct run_result *run)
 {
     const struct summary *summary = run->summary;
     const struct facts left = who_and_what(run->arena, summary), right = when(run->arena, summary);
 
     if (page_is_open()) {
         page_markup("<dl>");
-        write_terms(&left);
-        write_terms(&right);
+        write_request(&left);
+        write_request(&right);
         page_markup("</dl>\n");
     } else {
         print_columns(&left, &right);

@@ -3,7 +3,7 @@
 #include "query/job/job.h"
 
 struct writing {
-    const struct found_run *run;
+    const struct run_result *run;
     const struct options *options;
 };
 
@@ -38,7 +38,7 @@ static json_t *series_array(const struct writing *writing, const char *node)
     struct sample_cursor cursor = {0};
     struct field field;
 
-    for (const Sample *sample; (sample = found_next_sample(writing->run, node, &cursor));) {
+    for (const Sample *sample; (sample = result_next_sample(writing->run, node, &cursor));) {
         if (!job_shows_time(writing->run, writing->options, (double)sample->time, sample->seconds))
             continue;
         json_t *point = json_object();
@@ -66,21 +66,21 @@ static json_t *advice_array(const struct advice *advice)
 
     for (size_t i = 0; i < advice->note_count; i++) {
         json_t *note = json_object();
-        put(note, "rule", json_string(rules[advice->notes[i].rule].name));
+        put(note, "rule", json_string(rule_defaults[advice->notes[i].rule].name));
         put(note, "text", json_string(advice->notes[i].text));
         push(array, note);
     }
     return array;
 }
 
-json_t *job_json(const struct found_run *run, const struct options *options)
+json_t *job_json(const struct run_result *run, const struct options *options)
 {
     const struct writing writing = {run, options};
     const struct summary *summary = run->summary;
     json_t *job = subject_object(&writing, SUBJECT_JOB, summary);
     json_t *nodes = json_array(), *reasons = json_array();
 
-    found_add_details(run);
+    result_add_details(run);
     FOR_EACH_NODE (node, summary) {
         json_t *object = subject_object(&writing, SUBJECT_NODE, node);
         if (options->parts & PART_BIT(PART_SERIES))

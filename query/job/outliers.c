@@ -2,8 +2,8 @@
 // The tables of nodes and of GPUs. However many there are, their outliers fit a few lines.
 #include <stdlib.h>
 
+#include "query/die.h"
 #include "query/job/job.h"
-#include "query/leave.h"
 #include "query/table.h"
 #include "query/terminal.h"
 
@@ -43,7 +43,7 @@ static double mark_extremes(struct arena *arena, struct item *items, size_t coun
                            : NAN;
 }
 
-static void print_items(const struct found_run *run, struct item *items, size_t count, bool all,
+static void print_items(const struct run_result *run, struct item *items, size_t count, bool all,
                         struct table table,
                         void (*add)(struct arena *, struct table *, const struct item *))
 {
@@ -81,7 +81,7 @@ static void add_node(struct arena *arena, struct table *table, const struct item
               format_percent(node->memory_efficiency).chars);
 }
 
-void job_nodes(const struct found_run *run, bool all)
+void job_nodes(const struct run_result *run, bool all)
 {
     const struct summary *summary = run->summary;
     struct item *items = must(arena_array(run->arena, summary->node_count, sizeof *items));
@@ -108,7 +108,7 @@ static void add_gpu(struct arena *arena, struct table *table, const struct item 
                                         : format_text("%.0f W", gpu->power_average_watts).chars);
 }
 
-void job_gpus(const struct found_run *run, bool all)
+void job_gpus(const struct run_result *run, bool all)
 {
     size_t count = 0;
 

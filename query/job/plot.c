@@ -1,13 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 // --plot: brings the series of all nodes down to a value for each column of the terminal.
 
-#include "common/model/numbers.h"
-#include "common/parse.h"
+#include "common/analysis/summary/numbers.h"
+#include "common/util/parse.h"
+#include "query/die.h"
 #include "query/filters.h"
 #include "query/job/chart.h"
 #include "query/job/job.h"
 #include "query/job/trace.h"
-#include "query/leave.h"
 #include "query/terminal.h"
 
 // How several nodes or GPUs become one line.
@@ -33,7 +33,7 @@ static const struct plot {
 };
 
 struct drawing {
-    const struct found_run *run;
+    const struct run_result *run;
     const struct options *options;
     const struct plot *plot;
     struct chart chart;
@@ -140,7 +140,7 @@ void job_plot_check(const struct options *options)
     }
 }
 
-void job_plot(const struct found_run *run, const struct options *options)
+void job_plot(const struct run_result *run, const struct options *options)
 {
     const struct summary *summary = run->summary;
     struct chart frame = {.columns = chart_columns()};

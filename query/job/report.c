@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 // The default view: how it ended, what it used, what to change, and then the facts.
 
-#include "common/report/notes.h"
-#include "common/report/text.h"
+#include "common/analysis/text/notes.h"
+#include "common/analysis/text/text.h"
 #include "query/job/job.h"
 #include "query/terminal.h"
 
@@ -13,7 +13,7 @@
 #define CACHE_MARGIN_BYTES (32.0 * MIB)
 
 // A node that has said why it has no readings is not silent.
-static void explain_silence(const struct found_run *run)
+static void explain_silence(const struct run_result *run)
 {
     const struct summary *summary = run->summary;
     bool is_any_silent = false;
@@ -31,7 +31,7 @@ static void explain_silence(const struct found_run *run)
             "the collector. An admin can tell which by running jobeff-query --check there.");
 }
 
-void job_remarks(const struct found_run *run)
+void job_remarks(const struct run_result *run)
 {
     const struct summary *summary = run->summary;
     double peak = values_shown(&summary->totals, METRIC_MEMORY_PEAK);
@@ -94,9 +94,9 @@ void job_attempts(const struct attempts *attempts)
                    format_percent(attempts->cpu_efficiency).chars);
 }
 
-static void print_details(const struct found_run *run, unsigned parts, const char *step)
+static void print_details(const struct run_result *run, unsigned parts, const char *step)
 {
-    found_add_details(run);
+    result_add_details(run);
     if (parts & PART_BIT(PART_STEPS))
         job_steps(run, step);
     if (parts & PART_BIT(PART_TASKS))
@@ -109,7 +109,7 @@ static void print_details(const struct found_run *run, unsigned parts, const cha
         job_counters(run);
 }
 
-void job_report(const struct found_run *run, const struct options *options, const char *step)
+void job_report(const struct run_result *run, const struct options *options, const char *step)
 {
     const unsigned details = PART_BIT(PART_STEPS) | PART_BIT(PART_TASKS) | PART_BIT(PART_CORES) |
                              PART_BIT(PART_PROCESSES) | PART_BIT(PART_COUNTERS);

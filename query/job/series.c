@@ -7,7 +7,7 @@
 #include "query/table.h"
 #include "query/terminal.h"
 
-bool job_time_range(const struct found_run *run, const struct options *options, double *from,
+bool job_time_range(const struct run_result *run, const struct options *options, double *from,
                     double *to)
 {
     const struct summary *summary = run->summary;
@@ -22,14 +22,14 @@ bool job_time_range(const struct found_run *run, const struct options *options, 
     return false;
 }
 
-bool job_shows_time(const struct found_run *run, const struct options *options, double time,
+bool job_shows_time(const struct run_result *run, const struct options *options, double time,
                     double seconds)
 {
     double offset = time - run->summary->start_time;
     return !(offset + seconds <= options->from) && !(offset >= options->to);
 }
 
-bool job_shows_item(const struct found_run *run, const struct options *options,
+bool job_shows_item(const struct run_result *run, const struct options *options,
                     enum subject subject, const void *item)
 {
     const struct cpu_point *cpu = item;
@@ -48,7 +48,7 @@ bool job_shows_node(const struct options *options, const char *node)
     return options->filter.n_nodes == 0;
 }
 
-void job_series(const struct found_run *run, const struct options *options)
+void job_series(const struct run_result *run, const struct options *options)
 {
     struct table table =
         TABLE_OF("Node", "Time", ">Cores busy", ">Memory", "?>Read/s", "?>Written/s");
@@ -57,7 +57,7 @@ void job_series(const struct found_run *run, const struct options *options)
         const char *name = printable(run->arena, node->name, CELL_CHARACTERS);
         struct sample_cursor cursor = {0};
         for (const Sample *sample; job_shows_node(options, node->name) &&
-                                   (sample = found_next_sample(run, node->name, &cursor));) {
+                                   (sample = result_next_sample(run, node->name, &cursor));) {
             double cores = sample_value(sample, METRIC_CPU);
             if (job_shows_time(run, options, (double)sample->time, sample->seconds))
                 TABLE_ADD(&table, name, format_local_time((double)sample->time).chars,

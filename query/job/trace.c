@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "query/job/trace.h"
 
-#include "query/leave.h"
+#include "query/die.h"
 
 struct trace {
     struct grid grid;
@@ -42,13 +42,13 @@ static double *trace_end(struct trace *trace)
     return trace->sums;
 }
 
-double *trace_node(struct arena *arena, struct grid grid, const struct found_run *run,
+double *trace_node(struct arena *arena, struct grid grid, const struct run_result *run,
                    const struct node_summary *node, quantity_t quantity)
 {
     struct trace trace = trace_begin(arena, grid, metrics[quantity].kind != COUNTER);
     struct sample_cursor cursor = {0};
 
-    for (const Sample *sample; (sample = found_next_sample(run, node->name, &cursor));)
+    for (const Sample *sample; (sample = result_next_sample(run, node->name, &cursor));)
         add_bucket(&trace, (double)sample->time, sample->seconds, sample_value(sample, quantity));
     return trace_end(&trace);
 }

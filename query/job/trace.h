@@ -3,7 +3,7 @@
 // is lost, and a rate's average. It is NAN where there is no reading.
 #pragma once
 
-#include "query/found.h"
+#include "query/result.h"
 
 struct grid {
     double from, width; // Unix time, and seconds
@@ -14,7 +14,7 @@ struct grid {
 typedef unsigned quantity_t;
 enum { GPU_BUSY = METRIC_COUNT, GPU_MEMORY_USED, GPU_WATTS };
 
-double *trace_node(struct arena *arena, struct grid grid, const struct found_run *run,
+double *trace_node(struct arena *arena, struct grid grid, const struct run_result *run,
                    const struct node_summary *node, quantity_t quantity);
 double *trace_gpu(struct arena *arena, struct grid grid, const struct gpu_summary *gpu,
                   quantity_t quantity);

@@ -3,8 +3,8 @@
 
 #include <string.h>
 
+#include "query/die.h"
 #include "query/job/job.h"
-#include "query/leave.h"
 #include "query/page/page.h"
 #include "query/terminal.h"
 
@@ -27,7 +27,7 @@ double widest_sample(const struct charting *charting, const struct node_summary 
     struct sample_cursor cursor = {0};
     double widest = 0;
 
-    for (const Sample *sample; (sample = found_next_sample(charting->run, node->name, &cursor));)
+    for (const Sample *sample; (sample = result_next_sample(charting->run, node->name, &cursor));)
         widest = fmax(widest, sample->seconds);
     return widest;
 }
@@ -119,7 +119,7 @@ static void write_scripts_once(void)
                 dygraphs_js, charts_js);
 }
 
-void charts_write(const struct found_run *run, const struct options *options)
+void charts_write(const struct run_result *run, const struct options *options)
 {
     struct charting charting = {
         run, .nodes = must(arena_array(run->arena, run->summary->node_count, sizeof(void *)))};

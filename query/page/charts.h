@@ -9,13 +9,13 @@
 // As many as there are colours: more nodes than this are no longer drawn or listed one by one.
 #define FEW_NODES 8
 
-// Writes a chart of all nodes together, and of each. It needs found_add_details.
-void charts_write(const struct found_run *run, const struct options *options);
+// Writes a chart of all nodes together, and of each. It needs result_add_details.
+void charts_write(const struct run_result *run, const struct options *options);
 
 // What follows is shared by the files that make them.
 
 struct charting {
-    const struct found_run *run;
+    const struct run_result *run;
     struct arena *scratch;
     double from, to; // seconds from the job's start
     struct node_summary **nodes;

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 // The charts of all nodes together: a line for each node or GPU, or their range if there are many.
-#include "common/model/numbers.h"
+#include "common/analysis/summary/numbers.h"
+#include "query/die.h"
 #include "query/job/job.h"
-#include "query/leave.h"
 #include "query/page/charts.h"
 #include "query/terminal.h"
 

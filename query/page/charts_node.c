@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 // The charts of one node.
-#include "common/settings.h"
+#include "common/config/settings.h"
+#include "query/die.h"
 #include "query/job/job.h"
-#include "query/leave.h"
 #include "query/page/charts.h"
 #include "query/terminal.h"
 

@@ -5,8 +5,8 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "common/report/text.h"
-#include "query/leave.h"
+#include "common/analysis/text/text.h"
+#include "query/die.h"
 #include "query/terminal.h"
 
 static struct {

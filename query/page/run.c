@@ -1,15 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 // One run as an article of a page.
-#include "common/report/ending.h"
-#include "common/report/gauges.h"
-#include "common/report/notes.h"
-#include "common/report/text.h"
+#include "common/analysis/text/ending.h"
+#include "common/analysis/text/gauges.h"
+#include "common/analysis/text/notes.h"
+#include "common/analysis/text/text.h"
 #include "query/job/job.h"
 #include "query/page/charts.h"
 #include "query/page/page.h"
 #include "query/terminal.h"
 
-static void write_headline(const struct found_run *run)
+static void write_headline(const struct run_result *run)
 {
     const struct summary *summary = run->summary;
 
@@ -45,7 +45,7 @@ static void begin_fold(const char *title)
     page_markup("</details><details><summary>%s</summary>\n", title);
 }
 
-static void write_tables(const struct found_run *run, unsigned parts, const char *step)
+static void write_tables(const struct run_result *run, unsigned parts, const char *step)
 {
     const struct summary *summary = run->summary;
     bool is_small = summary->node_count <= FEW_NODES;
@@ -80,9 +80,9 @@ static void write_tables(const struct found_run *run, unsigned parts, const char
     page_markup("</details>\n");
 }
 
-void job_page(const struct found_run *run, const struct options *options, const char *step)
+void job_page(const struct run_result *run, const struct options *options, const char *step)
 {
-    found_add_details(run);
+    result_add_details(run);
     page_markup("<article>\n");
     write_headline(run);
     write_gauges(run->summary);

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "common/parse.h"
+#include "common/util/parse.h"
 #include "query/page/page.h"
 
 static const char *text_of(struct libscols_cell *cell)

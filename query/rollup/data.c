@@ -40,7 +40,7 @@ static json_t *group_object(struct rollup *rollup, const struct job_group *group
         put(states, group->states[i].name, json_integer((json_int_t)group->states[i].count));
     for (enum rule rule = 0; rule < RULE_COUNT; rule++)
         if (group->notes[rule] > 0)
-            put(notes, rules[rule].name, json_integer((json_int_t)group->notes[rule]));
+            put(notes, rule_defaults[rule].name, json_integer((json_int_t)group->notes[rule]));
     for (size_t i = 0; group->need.requests_differ && i < request.count; i++)
         request.list[i].old = (struct text){""};
     put(object, "kind", json_string(group->kind));

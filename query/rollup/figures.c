@@ -2,7 +2,7 @@
 // What is told of a group, in every format.
 #include <stdlib.h>
 
-#include "query/leave.h"
+#include "query/die.h"
 #include "query/rollup/rollup.h"
 
 #define FAILURES_NAMED 3

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "query/leave.h"
+#include "query/die.h"
 #include "query/rollup/rollup.h"
 
 static const char *after(const char *text, const char *prefix)
@@ -21,7 +21,7 @@ static const char *before(struct arena *arena, const char *text, const char *mar
 }
 
 // Snakemake's comment is rule_NAME_wildcards_VALUES, and Nextflow's name is nf-PROCESS_(TAG).
-static struct job_group key_of(enum grouping grouping, const struct found_run *run)
+static struct job_group key_of(enum grouping grouping, const struct run_result *run)
 {
     const struct summary *summary = run->summary;
     const char *rule = after(summary->comment, "rule_"), *process = after(summary->name, "nf-");
@@ -55,7 +55,7 @@ static const char *keep(struct rollup *rollup, const char *text)
     return text ? must(arena_strdup(&rollup->arena, text)) : NULL;
 }
 
-static struct job_group *find_group(struct rollup *rollup, const struct found_run *run)
+static struct job_group *find_group(struct rollup *rollup, const struct run_result *run)
 {
     struct job_group key = key_of(rollup->grouping, run);
 
@@ -101,7 +101,7 @@ static int trouble_of(const struct summary *summary)
     return summary_state_is(summary, "FAILED") || summary_state_is(summary, "NODE_FAIL");
 }
 
-void rollup_add(void *context, const struct found_run *run)
+void rollup_add(void *context, const struct run_result *run)
 {
     struct rollup *rollup = context;
     const struct summary *summary = run->summary;

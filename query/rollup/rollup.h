@@ -3,10 +3,10 @@
 // all.
 #pragma once
 
-#include "common/advice/group.h"
-#include "common/buffer.h"
-#include "query/found.h"
+#include "common/analysis/advice/group.h"
+#include "common/util/buffer.h"
 #include "query/json.h"
+#include "query/result.h"
 
 enum grouping { BY_ARRAY, BY_NAME, BY_WORKFLOW };
 
@@ -61,7 +61,7 @@ struct rollup {
     struct buffer groups; // of struct job_group *
 };
 
-void rollup_add(void *rollup, const struct found_run *run);
+void rollup_add(void *rollup, const struct run_result *run);
 void rollup_free(struct rollup *rollup);
 
 // Sorts them, with the most unused CPU time first.

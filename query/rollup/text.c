@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include <string.h>
 
-#include "common/report/notes.h"
-#include "common/report/text.h"
-#include "query/leave.h"
+#include "common/analysis/text/notes.h"
+#include "common/analysis/text/text.h"
+#include "query/die.h"
 #include "query/page/page.h"
 #include "query/rollup/rollup.h"
 #include "query/table.h"
@@ -76,7 +76,7 @@ static void print_notes(struct arena *arena, const struct job_group *group)
     for (enum rule rule = 0; rule < RULE_COUNT; rule++)
         if (group->notes[rule] > 0 && rules[rule].verdict != WASTE)
             notes = must(arena_printf(arena, "%s%s%s (%zu)", notes, *notes ? ", " : "",
-                                      rules[rule].name, group->notes[rule]));
+                                      rule_defaults[rule].name, group->notes[rule]));
     if (*notes)
         text_paragraph(stdout, 0, "Look first at the notes in their own reports: %s.", notes);
 }

@@ -4,8 +4,8 @@
 #include <fcntl.h>
 #include <stdio.h>
 
-#include "common/buffer.h"
-#include "plugins/spank/kernel_file.h"
+#include "common/util/buffer.h"
+#include "plugins/spank/sources/kernel_file.h"
 #include "tests/bench/simulation.h"
 
 static void run_until(struct simulated_node *node, int64_t until_ms)

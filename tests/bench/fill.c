@@ -4,10 +4,10 @@
 #include <err.h>
 #include <stdlib.h>
 
-#include "common/clock.h"
-#include "common/parse.h"
 #include "common/store/store.h"
-#include "query/leave.h"
+#include "common/util/clock.h"
+#include "common/util/parse.h"
+#include "query/die.h"
 #include "tests/bench/simulation.h"
 
 #define FIRST_JOB 5000001

@@ -3,7 +3,7 @@
 // first, and so to find the record out of the cache.
 #include <slurm/slurm_version.h>
 
-#include "common/base.h"
+#include "common/util/base.h"
 #include "tests/bench/stopwatch.h"
 
 EXPORT const char plugin_name[] = "stopwatch";

@@ -13,11 +13,11 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "common/clock.h"
-#include "common/link/client.h"
-#include "common/link/spool.h"
 #include "common/store/store.h"
-#include "query/leave.h"
+#include "common/util/clock.h"
+#include "common/wire/client.h"
+#include "common/wire/spool.h"
+#include "query/die.h"
 #include "tests/bench/simulation.h"
 
 // 40,020 jobs at once, and 1,002,240 ends a day.

@@ -8,8 +8,8 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "common/clock.h"
-#include "plugins/spank/cgroup.h"
+#include "common/util/clock.h"
+#include "plugins/spank/sources/cgroup.h"
 
 #define READINGS 2000
 #define COLD_READINGS 15

@@ -6,8 +6,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "common/settings.h"
-#include "query/leave.h"
+#include "common/config/settings.h"
+#include "query/die.h"
 
 #define FIRST_PID 2400000
 #define GPU_BYTES (80 * UINT64_C(1024) * MIB)
@@ -60,10 +60,11 @@ void node_begin(struct simulated_node *node, struct workload workload, uint32_t 
     for (uint32_t gpu = 0; gpu < workload.gpus; gpu++)
         ledger_watch_gpu(node->ledger, gpu, node->now_ms);
     if (is_first) {
-        Record *claim = simulated_record(&scratch, workload, (struct identity){1, 0});
-        claim->state = NULL;
-        claim->has_end_time = claim->has_submit_time = claim->has_wait_status = false;
-        ledger_set_claim(node->ledger, claim);
+        Record *environment_record = simulated_record(&scratch, workload, (struct identity){1, 0});
+        environment_record->state = NULL;
+        environment_record->has_end_time = environment_record->has_submit_time =
+            environment_record->has_wait_status = false;
+        ledger_set_record(node->ledger, environment_record);
         begin_step(node, &node->batch, STEP_BATCH);
     }
     begin_step(node, &node->step, 0);
@@ -230,10 +231,10 @@ Report *report_as(struct arena *arena, const Report *report, struct identity ide
     copy->job_id = identity.job_id;
     copy->uid = owner_of(identity);
     copy->node = must(arena_printf(arena, "node%05u", identity.node));
-    if (report->claim && !strchr(report->claim->node_list, '[')) {
-        copy->claim = must(arena_array(arena, 1, sizeof *copy->claim));
-        *copy->claim = *report->claim;
-        copy->claim->node_list = copy->claim->batch_node = copy->node;
+    if (report->environment_record && !strchr(report->environment_record->node_list, '[')) {
+        copy->environment_record = must(arena_array(arena, 1, sizeof *copy->environment_record));
+        *copy->environment_record = *report->environment_record;
+        copy->environment_record->node_list = copy->environment_record->batch_node = copy->node;
     }
     return copy;
 }
@@ -266,10 +267,10 @@ static void allocate(struct arena *arena, Record *record, struct workload worklo
     uint32_t cpus = workload.nodes * workload.cpus;
     record->tres = must(arena_printf(arena, "billing=%u,cpu=%u,mem=%uM,node=%u", cpus, cpus,
                                      cpus * MIB_PER_CPU, workload.nodes));
-    record->asked = must(arena_message(arena, &asked__descriptor));
-    SET_FIELD(record->asked, tasks, cpus);
-    SET_FIELD(record->asked, memory_mib, MIB_PER_CPU);
-    SET_FIELD(record->asked, memory_unit, MEMORY_UNIT__PER_CPU);
+    record->request = must(arena_message(arena, &job_request__descriptor));
+    SET_FIELD(record->request, tasks, cpus);
+    SET_FIELD(record->request, memory_mib, MIB_PER_CPU);
+    SET_FIELD(record->request, memory_unit, MEMORY_UNIT__PER_CPU);
 }
 
 Record *simulated_record(struct arena *arena, struct workload workload, struct identity identity)

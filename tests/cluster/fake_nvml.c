@@ -9,8 +9,8 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "common/base.h"
-#include "plugins/spank/gpu_nvml.h"
+#include "common/util/base.h"
+#include "plugins/spank/sources/gpu_nvml.h"
 
 #define DEVICES 4
 #define MEMORY_BYTES (16384ULL * MIB)

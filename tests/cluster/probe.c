@@ -9,8 +9,8 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "common/clock.h"
-#include "common/link/client.h"
+#include "common/util/clock.h"
+#include "common/wire/client.h"
 
 #define PORT 6847
 #define WAIT_MS (20 * SECOND_MS)

@@ -10,7 +10,7 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "common/base.h"
+#include "common/util/base.h"
 
 static long skew_seconds(void)
 {

@@ -5,14 +5,14 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-#include "common/accounts.h"
-#include "common/parse.h"
-#include "common/settings.h"
-#include "common/site.h"
-#include "plugins/spank/cgroup.h"
-#include "plugins/spank/node_stats.h"
-#include "plugins/spank/offer.h"
-#include "plugins/spank/processes.h"
+#include "common/config/settings.h"
+#include "common/config/site.h"
+#include "common/util/accounts.h"
+#include "common/util/parse.h"
+#include "plugins/spank/agent/site_limits.h"
+#include "plugins/spank/sources/cgroup.h"
+#include "plugins/spank/sources/node_stats.h"
+#include "plugins/spank/sources/processes.h"
 
 // Truncating to nothing first would make some file systems flush every input.
 void write_bytes(const char *path, const void *bytes, size_t size)
@@ -24,7 +24,7 @@ void write_bytes(const char *path, const void *bytes, size_t size)
     close(fd);
 }
 
-static void hear(const char *complaint)
+static void combine_reports(const char *complaint)
 {
     assert_true(*complaint);
 }
@@ -35,7 +35,7 @@ void fuzz_settings(const char *text, size_t size)
     char path[PATH_MAX];
 
     write_bytes("jobeff.yaml", text, size);
-    settings_load(&settings, "jobeff.yaml", hear);
+    settings_load(&settings, "jobeff.yaml", combine_reports);
     assert_in_range(settings.interval_ms, SECOND_MS, 10 * MINUTE_MS);
     assert_in_range(settings.series_points, 16, SERIES_POINTS_MAX);
     assert_true(settings.keep_jobs_ms == 0 || settings.keep_jobs_ms >= DAY_MS);
@@ -66,7 +66,7 @@ void fuzz_slurm_conf(const char *text, size_t size)
     write_bytes(path, conf, size);
     site_keeps_history(path);
     site_load(&site, path, &failure);
-    assert_non_null(offer_read(&scratch, path, "n2", "main"));
+    assert_non_null(site_limits_read(&scratch, path, "n2", "main"));
 }
 
 void fuzz_proc(const char *text, size_t size)

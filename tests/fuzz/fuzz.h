@@ -9,7 +9,7 @@ typedef void target_fn(const char *text, size_t size);
 
 // texts.c
 target_fn fuzz_node_list, fuzz_cpu_list, fuzz_numbers, fuzz_utf8, fuzz_job_ids, fuzz_dates,
-    fuzz_claim;
+    fuzz_environment_record;
 
 // files.c
 target_fn fuzz_settings, fuzz_slurm_conf, fuzz_proc, fuzz_cgroup_find, fuzz_cgroup;

@@ -37,7 +37,7 @@ static const struct target {
         "1,2_3 4+1.batch;c", "5_[1-3,7%2],9_*", "a/slurm-1_2.out b.o3"}},
     {"dates", fuzz_dates, 10000, 64, {
         "2026-03-01T14:30:05", "03/01/26-2:30 PM", "0102", "now-2days", "teatime"}},
-    {"claim", fuzz_claim, 3000, 256, {"n[1-3]\n72(x2),36\n4", "n1\n2\na100:2"}},
+    {"claim", fuzz_environment_record, 3000, 256, {"n[1-3]\n72(x2),36\n4", "n1\n2\na100:2"}},
     {"proc", fuzz_proc, 3000, 512, {
         "1 (a) b) S 7 1 1 0 -1 4 1 2 3 4 25 5 9 9 20 0 3 0 7 40 2 1 1 1 1 0 0 0 0 0 0 0 0 0 17 6 0",
         "cpu  9 9\ncpu0 1 2 3 4 5 6 7\ncpu2 1 2 3 4 5 6 7 8\nintr 1\n",

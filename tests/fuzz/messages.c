@@ -2,9 +2,9 @@
 // Bytes as a Request: into the store, out of it again, and on to the text of a summary.
 #include "tests/fuzz/fuzz.h"
 
-#include "common/model/node_list.h"
-#include "common/model/sound.h"
 #include "common/store/sql.h"
+#include "common/util/node_list.h"
+#include "common/wire/validate.h"
 #include "tests/unit/random_job.h"
 #include "tests/unit/scene.h"
 
@@ -28,7 +28,7 @@ static bool is_quick(const Request *request)
     for (size_t i = 0; quick && i < request->n_records; i++)
         quick = has_few_nodes(request->records[i]);
     for (size_t i = 0; quick && i < request->n_reports; i++)
-        quick = has_few_nodes(request->reports[i]->claim);
+        quick = has_few_nodes(request->reports[i]->environment_record);
     return quick;
 }
 
@@ -54,7 +54,7 @@ static void add(struct store *store, const Request *request)
 
     if (status < 0)
         fail_msg("%s", failure.text);
-    assert_false(request_is_sound(request) && strstr(failure.text, "out of bounds"));
+    assert_false(request_is_valid(request) && strstr(failure.text, "out of bounds"));
 }
 
 static void assert_owned(const Run *run, uint32_t uid)

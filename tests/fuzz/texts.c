@@ -4,13 +4,13 @@
 
 #include <stdlib.h>
 
-#include "common/cpu_list.h"
-#include "common/model/node_list.h"
-#include "common/model/sound.h"
-#include "common/model/utf8.h"
-#include "common/parse.h"
-#include "common/report/format.h"
-#include "plugins/spank/claim.h"
+#include "common/analysis/summary/format.h"
+#include "common/util/cpu_list.h"
+#include "common/util/node_list.h"
+#include "common/util/parse.h"
+#include "common/util/utf8.h"
+#include "common/wire/validate.h"
+#include "plugins/spank/agent/environment_record.h"
 #include "query/dates.h"
 #include "query/job_ids.h"
 
@@ -122,7 +122,7 @@ spank_err_t spank_get_item(spank_t spank, spank_item_t item, ...)
     return ESPANK_NOT_AVAIL;
 }
 
-void fuzz_claim(const char *text, size_t size)
+void fuzz_environment_record(const char *text, size_t size)
 {
     static struct step step = {.node = "n1", .job_id = 7, .id = STEP_BATCH, .memory_mib = 8};
     char *lines = arena_strdup(&scratch, text);
@@ -131,11 +131,11 @@ void fuzz_claim(const char *text, size_t size)
     (void)size;
     for (size_t i = 0; i < LENGTH(variables); i++)
         variables[i] = strsep(&lines, "\n");
-    const Record *claim = claim_from_environment(NULL, &step);
-    if (claim->node_list)
-        assert_int_equal(node_list_expand(&scratch, claim->node_list, &list), 0);
-    assert_int_equal(claim->n_node_cpus, list.count);
+    const Record *environment_record = environment_record_read(NULL, &step);
+    if (environment_record->node_list)
+        assert_int_equal(node_list_expand(&scratch, environment_record->node_list, &list), 0);
+    assert_int_equal(environment_record->n_node_cpus, list.count);
     // Or a user could have their job's readings refused.
-    assert_true(record_is_sound(claim));
+    assert_true(record_is_valid(environment_record));
     arena_free(&step.arena);
 }

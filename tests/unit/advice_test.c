@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "tests/unit/scene.h"
 
-#include "common/advice/group.h"
-#include "common/settings.h"
+#include "common/analysis/advice/group.h"
+#include "common/config/settings.h"
 
 static struct settings settings;
 
@@ -29,7 +29,7 @@ static const char *gist(const Run *run)
     const char *text = "";
 
     for (size_t i = 0; i < advice.note_count; i++)
-        text = arena_printf(&scratch, "%s%s ", text, rules[advice.notes[i].rule].name);
+        text = arena_printf(&scratch, "%s%s ", text, rule_defaults[advice.notes[i].rule].name);
     return arena_printf(&scratch, "%s|%s", text, changes_text(&advice.changes));
 }
 

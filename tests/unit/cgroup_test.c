@@ -2,7 +2,7 @@
 // Layouts that the test cluster cannot give: other Slurm releases, containers, older kernels.
 #include "tests/unit/support.h"
 
-#include "plugins/spank/cgroup.h"
+#include "plugins/spank/sources/cgroup.h"
 
 #define V2_MOUNT "30 1 0:26 / /cg rw,nosuid shared:4 - cgroup2 cgroup2 rw,nsdelegate\n"
 #define V1_MOUNTS                                                                                  \

@@ -100,7 +100,7 @@ TEST(a_gpu_is_idle_between_steps_and_counted_once_within_them)
     assert_near(gpus[1].utilization, 0, 0);
     assert_true(isnan(gpus[1].energy_joules));
 
-    ledger->gpus[0].spoiled = true;
+    ledger->gpus[0].incomplete = true;
     gpus = node_of(ledger, closing)->gpus.items;
     assert_true(isnan(gpus[0].utilization));
 }

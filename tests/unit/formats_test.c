@@ -4,10 +4,10 @@
 
 #include <unistd.h>
 
-#include "common/clock.h"
-#include "common/link/spool.h"
-#include "common/model/buckets.h"
 #include "common/store/sql.h"
+#include "common/util/clock.h"
+#include "common/wire/buckets.h"
+#include "common/wire/spool.h"
 
 #define SEED 3
 #define NOW_MS at_ms(2000)
@@ -119,7 +119,7 @@ TEST(unknown_fields_are_kept_in_the_store)
 
     query.filter = &filter;
     const Run *run = store_reply(store, &query, (struct viewer){.uid = OWNER})->runs[0];
-    assert_int_equal(run->records[0]->asked->base.n_unknown_fields, 4);
+    assert_int_equal(run->records[0]->request->base.n_unknown_fields, 4);
     assert_int_equal(run->reports[0]->base.n_unknown_fields, 4);
     store_close(store);
 }
@@ -159,12 +159,13 @@ TEST(unknown_metrics_and_columns_change_nothing)
 
 static void add_enum_values(ProtobufCMessage *message)
 {
-    if (message->descriptor == &asked__descriptor) {
-        SET_FIELD((Asked *)message, memory_unit, (MemoryUnit)77);
-        SET_FIELD((Asked *)message, gpu_option, (GpuOption)77);
+    if (message->descriptor == &job_request__descriptor) {
+        SET_FIELD((JobRequest *)message, memory_unit, (MemoryUnit)77);
+        SET_FIELD((JobRequest *)message, gpu_option, (GpuOption)77);
     } else if (message->descriptor == &record__descriptor) {
-        Offer *offer = ((Record *)message)->offer = arena_message(&scratch, &offer__descriptor);
-        SET_FIELD(offer, default_memory_unit, (MemoryUnit)77);
+        SiteLimits *limits = ((Record *)message)->limits =
+            arena_message(&scratch, &site_limits__descriptor);
+        SET_FIELD(limits, default_memory_unit, (MemoryUnit)77);
     }
 }
 
@@ -175,11 +176,11 @@ TEST(unknown_enum_values_change_no_figure)
     assert_harmless(add_enum_values);
 
     // Advice looks these up in tables.
-    record->asked = make_asked("--mem=100");
+    record->request = make_request("--mem=100");
     change_all(&record->base, add_enum_values);
-    const struct terms terms = SUMMARY_OF(record)->terms;
-    assert_in_range(terms.memory_unit, MEMORY_UNIT__PER_NODE, MEMORY_UNIT__PER_GPU);
-    assert_int_equal(terms.gpu_option, GPU_OPTION__OTHER);
+    const struct job_request request = SUMMARY_OF(record)->request;
+    assert_in_range(request.memory_unit, MEMORY_UNIT__PER_NODE, MEMORY_UNIT__PER_GPU);
+    assert_int_equal(request.gpu_option, GPU_OPTION__OTHER);
 }
 
 static void copy_sample(const char *name, const char *path)

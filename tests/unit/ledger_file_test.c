@@ -4,7 +4,7 @@
 #include <fcntl.h>
 #include <sys/stat.h>
 
-#include "plugins/spank/ledger_file.h"
+#include "plugins/spank/ledger/file.h"
 
 static struct ledger_key key_for(uint32_t step_id)
 {
@@ -80,7 +80,7 @@ TEST(a_half_made_file_is_replaced)
 
     write_file(path_of_job(JOB_ID), "half");
     struct ledger_file file = join(key_for(0), &rescues);
-    assert_true(ledger_is_sound(file.ledger, file.size));
+    assert_true(ledger_is_valid(file.ledger, file.size));
     assert_int_equal(rescues, 0);
     ledger_file_close(&file);
 }

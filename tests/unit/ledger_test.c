@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "tests/unit/support.h"
 
-#include "common/link/frame.h"
-#include "common/model/buckets.h"
-#include "common/settings.h"
+#include "common/config/settings.h"
+#include "common/wire/buckets.h"
+#include "common/wire/frame.h"
 
 static struct ledger_step begin(struct ledger *ledger, uint32_t id, double time,
                                 int64_t interval_ms)

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "tests/unit/support.h"
 
-#include "common/model/node_list.h"
+#include "common/util/node_list.h"
 
 TEST(lists_expand_and_compress)
 {

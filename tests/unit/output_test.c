@@ -4,8 +4,8 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-#include "plugins/spank/kernel_file.h"
 #include "plugins/spank/output.h"
+#include "plugins/spank/sources/kernel_file.h"
 
 TEST(auto_picks_the_log_and_never_the_data)
 {

@@ -4,12 +4,12 @@
 
 #include <unistd.h>
 
-#include "common/cpu_list.h"
+#include "common/util/cpu_list.h"
 #include <fcntl.h>
 #include <unistd.h>
 
-#include "plugins/spank/node_stats.h"
-#include "plugins/spank/processes.h"
+#include "plugins/spank/sources/node_stats.h"
+#include "plugins/spank/sources/processes.h"
 
 TEST(a_process_name_cannot_shift_the_fields)
 {

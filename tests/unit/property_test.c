@@ -4,10 +4,10 @@
 
 #include <inttypes.h>
 
-#include "common/model/buckets.h"
-#include "common/model/ledger.h"
-#include "common/model/sound.h"
 #include "common/store/sql.h"
+#include "common/wire/buckets.h"
+#include "common/wire/validate.h"
+#include "plugins/spank/ledger/ledger.h"
 
 #define JOBS 16
 #define ORDERS 2
@@ -225,7 +225,7 @@ static void assert_buckets_keep_figures(uint32_t points, int64_t interval_ms)
     const Series *series = report->series, *outline = report->profile->outline;
     uint64_t cpu_ms = fold_column(outline, OUTLINE_CPU_MS, COUNTER);
 
-    assert_holds(report_is_sound(report));
+    assert_holds(report_is_valid(report));
     assert_holds(buckets_count(series) <= points);
     FOR_EACH_METRIC (metric)
         if (metrics[metric].series.name)

@@ -3,9 +3,9 @@
 
 #include <stdlib.h>
 
-#include "common/model/ledger.h"
-#include "common/report/block.h"
+#include "common/analysis/text/block.h"
 #include "common/store/sql.h"
+#include "plugins/spank/ledger/ledger.h"
 
 #define CPUS 2
 
@@ -131,15 +131,16 @@ static void read_node(struct node *node, uint32_t ms)
 static struct ledger *begin_ledger(const char *name, int64_t start_ms, const Record *record)
 {
     struct ledger *ledger = make_ledger(random_between(16, 24), 10 * SECOND_MS);
-    Record claim = *record;
+    Record environment_record = *record;
 
     ledger_init(ledger, &ledger->shape, 10 * SECOND_MS, start_ms, 0);
     ledger->id = (uint64_t)random_between(1, UINT32_MAX) << 32;
     snprintf(ledger->node, sizeof ledger->node, "%s", name);
-    claim.state = NULL;
-    claim.has_submit_time = claim.has_start_time = claim.has_end_time = false;
-    claim.has_wait_status = claim.has_requeued = false;
-    ledger_set_claim(ledger, &claim);
+    environment_record.state = NULL;
+    environment_record.has_submit_time = environment_record.has_start_time =
+        environment_record.has_end_time = false;
+    environment_record.has_wait_status = environment_record.has_requeued = false;
+    ledger_set_record(ledger, &environment_record);
     return ledger;
 }
 
@@ -180,7 +181,7 @@ static void run_attempt(struct random_job *job, uint32_t restarts, bool is_last,
         make_record(arena_printf(&scratch, "n[%u-%u]", first, last), CPUS, 1000, start, job->end);
 
     record->restart_count = restarts;
-    record->asked = make_asked("-c2 --mem=1000");
+    record->request = make_request("-c2 --mem=1000");
     record->batch_node = arena_printf(&scratch, "n%u", first);
     record->state = arena_strdup(&scratch, is_last ? "COMPLETED" : "REQUEUED");
     SET_FIELD(record, requeued, !is_last);

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "tests/unit/support.h"
 
-#include "common/model/runs.h"
+#include "common/analysis/summary/runs.h"
 
 // Gives the run of each report in the order given, such as "0011".
 static const char *assignment(const Run *facts)

@@ -3,7 +3,7 @@
 
 #include <stdlib.h>
 
-#include "common/model/node_list.h"
+#include "common/util/node_list.h"
 
 #define BUCKETS 24
 
@@ -48,17 +48,17 @@ static Report *make_node(const struct scene *scene, const char *node, bool is_fi
     return report;
 }
 
-static Record *make_claim(void)
+static Record *make_environment_record(void)
 {
-    Record *claim = arena_message(&scratch, &record__descriptor);
+    Record *environment_record = arena_message(&scratch, &record__descriptor);
 
-    claim->offer = arena_message(&scratch, &offer__descriptor);
-    SET_FIELD(claim->offer, node_cpus, 64);
-    SET_FIELD(claim->offer, node_memory_mib, 262144);
-    SET_FIELD(claim->offer, max_time_seconds, 2 * INT64_C(86400));
-    SET_FIELD(claim->offer, default_memory_mib, 1234);
-    SET_FIELD(claim->offer, default_memory_unit, MEMORY_UNIT__PER_CPU);
-    return claim;
+    environment_record->limits = arena_message(&scratch, &site_limits__descriptor);
+    SET_FIELD(environment_record->limits, node_cpus, 64);
+    SET_FIELD(environment_record->limits, node_memory_mib, 262144);
+    SET_FIELD(environment_record->limits, max_time_seconds, 2 * INT64_C(86400));
+    SET_FIELD(environment_record->limits, default_memory_mib, 1234);
+    SET_FIELD(environment_record->limits, default_memory_unit, MEMORY_UNIT__PER_CPU);
+    return environment_record;
 }
 
 static void fill_in(struct scene *scene)
@@ -81,7 +81,7 @@ Run *make_scene(struct scene scene)
 
     fill_in(&scene);
     Record *record = make_record(scene.nodes, scene.cpus, scene.memory_mib, 0, scene.seconds);
-    record->asked = make_asked(scene.options);
+    record->request = make_request(scene.options);
     SET_FIELD(record, time_limit_seconds, scene.limit);
     if (scene.state)
         record->state = arena_strdup(&scratch, scene.state);
@@ -95,7 +95,7 @@ Run *make_scene(struct scene scene)
     facts[count] = record;
 
     Run *run = make_run(facts);
-    run->reports[0]->claim = make_claim();
+    run->reports[0]->environment_record = make_environment_record();
     run->reports[0]->batch_wait_status = scene.state ? 15 : 0;
     return run;
 }

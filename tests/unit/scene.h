@@ -6,7 +6,7 @@
 
 // Zeroes stand for a good job of an hour on one node of 64 CPUs and 256 GiB.
 struct scene {
-    const char *options; // as for make_asked
+    const char *options; // as for make_request
     const char *nodes, *state;
     uint32_t cpus, threads_per_core; // on each node
     uint64_t memory_mib;

@@ -3,8 +3,8 @@
 
 #include <sys/stat.h>
 
-#include "common/settings.h"
-#include "common/site.h"
+#include "common/config/settings.h"
+#include "common/config/site.h"
 
 static char complaints[4096];
 

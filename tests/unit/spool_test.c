@@ -6,8 +6,8 @@
 #include <unistd.h>
 #include <utime.h>
 
-#include "common/clock.h"
-#include "common/link/spool.h"
+#include "common/util/clock.h"
+#include "common/wire/spool.h"
 
 struct taker {
     bool refuses;

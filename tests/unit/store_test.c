@@ -7,8 +7,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "common/buffer.h"
 #include "common/store/sql.h"
+#include "common/util/buffer.h"
 
 static struct failure failure;
 

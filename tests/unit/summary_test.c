@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "tests/unit/support.h"
 
-#include "common/report/format.h"
+#include "common/analysis/summary/format.h"
 
 #define CLOCK(hours, minutes, seconds) ((hours)*3600 + (minutes)*60 + (seconds))
 
@@ -170,12 +170,12 @@ TEST(a_silent_run_without_a_record_becomes_unknown)
     assert_string_equal(summarize(&scratch, RUN_OF(report), at_ms(3661))->state, "UNKNOWN");
 }
 
-TEST(a_claim_never_names_the_owner)
+TEST(a_steps_environment_never_names_the_owner)
 {
     Report *report = make_report("n1", 0, 60, 1, 1);
-    report->claim = make_record("n1", 1, 1, 0, 0);
-    report->claim->uid = 0;
-    report->claim->job_id = 1;
+    report->environment_record = make_record("n1", 1, 1, 0, 0);
+    report->environment_record->uid = 0;
+    report->environment_record->job_id = 1;
 
     assert_near(SUMMARY_OF(report)->uid, OWNER, 0);
     assert_near(SUMMARY_OF(report)->job_id, JOB_ID, 0);
@@ -192,4 +192,5 @@ RUN_TESTS(CASE(published_job_over_100_percent), CASE(published_job_with_memory_f
           CASE(a_run_known_only_from_its_epilog_has_ended),
           CASE(ledgers_of_one_node_add_cpu_time_but_not_memory),
           CASE(a_resize_counts_each_node_while_it_was_held), CASE(suspension_is_left_out),
-          CASE(a_silent_run_without_a_record_becomes_unknown), CASE(a_claim_never_names_the_owner))
+          CASE(a_silent_run_without_a_record_becomes_unknown),
+          CASE(a_steps_environment_never_names_the_owner))

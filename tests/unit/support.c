@@ -7,7 +7,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "common/model/node_list.h"
+#include "common/util/node_list.h"
 
 struct arena scratch;
 char scratch_dir[PATH_MAX];
@@ -155,28 +155,28 @@ static uint32_t option_number(const char *options, const char *name)
     return option ? (uint32_t)strtoul(option + strlen(name), NULL, 10) : 0;
 }
 
-Asked *make_asked(const char *options)
+JobRequest *make_request(const char *options)
 {
     static const char *const units[] = {[MEMORY_UNIT__PER_NODE] = "--mem=",
                                         [MEMORY_UNIT__PER_CPU] = "--mem-per-cpu=",
                                         [MEMORY_UNIT__PER_GPU] = "--mem-per-gpu="};
-    Asked *asked = arena_message(&scratch, &asked__descriptor);
+    JobRequest *request = arena_message(&scratch, &job_request__descriptor);
     const char *spaced = arena_printf(&scratch, " %s", options);
 
-    SET_FIELD(asked, tasks, option_number(spaced, " -n"));
-    SET_FIELD(asked, cpus_per_task, option_number(spaced, " -c"));
-    SET_FIELD(asked, tasks_per_node, option_number(options, "--ntasks-per-node="));
-    SET_FIELD(asked, cpus_per_gpu, option_number(options, "--cpus-per-gpu="));
-    SET_FIELD(asked, exclusive, strstr(options, "--exclusive") != NULL);
-    SET_FIELD(asked, wants_warning, strstr(options, "--signal") != NULL);
-    SET_FIELD(asked, memory_is_default, strstr(options, "default") != NULL);
+    SET_FIELD(request, tasks, option_number(spaced, " -n"));
+    SET_FIELD(request, cpus_per_task, option_number(spaced, " -c"));
+    SET_FIELD(request, tasks_per_node, option_number(options, "--ntasks-per-node="));
+    SET_FIELD(request, cpus_per_gpu, option_number(options, "--cpus-per-gpu="));
+    SET_FIELD(request, exclusive, strstr(options, "--exclusive") != NULL);
+    SET_FIELD(request, wants_warning, strstr(options, "--signal") != NULL);
+    SET_FIELD(request, memory_is_default, strstr(options, "default") != NULL);
     for (MemoryUnit unit = 0; unit < LENGTH(units); unit++) {
         if (strstr(options, units[unit])) {
-            SET_FIELD(asked, memory_unit, unit);
-            SET_FIELD(asked, memory_mib, option_number(options, units[unit]));
+            SET_FIELD(request, memory_unit, unit);
+            SET_FIELD(request, memory_mib, option_number(options, units[unit]));
         }
     }
-    return asked;
+    return request;
 }
 
 Run *make_run(void **facts)

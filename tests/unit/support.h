@@ -12,7 +12,8 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "common/model/summary.h"
+#include "common/analysis/summary/summary.h"
+#include "plugins/spank/ledger/ledger.h"
 
 #define TEST(name) static void name(void **state __attribute__((unused)))
 #define CASE(name) cmocka_unit_test_setup_teardown(name, scratch_make, scratch_remove)
@@ -63,7 +64,7 @@ Report *make_closing(const char *node, double time);
 void set_total(Report *report, enum metric metric, double value);
 
 // From options such as "-n4 -c2 --mem=500 --exclusive". Sizes are MiB.
-Asked *make_asked(const char *options);
+JobRequest *make_request(const char *options);
 
 // Takes records and reports in any order.
 #define RUN_OF(...) make_run((void *[]){__VA_ARGS__, NULL})

@@ -3,9 +3,9 @@
 
 #include <stdlib.h>
 
-#include "common/report/block.h"
-#include "common/report/format.h"
-#include "common/report/text.h"
+#include "common/analysis/summary/format.h"
+#include "common/analysis/text/block.h"
+#include "common/analysis/text/text.h"
 
 static const char *block_of(const struct summary *summary)
 {
@@ -30,7 +30,7 @@ TEST(the_block_of_a_finished_job)
 
     record->name = arena_strdup(&scratch, "align");
     SET_FIELD(record, time_limit_seconds, 86400);
-    record->asked = make_asked("-c16 --mem=32768");
+    record->request = make_request("-c16 --mem=32768");
     assert_string_equal(
         block_of(SUMMARY_OF(record, make_batch_report("n1", 0, 4360, 17004, 9523))),
         "==================================== jobeff ====================================\n"

@@ -4,7 +4,7 @@
 
 #include <stdlib.h>
 
-#include "common/parse.h"
+#include "common/util/parse.h"
 #include "query/dates.h"
 #include "query/job_ids.h"
 

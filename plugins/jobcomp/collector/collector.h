@@ -12,10 +12,10 @@
 
 #include <unistd.h>
 
-#include "common/arena.h"
-#include "common/settings.h"
-#include "common/site.h"
+#include "common/config/settings.h"
+#include "common/config/site.h"
 #include "common/store/store.h"
+#include "common/util/arena.h"
 
 // Closes when slurmctld ends.
 #define LIFELINE STDIN_FILENO
@@ -45,12 +45,12 @@ void listener_run(const struct collector *collector, int socket);
 void request_serve(const struct collector *collector, int fd, const char *credential);
 
 // A question that is admitted must leave. Cutting off makes all that are under way fail.
-int askers_admit(uid_t uid, int fd, struct failure *failure);
-void askers_leave(int fd);
-void askers_cut_off(void);
+int query_slot_take(uid_t uid, int fd, struct failure *failure);
+void query_slot_release(int fd);
+void query_slots_cut_off(void);
 
 // May wait on a directory server.
-struct viewer askers_viewer(const struct settings *settings, uid_t uid, struct arena *arena);
+struct viewer viewer_of(const struct settings *settings, uid_t uid, struct arena *arena);
 bool is_slurm_user(uid_t uid);
 
 int inbox_start(const struct collector *collector, struct failure *failure);

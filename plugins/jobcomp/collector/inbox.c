@@ -4,10 +4,10 @@
 #include <sys/inotify.h>
 #include <sys/stat.h>
 
-#include "common/clock.h"
-#include "common/errand.h"
-#include "common/link/client.h"
-#include "common/link/spool.h"
+#include "common/util/clock.h"
+#include "common/util/timed_call.h"
+#include "common/wire/client.h"
+#include "common/wire/spool.h"
 #include "plugins/jobcomp/collector/collector.h"
 
 #define RESCAN_MS (5 * SECOND_MS) // for retries, and for what inotify does not tell

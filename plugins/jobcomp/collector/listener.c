@@ -7,10 +7,10 @@
 #include <stdatomic.h>
 #include <stdlib.h>
 
-#include "common/buffer.h"
-#include "common/clock.h"
-#include "common/errand.h"
-#include "common/link/frame.h"
+#include "common/util/buffer.h"
+#include "common/util/clock.h"
+#include "common/util/timed_call.h"
+#include "common/wire/frame.h"
 #include "plugins/jobcomp/collector/collector.h"
 
 // With the threads' connections and their store files, this stays under the usual 1024 fds.

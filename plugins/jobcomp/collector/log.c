@@ -6,7 +6,7 @@
 #include <syslog.h>
 #include <time.h>
 
-#include "common/clock.h"
+#include "common/util/clock.h"
 #include "plugins/jobcomp/collector/collector.h"
 
 #define CAUSES_A_MINUTE 4

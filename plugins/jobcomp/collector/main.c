@@ -9,8 +9,8 @@
 #include <sys/stat.h>
 #include <sys/wait.h>
 
-#include "common/clock.h"
-#include "common/parse.h"
+#include "common/util/clock.h"
+#include "common/util/parse.h"
 #include "plugins/jobcomp/collector/collector.h"
 
 #define RESTART_MS 200

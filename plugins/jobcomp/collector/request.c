@@ -5,10 +5,10 @@
 #include <sys/resource.h>
 #include <sys/syscall.h>
 
-#include "common/buffer.h"
-#include "common/clock.h"
-#include "common/link/frame.h"
-#include "common/model/runs.h"
+#include "common/analysis/summary/runs.h"
+#include "common/util/buffer.h"
+#include "common/util/clock.h"
+#include "common/wire/frame.h"
 #include "plugins/jobcomp/collector/collector.h"
 
 // An answer holds a snapshot of the store, which keeps its log from being folded in.
@@ -112,13 +112,13 @@ static int answer_query(const struct collector *collector, const Query *query, s
     if (query->filter->n_jobs == 1 && query->filter->jobs[0]->has_report_id &&
         is_slurmd_user(collector, answer->asker))
         return send_answer(collector, query, (struct viewer){.sees_all = true}, answer, failure);
-    if (askers_admit(answer->asker, answer->channel.fd, failure) < 0)
+    if (query_slot_take(answer->asker, answer->channel.fd, failure) < 0)
         return -1;
 
-    struct viewer viewer = askers_viewer(&collector->settings, answer->asker, arena);
+    struct viewer viewer = viewer_of(&collector->settings, answer->asker, arena);
     answer->steps_back = true;
     int status = send_answer(collector, query, viewer, answer, failure);
-    askers_leave(answer->channel.fd);
+    query_slot_release(answer->channel.fd);
     return status;
 }
 

@@ -3,8 +3,8 @@
 #include <fcntl.h>
 #include <sys/file.h>
 
-#include "common/clock.h"
-#include "common/link/host.h"
+#include "common/util/clock.h"
+#include "common/wire/host.h"
 #include "plugins/jobcomp/collector/collector.h"
 
 #define LOCK_POLL_MS 50

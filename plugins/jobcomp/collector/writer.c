@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 // Deliveries that arrive during one commit share the next, so the disk's speed limits how often
 // the store is written, not how much.
-#include "common/accounts.h"
-#include "common/clock.h"
-#include "common/disk.h"
-#include "common/errand.h"
+#include "common/util/accounts.h"
+#include "common/util/clock.h"
+#include "common/util/disk.h"
+#include "common/util/timed_call.h"
 #include "plugins/jobcomp/collector/collector.h"
 
 #define BATCH_MAX 256
@@ -54,7 +54,7 @@ static void close_store(void)
     store_mark_if_damaged(writer.store);
     // Its log has stayed behind. Only this handle can still make the moved file whole.
     if (store_has_moved(writer.store)) {
-        askers_cut_off();
+        query_slots_cut_off();
         if (store_fold_log(writer.store, &failure) < 0 && !writer.stopping)
             return;
     }
@@ -72,7 +72,7 @@ static void keep_log_short(void)
     if (bytes < LOG_USUAL_BYTES || ms_until(next_try_ms) > 0 ||
         (bytes < LOG_MAX_BYTES && disk_room(writer.settings->store, 0) == ROOM_FOR_ALL))
         return;
-    askers_cut_off();
+    query_slots_cut_off();
     if (store_fold_log(writer.store, &failure) == 0)
         return;
     log_message("the store's log keeps growing; is another program reading it? %s", failure.text);

@@ -1,0 +1,82 @@
+# Included by the top Makefile.am.
+
+libutil_a_SOURCES = \
+	common/util/accounts.c common/util/accounts.h \
+	common/util/arena.c common/util/arena.h \
+	common/util/base.h \
+	common/util/buffer.c common/util/buffer.h \
+	common/util/clock.c common/util/clock.h \
+	common/util/cpu_list.c common/util/cpu_list.h \
+	common/util/disk.c common/util/disk.h \
+	common/util/failure.c common/util/failure.h \
+	common/util/node_list.c common/util/node_list.h \
+	common/util/parse.c common/util/parse.h \
+	common/util/random.c common/util/random.h \
+	common/util/timed_call.c common/util/timed_call.h \
+	common/util/utf8.c common/util/utf8.h
+
+libconfig_a_SOURCES = \
+	common/config/rule_limits.c common/config/rule_limits.h \
+	common/config/settings.c common/config/settings.h \
+	common/config/settings_file.c \
+	common/config/site.c common/config/site.h \
+	common/config/slurm_conf.c common/config/slurm_conf.h
+
+libmetrics_a_SOURCES = \
+	common/metrics/cells.c common/metrics/cells.h \
+	common/metrics/metrics.c common/metrics/metrics.h \
+	common/metrics/step_ids.c common/metrics/step_ids.h
+
+libwire_a_SOURCES = \
+	common/wire/buckets.c common/wire/buckets.h \
+	common/wire/client.c common/wire/client.h \
+	common/wire/frame.c common/wire/frame.h \
+	common/wire/host.c common/wire/host.h \
+	common/wire/pace.h \
+	common/wire/spool.c common/wire/spool.h \
+	common/wire/spool_drain.c \
+	common/wire/validate.c common/wire/validate.h \
+	common/wire/values.c common/wire/values.h
+nodist_libwire_a_SOURCES = $(BUILT_SOURCES)
+
+BUILT_SOURCES = common/wire/messages.pb-c.c common/wire/messages.pb-c.h
+CLEANFILES += $(BUILT_SOURCES)
+EXTRA_DIST += common/wire/messages.proto
+
+common/wire/messages.pb-c.c: common/wire/messages.proto
+	$(AM_V_GEN)$(PROTOC_C) --proto_path=$(srcdir) --c_out=. $(srcdir)/common/wire/messages.proto
+common/wire/messages.pb-c.h: common/wire/messages.pb-c.c
+
+libsummary_a_SOURCES = \
+	common/analysis/summary/details.c common/analysis/summary/details.h \
+	common/analysis/summary/fields.c common/analysis/summary/fields.h \
+	common/analysis/summary/format.c common/analysis/summary/format.h \
+	common/analysis/summary/gpus.c \
+	common/analysis/summary/job_request.c common/analysis/summary/job_request.h \
+	common/analysis/summary/nodes.c \
+	common/analysis/summary/numbers.h \
+	common/analysis/summary/predicates.c \
+	common/analysis/summary/runs.c common/analysis/summary/runs.h \
+	common/analysis/summary/summary.c common/analysis/summary/summary.h \
+	common/analysis/summary/timeline.c common/analysis/summary/timeline.h
+
+libadvice_a_SOURCES = \
+	common/analysis/advice/advice.c common/analysis/advice/advice.h \
+	common/analysis/advice/changes.c common/analysis/advice/changes.h \
+	common/analysis/advice/evidence.c common/analysis/advice/evidence.h \
+	common/analysis/advice/group.c common/analysis/advice/group.h \
+	common/analysis/advice/rules.c common/analysis/advice/rules.h \
+	common/analysis/advice/rules_cpu.c \
+	common/analysis/advice/rules_gpu.c \
+	common/analysis/advice/rules_memory.c \
+	common/analysis/advice/rules_time.c \
+	common/analysis/advice/size.c common/analysis/advice/size.h \
+	common/analysis/advice/size_cores.c \
+	common/analysis/advice/size_memory.c
+
+libtext_a_SOURCES = \
+	common/analysis/text/block.c common/analysis/text/block.h \
+	common/analysis/text/ending.c common/analysis/text/ending.h \
+	common/analysis/text/gauges.c common/analysis/text/gauges.h \
+	common/analysis/text/notes.c common/analysis/text/notes.h \
+	common/analysis/text/text.c common/analysis/text/text.h

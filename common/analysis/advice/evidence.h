@@ -1,0 +1,48 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+// What the rules look at, beyond a summary's own figures. NAN stands for unknown, and fails every
+// comparison, so that a rule without its evidence stays silent.
+#pragma once
+
+#include <math.h>
+
+#include "common/analysis/summary/summary.h"
+
+#define SLICES 96
+
+struct evidence {
+    struct arena *arena;
+    const struct summary *summary;
+    uint32_t fired; // a RULE_BIT for each rule before this one that spoke
+
+    bool is_whole; // every node's use is known
+    double cores;  // physical ones, on the nodes that were measured
+    double threads_per_core;
+    double busy_nodes;
+
+    // CPUs busy in equal parts of the time from the first reading to the last.
+    double slices[SLICES], slice_seconds;
+    bool has_slices;
+    bool has_shape; // they come from enough readings to tell one phase from another
+};
+
+struct evidence evidence_gather(struct arena *arena, const struct summary *summary);
+
+// The share of a node's time that a metric of seconds makes up.
+static inline double node_share(const struct node_summary *node, enum metric metric)
+{
+    return node->measured_seconds > 0 ? node_total(node, metric) / node->measured_seconds : NAN;
+}
+
+// It ran a step, or processes that came in by ssh.
+bool node_worked(const struct node_summary *node);
+
+// Shares of the run in which nothing was busy: at its start, at its end, and in all.
+double evidence_idle_start(const struct evidence *evidence);
+double evidence_idle_tail(const struct evidence *evidence);
+double evidence_idle(const struct evidence *evidence);
+
+// The most memory read in each quarter of a node's readings. False if there are too few.
+bool node_memory_quarters(const struct node_summary *node, double quarters[4]);
+
+// " on n2" in a job of several nodes, else nothing.
+const char *evidence_place(const struct evidence *evidence, const struct node_summary *node);

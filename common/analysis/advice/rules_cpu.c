@@ -1,0 +1,222 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "common/analysis/advice/rules.h"
+#include "common/analysis/advice/size.h"
+#include "common/analysis/summary/format.h"
+
+#define SATURATED_SHARE 0.8
+
+// Threads count as waiting for CPUs from this share of the time on. Where the kernel does not tell
+// that, it is from this many forced switches in a CPU second.
+#define WAITING_SHARE 0.25
+#define WAITING_SWITCH_RATE 25
+
+#define SERIAL_CORES_MIN 0.5
+#define SERIAL_CORES_MAX 1.3
+#define PARALLEL_CORES_MIN 2.5
+
+// To stand for the job, a step must have used this much of its CPU time. So must some processes,
+// whose figures end at the last reading that saw them.
+#define MAIN_SHARE 0.5
+#define SEEN_SHARE 0.25
+
+static struct text cores_text(double cores)
+{
+    return format_count(cores < 10 ? round(cores * 10) / 10 : round(cores), "core");
+}
+
+static struct text unused_text(const struct summary *summary)
+{
+    double held = summary->cpu_measured_seconds, unit = held >= 2 * 3600 ? 3600 : 60;
+    return format_text("%s of %s core-%s went unused",
+                       format_number(summary->cpu_unused_seconds / unit).chars,
+                       format_number(held / unit).chars, unit == 60 ? "minutes" : "hours");
+}
+
+static bool waits_for_cpus(const struct node_summary *node, double share)
+{
+    double stall = node_share(node, METRIC_CPU_STALL);
+    return isnan(stall) ? node_total(node, METRIC_FORCED_SWITCHES) >=
+                              WAITING_SWITCH_RATE * node_total(node, METRIC_CPU)
+                        : stall >= share;
+}
+
+const char *check_bad_binding(const struct evidence *evidence, double threshold)
+{
+    FOR_EACH_NODE (node, evidence->summary) {
+        const Profile *profile = node->profile;
+        if (!profile || !profile->has_busy_cpus_allowed)
+            continue;
+        double allowed = profile->busy_cpus_allowed;
+        if (allowed < fmin(profile->busy_threads, node->cpus / evidence->threads_per_core) &&
+            node->cpu_peak_cores >= SATURATED_SHARE * allowed && waits_for_cpus(node, threshold) &&
+            (double)profile->busy_cpu_ms >= SEEN_SHARE * 1000 * node_total(node, METRIC_CPU))
+            return arena_printf(
+                evidence->arena,
+                "%u threads were bound to %s of the job's %.0f%s, and queued there. "
+                "Check the binding: srun -c and --cpu-bind, mpirun --bind-to, "
+                "taskset, OMP_PLACES.",
+                profile->busy_threads, format_count(allowed, "CPU").chars, node->cpus,
+                evidence_place(evidence, node));
+    }
+    return NULL;
+}
+
+const char *check_missing_srun(const struct evidence *evidence, double threshold)
+{
+    const struct summary *summary = evidence->summary;
+    struct size held = size_held(evidence);
+    double steps = 0, peers = 0;
+
+    FOR_EACH_NODE (node, summary) {
+        steps += fmax(node->step_count, 0);
+        peers += node->profile ? node->profile->peers : 0;
+    }
+    if (!summary->is_batch || steps != 1 || evidence->busy_nodes > 1 || peers >= held.tasks ||
+        summary_is_gpu_work(summary) || !(held.tasks > 1) ||
+        !(summary->cpu_peak_cores <= threshold * held.cpus_per_task) ||
+        !(summary->cpu_peak_cores >= SERIAL_CORES_MIN))
+        return NULL;
+    return arena_printf(evidence->arena,
+                        "It asked for %.0f tasks, but the script started no step, and kept only %s "
+                        "busy. Is srun or mpirun missing before the program?",
+                        held.tasks, cores_text(summary->cpu_peak_cores).chars);
+}
+
+const char *check_idle_nodes(const struct evidence *evidence, double threshold)
+{
+    const struct summary *summary = evidence->summary;
+    struct node_list idle = {arena_array(evidence->arena, summary->node_count, sizeof(char *)), 0};
+    double busiest = 0;
+
+    FOR_EACH_NODE (node, summary)
+        busiest = fmax(busiest, node->cpu_efficiency);
+    FOR_EACH_NODE (node, summary) {
+        // The script's own node may have no more to do than to start the steps.
+        bool only_waited = node->cpu_efficiency < threshold * busiest &&
+                           !summary_is_gpu_work(summary) &&
+                           summary->cpu_peak_cores >= SERIAL_CORES_MIN;
+        if (idle.names && ((node->step_count == 0 && !node_worked(node)) || only_waited))
+            idle.names[idle.count++] = node->name;
+    }
+    if (idle.count == 0 || idle.count == summary->node_count)
+        return NULL;
+    return arena_printf(evidence->arena,
+                        "%zu of %zu nodes did no work: %s. A program spans nodes only if it is "
+                        "written to, as with MPI.",
+                        idle.count, summary->node_count,
+                        format_name(evidence->arena, node_list_compress(evidence->arena, idle)));
+}
+
+const char *check_too_many_threads(const struct evidence *evidence, double threshold)
+{
+    static const char remedy[] = "Set the program's threads (OMP_NUM_THREADS, say) to "
+                                 "$SLURM_CPUS_PER_TASK, or ask for more CPUs.";
+
+    FOR_EACH_NODE (node, evidence->summary) {
+        double threads = node->profile ? (double)node->profile->busy_threads : NAN;
+        double stall = node_share(node, METRIC_CPU_STALL);
+        if (node->cpu_efficiency >= threshold)
+            return arena_printf(evidence->arena,
+                                "It kept %s busy%s, but had asked for %.0f, so it took other jobs' "
+                                "share. %s",
+                                cores_text(node->cpu_efficiency * node->cpus).chars,
+                                evidence_place(evidence, node), node->cpus, remedy);
+        if (threads > threshold * node->cpus &&
+            node->cpu_peak_cores >= SATURATED_SHARE * node->cpus &&
+            waits_for_cpus(node, WAITING_SHARE))
+            return arena_printf(
+                evidence->arena, "%.0f threads shared %s%s, and some were waiting for a CPU%s. %s",
+                threads, format_count(node->cpus, "CPU").chars, evidence_place(evidence, node),
+                isnan(stall)
+                    ? ""
+                    : format_text(" %s of the time", format_percent(fmin(stall, 1)).chars).chars,
+                remedy);
+    }
+    return NULL;
+}
+
+const char *check_unbalanced_tasks(const struct evidence *evidence, double threshold)
+{
+    const struct summary *summary = evidence->summary;
+    const Profile *main = NULL;
+    double tasks = 0, sum = 0, least = INFINITY;
+
+    FOR_EACH_NODE (node, summary)
+        if (node->profile && node->profile->has_main_step &&
+            (!main || node->profile->busiest_task_cpu_ms > main->busiest_task_cpu_ms))
+            main = node->profile;
+    FOR_EACH_NODE (node, summary) {
+        if (!main || !node->profile || !node->profile->has_main_step ||
+            node->profile->main_step != main->main_step)
+            continue;
+        tasks += node->profile->main_tasks;
+        sum += (double)node->profile->main_cpu_ms / 1000;
+        least = fmin(least, (double)node->profile->idlest_task_cpu_ms / 1000);
+    }
+    double most = main ? (double)main->busiest_task_cpu_ms / 1000 : NAN;
+    if (!main || summary_is_gpu_work(summary) || !(sum / tasks < threshold * most) ||
+        most < SERIAL_CORES_MIN * (double)main->main_ms / 1000 ||
+        sum < MAIN_SHARE * values_shown(&summary->totals, METRIC_CPU))
+        return NULL;
+    return arena_printf(
+        evidence->arena,
+        "The %.0f tasks of step %u were unbalanced: the busiest used %s of CPU time, "
+        "the idlest %s. All wait for the busiest, so share the work out evenly.",
+        tasks, main->main_step, format_duration(most).chars, format_duration(least).chars);
+}
+
+const char *check_serial_phase(const struct evidence *evidence, double threshold)
+{
+    double serial = 0, most = 0;
+
+    for (int slice = 0; slice < SLICES; slice++) {
+        double cores = evidence->slices[slice];
+        serial += cores >= SERIAL_CORES_MIN && cores <= SERIAL_CORES_MAX;
+        most = fmax(most, cores);
+    }
+    if (!evidence->has_shape || summary_is_gpu_work(evidence->summary) ||
+        most < PARALLEL_CORES_MIN || serial < threshold * SLICES)
+        return NULL;
+    return arena_printf(
+        evidence->arena,
+        "For about %s (%s of the run) one core worked alone; at other times up to %s "
+        "did. That part could be a smaller job of its own.",
+        format_duration(serial * evidence->slice_seconds).chars,
+        format_percent(serial / SLICES).chars, cores_text(most).chars);
+}
+
+static bool has_spare_cores(const struct evidence *evidence)
+{
+    return evidence->is_whole && !evidence->summary->resized &&
+           !summary_is_gpu_work(evidence->summary) &&
+           evidence->cores >= cores_to_hold(evidence->summary->cpu_peak_cores) + 1 &&
+           evidence->cores > (double)evidence->summary->node_count;
+}
+
+const char *check_serial_program(const struct evidence *evidence, double threshold)
+{
+    const struct summary *summary = evidence->summary;
+
+    FOR_EACH_NODE (node, summary)
+        if (node->profile && MAX(node->profile->peers, node->profile->most_tasks) > 1)
+            return NULL;
+    if (!has_spare_cores(evidence) || evidence->busy_nodes > 1 ||
+        !(summary->cpu_peak_cores <= threshold) ||
+        !(summary->cpu_efficiency * summary->cpus >= SERIAL_CORES_MIN))
+        return NULL;
+    return arena_printf(evidence->arena,
+                        "Only one of %.0f cores was ever busy: %s. The program is serial, or was "
+                        "not told to use threads.",
+                        evidence->cores, unused_text(summary).chars);
+}
+
+const char *check_too_many_cores(const struct evidence *evidence, double threshold)
+{
+    const struct summary *summary = evidence->summary;
+
+    if (!has_spare_cores(evidence) || !(summary->cpu_peak_cores < threshold * evidence->cores))
+        return NULL;
+    return arena_printf(evidence->arena, "At its busiest it used %s of %.0f: %s.",
+                        cores_text(summary->cpu_peak_cores).chars, evidence->cores,
+                        unused_text(summary).chars);
+}

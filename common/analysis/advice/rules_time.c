@@ -1,0 +1,129 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+// Rules on where the time went, and on its limit.
+#include "common/analysis/advice/evidence.h"
+#include "common/analysis/advice/rules.h"
+#include "common/analysis/summary/format.h"
+
+// A job that had been idle for this share of its time was not cut off at work.
+#define GAVE_UP_SHARE 0.25
+
+// There is a start or a tail only if the rest had this much work in it.
+#define WORKING_CORES 0.5
+
+// The kernel's stall times leave out network file systems. There, a job waits if it moves this
+// much while less than WORKING_CORES are busy.
+#define HEAVY_IO_BYTES_PER_SECOND (10.0 * MIB)
+
+#define SAVING_MIN_SECONDS 3600
+
+// Such a job means to reach its limit, and its last attempt does only what is left.
+static bool checkpoints(const struct summary *summary)
+{
+    return summary->attempt > 1 || summary->attempts.later > 0 || summary->request.wants_warning;
+}
+
+const char *check_time_limit_reached(const struct evidence *evidence, double threshold)
+{
+    const struct summary *summary = evidence->summary;
+    bool was_idle = evidence_idle_tail(evidence) >= GAVE_UP_SHARE && !summary_is_gpu_work(summary);
+
+    (void)threshold;
+    if (!summary_state_is(summary, "TIMEOUT") || checkpoints(summary) || was_idle ||
+        !summary->is_batch)
+        return NULL;
+    return arena_printf(evidence->arena, "It needs more than its %s; how much more is unknown.%s",
+                        format_duration(summary->time_limit_seconds).chars,
+                        summary->time_limit_seconds >= summary->request.max_time_seconds
+                            ? " That is the partition's most: use another, or save checkpoints."
+                            : "");
+}
+
+const char *check_io_wait(const struct evidence *evidence, double threshold)
+{
+    FOR_EACH_NODE (node, evidence->summary) {
+        double stall = node_share(node, METRIC_IO_STALL);
+        double read = node_total(node, METRIC_STORAGE_READ);
+        double written = node_total(node, METRIC_STORAGE_WRITTEN);
+        bool only_moves_data =
+            node_share(node, METRIC_CPU) < WORKING_CORES &&
+            read + written >= HEAVY_IO_BYTES_PER_SECOND * node->measured_seconds &&
+            read + written > 0 && !summary_is_gpu_work(evidence->summary);
+        // Some thread may wait while enough others work.
+        bool stalls = stall >= threshold && node->cpu_efficiency < 1 - threshold;
+        if (!stalls && !only_moves_data)
+            continue;
+        return arena_printf(
+            evidence->arena,
+            "It %s%s: it read %s and wrote %s. Faster storage, or fewer and larger reads and "
+            "writes, would help more than cores.",
+            stalls
+                ? format_text("waited for I/O %s of the time", format_percent(fmin(stall, 1)).chars)
+                      .chars
+                : "seems to have waited for I/O, with its CPUs mostly idle",
+            evidence_place(evidence, node), format_size(read).chars, format_size(written).chars);
+    }
+    return NULL;
+}
+
+static struct text stretch_text(const struct evidence *evidence, double share)
+{
+    return format_text("%s (%s of the run)",
+                       format_duration(share * SLICES * evidence->slice_seconds).chars,
+                       format_percent(share).chars);
+}
+
+static bool has_phases(const struct evidence *evidence)
+{
+    return evidence->has_shape && !summary_is_gpu_work(evidence->summary) &&
+           evidence->summary->cpu_peak_cores >= WORKING_CORES;
+}
+
+const char *check_idle_start(const struct evidence *evidence, double threshold)
+{
+    double share = evidence_idle_start(evidence);
+
+    if (!has_phases(evidence) || !(share >= threshold && share < 1))
+        return NULL;
+    return arena_printf(evidence->arena,
+                        "It was idle for about its first %s. Was it waiting for data, a licence or "
+                        "another job?",
+                        stretch_text(evidence, share).chars);
+}
+
+const char *check_idle_tail(const struct evidence *evidence, double threshold)
+{
+    double share = evidence_idle_tail(evidence);
+
+    if (!has_phases(evidence) || !(share >= threshold && share < 1))
+        return NULL;
+    return arena_printf(evidence->arena, "It was idle for about its last %s. %s",
+                        stretch_text(evidence, share).chars,
+                        evidence->summary->is_batch
+                            ? "Did the program hang, or does the script wait for something?"
+                            : "Leave a session once you are done with it.");
+}
+
+const char *check_idle(const struct evidence *evidence, double threshold)
+{
+    double share = evidence_idle(evidence);
+
+    if (summary_is_gpu_work(evidence->summary) || !(share >= threshold))
+        return NULL;
+    return arena_printf(evidence->arena, "It was idle for about %s. %s",
+                        stretch_text(evidence, share).chars,
+                        evidence->summary->is_batch ? "What was it waiting for?"
+                                                    : "Leave a session once you are done with it.");
+}
+
+const char *check_long_time_limit(const struct evidence *evidence, double threshold)
+{
+    const struct summary *summary = evidence->summary;
+    double used = summary->elapsed_seconds, limit = summary->time_limit_seconds;
+
+    if (!summary_succeeded(summary) || !summary->is_batch || checkpoints(summary) ||
+        !(used < threshold * limit && limit - used >= SAVING_MIN_SECONDS))
+        return NULL;
+    return arena_printf(evidence->arena,
+                        "It took %s of its %s. With a closer limit, Slurm can start it in a gap.",
+                        format_duration(used).chars, format_duration(limit).chars);
+}

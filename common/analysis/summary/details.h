@@ -1,0 +1,71 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+// The parts of a node's summary: steps, tasks, processes, cores and GPUs. As in a summary, NAN
+// stands for "not measured".
+#pragma once
+
+#include "common/metrics/cells.h"
+#include "common/metrics/step_ids.h"
+#include "common/wire/values.h"
+
+struct list {
+    void *items;
+    size_t count;
+};
+
+struct task_summary {
+    const char *step;
+    double task, cpu_seconds, memory_peak_bytes;
+};
+
+struct step_summary {
+    const char *step, *name;
+    double start_time, end_time, elapsed_seconds, exit_code, signal;
+    double cpu_seconds, cpu_user_seconds, cpu_system_seconds, memory_peak_bytes, oom_kills;
+    struct list tasks;
+};
+
+// A bucket of the series of a process or a core.
+struct cpu_point {
+    double owner; // the pid or the CPU's number
+    double time, seconds, cpu_cores;
+};
+
+struct process_summary {
+    const char *name, *step, *state, *allowed_cpus;
+    double pid, start_time, last_seen_time, threads;
+    double cpu_seconds, cpu_cores, resident_peak_bytes, virtual_peak_bytes;
+    struct list series;
+};
+
+struct core_summary {
+    double cpu, busy_seconds, utilization;
+    struct list series;
+    double covered_seconds;
+};
+
+struct gpu_point {
+    double gpu, time, seconds, utilization, memory_bytes, power_watts;
+};
+
+struct gpu_summary {
+    const char *model, *uuid;
+    double gpu, busy_seconds, utilization, memory_peak_bytes, memory_total_bytes;
+    double power_average_watts, power_peak_watts, energy_joules;
+    struct list series;
+    double covered_seconds; // what utilization is a fraction of
+    double sampled_seconds; // while steps held it
+    double memory_bytes;    // now, if one does
+};
+
+struct node_summary;
+
+// Both return -1 when memory runs out. `covered_seconds` is the time over which the node is rated.
+int summarize_gpus(struct arena *arena, struct node_summary *node, double covered_seconds);
+int summarize_details(struct arena *arena, struct node_summary *node, const char *job_name);
+
+// Whether the node's cores were so much busier than the job that others must have used them too.
+bool cores_are_shared(const struct node_summary *node);
+
+// Makes room for `count` items, none of them in use yet.
+int list_reserve(struct arena *arena, struct list *list, size_t count, size_t size);
+#define LIST_NEXT(list, type) ((type *)(list)->items + (list)->count++)

@@ -1,0 +1,287 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+// Sets what each node was allocated against what it reported.
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "common/analysis/summary/runs.h"
+#include "common/analysis/summary/timeline.h"
+#include "common/util/buffer.h"
+#include "common/util/node_list.h"
+#include "common/wire/buckets.h"
+
+// seff too shows a few percent over 100. Beyond this, Slurm's count of the time is what is wrong.
+#define CREDIBLE_EFFICIENCY 1.05
+
+// A node's name, as it occurs in a report or in a stretch's allocation.
+struct node_ref {
+    const char *name;
+    Report *report;
+    const struct stretch *stretch;
+    double cpus, memory_bytes;
+};
+
+// What one node's reports say, taken together.
+struct node_reports {
+    const Report *closing;
+    bool has_batch_step, steps_running;
+    double first_reading, last_reading;
+};
+
+static int compare_refs(const void *left, const void *right)
+{
+    const struct node_ref *a = left, *b = right;
+    int order = strverscmp(a->name, b->name);
+    if (order == 0 && a->report && b->report)
+        return COMPARE(a->report->start_ms, b->report->start_ms);
+    return order ? order : COMPARE(!a->report, !b->report);
+}
+
+static int add_allocated_nodes(struct arena *arena, const struct stretch *stretch,
+                               struct buffer *refs)
+{
+    const Record *record = stretch->allocation;
+    struct node_list list;
+
+    if (!record || !record->node_list || node_list_expand(arena, record->node_list, &list) < 0)
+        return 0;
+    for (size_t i = 0; i < list.count; i++) {
+        uint64_t mib = record->n_node_memory_mib == list.count ? record->node_memory_mib[i] : 0;
+        struct node_ref node_ref = {
+            .name = list.names[i],
+            .stretch = stretch,
+            .cpus = record->n_node_cpus == list.count ? (double)record->node_cpus[i] : NAN,
+            .memory_bytes = mib > 0 ? (double)(mib * MIB) : NAN,
+        };
+        if (buffer_append(refs, &node_ref, sizeof node_ref) < 0)
+            return -1;
+    }
+    return 0;
+}
+
+// The outline's first and last buckets may be slivers, which must not pass for a busy stretch.
+static double busiest_stretch(const Report *report)
+{
+    const Series *outline = report->profile ? report->profile->outline : NULL;
+    double most = NAN;
+    struct span span;
+
+    for (size_t i = 0; outline && i < buckets_count(outline); i++) {
+        if (!buckets_span(outline, i, (struct span){0, report->end_ms}, &span))
+            continue;
+        int64_t least_ms = MIN(outline->width_ms / 2, MAX(report->end_ms / 4, SECOND_MS));
+        most = fmax(most, buckets_value(outline, i, OUTLINE_CPU_MS) /
+                              (double)MAX(span.to_ms - span.from_ms, least_ms));
+    }
+    return to_4_places(most);
+}
+
+static struct node_reports combine_reports(struct node_summary *node)
+{
+    uint64_t most_cpu = 0;
+    struct node_reports node_reports = {.first_reading = NAN, .last_reading = NAN};
+    uint64_t known_to_all = UINT64_MAX;
+
+    for (size_t i = 0; i < node->report_count; i++) {
+        const Report *report = node->reports[i];
+        if (report->closing) {
+            node_reports.closing = node_reports.closing ? node_reports.closing : report;
+            continue;
+        }
+        struct values totals = values_decode(report->totals);
+        known_to_all &= totals.known;
+        values_join(&node->totals, &totals);
+        if (!node->profile || totals.of[METRIC_CPU] > most_cpu)
+            node->profile = report->profile;
+        most_cpu = MAX(most_cpu, totals.of[METRIC_CPU]);
+        node->cpu_peak_cores = fmax(node->cpu_peak_cores, busiest_stretch(report));
+        node->step_count += report->steps_started;
+        node->steps_cut += report->steps_cut;
+        node->tasks_cut += report->tasks_cut;
+        node->processes_cut |= report->processes_cut;
+        if (report->has_core_count)
+            node->core_count = report->core_count;
+        if (report->has_first_oom_ms) {
+            node->first_oom_time =
+                fmin(node->first_oom_time, report_time(report, report->first_oom_ms));
+            node->last_oom_time = report_time(report, report->last_oom_ms);
+        }
+        if (report->has_memory_mib)
+            node->memory_allocated_bytes = (double)(report->memory_mib * MIB);
+        if (report->latest)
+            node->latest = values_decode(report->latest);
+        node->read_seconds += to_seconds(report->end_ms);
+        node->ledger_count++;
+        node_reports.has_batch_step |= report->has_batch_step;
+        node_reports.steps_running |= report->steps_running > 0;
+        node_reports.first_reading = fmin(node_reports.first_reading, to_seconds(report->start_ms));
+        node_reports.last_reading =
+            fmax(node_reports.last_reading, to_seconds(report->start_ms + report->end_ms));
+    }
+    node->totals.known &= known_to_all;
+    return node_reports;
+}
+
+// When the node began to sample every step: at jobeff's installation, or at its last boot.
+static double watching_since(const Report *closing)
+{
+    return to_seconds(closing->start_ms - closing->watching_ms - CLOCK_SLACK_MS);
+}
+
+// Tells why a node that has closed cannot be taken at its word, or gives NULL.
+static const char *find_omission(const char *node, const struct node_reports *node_reports,
+                                 const struct timeline *timeline)
+{
+    const Record *record = timeline->described;
+
+    if (!node_reports->closing || node_reports->has_batch_step)
+        return NULL;
+    if (node_reports->closing->not_sampled)
+        return node_reports->closing->not_sampled;
+    if (!(watching_since(node_reports->closing) <= timeline->start))
+        return "nodes where the job began before jobeff did";
+    if (record && record->batch_node && strcmp(record->batch_node, node) == 0)
+        return "the batch script, which was not seen to start";
+    return NULL;
+}
+
+static void judge_coverage(struct node_summary *node, const struct node_reports *node_reports,
+                           const struct timeline *timeline)
+{
+    bool has_rebooted = node_reports->closing && !node_reports->has_batch_step &&
+                        node_reports->first_reading < watching_since(node_reports->closing);
+
+    node->is_closed = node_reports->closing != NULL;
+    node->omission = has_rebooted ? NULL : find_omission(node->name, node_reports, timeline);
+    if (node->report_count == 0 || node->omission) {
+        node->coverage = COVERAGE_NONE;
+        node->totals = (struct values){0};
+        node->step_count = NAN;
+    } else if (node_reports->steps_running || has_rebooted) {
+        node->coverage = COVERAGE_CUT_OFF;
+    } else {
+        node->coverage = node_reports->closing ? COVERAGE_WHOLE : COVERAGE_SO_FAR;
+    }
+    node->complete = node->coverage == COVERAGE_WHOLE;
+    // Where no step ran, what was not measured was not used either.
+    if (node->step_count == 0 && (node->complete || node->ledger_count > 0))
+        FOR_EACH_METRIC (metric)
+            values_set(&node->totals, metric, node->totals.of[metric]);
+}
+
+// Returns when the job gave the node up.
+static double allocate(struct node_summary *node, const struct node_ref *refs, size_t count,
+                       const struct node_reports *node_reports)
+{
+    double until = NAN, cpu_seconds = 0, memory_bytes = NAN;
+
+    for (const struct node_ref *node_ref = refs; node_ref < refs + count; node_ref++) {
+        // The epilog runs early on a node that a resize took away.
+        if (node_ref->stretch->follows_resize && node_reports->closing &&
+            !node_reports->has_batch_step)
+            continue;
+        node->cpus = fmax(node->cpus, node_ref->cpus);
+        memory_bytes = fmax(memory_bytes, node_ref->memory_bytes);
+        cpu_seconds += node_ref->cpus * node_ref->stretch->active_seconds;
+        until = fmax(until, node_ref->stretch->end);
+    }
+    node->cpu_allocated_seconds = count > 0 ? cpu_seconds : NAN;
+    if (!isnan(memory_bytes) || (count > 0 && refs->stretch->allocation->n_node_memory_mib > 0))
+        node->memory_allocated_bytes = memory_bytes;
+    return until;
+}
+
+static void rate(struct node_summary *node, const struct node_reports *node_reports,
+                 const struct timeline *timeline, double held_until)
+{
+    double used = node_total(node, METRIC_CPU);
+    double covered = node->cpu_allocated_seconds;
+
+    if (node->coverage == COVERAGE_CUT_OFF)
+        covered -= node->cpus * fmax(held_until - node_reports->last_reading, 0);
+    // Slurm counts whole seconds, and stops counting before the processes of a cancelled or
+    // suspended job stop.
+    double stopped = timeline->seen_suspended_seconds > 0 ? timeline->seen_suspended_seconds
+                                                          : timeline->suspended_seconds;
+    double watched = node_reports->last_reading - node_reports->first_reading;
+    if (used > covered * CREDIBLE_EFFICIENCY || covered <= 0)
+        covered = fmax(covered, node->cpus * (watched - stopped));
+
+    node->cpu_measured_seconds = isnan(used) ? NAN : covered;
+    node->cpu_efficiency = covered > 0 ? used / covered : NAN;
+    node->memory_efficiency = node_total(node, METRIC_MEMORY_PEAK) / node->memory_allocated_bytes;
+    node->cpu_average_hertz = average_hertz(&node->totals);
+
+    double memory_over_time = node_total(node, METRIC_MEMORY_OVER_TIME);
+    node->memory_average_bytes =
+        memory_over_time == 0 ? 0 : memory_over_time / fmax(watched, covered / node->cpus);
+    node->measured_seconds = isnan(covered) ? watched : covered / node->cpus;
+    node->cpu_peak_cores =
+        isnan(used) ? NAN
+                    : fmax(node->cpu_peak_cores, to_4_places(node->cpu_efficiency * node->cpus));
+}
+
+// The mentions are of one node, reports first.
+static int summarize_node(struct arena *arena, const struct node_ref *refs, size_t count,
+                          const struct timeline *timeline, struct node_summary *node)
+{
+    Report **reports = arena_array(arena, count, sizeof(void *));
+    size_t heard = 0;
+
+    if (!reports)
+        return -1;
+    for (; heard < count && refs[heard].report; heard++)
+        reports[heard] = refs[heard].report;
+    *node = (struct node_summary){.name = refs->name,
+                                  .cpus = NAN,
+                                  .core_count = NAN,
+                                  .cpu_peak_cores = NAN,
+                                  .first_oom_time = NAN,
+                                  .last_oom_time = NAN,
+                                  .memory_allocated_bytes = NAN,
+                                  .reports = reports,
+                                  .report_count = heard};
+
+    struct node_reports node_reports = combine_reports(node);
+    judge_coverage(node, &node_reports, timeline);
+    double held_until = allocate(node, refs + heard, count - heard, &node_reports);
+    rate(node, &node_reports, timeline, held_until);
+    return node->coverage == COVERAGE_NONE ? 0
+                                           : summarize_gpus(arena, node, node->measured_seconds);
+}
+
+static int summarize_refs(struct arena *arena, struct node_ref *refs, size_t count,
+                          const struct timeline *timeline, struct summary *summary)
+{
+    if (!(summary->nodes = arena_array(arena, count, sizeof *summary->nodes)))
+        return -1;
+    if (count > 0)
+        qsort(refs, count, sizeof *refs, compare_refs);
+    for (size_t first = 0, next = 0; first < count; first = next) {
+        while (next < count && strcmp(refs[next].name, refs[first].name) == 0)
+            next++;
+        if (summarize_node(arena, refs + first, next - first, timeline,
+                           &summary->nodes[summary->node_count++]) < 0)
+            return -1;
+    }
+    return 0;
+}
+
+int summarize_nodes(struct arena *arena, const Run *run, const struct timeline *timeline,
+                    struct summary *summary)
+{
+    struct buffer refs = {0};
+    int status = 0;
+
+    for (size_t i = 0; status == 0 && i < timeline->stretch_count; i++)
+        status = add_allocated_nodes(arena, &timeline->stretches[i], &refs);
+    for (size_t i = 0; status == 0 && i < run->n_reports; i++) {
+        struct node_ref node_ref = {.name = run->reports[i]->node, .report = run->reports[i]};
+        status = buffer_append(&refs, &node_ref, sizeof node_ref);
+    }
+    if (status == 0)
+        status = summarize_refs(arena, (struct node_ref *)refs.bytes,
+                                refs.size / sizeof(struct node_ref), timeline, summary);
+    buffer_free(&refs);
+    return status;
+}

@@ -1,0 +1,39 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+// Arithmetic on figures, of which any may be unknown.
+#pragma once
+
+#include <math.h>
+#include <sys/wait.h>
+
+#include "common/wire/values.h"
+
+static inline double to_seconds(int64_t ms)
+{
+    return (double)ms / 1000;
+}
+
+// A time within a report, in whole Unix seconds.
+static inline double report_time(const Report *report, int64_t ms)
+{
+    return floor(to_seconds(report->start_ms + ms));
+}
+
+// Adds two figures, of which either may be unknown.
+static inline double add_known(double a, double b)
+{
+    return isnan(a) ? b : isnan(b) ? a : a + b;
+}
+
+static inline double average_hertz(const struct values *totals)
+{
+    double cpu_seconds = values_shown(totals, METRIC_CPU);
+    // Whole megacycles are too coarse for less.
+    return cpu_seconds >= 0.1 ? 1e6 * values_shown(totals, METRIC_CPU_MEGACYCLES) / cpu_seconds
+                              : NAN;
+}
+
+static inline void split_wait_status(const int32_t *status, double *exit_code, double *signal)
+{
+    *exit_code = !status ? NAN : WIFEXITED(*status) ? (double)WEXITSTATUS(*status) : 0;
+    *signal = !status ? NAN : WIFSIGNALED(*status) ? (double)WTERMSIG(*status) : 0;
+}

@@ -1,0 +1,78 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+// Questions about a finished summary that more than one view asks.
+#include <math.h>
+#include <string.h>
+
+#include "common/analysis/summary/summary.h"
+
+#define BOUND_SHARE 1.05
+
+// The kernel charges in batches, so its mark can stay a little under the limit.
+#define LIMIT_SHARE 0.85
+
+bool summary_state_is(const struct summary *summary, const char *state)
+{
+    return strcmp(summary->state, state) == 0;
+}
+
+bool summary_is_live(const struct summary *summary)
+{
+    return summary_state_is(summary, "RUNNING") || summary_state_is(summary, "SUSPENDED");
+}
+
+bool summary_succeeded(const struct summary *summary)
+{
+    // Slurm's record follows the script's end, unless Slurm was the one to end it.
+    bool has_ended =
+        summary->has_record ? summary_state_is(summary, "COMPLETED") : !summary_is_live(summary);
+    return has_ended && summary->exit_code == 0 && summary->signal == 0 &&
+           !summary_oom_node(summary);
+}
+
+bool summary_is_gpu_work(const struct summary *summary)
+{
+    FOR_EACH_NODE (node, summary) {
+        const struct gpu_summary *gpus = node->gpus.items;
+        for (size_t i = 0; i < node->gpus.count; i++)
+            if (!(gpus[i].utilization < GPU_WORK_SHARE))
+                return true;
+    }
+    return false;
+}
+
+// With cache in the kernel's mark, an estimate that has reached its bound may be well too high.
+bool summary_peak_is_bound(const struct summary *summary)
+{
+    double peak = values_shown(&summary->totals, METRIC_MEMORY_PEAK);
+
+    return summary->memory_peak_is_estimate &&
+           peak * BOUND_SHARE >= values_shown(&summary->totals, METRIC_MEMORY_BOUND) &&
+           peak * BOUND_SHARE < values_shown(&summary->totals, METRIC_MEMORY_WITH_CACHE);
+}
+
+const struct node_summary *summary_oom_node(const struct summary *summary)
+{
+    const struct node_summary *first = NULL;
+
+    FOR_EACH_NODE (node, summary)
+        if (node_total(node, METRIC_OOM_KILLS) > 0 &&
+            (!first || node->first_oom_time < first->first_oom_time))
+            first = node;
+    return first;
+}
+
+bool node_reached_memory_limit(const struct node_summary *node)
+{
+    double mark = node_total(node, METRIC_MEMORY_WITH_CACHE);
+    return !isnan(node->memory_allocated_bytes) &&
+           !(mark < LIMIT_SHARE * node->memory_allocated_bytes);
+}
+
+double summary_threads_per_core(const struct summary *summary)
+{
+    double threads = 1;
+
+    FOR_EACH_NODE (node, summary)
+        threads = fmax(threads, floor(node->cpus / node->core_count));
+    return threads;
+}

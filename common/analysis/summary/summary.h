@@ -1,0 +1,125 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+// The figures of one run. The job's output, the store and jobeff-query all get them from here.
+#pragma once
+
+#include "common/analysis/summary/details.h"
+#include "common/analysis/summary/job_request.h"
+
+// Numbers are doubles so that NAN can stand for "not measured", and spreads through arithmetic.
+// Times are Unix seconds. Unknown text is NULL; all text is valid UTF-8.
+
+enum coverage {
+    COVERAGE_NONE,    // not heard from
+    COVERAGE_SO_FAR,  // its epilog has not reported, so more may come
+    COVERAGE_CUT_OFF, // its readings stop while a step ran, or it rebooted
+    COVERAGE_WHOLE,
+};
+
+struct node_summary {
+    const char *name;
+    double cpus, core_count, cpu_allocated_seconds, cpu_efficiency, cpu_average_hertz;
+    double cpu_peak_cores;
+    double memory_allocated_bytes, memory_efficiency, memory_average_bytes;
+    double first_oom_time, last_oom_time;
+    double step_count; // without the extern step
+    double steps_cut, tasks_cut;
+    bool processes_cut, complete;
+    struct values totals;
+    struct list gpus;
+    struct list steps, processes, cores; // empty until summarize_details
+
+    enum coverage coverage;
+    bool is_closed;
+    const char *omission;        // why a node that did report is not measured, or NULL
+    double cpu_measured_seconds; // the allocated CPU time that the readings cover
+    double measured_seconds;
+    double read_seconds;    // from each ledger's start to its last reading
+    struct values latest;   // gauges, while a step runs
+    const Profile *profile; // of the ledger with the most CPU time; may be NULL
+    Report *const *reports;
+    size_t report_count, ledger_count; // a report that is no ledger is a closing
+};
+
+struct omission {
+    const char *text; // what is not measured, and why
+    bool is_main;
+};
+
+// What the attempts of one job add up to.
+struct attempts {
+    size_t earlier, later;
+    double elapsed_seconds, cpu_seconds, cpu_allocated_seconds, cpu_efficiency;
+};
+
+struct summary {
+    double job_id, array_job_id, array_task_id, het_job_id, het_job_offset, attempt, uid, gid;
+    const char *cluster, *user, *group, *account, *partition, *qos, *name, *comment;
+    const char *work_dir, *stdout_path, *state, *node_list, *cancelled_by, *failed_node, *tres;
+    double exit_code, signal, first_oom_time;
+    double submit_time, start_time, end_time, last_reading_time;
+    double elapsed_seconds, suspended_seconds, time_limit_seconds;
+    double nodes_held, cpus, cpu_allocated_seconds, cpu_efficiency, cpu_average_hertz;
+    double cpu_peak_cores, cpu_measured_seconds, cpu_unused_seconds;
+    double memory_allocated_bytes, memory_efficiency, memory_average_bytes;
+    double memory_unused_byte_seconds;
+    double gpu_count, gpu_utilization, gpu_memory_efficiency, gpu_energy_joules;
+    double gpu_allocated_seconds, gpu_measured_seconds, gpu_unused_seconds;
+    bool time_unlimited, resized, memory_peak_is_estimate, complete;
+    struct values totals; // summed over the nodes that were measured
+
+    bool has_record, is_batch;
+    struct job_request request;
+    struct attempts attempts;
+    double memory_measured_bytes; // what memory_efficiency is a fraction of
+    struct node_summary *nodes;   // by name
+    size_t node_count;
+    size_t gpus_measured;
+    struct omission *not_measured;
+    size_t not_measured_count;
+};
+
+// A run without a record that has been silent this long is UNKNOWN.
+#define SILENCE_MS HOUR_MS
+
+// So is one whose record has not followed its end within this time.
+#define RECORD_DELAY_MS MINUTE_MS
+
+// The run must hold a record or a report. The summary points into it, and into the arena. NULL
+// when memory runs out.
+struct summary *summarize(struct arena *arena, const Run *run, int64_t now_ms);
+
+static inline double node_total(const struct node_summary *node, enum metric metric)
+{
+    return values_shown(&node->totals, metric);
+}
+
+// Whether the job has yet to end.
+bool summary_is_live(const struct summary *summary);
+
+bool summary_state_is(const struct summary *summary, const char *state);
+
+// Whether it ran to its end, with exit code 0 and nothing killed.
+bool summary_succeeded(const struct summary *summary);
+
+// A GPU that is busy for less of its time than this was only looked at.
+#define GPU_WORK_SHARE 0.01
+
+// Whether its cores only served GPUs: it held some that were not all seen to be idle.
+bool summary_is_gpu_work(const struct summary *summary);
+
+// Whether the memory peak is only known to be at most its bound.
+bool summary_peak_is_bound(const struct summary *summary);
+
+double summary_threads_per_core(const struct summary *summary);
+
+// The first node on which a process was killed for lack of memory, or NULL.
+const struct node_summary *summary_oom_node(const struct summary *summary);
+
+// Not so if a step had a limit of its own, or the whole node ran out.
+bool node_reached_memory_limit(const struct node_summary *node);
+
+// NOLINTBEGIN(bugprone-macro-parentheses): `each` is declared here
+#define FOR_EACH_NODE(each, summary)                                                               \
+    for (struct node_summary *each = (summary)->nodes;                                             \
+         (each) < (summary)->nodes + (summary)->node_count; (each)++)
+// NOLINTEND(bugprone-macro-parentheses)

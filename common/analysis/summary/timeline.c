@@ -1,0 +1,100 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "common/analysis/summary/timeline.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+static uint64_t total_cpus(const Record *record)
+{
+    uint64_t cpus = 0;
+    for (size_t i = 0; i < record->n_node_cpus; i++)
+        cpus += record->node_cpus[i];
+    return cpus;
+}
+
+// By time. Within one second the final record comes last, and a job shrinks.
+static int compare_records(const void *left, const void *right)
+{
+    const Record *a = *(Record *const *)left, *b = *(Record *const *)right;
+    if (a->resizing != b->resizing)
+        return COMPARE(b->resizing, a->resizing);
+    if (a->end_time != b->end_time)
+        return COMPARE(a->end_time, b->end_time);
+    return COMPARE(total_cpus(b), total_cpus(a));
+}
+
+static void read_reports(const Run *run, struct timeline *timeline)
+{
+    const Report *claimant = NULL;
+
+    for (size_t i = 0; i < run->n_reports; i++) {
+        const Report *report = run->reports[i];
+        double end = to_seconds(report->start_ms + report->end_ms);
+
+        timeline->last_heard = fmax(timeline->last_heard, end);
+        if (report->closing)
+            continue;
+        timeline->start = fmin(timeline->start, to_seconds(report->start_ms));
+        timeline->last_reading = fmax(timeline->last_reading, end);
+        timeline->seen_suspended_seconds =
+            fmax(timeline->seen_suspended_seconds, to_seconds(report->suspended_ms));
+        timeline->is_suspended |= report->is_suspended;
+        if (report->has_batch_step)
+            timeline->batch = report;
+        if (report->environment_record && (!claimant || report->start_ms < claimant->start_ms))
+            claimant = report;
+    }
+    if (timeline->batch && timeline->batch->environment_record)
+        claimant = timeline->batch;
+    timeline->described = timeline->environment_record =
+        claimant ? claimant->environment_record : NULL;
+}
+
+static void add_stretch(struct timeline *timeline, const Record *allocation, double end,
+                        double suspended_seconds)
+{
+    double active = end - timeline->end - (suspended_seconds - timeline->suspended_seconds);
+
+    timeline->stretches[timeline->stretch_count++] = (struct stretch){
+        .allocation = allocation,
+        .end = end,
+        .active_seconds = fmax(active, 0),
+    };
+    timeline->end = end;
+    timeline->suspended_seconds = suspended_seconds;
+}
+
+int timeline_build(struct arena *arena, const Run *run, struct timeline *timeline)
+{
+    Record **records = arena_array(arena, run->n_records, sizeof(void *));
+
+    *timeline = (struct timeline){.start = NAN, .last_reading = NAN, .last_heard = NAN};
+    timeline->stretches = arena_array(arena, run->n_records + 1, sizeof(struct stretch));
+    if (!records || !timeline->stretches)
+        return -1;
+    read_reports(run, timeline);
+
+    for (size_t i = 0; i < run->n_records; i++)
+        records[i] = run->records[i];
+    qsort(records, run->n_records, sizeof(void *), compare_records);
+    if (run->n_records > 0) {
+        const Record *last = records[run->n_records - 1];
+        timeline->described = last;
+        timeline->final = last->resizing ? NULL : last;
+        timeline->start = last->has_start_time ? (double)last->start_time : NAN;
+        timeline->last_heard = fmax(timeline->last_heard, (double)last->end_time);
+    }
+
+    timeline->end = timeline->start;
+    if (isnan(timeline->start))
+        return 0;
+    for (size_t i = 0; i < run->n_records; i++)
+        add_stretch(timeline, records[i], (double)records[i]->end_time,
+                    (double)records[i]->suspended_seconds);
+    if (!timeline->final) {
+        add_stretch(timeline, timeline->described, fmax(timeline->last_reading, timeline->end),
+                    fmax(timeline->suspended_seconds, timeline->seen_suspended_seconds));
+        timeline->stretches[timeline->stretch_count - 1].follows_resize = run->n_records > 0;
+    }
+    return 0;
+}

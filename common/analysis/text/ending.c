@@ -1,0 +1,139 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "common/analysis/text/ending.h"
+
+#include <math.h>
+#include <signal.h>
+
+#include "common/analysis/summary/format.h"
+#include "common/analysis/text/text.h"
+
+// A shell exits with this plus the signal that ended its last command.
+#define SHELL_SIGNAL_BASE 128
+
+static const struct {
+    const char *state, *words;
+} endings[] = {
+    {"CANCELLED", "was cancelled"},
+    {"TIMEOUT", "reached its time limit"},
+    {"OUT_OF_MEMORY", "ran out of memory"},
+    {"NODE_FAIL", "lost a node"},
+    {"BOOT_FAIL", "lost a node that failed to boot"},
+    {"PREEMPTED", "was preempted"},
+    {"REQUEUED", "was requeued"},
+    {"DEADLINE", "missed its deadline"},
+};
+
+static const struct {
+    int code;
+    const char *words;
+} causes[] = {
+    {126, ": a command could not be run"},
+    {127, ": a command was not found"},
+    {SHELL_SIGNAL_BASE + SIGILL, ": an illegal instruction"},
+    {SHELL_SIGNAL_BASE + SIGABRT, ": an abort"},
+    {SHELL_SIGNAL_BASE + SIGBUS, ": a bus error"},
+    {SHELL_SIGNAL_BASE + SIGFPE, ": an arithmetic error"},
+    {SHELL_SIGNAL_BASE + SIGSEGV, ": a segmentation fault"},
+};
+
+static const char *cause_of(double code)
+{
+    for (size_t i = 0; i < LENGTH(causes); i++)
+        if (causes[i].code == code)
+            return causes[i].words;
+    return "";
+}
+
+static struct text ending_of(struct arena *arena, const struct summary *summary)
+{
+    if (summary->cancelled_by)
+        return format_text("was cancelled by %s", format_name(arena, summary->cancelled_by));
+    if (summary->failed_node && summary_state_is(summary, "NODE_FAIL"))
+        return format_text("lost its node %s", format_name(arena, summary->failed_node));
+    for (size_t i = 0; i < LENGTH(endings); i++)
+        if (summary_state_is(summary, endings[i].state))
+            return format_text("%s", endings[i].words);
+    if (summary->signal > 0 && *cause_of(SHELL_SIGNAL_BASE + summary->signal))
+        return format_text("crashed (signal %.0f%s)", summary->signal,
+                           cause_of(SHELL_SIGNAL_BASE + summary->signal));
+    if (summary->signal > 0)
+        return format_text("was ended by signal %.0f", summary->signal);
+    if (summary->exit_code > 0)
+        return format_text("failed (exit code %.0f%s)", summary->exit_code,
+                           cause_of(summary->exit_code));
+    if (summary_state_is(summary, "FAILED"))
+        return format_text("failed");
+    if (summary->exit_code == 0)
+        return format_text("finished (exit code 0)");
+    return format_text(summary_state_is(summary, "UNKNOWN") ? "was last heard from" : "ended");
+}
+
+// The node on which a kill for lack of memory is what ended the run, or NULL.
+static const struct node_summary *fatal_oom_node(const struct summary *summary)
+{
+    const struct node_summary *node = summary_oom_node(summary);
+    bool was_ended_by_slurm = summary->has_record && !summary_state_is(summary, "FAILED") &&
+                              !summary_state_is(summary, "OUT_OF_MEMORY");
+    bool has_failed = summary->exit_code > 0 || summary->signal > 0 ||
+                      (summary->has_record && isnan(summary->exit_code));
+
+    return node && node_reached_memory_limit(node) && has_failed && !was_ended_by_slurm ? node
+                                                                                        : NULL;
+}
+
+// The reading that sees a kill may be the job's last, a moment after Slurm's end.
+static struct text oom_time(const struct summary *summary)
+{
+    return format_duration(fmin(fmax(summary->first_oom_time - summary->start_time, 0),
+                                round(summary->elapsed_seconds + summary->suspended_seconds)));
+}
+
+static const char *course_of(struct arena *arena, const struct summary *summary, bool utf8)
+{
+    const struct node_summary *killed_on = fatal_oom_node(summary);
+    const char *on = summary->node_list ? " on " : "";
+    const char *nodes = summary->node_list
+                            ? format_printable(arena, summary->node_list, utf8, NAME_CHARACTERS)
+                            : "";
+    struct text elapsed = format_duration(summary->elapsed_seconds),
+                ending = ending_of(arena, summary);
+
+    if (summary_is_live(summary))
+        return arena_printf(arena, "%s %s%s%s",
+                            summary_state_is(summary, "SUSPENDED") ? "is suspended after"
+                                                                   : "has been running for",
+                            elapsed.chars, on, nodes);
+    if (killed_on)
+        return arena_printf(arena, "was killed at its memory limit on %s at %s",
+                            format_name(arena, killed_on->name), oom_time(summary).chars);
+    if (!isnan(summary->start_time))
+        return arena_printf(arena, "%s after %s%s%s", ending.chars, elapsed.chars, on, nodes);
+    return arena_printf(arena, "%s%s%s%s", ending.chars,
+                        summary->has_record ? " and never started" : "", on, nodes);
+}
+
+void text_headline(FILE *out, const struct summary *summary, bool utf8)
+{
+    struct arena arena = {0};
+    const char *name = format_printable(&arena, summary->name, utf8, NAME_CHARACTERS);
+    const char *course = course_of(&arena, summary, utf8);
+    struct text attempt = format_text(", attempt %.0f,", summary->attempt);
+
+    text_paragraph(out, 0, "Job %s%s%s%s%s %s.", format_job_id(summary).chars,
+                   summary->name ? " (" : "", summary->name ? name : "", summary->name ? ")" : "",
+                   summary->attempt > 1 ? attempt.chars : "", course ? course : "ended");
+    arena_free(&arena);
+}
+
+void text_oom_kills(FILE *out, const struct summary *summary)
+{
+    const struct node_summary *node = summary_oom_node(summary);
+    double kills = values_shown(&summary->totals, METRIC_OOM_KILLS);
+    struct arena arena = {0};
+
+    if (node && kills > 0 && !(kills == 1 && fatal_oom_node(summary)))
+        text_paragraph(out, 0, "%.0f process%s killed for lack of memory, %son %s by %s.", kills,
+                       kills == 1 ? " was" : "es were", kills == 1 ? "" : "the first ",
+                       format_name(&arena, node->name), oom_time(summary).chars);
+    arena_free(&arena);
+}

@@ -1,0 +1,91 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "common/analysis/text/gauges.h"
+
+#include <math.h>
+
+static struct text cpu_detail(const struct summary *summary)
+{
+    double used = values_shown(&summary->totals, METRIC_CPU), cpus = 0, allocated = 0;
+
+    if (isnan(used))
+        return format_text("not measured");
+    if (isnan(summary->cpu_efficiency))
+        return format_text("%s used", format_duration(used).chars);
+    for (size_t i = 0; i < summary->node_count; i++) {
+        if (values_has(&summary->nodes[i].totals, METRIC_CPU)) {
+            cpus += summary->nodes[i].cpus;
+            allocated += summary->nodes[i].cpu_allocated_seconds;
+        }
+    }
+    if (summary->resized && summary->elapsed_seconds > 0)
+        cpus = allocated / summary->elapsed_seconds;
+    return format_text(
+        "%s of %s, %s used", format_number(summary->cpu_efficiency * cpus).chars,
+        format_count(cpus, summary_threads_per_core(summary) > 1 ? "CPU" : "core").chars,
+        format_duration(used).chars);
+}
+
+static struct text memory_detail(const struct summary *summary)
+{
+    double peak = values_shown(&summary->totals, METRIC_MEMORY_PEAK);
+    bool is_bound = summary_peak_is_bound(summary);
+    const char *kind = summary->totals.of[METRIC_OOM_KILLS] > 0             ? "at least"
+                       : is_bound                                           ? "at most"
+                       : !values_has(&summary->totals, METRIC_MEMORY_BOUND) ? "sampled peak"
+                       : summary->memory_peak_is_estimate                   ? "peak about"
+                                                                            : "peak";
+    if (isnan(peak))
+        return format_text("not measured");
+    if (is_bound)
+        peak = values_shown(&summary->totals, METRIC_MEMORY_BOUND);
+    return format_text("%s %s", kind, format_size_of(peak, summary->memory_measured_bytes).chars);
+}
+
+static struct text gpu_detail(const struct summary *summary)
+{
+    double measured = (double)summary->gpus_measured;
+
+    if (measured == 0)
+        return format_text("not measured");
+    return format_text("%s of %.0f GPU%s%s",
+                       format_number(summary->gpu_utilization * measured).chars, measured,
+                       measured == 1 ? "" : "s", measured < summary->gpu_count ? " measured" : "");
+}
+
+static struct text gpu_memory_detail(const struct summary *summary)
+{
+    double memory = 0;
+
+    FOR_EACH_NODE (node, summary) {
+        const struct gpu_summary *gpus = node->gpus.items;
+        for (size_t i = 0; i < node->gpus.count; i++)
+            if (!isnan(gpus[i].memory_peak_bytes + gpus[i].memory_total_bytes))
+                memory += gpus[i].memory_total_bytes;
+    }
+    return format_text("peak %s",
+                       format_size_of(summary->gpu_memory_efficiency * memory, memory).chars);
+}
+
+size_t summary_gauges(const struct summary *summary, struct gauge gauges[GAUGES_MAX])
+{
+    size_t count = 0;
+
+    if (summary->node_count == 0)
+        return 0;
+    gauges[count++] =
+        (struct gauge){"CPU Efficiency", summary->cpu_efficiency, cpu_detail(summary)};
+    gauges[count++] =
+        (struct gauge){"Memory Efficiency", summary->memory_efficiency, memory_detail(summary)};
+    if (summary->gpu_count > 0)
+        gauges[count++] =
+            (struct gauge){"GPU Utilization", summary->gpu_utilization, gpu_detail(summary)};
+    if (!isnan(summary->gpu_memory_efficiency))
+        gauges[count++] = (struct gauge){"GPU Memory", summary->gpu_memory_efficiency,
+                                         gpu_memory_detail(summary)};
+    if (summary->time_limit_seconds > 0)
+        gauges[count++] = (struct gauge){
+            "Time Limit Used", summary->elapsed_seconds / summary->time_limit_seconds,
+            format_text("%s of %s", format_duration(summary->elapsed_seconds).chars,
+                        format_duration(summary->time_limit_seconds).chars)};
+    return count;
+}

@@ -1,0 +1,9 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+// How often the nodes deliver.
+#pragma once
+
+#include "common/util/base.h"
+
+// The time between a running job's deliveries. A busy collector asks for more than the least.
+#define DELIVERY_MIN_MS (30 * SECOND_MS)
+#define DELIVERY_MAX_MS (5 * MINUTE_MS)

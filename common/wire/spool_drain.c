@@ -1,0 +1,168 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "common/wire/spool.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "common/util/clock.h"
+#include "common/wire/frame.h"
+#include "common/wire/validate.h"
+
+#define BATCH_FILES 256
+
+// A draft this old was left by a writer that died.
+#define DRAFT_MS HOUR_MS
+
+struct batch {
+    int dir_fd;
+    struct buffer requests;
+    char names[BATCH_FILES][SPOOL_ID_DIGITS + sizeof SPOOL_READY];
+    size_t count, set_aside;
+};
+
+// A report's times are on the clock as it was then, which may since have been set.
+static int allow_for_clock_step(Request *request, struct buffer *content)
+{
+    int64_t step_ms = boot_time_ms() - request->boot_time_ms;
+
+    if (request->boot_id != boot_id() || !request->has_boot_time_ms || llabs(step_ms) < SECOND_MS)
+        return 0;
+    for (size_t i = 0; i < request->n_reports; i++)
+        SET_FIELD(request->reports[i], clock_step_ms, request->reports[i]->clock_step_ms + step_ms);
+    content->size = 0;
+    return buffer_append_message(content, &request->base);
+}
+
+static bool holds_facts(struct buffer *content)
+{
+    struct arena scratch = {0};
+    Request *request = arena_unpack(&scratch, &request__descriptor, content->bytes, content->size);
+    bool holds = request && request->n_records + request->n_reports > 0 && !request->query &&
+                 request_is_valid(request) && allow_for_clock_step(request, content) == 0;
+    arena_free(&scratch);
+    return holds;
+}
+
+// Returns whether the file holds a Request. One that cannot be read now is left for next time.
+static bool read_request(struct batch *batch, const char *name, struct buffer *content)
+{
+    int dir_fd = batch->dir_fd;
+    int fd = openat(dir_fd, name, O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK);
+    struct stat status;
+    bool judged = false, valid = false;
+
+    if (fd < 0)
+        return false;
+    if (fstat(fd, &status) == 0) {
+        size_t size = (size_t)status.st_size;
+        bool fits = S_ISREG(status.st_mode) && size <= FRAME_BODY_MAX_BYTES;
+        judged = !fits ||
+                 (buffer_extend(content, size) && read(fd, content->bytes, size) == (ssize_t)size);
+        valid = fits && judged && holds_facts(content);
+    }
+    close(fd);
+    if (judged && !valid) {
+        char aside[SPOOL_ID_DIGITS + sizeof ".bad"];
+        snprintf(aside, sizeof aside, "%.*s.bad", SPOOL_ID_DIGITS, name);
+        batch->set_aside += renameat(dir_fd, name, dir_fd, aside) == 0;
+    }
+    return valid;
+}
+
+static int hand_over(struct batch *batch, spool_take_fn *take, void *context,
+                     struct failure *failure)
+{
+    if (batch->count > 0 && take(context, &batch->requests, failure) < 0)
+        return -1;
+    while (batch->count > 0)
+        unlinkat(batch->dir_fd, batch->names[--batch->count], 0);
+    batch->requests.size = 0;
+    return 0;
+}
+
+bool spool_name_ends_in(const char *name, const char *ending)
+{
+    return strlen(name) > SPOOL_ID_DIGITS && strcmp(name + SPOOL_ID_DIGITS, ending) == 0;
+}
+
+static void remove_if_abandoned(int dir_fd, const char *name)
+{
+    struct stat status;
+
+    if (spool_name_ends_in(name, SPOOL_DRAFT) && fstatat(dir_fd, name, &status, 0) == 0 &&
+        wall_ms() - status.st_mtime * SECOND_MS > DRAFT_MS)
+        unlinkat(dir_fd, name, 0);
+}
+
+static int drain(DIR *listing, spool_take_fn *take, void *context, int64_t deadline,
+                 struct failure *failure)
+{
+    struct batch batch = {.dir_fd = dirfd(listing)};
+    struct buffer content = {0};
+    int status = 0;
+
+    for (const struct dirent *entry; status == 0 && (entry = readdir(listing));) {
+        content.size = 0;
+        remove_if_abandoned(batch.dir_fd, entry->d_name);
+        if (!spool_name_ends_in(entry->d_name, SPOOL_READY) ||
+            !read_request(&batch, entry->d_name, &content))
+            continue;
+        if (batch.count == BATCH_FILES || batch.requests.size + content.size > FRAME_BODY_MAX_BYTES)
+            status = hand_over(&batch, take, context, failure);
+        if (status == 0 && ms_until(deadline) == 0)
+            status = FAIL(failure, "there was no time for all of the spool");
+        if (status == 0 && buffer_append(&batch.requests, content.bytes, content.size) == 0)
+            memcpy(batch.names[batch.count++], entry->d_name, sizeof batch.names[0]);
+    }
+    if (status == 0)
+        status = hand_over(&batch, take, context, failure);
+    buffer_free(&content);
+    buffer_free(&batch.requests);
+    return status < 0 ? -1 : batch.set_aside > 0;
+}
+
+static int drain_folder(int fd, spool_take_fn *take, void *context, int64_t deadline,
+                        struct failure *failure)
+{
+    DIR *listing = fdopendir(fd);
+    int status = 0;
+
+    if (!listing) {
+        close(fd);
+        return FAIL(failure, "cannot list the spool: %m");
+    }
+    if (flock(fd, LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK)
+        status = drain(listing, take, context, deadline, failure);
+    closedir(listing);
+    return status;
+}
+
+int spool_drain(const struct spool *spool, spool_take_fn *take, void *context, int64_t deadline,
+                struct failure *failure)
+{
+    int status = 0;
+
+    // What is in memory is the least safe. A folder that cannot be read must not hold up the other.
+    for (int place = SPOOL_PLACES - 1; place >= 0; place--) {
+        int fd = spool_open_folder(spool, (enum spool_place)place);
+        int drained = fd >= 0 ? drain_folder(fd, take, context, deadline, failure) : 0;
+        if (drained < 0)
+            return -1;
+        if (drained > 0) {
+            failure_describe(failure, "the spool %s had a torn file, which is kept there as *.bad",
+                             spool->dirs[place]);
+            status = 1;
+        }
+        // A folder in memory that is someone else's was never written to.
+        if (fd < 0 && place == ON_DISK && errno != ENOENT && errno != ENOTDIR)
+            status = FAIL(failure, "cannot read the spool %s: %m", spool->dirs[place]);
+    }
+    return status;
+}

@@ -1,0 +1,187 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "plugins/spank/agent/environment_record.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "common/util/node_list.h"
+#include "common/util/parse.h"
+
+#define NAME_MAX_BYTES 1024
+
+struct environment {
+    spank_t spank;
+    struct arena *arena;
+    const char *suffix; // a heterogeneous job has a set of variables for each component
+};
+
+int64_t env_number(spank_t spank, const char *name)
+{
+    char text[16];
+    uint32_t number;
+    if (spank_getenv(spank, name, text, sizeof text) != ESPANK_SUCCESS ||
+        parse_uint32(text, &number) < 0)
+        return -1;
+    return number;
+}
+
+static char *env_text(const struct environment *env, const char *name, size_t size)
+{
+    char variable[64], *value = malloc(size), *copy = NULL;
+
+    snprintf(variable, sizeof variable, "%s%s", name, env->suffix);
+    if (value && spank_getenv(env->spank, variable, value, (int)size) == ESPANK_SUCCESS)
+        copy = arena_strdup(env->arena, value);
+    free(value);
+    return copy;
+}
+
+// Reads counts such as "72(x2),36". Returns whether there are exactly `count` of them.
+static bool read_cpu_counts(const char *text, uint32_t *cpus, size_t count)
+{
+    size_t used = 0;
+    uint32_t value;
+
+    while (scan_uint32(&text, &value) == 0) {
+        uint32_t repeats = 1;
+        if (strncmp(text, "(x", 2) == 0) {
+            text += 2;
+            if (scan_uint32(&text, &repeats) < 0 || *text++ != ')')
+                return false;
+        }
+        if (repeats > count - used)
+            return false;
+        while (repeats-- > 0)
+            cpus[used++] = value;
+        text += *text == ',';
+    }
+    return !*text && used == count;
+}
+
+static void read_allocation(const struct environment *env, const char *own_node,
+                            Record *environment_record)
+{
+    char *names = env_text(env, "SLURM_JOB_NODELIST", LEDGER_RECORD_BYTES / 2);
+    const char *counts = env_text(env, "SLURM_JOB_CPUS_PER_NODE", LEDGER_RECORD_BYTES / 2);
+    struct arena scratch = {0};
+    struct node_list list;
+
+    if (names && counts && node_list_expand(&scratch, names, &list) == 0) {
+        uint32_t *cpus = arena_array(env->arena, list.count, sizeof *cpus);
+        bool has_own_node = false;
+        for (size_t i = 0; i < list.count; i++)
+            has_own_node |= strcmp(list.names[i], own_node) == 0;
+        if (cpus && has_own_node && read_cpu_counts(counts, cpus, list.count)) {
+            environment_record->node_list = names;
+            environment_record->node_cpus = cpus;
+            environment_record->n_node_cpus = list.count;
+        }
+    }
+    arena_free(&scratch);
+}
+
+static void read_array_task(spank_t spank, Record *environment_record)
+{
+    uint32_t array = 0, task = NO_ARRAY_TASK;
+
+    spank_get_item(spank, S_JOB_ARRAY_ID, &array);
+    spank_get_item(spank, S_JOB_ARRAY_TASK_ID, &task);
+    if (array != 0 && task != NO_ARRAY_TASK) {
+        SET_FIELD(environment_record, array_job_id, array);
+        SET_FIELD(environment_record, array_task_id, task);
+    }
+}
+
+static uint32_t env_count(const struct environment *env, const char *name)
+{
+    char variable[64];
+    snprintf(variable, sizeof variable, "%s%s", name, env->suffix);
+    return (uint32_t)MAX(env_number(env->spank, variable), 0);
+}
+
+// A job that is submitted from another inherits its variables, so each must fit the allocation.
+static void read_memory(const struct environment *env, uint64_t allocated_mib, JobRequest *request)
+{
+    uint32_t per_gpu = env_count(env, "SLURM_MEM_PER_GPU"),
+             per_node = env_count(env, "SLURM_MEM_PER_NODE"),
+             per_cpu = env_count(env, "SLURM_MEM_PER_CPU");
+    MemoryUnit unit = MEMORY_UNIT__PER_NODE;
+    uint32_t mib = per_node == allocated_mib ? per_node : 0;
+
+    if (per_gpu > 0 && (uint64_t)per_gpu * env_count(env, "SLURM_GPUS_ON_NODE") == allocated_mib) {
+        unit = MEMORY_UNIT__PER_GPU;
+        mib = per_gpu;
+    } else if (mib == 0 && per_cpu > 0 && allocated_mib % per_cpu == 0) {
+        unit = MEMORY_UNIT__PER_CPU;
+        mib = per_cpu;
+    }
+    SET_FIELD(request, memory_unit, unit);
+    SET_FIELD(request, memory_mib, mib);
+}
+
+static void read_gpus(const struct environment *env, JobRequest *request)
+{
+    static const char *const variables[] = {[GPU_OPTION__GPUS_PER_NODE] = "SLURM_GPUS_PER_NODE",
+                                            [GPU_OPTION__GPUS] = "SLURM_GPUS",
+                                            [GPU_OPTION__OTHER] = "SLURM_GPUS_PER_TASK"};
+
+    for (GpuOption option = GPU_OPTION__GPUS_PER_NODE; option < LENGTH(variables); option++) {
+        char *value = env_text(env, variables[option], NAME_MAX_BYTES);
+        if (!value)
+            continue;
+        SET_FIELD(request, gpu_option, option);
+        request->gpu_type = strchr(value, ':') ? strsep(&value, ":") : NULL;
+    }
+}
+
+static JobRequest *read_request(const struct environment *env, uint64_t allocated_mib)
+{
+    JobRequest *request = arena_message(env->arena, &job_request__descriptor);
+
+    if (!request)
+        return NULL;
+    SET_FIELD(request, tasks, env_count(env, "SLURM_NTASKS"));
+    SET_FIELD(request, tasks_per_node, env_count(env, "SLURM_NTASKS_PER_NODE"));
+    SET_FIELD(request, cpus_per_task, env_count(env, "SLURM_CPUS_PER_TASK"));
+    SET_FIELD(request, cpus_per_gpu, env_count(env, "SLURM_CPUS_PER_GPU"));
+    read_memory(env, allocated_mib, request);
+    read_gpus(env, request);
+    return request;
+}
+
+Record *environment_record_read(spank_t spank, struct step *step)
+{
+    struct environment env = {spank, &step->arena, ""};
+    Record *environment_record = arena_message(&step->arena, &record__descriptor);
+
+    if (!environment_record)
+        return NULL;
+    environment_record->job_id = step->job_id;
+    environment_record->uid = step->uid;
+    environment_record->has_gid =
+        spank_get_item(spank, S_JOB_GID, &environment_record->gid) == ESPANK_SUCCESS;
+    environment_record->cluster = env_text(&env, "SLURM_CLUSTER_NAME", NAME_MAX_BYTES);
+    environment_record->name = env_text(&env, "SLURM_JOB_NAME", NAME_MAX_BYTES);
+    if (step->id == STEP_BATCH)
+        read_array_task(spank, environment_record);
+    else
+        SET_FIELD(environment_record, restart_count,
+                  (uint32_t)MAX(step->inherited_restart_count, 0));
+
+    if (env_number(spank, "SLURM_JOB_ID_HET_GROUP_0") == step->job_id) {
+        env.suffix = "_HET_GROUP_0";
+        SET_FIELD(environment_record, het_job_id, step->job_id);
+        SET_FIELD(environment_record, het_job_offset, 0);
+    } else if (env_number(spank, "SLURM_JOB_ID") != step->job_id) {
+        return environment_record; // the rest describes another job
+    }
+    environment_record->account = env_text(&env, "SLURM_JOB_ACCOUNT", NAME_MAX_BYTES);
+    environment_record->partition = env_text(&env, "SLURM_JOB_PARTITION", NAME_MAX_BYTES);
+    environment_record->qos = env_text(&env, "SLURM_JOB_QOS", NAME_MAX_BYTES);
+    read_allocation(&env, step->node, environment_record);
+    // An srun step's variables tell what the step asked for.
+    if (step->id == STEP_BATCH)
+        environment_record->request = read_request(&env, step->memory_mib);
+    return environment_record;
+}

@@ -1,0 +1,224 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+// What one node knows of one job. Every step of the job on that node adds its readings to the same
+// ledger, so each CPU second is counted once, whichever steps overlap and however often Slurm
+// removes and remakes the job's cgroup. Its size is fixed when it is made, and it holds no pointer.
+//
+// Times are on the ledger's own clock: the wall clock at its start, plus monotonic time since.
+#pragma once
+
+#include "common/metrics/step_ids.h"
+#include "common/wire/pace.h"
+#include "plugins/spank/ledger/memory_peak.h"
+#include "plugins/spank/ledger/series.h"
+
+// Changes with the layout of these structs, so that two releases never share a ledger.
+#define LEDGER_LAYOUT 3
+
+// Beyond these, the ended steps and tasks that used the least CPU time make room.
+#define LEDGER_STEPS 128
+#define LEDGER_TASKS 512
+
+// The busiest and the largest processes are kept, as many of each as the job has CPUs on the node.
+#define LEDGER_RANKED_MIN 16
+#define LEDGER_CORES_MAX 1024
+#define LEDGER_GPUS 16
+#define LEDGER_REASONS 12
+#define LEDGER_RECORD_BYTES (16 * KIB)
+
+#define NODE_NAME_BYTES 128
+#define STEP_NAME_BYTES 64
+#define CGROUP_BRANCH_BYTES 64
+#define GPU_TEXT_BYTES 96
+
+// On cgroup v1 each controller has a job cgroup with a life of its own.
+enum controller { CONTROLLER_CPU, CONTROLLER_MEMORY, CONTROLLER_COUNT };
+
+struct ledger_step {
+    uint32_t id, task_count;
+    bool ended, has_wait_status;
+    int32_t wait_status;
+    int64_t start_ms, read_ms;
+    struct values totals;
+    char program[STEP_NAME_BYTES], given_name[STEP_NAME_BYTES];
+    char cgroup[CGROUP_BRANCH_BYTES]; // below the job's
+};
+
+struct ledger_task {
+    uint32_t step_id, id;
+    bool has_cpu, has_memory;
+    uint64_t cpu, memory_peak;
+};
+
+// A reading of a process. In the ledger, the sizes and threads are the highest seen.
+struct process {
+    int32_t pid; // 0 in a free slot
+    uint32_t step_id, threads;
+    uint64_t birth; // with the pid, tells it from any other
+    int64_t start_ms, seen_ms;
+    uint64_t cpu_ms, resident_bytes, virtual_bytes;
+    char state;
+    char name[16];
+    char allowed_cpus[47]; // such as "0-3,8"; empty if not looked up
+};
+
+struct ledger_core {
+    uint32_t cpu;
+    uint64_t last_ms, busy_ms;
+};
+
+struct gpu_sample {
+    uint32_t index; // as Slurm numbers the node's GPUs
+    char uuid[GPU_TEXT_BYTES], model[GPU_TEXT_BYTES];
+    uint32_t percent;
+    cell_t memory_used, memory_total, power_mw, energy_mj;
+};
+
+struct ledger_gpu {
+    struct gpu_sample last;
+    int64_t read_ms, sampled_ms;
+    uint32_t watchers; // steps that sample it
+    bool incomplete;   // its driver failed while a step held it
+    cell_t totals[GPU_COLUMNS];
+};
+
+struct job_cgroup {
+    uint64_t inode; // tells one incarnation from the next
+    int64_t read_ms;
+    struct values last;
+};
+
+// A main reason is told in the job's output too.
+enum severity { REASON_DETAIL, REASON_MAIN };
+
+struct reason {
+    enum severity severity;
+    char text[160];
+};
+
+// What a ledger has room for.
+struct ledger_shape {
+    uint32_t series_points;
+    uint32_t cores;  // that the job is confined to, or 0
+    uint32_t ranked; // how many of the busiest, and of the largest, processes
+};
+
+struct ledger {
+    uint32_t layout;
+    struct ledger_shape shape;
+    uint64_t id, revision, acknowledged_revision;
+    char node[NODE_NAME_BYTES];
+    uint32_t job_id, uid;
+    uint64_t run_hint; // differs between attempts, where the step's environment tells them apart
+    int64_t start_ms, start_monotonic_ms, end_ms, job_read_ms, delivery_due_ms;
+    int64_t delivery_ms; // as the collector last asked, or 0
+    uint64_t memory_mib;
+    uint32_t core_count; // physical cores allocated
+
+    uint32_t steps_started, steps_running; // without the extern step
+    bool has_batch_step, has_extern_step, has_batch_wait_status;
+    int32_t batch_wait_status;
+    int64_t suspended_ms, suspended_since_ms; // the second is 0 while it runs
+    int64_t first_oom_ms, last_oom_ms;
+
+    struct values totals, levels, latest;
+    uint64_t incomplete; // metrics of which a part was missed, so that their totals would be wrong
+    struct job_cgroup cgroups[CONTROLLER_COUNT];
+    struct memory_watch memory;
+    int64_t longest_memory_gap_ms; // between two readings
+
+    uint32_t step_count, steps_cut, task_count, tasks_cut, gpu_count;
+    bool processes_cut;
+    int64_t cores_first_ms, cores_read_ms; // 0 before the first reading
+    struct ledger_step steps[LEDGER_STEPS];
+    struct ledger_task tasks[LEDGER_TASKS];
+    struct ledger_gpu gpus[LEDGER_GPUS];
+    struct reason not_measured[LEDGER_REASONS];
+    uint32_t record_size;
+    uint8_t environment_record[LEDGER_RECORD_BYTES]; // an encoded Record
+
+    // The parts whose size depends on the shape follow.
+};
+
+// ledger_layout.c
+
+enum ledger_series { SERIES_NODE, SERIES_CORES, SERIES_PROCESSES, SERIES_GPUS, SERIES_COUNT };
+
+size_t ledger_size(const struct ledger_shape *shape);
+
+// The memory must be zeroed.
+void ledger_init(struct ledger *ledger, const struct ledger_shape *shape, int64_t interval_ms,
+                 int64_t wall_ms, int64_t monotonic_ms);
+
+// Whether `size` bytes hold a finished ledger of this layout.
+bool ledger_is_valid(const struct ledger *ledger, size_t size);
+
+struct series *ledger_series(const struct ledger *ledger, enum ledger_series which);
+int64_t ledger_series_width(enum ledger_series which, int64_t interval_ms);
+struct ledger_core *ledger_cores(const struct ledger *ledger);
+struct process *ledger_processes(const struct ledger *ledger); // 2 * shape.ranked of them
+
+// ledger.c
+
+int64_t ledger_time(const struct ledger *ledger, int64_t monotonic_ms);
+
+// Enters what the counters gained over from..to, and the gauges as they were at `to`.
+void ledger_count(struct ledger *ledger, const struct values *change, int64_t from_ms,
+                  int64_t to_ms);
+
+// Counts a cumulative reading of the job's cgroup. `memory` is NULL for other controllers.
+void ledger_count_job(struct ledger *ledger, enum controller controller, uint64_t inode,
+                      struct values reading, const struct memory_reading *memory, int64_t now_ms);
+
+void ledger_set_suspended(struct ledger *ledger, bool suspended, int64_t since_ms);
+void ledger_set_record(struct ledger *ledger, const Record *environment_record);
+
+// The reason says what is not measured, and why.
+void ledger_note_not_measured(struct ledger *ledger, enum severity severity, const char *reason);
+
+// ledger_steps.c
+
+// Each slurmstepd keeps its own step as well, because more steps may run than the ledger lists.
+void ledger_begin_step(struct ledger *ledger, const struct ledger_step *step, int64_t interval_ms);
+void ledger_end_step(struct ledger *ledger, struct ledger_step *step, const int *wait_status);
+
+// Counts a cumulative reading of a step. Those of its counters that no job cgroup has go into the
+// job's totals.
+void ledger_count_step(struct ledger *ledger, struct ledger_step *step,
+                       const struct values *reading, int64_t now_ms);
+
+// Moves a step's share of the LEVEL metrics from what `held` says to what `reading` says.
+void ledger_count_levels(struct ledger *ledger, struct values *held, const struct values *reading,
+                         int64_t from_ms, int64_t now_ms);
+
+void ledger_count_task(struct ledger *ledger, uint32_t step_id, uint32_t task_id,
+                       const struct values *totals, bool is_new);
+
+// ledger_processes.c
+
+// Sets `kept` for the `ranked` busiest, and then for the largest until twice as many are set.
+// Returns -1 when memory runs out.
+int processes_rank(const struct process *const *processes, size_t count, size_t ranked, bool *kept);
+
+// Takes all the processes of a step, in order of pid.
+void ledger_count_processes(struct ledger *ledger, const struct process *processes, size_t count);
+
+// ledger_devices.c
+
+// The kernel's counts for the CPUs of ledger_cores, in their order.
+void ledger_count_cores(struct ledger *ledger, const uint64_t *busy_ms, int64_t now_ms);
+
+// Lists a GPU that the job holds, measured or not. NULL if there is no room.
+struct ledger_gpu *ledger_hold_gpu(struct ledger *ledger, uint32_t index);
+
+// A step that started at since_ms begins, or stops, sampling the GPU.
+void ledger_watch_gpu(struct ledger *ledger, uint32_t index, int64_t since_ms);
+void ledger_unwatch_gpu(struct ledger *ledger, uint32_t index);
+
+// The sample stands for the time since the GPU's last one.
+void ledger_count_gpu(struct ledger *ledger, const struct gpu_sample *sample, int64_t now_ms);
+
+// ledger_profile.c and ledger_report.c. Both return NULL when memory runs out.
+
+Profile *ledger_profile(struct arena *arena, const struct ledger *ledger);
+Report *ledger_report(struct arena *arena, const struct ledger *ledger, int64_t wall_ms,
+                      int64_t monotonic_ms);

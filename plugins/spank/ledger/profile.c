@@ -1,0 +1,141 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+// Boils a ledger's series, steps and processes down to a Profile.
+#include <string.h>
+
+#include "common/util/cpu_list.h"
+#include "plugins/spank/ledger/ledger.h"
+
+#define OUTLINE_BUCKETS 48
+
+// A process is busy if it used this much of what the busiest did.
+#define BUSY_SHARE 0.2
+
+static Series *outline(struct arena *arena, const struct ledger *ledger)
+{
+    static const struct {
+        enum metric metric;
+        uint64_t unit;
+    } sources[OUTLINE_COLUMNS] = {
+        [OUTLINE_CPU_MS] = {METRIC_CPU, 1000},
+        [OUTLINE_MEMORY_KIB] = {METRIC_MEMORY, KIB},
+    };
+    const struct series *series = ledger_series(ledger, SERIES_NODE);
+    uint32_t merged = MAX(howmany(series->count, OUTLINE_BUCKETS), 1);
+    Series *message = arena_message(arena, &series__descriptor);
+
+    if (!message ||
+        !(message->cells = arena_array(arena, OUTLINE_BUCKETS, OUTLINE_COLUMNS * sizeof(cell_t))))
+        return NULL;
+    message->from_ms = series->from_ms - ledger->start_ms;
+    message->width_ms = series->width_ms * merged;
+    message->columns = OUTLINE_COLUMNS;
+    message->n_cells = (size_t)howmany(series->count, merged) * OUTLINE_COLUMNS;
+    for (uint32_t bucket = 0; bucket < series->count; bucket++) {
+        for (size_t column = 0; column < OUTLINE_COLUMNS; column++) {
+            enum metric metric = sources[column].metric;
+            cell_t cell = series_cell(series, bucket, metric);
+            cell_t *into = &message->cells[(size_t)(bucket / merged) * OUTLINE_COLUMNS + column];
+            if (cell != CELL_UNKNOWN)
+                *into = cell_join(metrics[metric].kind, *into,
+                                  cell_of((cell - 1) / sources[column].unit));
+        }
+    }
+    return message;
+}
+
+static bool is_from_srun(const struct ledger_step *step)
+{
+    return !step_label(step->id);
+}
+
+static uint32_t most_tasks_at_once(const struct ledger *ledger)
+{
+    const struct ledger_step *steps = ledger->steps, *end = steps + ledger->step_count;
+    uint32_t most = 0;
+
+    for (const struct ledger_step *starting = steps; starting < end; starting++) {
+        uint32_t tasks = 0;
+        for (const struct ledger_step *step = steps; step < end; step++)
+            if (is_from_srun(step) && step->start_ms <= starting->start_ms &&
+                (step == starting || !step->ended || step->read_ms > starting->start_ms))
+                tasks += step->task_count;
+        most = MAX(most, tasks);
+    }
+    return most;
+}
+
+static void describe_main_step(const struct ledger *ledger, Profile *profile)
+{
+    const struct ledger_step *main = NULL;
+    uint64_t sum = 0, most = 0, least = UINT64_MAX;
+    uint32_t count = 0;
+
+    for (const struct ledger_step *step = ledger->steps; step < ledger->steps + ledger->step_count;
+         step++)
+        if (is_from_srun(step) &&
+            (!main || step->totals.of[METRIC_CPU] > main->totals.of[METRIC_CPU]))
+            main = step;
+    for (const struct ledger_task *task = ledger->tasks;
+         main && task < ledger->tasks + ledger->task_count; task++) {
+        if (task->step_id != main->id || !task->has_cpu)
+            continue;
+        count++;
+        sum += task->cpu;
+        most = MAX(most, task->cpu);
+        least = MIN(least, task->cpu);
+    }
+    if (count == 0 || count != main->task_count)
+        return;
+    SET_FIELD(profile, main_step, main->id);
+    SET_FIELD(profile, main_tasks, count);
+    SET_FIELD(profile, main_ms, main->read_ms - main->start_ms);
+    SET_FIELD(profile, main_cpu_ms, sum / 1000);
+    SET_FIELD(profile, busiest_task_cpu_ms, most / 1000);
+    SET_FIELD(profile, idlest_task_cpu_ms, least / 1000);
+}
+
+// Looks at the middle of the busiest process's life. Its peers are those that were then busy too,
+// or had its name, as the ranks of mpirun do.
+static void describe_processes(const struct ledger *ledger, Profile *profile)
+{
+    const struct process *first = ledger_processes(ledger), *busiest = first;
+    const struct process *end = first + 2 * (size_t)ledger->shape.ranked;
+    cpu_set_t allowed = {0}, own;
+    bool knows_allowed = true;
+
+    for (const struct process *process = first; process < end; process++) {
+        busiest = process->cpu_ms > busiest->cpu_ms ? process : busiest;
+        SET_FIELD(profile, largest_process_bytes,
+                  MAX(profile->largest_process_bytes, process->resident_bytes));
+    }
+    int64_t middle_ms = (busiest->start_ms + busiest->seen_ms) / 2;
+    for (const struct process *process = first; busiest->cpu_ms > 0 && process < end; process++) {
+        bool is_busy = (double)process->cpu_ms >= BUSY_SHARE * (double)busiest->cpu_ms;
+        if (!process->pid || process->start_ms > middle_ms || process->seen_ms < middle_ms)
+            continue;
+        SET_FIELD(profile, peers,
+                  profile->peers + (is_busy || !strcmp(process->name, busiest->name)));
+        if (!is_busy)
+            continue;
+        SET_FIELD(profile, busy_threads, profile->busy_threads + process->threads);
+        SET_FIELD(profile, busy_cpu_ms, profile->busy_cpu_ms + process->cpu_ms);
+        knows_allowed &=
+            cpu_list_parse(process->allowed_cpus, &own) > 0 && !strchr(process->allowed_cpus, '.');
+        CPU_OR(&allowed, &allowed, &own);
+    }
+    if (profile->has_busy_threads && knows_allowed)
+        SET_FIELD(profile, busy_cpus_allowed, (uint32_t)CPU_COUNT(&allowed));
+}
+
+Profile *ledger_profile(struct arena *arena, const struct ledger *ledger)
+{
+    Profile *profile = arena_message(arena, &profile__descriptor);
+
+    if (!profile || !(profile->outline = outline(arena, ledger)))
+        return NULL;
+    if (ledger->steps_cut == 0)
+        SET_FIELD(profile, most_tasks, most_tasks_at_once(ledger));
+    describe_main_step(ledger, profile);
+    describe_processes(ledger, profile);
+    return profile;
+}

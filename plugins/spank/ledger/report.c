@@ -1,0 +1,276 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+// Copies a ledger into a Report. Lists are allocated at their full length, and an element that
+// cannot be made fails the whole.
+#include <stdlib.h>
+
+#include "plugins/spank/ledger/ledger.h"
+
+// The processes whose CPU time is sent as a series.
+#define TOP_PROCESSES 5
+
+// An average of fewer readings would be a guess.
+#define AVERAGE_READINGS_MIN 5
+
+#define STEP_METRICS                                                                               \
+    (METRIC_BIT(METRIC_CPU) | METRIC_BIT(METRIC_CPU_USER) | METRIC_BIT(METRIC_CPU_SYSTEM) |        \
+     METRIC_BIT(METRIC_MEMORY_PEAK) | METRIC_BIT(METRIC_OOM_KILLS))
+
+#define LATEST_METRICS                                                                             \
+    (METRIC_BIT(METRIC_MEMORY) | METRIC_BIT(METRIC_CACHE) | METRIC_BIT(METRIC_PROCESSES) |         \
+     METRIC_BIT(METRIC_THREADS))
+
+static char *text_or_null(struct arena *arena, const char *text)
+{
+    return *text ? arena_strdup(arena, text) : NULL;
+}
+
+static Task *encode_task(struct arena *arena, const struct ledger_task *task)
+{
+    struct values totals = {0};
+    if (task->has_cpu)
+        values_set(&totals, METRIC_CPU, task->cpu);
+    if (task->has_memory)
+        values_set(&totals, METRIC_MEMORY_PEAK, task->memory_peak);
+
+    Task *message = arena_message(arena, &task__descriptor);
+    if (!message || !(message->totals = values_encode(arena, &totals)))
+        return NULL;
+    message->id = task->id;
+    return message;
+}
+
+static int encode_tasks(struct arena *arena, const struct ledger *ledger, Step *step)
+{
+    size_t count = 0;
+    for (uint32_t i = 0; i < ledger->task_count; i++)
+        count += ledger->tasks[i].step_id == step->id;
+    if (!(step->tasks = arena_array(arena, count, sizeof(void *))))
+        return -1;
+    for (uint32_t i = 0; i < ledger->task_count; i++)
+        if (ledger->tasks[i].step_id == step->id &&
+            !(step->tasks[step->n_tasks++] = encode_task(arena, &ledger->tasks[i])))
+            return -1;
+    return 0;
+}
+
+static int encode_steps(struct arena *arena, const struct ledger *ledger, Report *report)
+{
+    if (!(report->steps = arena_array(arena, ledger->step_count, sizeof(void *))))
+        return -1;
+    for (const struct ledger_step *step = ledger->steps; step < ledger->steps + ledger->step_count;
+         step++) {
+        struct values totals = values_only(&step->totals, STEP_METRICS);
+        Step *message = arena_message(arena, &step__descriptor);
+        if (!message || !(message->totals = values_encode(arena, &totals)))
+            return -1;
+        message->id = step->id;
+        message->program = text_or_null(arena, step->program);
+        message->given_name = text_or_null(arena, step->given_name);
+        message->start_ms = step->start_ms - ledger->start_ms;
+        if (step->ended)
+            SET_FIELD(message, end_ms, step->read_ms - ledger->start_ms);
+        if (step->has_wait_status)
+            SET_FIELD(message, wait_status, step->wait_status);
+        if (encode_tasks(arena, ledger, message) < 0)
+            return -1;
+        report->steps[report->n_steps++] = message;
+    }
+    return 0;
+}
+
+static int busier_first(const void *left, const void *right)
+{
+    const struct process *a = *(const struct process *const *)left,
+                         *b = *(const struct process *const *)right;
+    return a->cpu_ms != b->cpu_ms ? COMPARE(b->cpu_ms, a->cpu_ms) : COMPARE(a->pid, b->pid);
+}
+
+static Process *encode_process(struct arena *arena, const struct ledger *ledger,
+                               const struct process *process)
+{
+    Process *message = arena_message(arena, &process__descriptor);
+    if (!message)
+        return NULL;
+    message->pid = process->pid;
+    message->step_id = process->step_id;
+    message->state = (uint8_t)process->state;
+    message->threads = process->threads;
+    message->start_ms = process->start_ms - ledger->start_ms;
+    message->seen_ms = process->seen_ms - ledger->start_ms;
+    message->cpu_ms = process->cpu_ms;
+    message->resident_bytes = process->resident_bytes;
+    message->virtual_bytes = process->virtual_bytes;
+    message->name = text_or_null(arena, process->name);
+    message->allowed_cpus = text_or_null(arena, process->allowed_cpus);
+    return message;
+}
+
+static int encode_processes(struct arena *arena, const struct ledger *ledger, Report *report)
+{
+    const struct process *slots = ledger_processes(ledger);
+    size_t slot_count = 2 * (size_t)ledger->shape.ranked, count = 0;
+    const struct process **listed = arena_array(arena, slot_count, sizeof(void *));
+
+    if (!listed || !(report->processes = arena_array(arena, slot_count, sizeof(void *))))
+        return -1;
+    for (size_t slot = 0; slot < slot_count; slot++)
+        if (slots[slot].pid)
+            listed[count++] = &slots[slot];
+    qsort(listed, count, sizeof(void *), busier_first);
+
+    for (size_t i = 0; i < count; i++) {
+        Process *message = encode_process(arena, ledger, listed[i]);
+        if (!message)
+            return -1;
+        // Whole each time, because which are the busiest changes.
+        if (i < TOP_PROCESSES && listed[i]->cpu_ms > 0)
+            message->cpu_series =
+                series_encode(arena, ledger_series(ledger, SERIES_PROCESSES),
+                              (uint32_t)(listed[i] - slots), 1, 0, ledger->start_ms);
+        report->processes[report->n_processes++] = message;
+    }
+    return 0;
+}
+
+static Series *changed_series(struct arena *arena, const struct ledger *ledger,
+                              enum ledger_series which, uint32_t first_column, uint32_t columns)
+{
+    return series_encode(arena, ledger_series(ledger, which), first_column, columns,
+                         ledger->acknowledged_revision, ledger->start_ms);
+}
+
+static int encode_cores(struct arena *arena, const struct ledger *ledger, Report *report)
+{
+    uint32_t count = ledger->shape.cores;
+    if (count == 0 || ledger->cores_read_ms == 0)
+        return 0;
+
+    Cores *cores = report->cores = arena_message(arena, &cores__descriptor);
+    if (!cores || !(cores->cpus = arena_array(arena, count, sizeof *cores->cpus)) ||
+        !(cores->busy_ms = arena_array(arena, count, sizeof *cores->busy_ms)) ||
+        !(cores->series = changed_series(arena, ledger, SERIES_CORES, 0, count)))
+        return -1;
+    cores->from_ms = ledger->cores_first_ms - ledger->start_ms;
+    cores->to_ms = ledger->cores_read_ms - ledger->start_ms;
+    cores->n_cpus = cores->n_busy_ms = count;
+    for (uint32_t i = 0; i < count; i++) {
+        cores->cpus[i] = ledger_cores(ledger)[i].cpu;
+        cores->busy_ms[i] = ledger_cores(ledger)[i].busy_ms;
+    }
+    return 0;
+}
+
+static int encode_gpus(struct arena *arena, const struct ledger *ledger, Report *report)
+{
+    if (!(report->gpus = arena_array(arena, ledger->gpu_count, sizeof(void *))))
+        return -1;
+    for (uint32_t i = 0; i < ledger->gpu_count; i++) {
+        const struct ledger_gpu *gpu = &ledger->gpus[i];
+        Gpu *message = arena_message(arena, &gpu__descriptor);
+        if (!message || !(message->totals = arena_array(arena, GPU_COLUMNS, sizeof(cell_t))) ||
+            !(message->series =
+                  changed_series(arena, ledger, SERIES_GPUS, i * GPU_COLUMNS, GPU_COLUMNS)))
+            return -1;
+        message->index = gpu->last.index;
+        message->uuid = text_or_null(arena, gpu->last.uuid);
+        message->model = text_or_null(arena, gpu->last.model);
+        if (gpu->last.memory_total != CELL_UNKNOWN)
+            SET_FIELD(message, memory_total_bytes, gpu->last.memory_total - 1);
+        if (gpu->watchers > 0 && !gpu->incomplete && gpu->last.memory_used != CELL_UNKNOWN)
+            SET_FIELD(message, memory_bytes, gpu->last.memory_used - 1);
+        if (gpu->read_ms > 0) {
+            SET_FIELD(message, read_ms, gpu->read_ms - ledger->start_ms);
+            SET_FIELD(message, sampled_ms, gpu->sampled_ms);
+        }
+        for (; message->n_totals < GPU_COLUMNS; message->n_totals++)
+            message->totals[message->n_totals] = gpu->totals[message->n_totals];
+        if (gpu->incomplete)
+            message->totals[GPU_BUSY_MS] = message->totals[GPU_ENERGY_MJ] = CELL_UNKNOWN;
+        report->gpus[report->n_gpus++] = message;
+    }
+    return 0;
+}
+
+static int encode_reasons(struct arena *arena, const struct ledger *ledger, Report *report)
+{
+    if (!(report->not_measured = arena_array(arena, LEDGER_REASONS, sizeof(void *))))
+        return -1;
+    for (size_t i = 0; i < LEDGER_REASONS && ledger->not_measured[i].text[0]; i++) {
+        Reason *reason = arena_message(arena, &reason__descriptor);
+        if (!reason || !(reason->text = arena_strdup(arena, ledger->not_measured[i].text)))
+            return -1;
+        reason->is_main = ledger->not_measured[i].severity == REASON_MAIN;
+        report->not_measured[report->n_not_measured++] = reason;
+    }
+    return 0;
+}
+
+static Values *encode_totals(struct arena *arena, const struct ledger *ledger)
+{
+    uint64_t unknown = ledger->incomplete;
+
+    if (ledger->longest_memory_gap_ms * AVERAGE_READINGS_MIN > ledger->end_ms - ledger->start_ms)
+        unknown |= METRIC_BIT(METRIC_MEMORY_OVER_TIME);
+    // The kernel tells these only for processes that have ended.
+    if (ledger->steps_running > 0)
+        unknown |= METRIC_BIT(METRIC_VOLUNTARY_SWITCHES) | METRIC_BIT(METRIC_FORCED_SWITCHES);
+    struct values totals = values_only(&ledger->totals, ~unknown);
+    return values_encode(arena, &totals);
+}
+
+static void copy_scalars(const struct ledger *ledger, Report *report)
+{
+    int64_t still_suspended_ms =
+        ledger->suspended_since_ms ? MAX(ledger->end_ms - ledger->suspended_since_ms, 0) : 0;
+
+    report->id = ledger->id;
+    report->revision = ledger->revision;
+    report->job_id = ledger->job_id;
+    report->uid = ledger->uid;
+    report->start_ms = ledger->start_ms;
+    SET_FIELD(report, end_ms, ledger->end_ms - ledger->start_ms);
+    SET_FIELD(report, suspended_ms, ledger->suspended_ms + still_suspended_ms);
+    SET_FIELD(report, is_suspended, ledger->suspended_since_ms != 0);
+    SET_FIELD(report, steps_started, ledger->steps_started);
+    SET_FIELD(report, steps_running, ledger->steps_running);
+    SET_FIELD(report, has_batch_step, ledger->has_batch_step);
+    SET_FIELD(report, steps_cut, ledger->steps_cut);
+    SET_FIELD(report, tasks_cut, ledger->tasks_cut);
+    SET_FIELD(report, processes_cut, ledger->processes_cut);
+    if (ledger->has_batch_wait_status)
+        SET_FIELD(report, batch_wait_status, ledger->batch_wait_status);
+    if (ledger->memory_mib > 0)
+        SET_FIELD(report, memory_mib, ledger->memory_mib);
+    if (ledger->core_count > 0)
+        SET_FIELD(report, core_count, ledger->core_count);
+    if (ledger->first_oom_ms > 0) {
+        SET_FIELD(report, first_oom_ms, ledger->first_oom_ms - ledger->start_ms);
+        SET_FIELD(report, last_oom_ms, ledger->last_oom_ms - ledger->start_ms);
+    }
+}
+
+Report *ledger_report(struct arena *arena, const struct ledger *ledger, int64_t wall_ms,
+                      int64_t monotonic_ms)
+{
+    Report *report = arena_message(arena, &report__descriptor);
+    if (!report)
+        return NULL;
+
+    copy_scalars(ledger, report);
+    SET_FIELD(report, clock_step_ms, wall_ms - ledger_time(ledger, monotonic_ms));
+    if (ledger->record_size > 0)
+        report->environment_record = arena_unpack(arena, &record__descriptor,
+                                                  ledger->environment_record, ledger->record_size);
+    struct values latest = values_only(&ledger->latest, LATEST_METRICS & ~ledger->incomplete);
+    report->latest = ledger->steps_running > 0 ? values_encode(arena, &latest) : NULL;
+    report->node = arena_strdup(arena, ledger->node);
+    report->totals = encode_totals(arena, ledger);
+    report->series = changed_series(arena, ledger, SERIES_NODE, 0, METRIC_COUNT);
+    report->profile = ledger_profile(arena, ledger);
+    if (!report->node || !report->totals || !report->series || !report->profile ||
+        encode_steps(arena, ledger, report) < 0 || encode_processes(arena, ledger, report) < 0 ||
+        encode_cores(arena, ledger, report) < 0 || encode_gpus(arena, ledger, report) < 0 ||
+        encode_reasons(arena, ledger, report) < 0)
+        return NULL;
+    return report;
+}

@@ -1,0 +1,316 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "plugins/spank/sources/cgroup.h"
+
+#include <fcntl.h>
+#include <pthread.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "common/util/cpu_list.h"
+#include "plugins/spank/sources/kernel_file.h"
+
+#define TEXT_BYTES (4 * KIB)
+
+#define OF_ANY (OF_JOB | OF_STEP | OF_TASK)
+
+struct file_name {
+    const char *name;
+    unsigned levels; // where it is read
+};
+
+// On v2 a job's cgroup is also charged for every slurmstepd. So what slurmstepd would add to is
+// read from the steps, and they are added up instead.
+static const struct {
+    enum controller controller;
+    struct file_name v1, v2;
+} files[FILE_COUNT] = {
+    [FILE_CPU] = {CONTROLLER_CPU, {"cpuacct.usage", OF_ANY}, {"cpu.stat", OF_STEP | OF_TASK}},
+    [FILE_CPU_SPLIT] = {CONTROLLER_CPU, .v1 = {"cpuacct.stat", OF_JOB | OF_STEP}},
+    [FILE_CPU_PRESSURE] = {CONTROLLER_CPU, .v2 = {"cpu.pressure", OF_JOB}},
+    [FILE_MEMORY_PRESSURE] = {CONTROLLER_CPU, .v2 = {"memory.pressure", OF_JOB}},
+    [FILE_IO_PRESSURE] = {CONTROLLER_CPU, .v2 = {"io.pressure", OF_JOB}},
+    [FILE_MEMORY_MARK] = {CONTROLLER_MEMORY,
+                          {"memory.max_usage_in_bytes", OF_ANY},
+                          {"memory.peak", OF_ANY}},
+    [FILE_MEMORY_STAT] = {CONTROLLER_MEMORY, {"memory.stat", OF_ANY}, {"memory.stat", OF_ANY}},
+    [FILE_MEMORY_EVENTS] = {CONTROLLER_MEMORY,
+                            {"memory.oom_control", OF_STEP | OF_TASK},
+                            {"memory.events", OF_JOB | OF_STEP}},
+    [FILE_MEMORY_LIMIT_HITS] = {CONTROLLER_MEMORY, .v1 = {"memory.failcnt", OF_JOB | OF_STEP}},
+    [FILE_SWAP_LIMIT_HITS] = {CONTROLLER_MEMORY, .v1 = {"memory.memsw.failcnt", OF_JOB | OF_STEP}},
+    [FILE_SWAP] = {CONTROLLER_MEMORY, .v2 = {"memory.swap.current", OF_ANY}},
+    [FILE_KERNEL_MEMORY] = {CONTROLLER_MEMORY, .v1 = {"memory.kmem.usage_in_bytes", OF_ANY}},
+    [FILE_NODE_FAULTS] = {CONTROLLER_MEMORY, .v1 = {"/proc/vmstat", OF_JOB | OF_STEP}},
+};
+
+enum unit { AS_IS, NANOSECONDS, TICKS, PRESSURE };
+
+// Metrics that are one number in one file. An empty key is a file that holds only the number.
+struct figure {
+    enum metric metric;
+    enum cgroup_file file;
+    const char *key;
+    enum unit unit;
+    unsigned levels;
+};
+
+static const struct figure v1_figures[] = {
+    {METRIC_CPU, FILE_CPU, "", NANOSECONDS, OF_ANY},
+    {METRIC_CPU_USER, FILE_CPU_SPLIT, "user", TICKS, OF_ANY},
+    {METRIC_CPU_SYSTEM, FILE_CPU_SPLIT, "system", TICKS, OF_ANY},
+    {METRIC_OOM_KILLS, FILE_MEMORY_EVENTS, "oom_kill", AS_IS, OF_ANY},
+    {METRIC_SWAP, FILE_MEMORY_STAT, "total_swap", AS_IS, OF_JOB},
+    {METRIC_MAPPED, FILE_MEMORY_STAT, "total_mapped_file", AS_IS, OF_JOB},
+    {METRIC_MINOR_FAULTS, FILE_MEMORY_STAT, "total_pgfault", AS_IS, OF_JOB},
+    {METRIC_MAJOR_FAULTS, FILE_MEMORY_STAT, "total_pgmajfault", AS_IS, OF_JOB},
+    {METRIC_REFAULTS, FILE_MEMORY_STAT, "total_workingset_refault_file", AS_IS, OF_JOB},
+};
+
+static const struct figure v2_figures[] = {
+    {METRIC_CPU, FILE_CPU, "usage_usec", AS_IS, OF_ANY},
+    {METRIC_CPU_USER, FILE_CPU, "user_usec", AS_IS, OF_STEP},
+    {METRIC_CPU_SYSTEM, FILE_CPU, "system_usec", AS_IS, OF_STEP},
+    {METRIC_CPU_STALL, FILE_CPU_PRESSURE, "total=", PRESSURE, OF_JOB},
+    {METRIC_MEMORY_STALL, FILE_MEMORY_PRESSURE, "total=", PRESSURE, OF_JOB},
+    {METRIC_IO_STALL, FILE_IO_PRESSURE, "total=", PRESSURE, OF_JOB},
+    {METRIC_OOM_KILLS, FILE_MEMORY_EVENTS, "oom_kill", AS_IS, OF_ANY},
+    {METRIC_SWAP, FILE_SWAP, "", AS_IS, OF_JOB},
+    {METRIC_MAPPED, FILE_MEMORY_STAT, "file_mapped", AS_IS, OF_JOB},
+    {METRIC_MINOR_FAULTS, FILE_MEMORY_STAT, "pgfault", AS_IS, OF_STEP},
+    {METRIC_MAJOR_FAULTS, FILE_MEMORY_STAT, "pgmajfault", AS_IS, OF_STEP},
+    {METRIC_REFAULTS, FILE_MEMORY_STAT, "workingset_refault", AS_IS, OF_JOB}, // until Linux 5.8
+    {METRIC_REFAULTS, FILE_MEMORY_STAT, "workingset_refault_file", AS_IS, OF_JOB},
+};
+
+struct texts {
+    char of[FILE_COUNT][TEXT_BYTES];
+};
+
+static uint64_t huge_page_bytes;
+
+static void learn_huge_page_size(void)
+{
+    char text[32];
+    kernel_file_read(AT_FDCWD, "/sys/kernel/mm/transparent_hugepage/hpage_pmd_size", text,
+                     sizeof text);
+    huge_page_bytes = MAX(kernel_file_number_or_0(text, ""), 2 * MIB);
+}
+
+// NULL if it is not read there.
+static const char *name_of(enum cgroup_file file, bool is_v2, enum cgroup_level level)
+{
+    const struct file_name *name = is_v2 ? &files[file].v2 : &files[file].v1;
+    return name->levels & level ? name->name : NULL;
+}
+
+void cgroup_open(struct cgroup *cgroup, const struct cgroup_tree *tree, enum cgroup_level level,
+                 const char *branch)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+
+    pthread_once(&once, learn_huge_page_size);
+    *cgroup = (struct cgroup){.is_v2 = tree->is_v2, .level = level};
+    for (enum controller c = 0; c < CONTROLLER_COUNT; c++) {
+        char path[2 * PATH_MAX];
+        struct stat status;
+        snprintf(path, sizeof path, "%s/%s", tree->job_dirs[c], branch);
+        int dir = *tree->job_dirs[c] ? open(path, O_PATH | O_DIRECTORY | O_CLOEXEC) : -1;
+
+        if (dir >= 0 && fstat(dir, &status) == 0)
+            cgroup->inodes[c] = status.st_ino;
+        for (enum cgroup_file file = 0; file < FILE_COUNT; file++) {
+            const char *name = name_of(file, tree->is_v2, level);
+            if (files[file].controller == c)
+                cgroup->fds[file] = dir >= 0 && name ? openat(dir, name, O_RDONLY | O_CLOEXEC) : -1;
+        }
+        cgroup->dir_fds[c] = dir;
+    }
+}
+
+static void close_all(int *fds, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        if (fds[i] >= 0)
+            close(fds[i]);
+        fds[i] = -1;
+    }
+}
+
+void cgroup_close(struct cgroup *cgroup)
+{
+    close_all(cgroup->fds, FILE_COUNT);
+    close_all(cgroup->dir_fds, CONTROLLER_COUNT);
+}
+
+// `huge` is the text that counts the faults which brought in a huge page.
+static void count_faulted(const char *stat, const char *key, const char *huge,
+                          struct memory_reading *memory)
+{
+    uint64_t faults, huge_faults;
+
+    memory->has_faulted = kernel_file_number(stat, key, &faults) &&
+                          kernel_file_number(huge, "thp_fault_alloc", &huge_faults);
+    if (memory->has_faulted)
+        memory->faulted =
+            faults * (uint64_t)getpagesize() +
+            (huge_faults + kernel_file_number_or_0(huge, "thp_collapse_alloc")) * huge_page_bytes;
+}
+
+static bool read_memory_v2(const struct texts *texts, struct memory_reading *memory)
+{
+    // The kernel's own total, "kernel", came only with Linux 5.18.
+    static const char *const unreclaimable[] = {
+        "shmem", "kernel_stack", "pagetables", "percpu", "sock", "vmalloc", "slab_unreclaimable"};
+    const char *stat = texts->of[FILE_MEMORY_STAT];
+
+    if (!kernel_file_number(stat, "anon", &memory->need))
+        return false;
+    for (size_t i = 0; i < LENGTH(unreclaimable); i++)
+        memory->need += kernel_file_number_or_0(stat, unreclaimable[i]);
+    // A page in the swap cache is also in "anon" only while it is mapped.
+    uint64_t on_lists = kernel_file_number_or_0(stat, "active_anon") +
+                        kernel_file_number_or_0(stat, "inactive_anon");
+    uint64_t unmapped = less_or_0(on_lists, kernel_file_number_or_0(stat, "anon") +
+                                                kernel_file_number_or_0(stat, "shmem"));
+    memory->need += less_or_0(kernel_file_number_or_0(texts->of[FILE_SWAP], ""),
+                              less_or_0(kernel_file_number_or_0(stat, "swapcached"), unmapped));
+    memory->shared = kernel_file_number_or_0(stat, "shmem");
+    memory->cache = less_or_0(kernel_file_number_or_0(stat, "file"), memory->shared) +
+                    kernel_file_number_or_0(stat, "slab_reclaimable");
+    memory->limit_hits = kernel_file_number_or_0(texts->of[FILE_MEMORY_EVENTS], "max");
+    count_faulted(stat, "pgfault", stat, memory);
+    memory->faults_are_own = memory->has_faulted;
+    return true;
+}
+
+static bool read_memory_v1(const struct texts *texts, struct memory_reading *memory)
+{
+    const char *stat = texts->of[FILE_MEMORY_STAT];
+    uint64_t shared = kernel_file_number_or_0(stat, "total_shmem");
+
+    if (!kernel_file_number(stat, "total_rss", &memory->need))
+        return false;
+    memory->need += shared;
+    // Pages on their way to swap are on the lists, but neither mapped nor counted as swapped.
+    uint64_t swapped = kernel_file_number_or_0(stat, "total_swap");
+    uint64_t on_lists = kernel_file_number_or_0(stat, "total_active_anon") +
+                        kernel_file_number_or_0(stat, "total_inactive_anon");
+    if (swapped > 0)
+        memory->need = MAX(memory->need, on_lists) + swapped;
+    memory->shared = shared;
+    // v1 does not count a cgroup's huge pages, but they are among the node's.
+    count_faulted(stat, "total_pgfault", texts->of[FILE_NODE_FAULTS], memory);
+    // v1 does not split kernel memory, and most of a large amount is reclaimable.
+    memory->cache = less_or_0(kernel_file_number_or_0(stat, "total_cache"), shared) +
+                    kernel_file_number_or_0(texts->of[FILE_KERNEL_MEMORY], "");
+    memory->limit_hits = kernel_file_number_or_0(texts->of[FILE_MEMORY_LIMIT_HITS], "") +
+                         kernel_file_number_or_0(texts->of[FILE_SWAP_LIMIT_HITS], "");
+    return true;
+}
+
+static bool read_figure(const struct figure *figure, const char *text, uint64_t *value)
+{
+    if (figure->unit == PRESSURE) {
+        // The first line is "some avg10=0.00 avg60=0.00 avg300=0.00 total=12".
+        const char *total = strstr(text, figure->key);
+        return total && kernel_file_number(total + strlen(figure->key), "", value);
+    }
+    if (!kernel_file_number(text, figure->key, value))
+        return false;
+    if (figure->unit != AS_IS)
+        *value = figure->unit == TICKS ? kernel_ticks_to_ms(*value) * 1000 : *value / 1000;
+    return true;
+}
+
+static struct cgroup_reading interpret(const struct texts *texts, bool is_v2,
+                                       enum cgroup_level level)
+{
+    const struct figure *figures = is_v2 ? v2_figures : v1_figures;
+    size_t count = is_v2 ? LENGTH(v2_figures) : LENGTH(v1_figures);
+    struct cgroup_reading reading = {0};
+    uint64_t value;
+
+    for (const struct figure *figure = figures; figure < figures + count; figure++)
+        if (figure->levels & level && read_figure(figure, texts->of[figure->file], &value))
+            values_set(&reading.values[files[figure->file].controller], figure->metric, value);
+
+    reading.has_memory = (is_v2 ? read_memory_v2 : read_memory_v1)(texts, &reading.memory);
+    reading.has_swapped = kernel_file_number_or_0(texts->of[FILE_SWAP], "") > 0;
+    reading.memory.has_mark =
+        kernel_file_number(texts->of[FILE_MEMORY_MARK], "", &reading.memory.mark);
+
+    // The kernel's count of faults includes the major ones, and its mapped files shared memory.
+    uint64_t *of = reading.values[CONTROLLER_MEMORY].of;
+    of[METRIC_MINOR_FAULTS] = less_or_0(of[METRIC_MINOR_FAULTS], of[METRIC_MAJOR_FAULTS]);
+    of[METRIC_MAPPED] = MIN(of[METRIC_MAPPED], reading.memory.cache);
+    return reading;
+}
+
+struct cgroup_reading cgroup_read(const struct cgroup *cgroup)
+{
+    struct texts texts;
+
+    for (enum cgroup_file file = 0; file < FILE_COUNT; file++)
+        kernel_file_reread(cgroup->fds[file], texts.of[file], TEXT_BYTES);
+    return interpret(&texts, cgroup->is_v2, cgroup->level);
+}
+
+struct cgroup_reading cgroup_read_branch(const struct cgroup *job, struct kept_files *kept,
+                                         enum cgroup_level level, const char *branch,
+                                         const struct cgroup_reading *above)
+{
+    struct texts texts;
+
+    for (enum cgroup_file file = 0; file < FILE_COUNT; file++) {
+        const char *name = name_of(file, job->is_v2, level);
+        int dir_fd = job->dir_fds[files[file].controller];
+        char path[2 * CGROUP_BRANCH_BYTES];
+
+        texts.of[file][0] = '\0';
+        if (!name || dir_fd < 0 || (file == FILE_SWAP && above && !above->has_swapped))
+            continue;
+        stpcpy(stpcpy(stpcpy(path, branch), "/"), name);
+        kept_read(kept, dir_fd, name[0] == '/' ? name : path, texts.of[file], TEXT_BYTES);
+    }
+    return interpret(&texts, job->is_v2, level);
+}
+
+struct values cgroup_values(const struct cgroup_reading *reading, struct memory_watch *watch)
+{
+    struct values values = {0};
+
+    for (enum controller c = 0; c < CONTROLLER_COUNT; c++)
+        values_join(&values, &reading->values[c]);
+    if (reading->has_memory && watch)
+        memory_observe(watch, &reading->memory, &values);
+    return values;
+}
+
+uint32_t cgroup_job_cpus(const struct cgroup_tree *tree, cpu_set_t *cpus)
+{
+    char path[2 * PATH_MAX], text[TEXT_BYTES] = "";
+
+    snprintf(path, sizeof path, "%s/cpuset.cpus", tree->job_dirs[HIERARCHY_CPUSET]);
+    if (*tree->job_dirs[HIERARCHY_CPUSET])
+        kernel_file_read(AT_FDCWD, path, text, sizeof text);
+    return cpu_list_parse(text, cpus);
+}
+
+int cgroup_open_freezer(const struct cgroup_tree *tree)
+{
+    char path[2 * PATH_MAX];
+
+    snprintf(path, sizeof path, "%s/%s/%s", tree->job_dirs[HIERARCHY_FREEZER], tree->step.path,
+             tree->is_v2 ? "cgroup.events" : "freezer.state");
+    return *tree->job_dirs[HIERARCHY_FREEZER] ? open(path, O_RDONLY | O_CLOEXEC) : -1;
+}
+
+int cgroup_is_frozen(int freezer_fd)
+{
+    char text[128];
+    if (!kernel_file_reread(freezer_fd, text, sizeof text))
+        return -1;
+    return strncmp(text, "FR", 2) == 0 || strstr(text, "frozen 1"); // v1 has FREEZING and FROZEN
+}

@@ -1,0 +1,67 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+// Reads one cgroup: a job's, a step's or a task's.
+#pragma once
+
+#include <sched.h>
+
+#include "plugins/spank/sources/cgroup_find.h"
+#include "plugins/spank/sources/kept_files.h"
+
+enum cgroup_level { OF_JOB = 1, OF_STEP = 2, OF_TASK = 4 };
+
+enum cgroup_file {
+    FILE_CPU,
+    FILE_CPU_SPLIT,
+    FILE_CPU_PRESSURE,
+    FILE_MEMORY_PRESSURE,
+    FILE_IO_PRESSURE,
+    FILE_MEMORY_MARK, // ahead of FILE_MEMORY_STAT, or growing cache would pass for a spike
+    FILE_MEMORY_STAT,
+    FILE_MEMORY_EVENTS,
+    FILE_MEMORY_LIMIT_HITS,
+    FILE_SWAP_LIMIT_HITS,
+    FILE_SWAP,
+    FILE_KERNEL_MEMORY,
+    FILE_NODE_FAULTS,
+    FILE_COUNT
+};
+
+// Its files stay open between readings.
+struct cgroup {
+    bool is_v2;
+    enum cgroup_level level;
+    uint64_t inodes[CONTROLLER_COUNT]; // 0 if the cgroup is missing
+    int dir_fds[CONTROLLER_COUNT], fds[FILE_COUNT];
+};
+
+struct cgroup_reading {
+    struct values values[CONTROLLER_COUNT]; // cumulative
+    bool has_memory, has_swapped;
+    struct memory_reading memory;
+};
+
+// `branch` is "" for the job's own cgroup. What is missing is left out of the readings.
+void cgroup_open(struct cgroup *cgroup, const struct cgroup_tree *tree, enum cgroup_level level,
+                 const char *branch);
+void cgroup_close(struct cgroup *cgroup);
+
+// A cgroup that has been removed gives an empty reading.
+struct cgroup_reading cgroup_read(const struct cgroup *cgroup);
+
+// Reads a cgroup below the job's, without opening it for good. It has no swap if `above`, a reading
+// of a cgroup that holds it, had none; that may be NULL.
+struct cgroup_reading cgroup_read_branch(const struct cgroup *job, struct kept_files *kept,
+                                         enum cgroup_level level, const char *branch,
+                                         const struct cgroup_reading *above);
+
+// All of a reading's values. The memory peak is worked out only if there is a watch.
+struct values cgroup_values(const struct cgroup_reading *reading, struct memory_watch *watch);
+
+// The CPUs that the job is confined to. Returns how many, or 0 if it is not.
+uint32_t cgroup_job_cpus(const struct cgroup_tree *tree, cpu_set_t *cpus);
+
+// Returns a descriptor, or -1. On v2, poll tells when its state changes.
+int cgroup_open_freezer(const struct cgroup_tree *tree);
+
+// Returns 1, 0, or -1 if the cgroup is gone.
+int cgroup_is_frozen(int freezer_fd);

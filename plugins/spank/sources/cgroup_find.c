@@ -1,0 +1,199 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "plugins/spank/sources/cgroup_find.h"
+
+#include <ctype.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "plugins/spank/sources/kernel_file.h"
+
+#define UNIFIED "" // the controller list of v2's line in /proc/PID/cgroup
+
+static const char *const v1_names[HIERARCHY_COUNT] = {
+    [HIERARCHY_CPUSET] = "cpuset",
+    [HIERARCHY_FREEZER] = "freezer",
+    [CONTROLLER_CPU] = "cpuacct",
+    [CONTROLLER_MEMORY] = "memory",
+};
+
+struct membership {
+    char text[2 * PATH_MAX];
+};
+
+static bool read_membership(const char *root, pid_t pid, struct membership *membership)
+{
+    char path[PATH_MAX];
+    snprintf(path, sizeof path, pid ? "%s/proc/%d/cgroup" : "%s/proc/self/cgroup", root, pid);
+    return kernel_file_read(AT_FDCWD, path, membership->text, sizeof membership->text);
+}
+
+// Whether a list such as "cpu,cpuacct" has the name. It ends at a colon, space or newline.
+static bool lists(const char *list, const char *name)
+{
+    for (;;) {
+        size_t length = strcspn(list, ",: \n");
+        if (length == strlen(name) && strncmp(list, name, length) == 0)
+            return true;
+        if (list[length] != ',')
+            return false;
+        list += length + 1;
+    }
+}
+
+// The lines look like "4:cpu,cpuacct:/slurm/uid_1/job_2".
+static bool path_in(const struct membership *membership, const char *controller,
+                    char path[PATH_MAX])
+{
+    for (const char *line = membership->text; (line = strchr(line, ':'));) {
+        const char *start = strchr(line + 1, ':');
+        if (!start)
+            break;
+        size_t length = strcspn(++start, "\n");
+        if (lists(line + 1, controller)) {
+            snprintf(path, PATH_MAX, "%.*s", (int)length, start);
+            return true;
+        }
+        line = start + length;
+    }
+    return false;
+}
+
+static struct cgroup_branch step_dir(uint32_t step_id)
+{
+    struct cgroup_branch branch;
+    if (step_label(step_id))
+        snprintf(branch.path, sizeof branch.path, "step_%s", step_label(step_id));
+    else
+        snprintf(branch.path, sizeof branch.path, "step_%u", step_id);
+    return branch;
+}
+
+// Returns the slash before the step's folder. A path without one is slurmd's, or the whole node's.
+// A component of a heterogeneous step is named like "step_0+1".
+static char *find_step(char *path, uint32_t step_id)
+{
+    struct cgroup_branch step = step_dir(step_id);
+    size_t length = strlen(step.path);
+    char *found = NULL;
+
+    for (char *slash = path; (slash = strchr(slash, '/')); slash++)
+        if (strncmp(slash + 1, step.path, length) == 0 && strchr("/+", slash[1 + length]))
+            found = slash;
+    return found;
+}
+
+static bool job_path(const struct membership *membership, const char *controller, uint32_t step_id,
+                     char path[PATH_MAX], struct cgroup_branch *branch)
+{
+    char *step = path_in(membership, controller, path) ? find_step(path, step_id) : NULL;
+
+    // On v1 the extern step has no task to go by, and slurmstepd is only in the job's freezer.
+    if (!step && step_id == STEP_EXTERN && path_in(membership, "freezer", path)) {
+        step = find_step(path, step_id);
+        if (!step)
+            return strncmp(basename(path), "job_", strlen("job_")) == 0;
+    }
+    if (step) {
+        *step++ = '\0';
+        snprintf(branch->path, sizeof branch->path, "%.*s%s", (int)strcspn(step, "/"), step,
+                 *controller ? "" : "/user");
+    }
+    return step != NULL;
+}
+
+// A line of mountinfo: "ID PARENT DEVICE ROOT POINT OPTIONS... - TYPE SOURCE SUPER_OPTIONS".
+static bool resolve_in_mount(char *line, const char *root, const char *controller, const char *path,
+                             char dir[PATH_MAX])
+{
+    const char *type = strstr(line, *controller ? " - cgroup " : " - cgroup2 ");
+    char *fields[5];
+
+    if (!type || (*controller && !lists(strrchr(type, ' ') + 1, controller)))
+        return false;
+    for (size_t i = 0; i < LENGTH(fields); i++)
+        if (!(fields[i] = strsep(&line, " ")))
+            return false;
+
+    // In a container the mount may show only a part of the hierarchy.
+    size_t shown = strcmp(fields[3], "/") == 0 ? 0 : strlen(fields[3]);
+    return strncmp(path, fields[3], shown) == 0 && path[shown] == '/' &&
+           snprintf(dir, PATH_MAX, "%s%s%s", root, fields[4], path + shown) < PATH_MAX;
+}
+
+static bool resolve(const char *root, const char *controller, const char *path, char dir[PATH_MAX])
+{
+    char mountinfo[PATH_MAX], *line = NULL;
+    size_t capacity = 0;
+    bool found = false;
+
+    snprintf(mountinfo, sizeof mountinfo, "%s/proc/self/mountinfo", root);
+    FILE *mounts = fopen(mountinfo, "re");
+    while (mounts && !found && getline(&line, &capacity, mounts) >= 0)
+        found = resolve_in_mount(line, root, controller, path, dir);
+    if (mounts)
+        fclose(mounts);
+    free(line);
+    return found;
+}
+
+static bool find_job_dir(const struct membership *membership, const char *root,
+                         const char *controller, uint32_t step_id, char dir[PATH_MAX],
+                         struct cgroup_branch *branch)
+{
+    char path[PATH_MAX];
+    if (job_path(membership, controller, step_id, path, branch) &&
+        resolve(root, controller, path, dir))
+        return true;
+    dir[0] = '\0';
+    return false;
+}
+
+int cgroup_find(struct cgroup_tree *tree, const char *root, pid_t pid, uint32_t step_id,
+                struct failure *failure)
+{
+    struct membership membership;
+    char path[PATH_MAX];
+
+    *tree = (struct cgroup_tree){.step = step_dir(step_id)};
+    if (!read_membership(root, pid, &membership))
+        return FAIL(failure, "CPU and memory, as the step's cgroup cannot be told");
+
+    // A host with both hierarchies has its controllers in v1.
+    tree->is_v2 = !path_in(&membership, v1_names[CONTROLLER_MEMORY], path) &&
+                  !path_in(&membership, v1_names[CONTROLLER_CPU], path);
+    if (tree->is_v2) {
+        if (!find_job_dir(&membership, root, UNIFIED, step_id, tree->job_dirs[0], &tree->step))
+            return FAIL(failure, "CPU and memory, as the job has no cgroup; Slurm needs "
+                                 "ProctrackType=proctrack/cgroup");
+        for (size_t i = 1; i < HIERARCHY_COUNT; i++)
+            memcpy(tree->job_dirs[i], tree->job_dirs[0], PATH_MAX);
+        return 0;
+    }
+
+    for (size_t i = 0; i < HIERARCHY_COUNT; i++)
+        find_job_dir(&membership, root, v1_names[i], step_id, tree->job_dirs[i], &tree->step);
+    bool has_cpu = *tree->job_dirs[CONTROLLER_CPU], has_memory = *tree->job_dirs[CONTROLLER_MEMORY];
+    if (has_cpu && has_memory)
+        return 0;
+    return FAIL(failure, "%s; on cgroup v1 Slurm needs JobAcctGatherType=jobacct_gather/cgroup",
+                has_cpu      ? "memory"
+                : has_memory ? "CPU"
+                             : "CPU and memory");
+}
+
+bool cgroup_of_task(const char *root, pid_t pid, uint32_t step_id, struct cgroup_branch *branch)
+{
+    struct membership membership;
+    char path[PATH_MAX];
+
+    if (!read_membership(root, pid, &membership) ||
+        !(path_in(&membership, v1_names[CONTROLLER_CPU], path) ||
+          path_in(&membership, UNIFIED, path)))
+        return false;
+    const char *step = find_step(path, step_id), *leaf = basename(path);
+    return step && strncmp(leaf, "task_", strlen("task_")) == 0 &&
+           isdigit((unsigned char)leaf[strlen("task_")]) &&
+           snprintf(branch->path, sizeof branch->path, "%s", step + 1) < (int)sizeof branch->path;
+}

@@ -1,0 +1,149 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "plugins/spank/sources/processes.h"
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "common/util/cpu_list.h"
+#include "common/util/parse.h"
+#include "plugins/spank/sources/kernel_file.h"
+
+// Numbered as in proc(5).
+enum stat_field {
+    STAT_PARENT = 4,
+    STAT_USER_TICKS = 14,
+    STAT_SYSTEM_TICKS,
+    STAT_THREADS = 20,
+    STAT_START_TICKS = 22,
+    STAT_VIRTUAL_BYTES,
+    STAT_RESIDENT_PAGES,
+    STAT_CPU = 39,
+};
+
+bool process_parse(const char *stat, struct process *process, pid_t *parent, int32_t *cpu)
+{
+    // A name can hold anything, brackets and newlines too.
+    const char *name = strchr(stat, '('), *end = strrchr(stat, ')');
+    uint64_t numbers[STAT_CPU + 1];
+
+    if (!name || !end || end < name || strlen(end) < strlen(") S "))
+        return false;
+    const char *cursor = end + strlen(") S");
+    for (int field = STAT_PARENT; field <= STAT_CPU; field++) {
+        char *next;
+        numbers[field] = strtoull(cursor, &next, 10);
+        if (next == cursor)
+            return false;
+        cursor = next;
+    }
+    snprintf(process->name, sizeof process->name, "%.*s", (int)(end - name - 1), name + 1);
+    process->state = end[2];
+    process->threads = (uint32_t)numbers[STAT_THREADS];
+    process->birth = numbers[STAT_START_TICKS];
+    process->cpu_ms = kernel_ticks_to_ms(numbers[STAT_USER_TICKS] + numbers[STAT_SYSTEM_TICKS]);
+    process->virtual_bytes = numbers[STAT_VIRTUAL_BYTES];
+    process->resident_bytes = numbers[STAT_RESIDENT_PAGES] * (uint64_t)getpagesize();
+    *parent = (pid_t)numbers[STAT_PARENT];
+    *cpu = (int32_t)numbers[STAT_CPU];
+    return true;
+}
+
+// A runtime that pins each thread leaves the first with one CPU, which says nothing of the others.
+static void look_up_allowed_cpus(struct process *process)
+{
+    cpu_set_t allowed, of_thread;
+    char path[32];
+    const struct dirent *entry;
+    uint32_t thread;
+
+    if (sched_getaffinity(process->pid, sizeof allowed, &allowed) < 0)
+        return;
+    snprintf(path, sizeof path, "/proc/%d/task", process->pid);
+    DIR *threads = (uint32_t)CPU_COUNT(&allowed) < process->threads ? opendir(path) : NULL;
+    for (int left = CPU_SETSIZE; threads && left > 0 && (entry = readdir(threads)); left--)
+        if (parse_uint32(entry->d_name, &thread) == 0 &&
+            sched_getaffinity((pid_t)thread, sizeof of_thread, &of_thread) == 0)
+            CPU_OR(&allowed, &allowed, &of_thread);
+    if (threads)
+        closedir(threads);
+    cpu_list_format(&allowed, process->allowed_cpus, sizeof process->allowed_cpus);
+}
+
+static void look_up_ranked(struct process *processes, size_t count, uint32_t ranked)
+{
+    struct arena scratch = {0};
+    const struct process **list = arena_array(&scratch, count, sizeof(void *));
+    bool *kept = arena_array(&scratch, count, sizeof *kept);
+
+    for (size_t i = 0; list && i < count; i++)
+        list[i] = &processes[i];
+    if (list && kept && processes_rank(list, count, ranked, kept) == 0)
+        for (size_t i = 0; i < count; i++)
+            if (kept[i])
+                look_up_allowed_cpus(&processes[i]);
+    arena_free(&scratch);
+}
+
+static void add_process(struct scan *scan, const struct process *process, int32_t cpu)
+{
+    struct values *levels = &scan->levels;
+
+    scan->all_stopped = process->state == 'T' && (scan->count == 0 || scan->all_stopped);
+    if (process->state == 'R' || scan->running_cpu < 0)
+        scan->running_cpu = cpu;
+    levels->of[METRIC_PROCESSES]++;
+    levels->of[METRIC_THREADS] += process->threads;
+    levels->of[METRIC_VIRTUAL] += process->virtual_bytes;
+    if (buffer_append(&scan->processes, process, sizeof *process) == 0)
+        scan->count++;
+}
+
+static void read_processes(struct scan *scan, const struct scan_request *request,
+                           const struct pids *pids, struct step_io *io)
+{
+    struct timespec up = {0};
+    pid_t stepd = getpid();
+
+    clock_gettime(CLOCK_BOOTTIME, &up);
+    int64_t boot_ms = request->now_ms - (up.tv_sec * SECOND_MS + up.tv_nsec / 1000000);
+    for (size_t i = 0; i < pids->count; i++) {
+        struct process process = {
+            .pid = pids->list[i], .step_id = request->step_id, .seen_ms = request->now_ms};
+        char path[32], stat[1024];
+        pid_t parent;
+        int32_t cpu;
+
+        snprintf(path, sizeof path, "/proc/%d/stat", process.pid);
+        if ((i > 0 && process.pid == pids->list[i - 1]) ||
+            !kept_read(request->kept, AT_FDCWD, path, stat, sizeof stat) ||
+            !process_parse(stat, &process, &parent, &cpu))
+            continue;
+        // Until 24.11 the extern step keeps a "sleep" of Slurm's own.
+        if (request->step_id == STEP_EXTERN && parent == stepd)
+            continue;
+        process.start_ms = boot_ms + (int64_t)kernel_ticks_to_ms(process.birth);
+        add_process(scan, &process, cpu);
+        step_io_add(io, request->kept, process.pid, parent != stepd && !pids_has(pids, parent));
+    }
+}
+
+void processes_scan(struct scan *scan, const struct scan_request *request, struct step_io *io)
+{
+    struct pids pids;
+
+    *scan = (struct scan){.running_cpu = -1};
+    if (!members_list(request->members, request->kept, &pids))
+        return;
+
+    scan->is_partial = pids.beyond > 0;
+    values_set(&scan->levels, METRIC_PROCESSES, pids.beyond);
+    values_set(&scan->levels, METRIC_THREADS, 0);
+    values_set(&scan->levels, METRIC_VIRTUAL, 0);
+    read_processes(scan, request, &pids, io);
+    look_up_ranked((struct process *)scan->processes.bytes, scan->count, request->ranked);
+}
