@@ -3,66 +3,66 @@
 # All but main, for the tests.
 noinst_LIBRARIES += libquery.a
 libquery_a_SOURCES = \
-	query/backlog.c query/backlog.h \
-	query/check/check.c query/check/check.h \
-	query/check/link.c \
-	query/check/plugins.c \
-	query/check/slurm.c \
-	query/check/store.c \
-	query/columns.c query/columns.h \
-	query/csv.c query/csv.h \
-	query/dates.c query/dates.h \
-	query/die.c query/die.h \
-	query/filters.c query/filters.h \
-	query/job/chart.c query/job/chart.h \
-	query/job/counters.c \
-	query/job/csv.c \
-	query/job/details.c \
-	query/job/facts.c \
-	query/job/job.h \
-	query/job/json.c \
-	query/job/outliers.c \
-	query/job/plot.c \
-	query/job/report.c \
-	query/job/series.c \
-	query/job/trace.c query/job/trace.h \
-	query/job_ids.c query/job_ids.h \
-	query/json.c query/json.h \
-	query/options.c query/options.h \
-	query/options_settle.c \
-	query/page/charts.c query/page/charts.h \
-	query/page/charts_all.c \
-	query/page/charts_node.c \
-	query/page/page.c query/page/page.h \
-	query/page/run.c \
-	query/page/table.c \
-	query/result.c query/result.h \
-	query/rollup/data.c \
-	query/rollup/figures.c \
-	query/rollup/groups.c \
-	query/rollup/rollup.h \
-	query/rollup/text.c \
-	query/rows.c query/rows.h \
-	query/source.c query/source.h \
-	query/table.c query/table.h \
-	query/terminal.c query/terminal.h \
-	query/view_compare.c \
-	query/view_flush.c \
-	query/view_job.c \
-	query/view_list.c \
-	query/view_prometheus.c \
-	query/view_rollup.c \
-	query/view_seff.c \
-	query/view_totals.c \
-	query/views.c query/views.h \
-	query/watch.c
-nodist_libquery_a_SOURCES = query/page/assets.c
+	query/output/backlog.c query/output/backlog.h \
+	query/admin/check.c query/admin/check.h \
+	query/admin/admin.h query/admin/link.c \
+	query/admin/plugins.c \
+	query/admin/slurm.c \
+	query/admin/store.c \
+	query/source/columns.c query/source/columns.h \
+	query/output/csv.c query/output/csv.h \
+	query/base/dates.c query/base/dates.h \
+	query/base/die.c query/base/die.h \
+	query/cli/filters.c query/cli/filters.h \
+	query/output/text_chart.c query/output/text_chart.h \
+	query/views/run/counters.c \
+	query/views/run/csv.c \
+	query/views/run/details.c \
+	query/views/run/facts.c \
+	query/views/run/run.h \
+	query/views/run/json.c \
+	query/views/run/outliers.c \
+	query/views/run/plot.c \
+	query/views/run/text.c \
+	query/views/run/series.c \
+	query/views/run/trace.c query/views/run/trace.h \
+	query/cli/job_ids.c query/cli/job_ids.h \
+	query/output/json.c query/output/json.h \
+	query/cli/parse.c query/source/options.h \
+	query/cli/defaults.c \
+	query/views/run/charts.c query/views/run/charts.h \
+	query/views/run/charts_all.c \
+	query/views/run/charts_node.c \
+	query/output/html.c query/output/html.h \
+	query/views/run/page.c \
+	query/output/html_table.c \
+	query/source/result.c query/source/result.h \
+	query/views/groups/data.c \
+	query/views/groups/figures.c \
+	query/views/groups/groups.c \
+	query/views/groups/rollup.h \
+	query/views/groups/text.c \
+	query/views/rows.c query/views/rows.h \
+	query/source/source.c query/source/source.h \
+	query/output/table.c query/output/table.h \
+	query/output/terminal.c query/output/terminal.h \
+	query/views/compare.c \
+	query/admin/flush.c \
+	query/views/job.c \
+	query/views/list.c \
+	query/views/prometheus.c \
+	query/views/rollup.c \
+	query/views/seff.c \
+	query/views/totals.c \
+	query/cli/dispatch.c query/views/views.h \
+	query/cli/watch.c
+nodist_libquery_a_SOURCES = query/output/assets.c
 
-embedded = $(srcdir)/query/page/page.css $(srcdir)/query/page/charts.js $(DYGRAPHS_JS) $(DYGRAPHS_LICENCE)
-CLEANFILES += query/page/assets.c
+embedded = $(srcdir)/query/output/page.css $(srcdir)/query/output/charts.js $(DYGRAPHS_JS) $(DYGRAPHS_LICENCE)
+CLEANFILES += query/output/assets.c
 
-query/page/assets.c: $(srcdir)/query/page/embed $(embedded)
-	$(AM_V_GEN)$(MKDIR_P) query/page && $(srcdir)/query/page/embed $(embedded) >$@.new && mv $@.new $@
+query/output/assets.c: $(srcdir)/query/output/embed $(embedded)
+	$(AM_V_GEN)$(MKDIR_P) query/output && $(srcdir)/query/output/embed $(embedded) >$@.new && mv $@.new $@
 
 # So that the tarball builds where dygraphs is not installed.
 dist-hook:
@@ -70,7 +70,7 @@ dist-hook:
 	cp '$(DYGRAPHS_JS)' '$(distdir)/third-party/dygraphs/dist/dygraph.min.js'
 	cp '$(DYGRAPHS_LICENCE)' '$(distdir)/third-party/dygraphs/LICENSE.txt'
 
-EXTRA_DIST += query/page/embed query/page/page.css query/page/charts.js
+EXTRA_DIST += query/output/embed query/output/page.css query/output/charts.js
 
 up_to_query = libquery.a libstore.a $(up_to_text)
 

@@ -4,9 +4,9 @@
 #include <errno.h>
 #include <string.h>
 
-#include "query/backlog.h"
-#include "query/terminal.h"
-#include "query/views.h"
+#include "query/output/backlog.h"
+#include "query/output/terminal.h"
+#include "query/views/views.h"
 
 static void complain(const char *message)
 {

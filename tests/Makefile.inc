@@ -77,7 +77,7 @@ EXTRA_PROGRAMS += tests/fuzz/fuzz
 endif
 tests_fuzz_fuzz_SOURCES = tests/fuzz/files.c tests/fuzz/fuzz.h tests/fuzz/main.c \
 	tests/fuzz/messages.c tests/fuzz/texts.c \
-	plugins/spank/agent/environment_record.c query/dates.c query/job_ids.c query/die.c
+	plugins/spank/agent/environment_record.c query/base/dates.c query/cli/job_ids.c query/base/die.c
 tests_fuzz_fuzz_CPPFLAGS = $(AM_CPPFLAGS)
 tests_fuzz_fuzz_LDFLAGS = $(AM_LDFLAGS) $(FUZZER_LDFLAGS)
 tests_fuzz_fuzz_LDADD = tests/unit/libsupport.a $(all_libs) $(CMOCKA_LIBS)

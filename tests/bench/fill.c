@@ -7,7 +7,7 @@
 #include "common/store/store.h"
 #include "common/util/clock.h"
 #include "common/util/parse.h"
-#include "query/die.h"
+#include "query/base/die.h"
 #include "tests/bench/simulation.h"
 
 #define FIRST_JOB 5000001

@@ -17,7 +17,7 @@
 #include "common/util/clock.h"
 #include "common/wire/client.h"
 #include "common/wire/spool.h"
-#include "query/die.h"
+#include "query/base/die.h"
 #include "tests/bench/simulation.h"
 
 // 40,020 jobs at once, and 1,002,240 ends a day.

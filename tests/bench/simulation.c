@@ -7,7 +7,7 @@
 #include <string.h>
 
 #include "common/config/settings.h"
-#include "query/die.h"
+#include "query/base/die.h"
 
 #define FIRST_PID 2400000
 #define GPU_BYTES (80 * UINT64_C(1024) * MIB)

@@ -11,8 +11,8 @@
 #include "common/util/utf8.h"
 #include "common/wire/validate.h"
 #include "plugins/spank/agent/environment_record.h"
-#include "query/dates.h"
-#include "query/job_ids.h"
+#include "query/base/dates.h"
+#include "query/cli/job_ids.h"
 
 void fuzz_node_list(const char *text, size_t size)
 {

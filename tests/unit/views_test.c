@@ -8,10 +8,10 @@
 #include <unistd.h>
 
 #include "common/store/store.h"
-#include "query/backlog.h"
-#include "query/columns.h"
-#include "query/terminal.h"
-#include "query/views.h"
+#include "query/output/backlog.h"
+#include "query/output/terminal.h"
+#include "query/source/columns.h"
+#include "query/views/views.h"
 
 #define EVER "-S 2020-01-01 -E 2030-01-01 "
 

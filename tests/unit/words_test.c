@@ -5,8 +5,8 @@
 #include <stdlib.h>
 
 #include "common/util/parse.h"
-#include "query/dates.h"
-#include "query/job_ids.h"
+#include "query/base/dates.h"
+#include "query/cli/job_ids.h"
 
 static const char *ids_in(const char *word)
 {

@@ -1,0 +1,58 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+// --check: tests each link from a job to its report that this host has a part in.
+#pragma once
+
+#include <stdio.h>
+
+#include "common/config/site.h"
+#include "common/wire/spool.h"
+#include "query/source/source.h"
+
+enum conf_key {
+    PROCTRACK_TYPE,
+    GATHER_TYPE,
+    JOB_COMP_TYPE,
+    PLUGSTACK_CONFIG,
+    PLUGIN_DIR,
+    CONTROLLER_HOST,
+    CONF_KEYS
+};
+
+struct checkup {
+    struct arena *arena;
+    const struct settings *settings;
+    const char *settings_path, *slurm_conf;
+    const char *plugin_settings_path; // if this is a node whose plugstack line names another file
+    const char *conf[CONF_KEYS];      // NULL if not set
+    bool has_conf;
+    struct site site;
+    pid_t slurmd, slurmctld; // 0 if it does not run here
+    bool holds_store;        // the settings name this host as the collector
+    size_t failures;
+};
+
+void check_passed(const char *format, ...) PRINTF_LIKE(1);
+void check_skipped(const char *format, ...) PRINTF_LIKE(1);
+
+// A failure, and then its remedy: a line for the shell, or else words.
+void check_failed(struct checkup *checkup, const char *format, ...) PRINTF_LIKE(2);
+void remedy_run(const char *format, ...) PRINTF_LIKE(1);
+void remedy_do(const char *format, ...) PRINTF_LIKE(1);
+
+// The first returns whether the others can go on.
+bool check_slurm_conf(struct checkup *checkup);
+void check_release(struct checkup *checkup);
+void check_cgroups(struct checkup *checkup);
+void check_plugins(struct checkup *checkup);
+void check_link(struct checkup *checkup, const char *settings_path);
+void check_store(struct checkup *checkup);
+void check_spool(struct checkup *checkup, const char *whose, struct spool spool);
+
+bool conf_is(const struct checkup *checkup, enum conf_key key, const char *value);
+
+// Whether slurm.conf is only slurmd's copy of the controller's.
+bool conf_is_fetched(const struct checkup *checkup);
+
+// The remedy of setting a key of slurm.conf, whether or not it is there.
+void remedy_set(const struct checkup *checkup, enum conf_key key, const char *value,
+                const char *daemons);

@@ -1,0 +1,265 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "query/source/options.h"
+
+#include <getopt.h>
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "common/util/parse.h"
+#include "query/base/die.h"
+#include "query/cli/filters.h"
+
+#define WATCH_MS (10 * SECOND_MS)
+
+static const char help[] =
+    "Usage: jobeff-query [OPTION...] [JOBID...]\n"
+    "Shows what Slurm jobs really used, and what to ask for next time. A JOBID is\n"
+    "123, 123_4, 123+1, 123.batch or slurm-123.out. Without one, it lists your jobs.\n"
+    "\n"
+    "One job   --nodes --steps --tasks --cores --processes --gpus --counters --series\n"
+    "          --plot[=cpu,memory,io,gpu,...]  --from TIME --to TIME  within the job\n"
+    "          --watch[=SECONDS]  as top does     --seff  as seff does\n"
+    "          --compare A B      two runs side by side   --report  despite filters\n"
+    "Many      --list             a line for each, also for an array's tasks\n"
+    "          --rollup[=name]    one request for each name, rule or process\n"
+    "          --totals user|account|partition    who left the most unused\n"
+    "Choose    -u USER  -a (all users)  -g GROUP  -A ACCOUNT  -r PARTITION  -q QOS\n"
+    "          -s STATE  -N NODES  --name NAME  --workdir FOLDER  (as in sacct)\n"
+    "          -S DATE  -E DATE   2026-03-01T14:30, now-2days; default: the last week\n"
+    "Output    -o [+]COLUMN,...  -e (list them)  --sort [-]COLUMN,...  --limit N\n"
+    "          -n (no header)  --json  --csv  --prometheus (running jobs)\n"
+    "          --html  a page with charts     --link URL  before each job id in it\n"
+    "Source    --db FILE  a store's file     --config FILE  other settings\n"
+    "Admins    --check    find why there is no data     --flush  send the spool\n"
+    "Other     -h, --help  -V, --version     More: man jobeff-query\n"
+    "\n"
+    "Exit status: 0 found, 1 no such job, 2 bad usage, 3 the store cannot be reached.\n";
+
+// Options without a letter. A view's and a part's number is added to these.
+enum {
+    OF_VIEW = 256,
+    OF_PART = 288,
+    JSON = 320,
+    CSV,
+    HTML,
+    LINK,
+    DB,
+    CONFIG,
+    FROM,
+    TO,
+    SORT,
+    LIMIT,
+    WATCH
+};
+
+static const char letters[] = "aA:eE:g:hj:nN:o:pPq:r:s:S:u:VX";
+
+// clang-format off
+static const struct option known[] = {
+    {"nodes", no_argument, NULL, OF_PART + PART_NODES},
+    {"steps", no_argument, NULL, OF_PART + PART_STEPS},
+    {"tasks", no_argument, NULL, OF_PART + PART_TASKS},
+    {"cores", no_argument, NULL, OF_PART + PART_CORES},
+    {"processes", no_argument, NULL, OF_PART + PART_PROCESSES},
+    {"gpus", no_argument, NULL, OF_PART + PART_GPUS},
+    {"counters", no_argument, NULL, OF_PART + PART_COUNTERS},
+    {"series", no_argument, NULL, OF_PART + PART_SERIES},
+    {"plot", optional_argument, NULL, OF_PART + PART_PLOT},
+    {"from", required_argument, NULL, FROM},
+    {"to", required_argument, NULL, TO},
+    {"watch", optional_argument, NULL, WATCH},
+
+    {"report", no_argument, NULL, OF_VIEW + VIEW_JOB},
+    {"list", no_argument, NULL, OF_VIEW + VIEW_LIST},
+    {"rollup", optional_argument, NULL, OF_VIEW + VIEW_ROLLUP},
+    {"totals", required_argument, NULL, OF_VIEW + VIEW_TOTALS},
+    {"compare", no_argument, NULL, OF_VIEW + VIEW_COMPARE},
+    {"seff", no_argument, NULL, OF_VIEW + VIEW_SEFF},
+    {"prometheus", no_argument, NULL, OF_VIEW + VIEW_PROMETHEUS},
+    {"check", no_argument, NULL, OF_VIEW + VIEW_CHECK},
+    {"flush", no_argument, NULL, OF_VIEW + VIEW_FLUSH},
+    {"helpformat", no_argument, NULL, 'e'},
+
+    {"jobs", required_argument, NULL, 'j'},
+    {"user", required_argument, NULL, 'u'},      {"uid", required_argument, NULL, 'u'},
+    {"group", required_argument, NULL, 'g'},     {"gid", required_argument, NULL, 'g'},
+    {"allusers", no_argument, NULL, 'a'},        {"allocations", no_argument, NULL, 'X'},
+    {"accounts", required_argument, NULL, 'A'},  {"partition", required_argument, NULL, 'r'},
+    {"qos", required_argument, NULL, 'q'},       {"state", required_argument, NULL, 's'},
+    {"nodelist", required_argument, NULL, 'N'},  {"name", required_argument, NULL, FILTER_NAME},
+    {"starttime", required_argument, NULL, 'S'}, {"endtime", required_argument, NULL, 'E'},
+    {"workdir", required_argument, NULL, FILTER_WORK_DIR},
+
+    {"format", required_argument, NULL, 'o'},    {"noheader", no_argument, NULL, 'n'},
+    {"sort", required_argument, NULL, SORT},     {"limit", required_argument, NULL, LIMIT},
+    {"json", no_argument, NULL, JSON},           {"csv", no_argument, NULL, CSV},
+    {"html", no_argument, NULL, HTML},           {"link", required_argument, NULL, LINK},
+    {"db", required_argument, NULL, DB},         {"config", required_argument, NULL, CONFIG},
+    {"help", no_argument, NULL, 'h'},            {"version", no_argument, NULL, 'V'},
+    {0},
+};
+// clang-format on
+
+static void add_jobs(struct arena *arena, const char *word, struct buffer *jobs)
+{
+    const char *wrong = job_ids_parse(arena, word, jobs);
+    if (wrong)
+        refuse(wrong, "is not a job id such as 123, 123_4, 123+1 or slurm-123.out");
+}
+
+static double offset_of(const char *text)
+{
+    int64_t count;
+
+    if (strpbrk(text, ":-") ? parse_slurm_time(text, &count) < 0
+                            : parse_duration(text, MINUTE_MS, &count) < 0)
+        refuse(text, "is not a time from the job's start, such as 90s, 10m or 1:30:00");
+    return strpbrk(text, ":-") ? (double)count : (double)count / 1000;
+}
+
+static void choose_view(struct options *options, enum view view, const char *value)
+{
+    if (options->is_view_given && options->view != view)
+        refuse(NULL, "give only one of --report, --list, --rollup, --totals and the like");
+    options->view = view;
+    options->is_view_given = true;
+    if (view == VIEW_ROLLUP && value && !is_one_of(value, "name rule process"))
+        refuse(value, "is not a way to group jobs; there is --rollup, and --rollup=name");
+    options->by_plain_name = view == VIEW_ROLLUP && value && is_one_of(value, "name");
+    if (view == VIEW_TOTALS && !is_one_of(value, "user account partition"))
+        refuse(value, "has no totals; they are by user, account or partition");
+    options->totals_by = view == VIEW_TOTALS ? value : NULL;
+}
+
+static void choose_format(struct options *options, enum format format)
+{
+    if (options->format != FORMAT_TEXT && options->format != format)
+        refuse(NULL, "give only one of --json and --csv");
+    options->format = format;
+}
+
+static void apply(struct options *options, int option, const char *value)
+{
+    switch (option) {
+    case JSON:
+    case CSV:
+        choose_format(options, option == JSON ? FORMAT_JSON : FORMAT_CSV);
+        break;
+    case HTML:
+        options->as_page = true;
+        break;
+    case LINK:
+        options->link = value;
+        break;
+    case DB:
+    case CONFIG:
+        *(option == DB ? &options->db : &options->config) = value;
+        break;
+    case FROM:
+    case TO:
+        *(option == FROM ? &options->from : &options->to) = offset_of(value);
+        break;
+    case SORT:
+        options->sort = value;
+        break;
+    case 'o':
+        options->columns =
+            options->columns ? must(arena_printf(options->arena, "%s,%s", options->columns, value))
+                             : value;
+        break;
+    case 'p':
+    case 'P':
+        refuse(NULL, "for output that programs read, use --csv or --json");
+    case LIMIT:
+        if (parse_uint32(value, &options->limit) < 0 || options->limit == 0)
+            refuse(value, "is not a number of jobs");
+        break;
+    case WATCH:
+        options->watch_ms = WATCH_MS;
+        if (value && (parse_duration(value, SECOND_MS, &options->watch_ms) < 0 ||
+                      options->watch_ms < SECOND_MS))
+            refuse(value, "is not a time of a second or more");
+        break;
+    case 'e':
+        options->view = VIEW_COLUMNS;
+        break;
+    case 'n':
+        options->no_header = true;
+        break;
+    case 'X': // sacct's, for lists without steps. These never have any.
+        break;
+    case 'h':
+    case 'V':
+        fputs(option == 'h' ? help
+                            : "jobeff-query " PACKAGE_VERSION ", built for Slurm " SLURM_RELEASE
+                              "\n",
+              stdout);
+        exit(EXIT_FOUND);
+    default:
+        refuse(NULL, NULL);
+    }
+}
+
+static void begin(struct options *options, struct arena *arena)
+{
+    *options = (struct options){.arena = arena, .filter = FILTER__INIT, .from = NAN, .to = NAN};
+}
+
+void options_parse(struct options *options, struct arena *arena, int argc, char **argv)
+{
+    struct buffer jobs = {0};
+    bool has_filter = false, all_users = false;
+
+    begin(options, arena);
+    for (int option; (option = getopt_long(argc, argv, letters, known, NULL)) != -1;) {
+        if (option == 'j') {
+            add_jobs(arena, optarg, &jobs);
+        } else if (option == 'a' || filter_add(&options->filter, arena, option, optarg)) {
+            has_filter = true;
+            all_users |= option == 'a';
+        } else if (option >= OF_VIEW && option < OF_PART) {
+            choose_view(options, (enum view)(option - OF_VIEW), optarg);
+        } else if (option >= OF_PART && option < JSON) {
+            options->parts |= PART_BIT(option - OF_PART);
+            options->plots = option == OF_PART + PART_PLOT ? optarg : options->plots;
+        } else {
+            apply(options, option, optarg);
+        }
+    }
+    for (int i = optind; i < argc; i++)
+        add_jobs(arena, argv[i], &jobs);
+    finish_options(options, &jobs, has_filter, all_users);
+}
+
+// seff leaves with 1 after its help and its version, and ignores options that it does not know.
+void options_parse_as_seff(struct options *options, struct arena *arena, int argc, char **argv)
+{
+    struct buffer jobs = {0};
+    bool wants_help = false;
+
+    begin(options, arena);
+    options->view = VIEW_SEFF;
+    for (int option; (option = getopt(argc, argv, "hvdf:")) != -1;) {
+        if (option == 'v') {
+            puts("seff Version 2.1 (jobeff " PACKAGE_VERSION ")");
+            exit(1);
+        }
+        wants_help |= option == 'h';
+        options->seff_debug |= option == 'd';
+    }
+    if (wants_help || argc - optind != 1) {
+        puts("Usage: seff [-h] [-v] [-d] JOBID\n"
+             "  -h  this text\n"
+             "  -v  the version\n"
+             "  -d  also the raw figures\n"
+             "This seff is jobeff's. For advice and more: jobeff-query JOBID");
+        exit(1);
+    }
+    if (job_ids_parse(arena, argv[optind], &jobs) || jobs.size > sizeof(struct wanted_job)) {
+        fputs("Job not found.\n", stderr);
+        exit(2);
+    }
+    finish_options(options, &jobs, false, false);
+}

@@ -1,0 +1,101 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "query/output/json.h"
+
+#include <string.h>
+
+#include "query/base/dates.h"
+#include "query/base/die.h"
+
+#define SCHEMA 1
+#define SIGNIFICANT_DIGITS 12
+
+json_t *real_or_null(double number)
+{
+    return isfinite(number) ? json_real(number) : json_null();
+}
+
+json_t *text_or_null(const char *text)
+{
+    return text && *text ? json_string(text) : json_null();
+}
+
+json_t *field_value(const struct field *field)
+{
+    if (field->text || !isfinite(field->number))
+        return text_or_null(field->text);
+    switch (field->type) {
+    case FIELD_TIME:
+        return json_string(format_iso_time(field->number).chars);
+    case FIELD_FLAG:
+        return json_boolean(field->number != 0);
+    case FIELD_REAL:
+        return json_real(field->number);
+    default:
+        return json_integer(llround(field->number));
+    }
+}
+
+json_t *changes_array(const struct changes *changes)
+{
+    json_t *array = json_array();
+
+    for (size_t i = 0; i < changes->count; i++) {
+        json_t *change = json_object();
+        put(change, "old", text_or_null(changes->list[i].old.chars));
+        put(change, "new", text_or_null(changes->list[i].new.chars));
+        push(array, change);
+    }
+    return array;
+}
+
+void put(json_t *object, const char *key, json_t *value)
+{
+    must_succeed(json_object_set_new(object, key, value));
+}
+
+void push(json_t *array, json_t *value)
+{
+    must_succeed(json_array_append_new(array, value));
+}
+
+static void print_indented(const json_t *value, int indent)
+{
+    // In ASCII, a name cannot reach a terminal as control characters.
+    char *text = must(json_dumps(value, JSON_INDENT(2) | JSON_ENSURE_ASCII | JSON_ENCODE_ANY |
+                                            JSON_REAL_PRECISION(SIGNIFICANT_DIGITS)));
+
+    for (char *rest = text, *line; (line = strsep(&rest, "\n"));)
+        printf("%s%s%*s", line, rest ? "\n" : "", rest ? indent : 0, "");
+    free(text);
+}
+
+static void print_opening(const struct json_answer *answer)
+{
+    printf("{\n  \"schema\": %d,\n  \"%s\": [", SCHEMA, answer->list);
+}
+
+void json_answer_add(struct json_answer *answer, json_t *item)
+{
+    if (answer->count == 0)
+        print_opening(answer);
+    fputs(answer->count++ > 0 ? ",\n    " : "\n    ", stdout);
+    print_indented(item, 4);
+    json_decref(item);
+}
+
+void json_answer_end(struct json_answer *answer, json_t *rest)
+{
+    const char *key;
+    const json_t *value;
+
+    if (answer->count == 0)
+        print_opening(answer);
+    fputs(answer->count > 0 ? "\n  ]" : "]", stdout);
+    json_object_foreach(rest, key, value)
+    {
+        printf(",\n  \"%s\": ", key);
+        print_indented(value, 2);
+    }
+    fputs("\n}\n", stdout);
+    json_decref(rest);
+}

@@ -1,0 +1,79 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "query/output/table.h"
+
+#include <libsmartcols/libsmartcols.h>
+#include <string.h>
+
+#include "query/base/die.h"
+#include "query/output/html.h"
+
+#define LINES_AT_A_TIME 1000
+
+struct table table_new(const char *const *headings, size_t count)
+{
+    struct table table = {must(scols_new_table()), .follows_text = true};
+
+    scols_table_set_stream(table.lines, stdout);
+    scols_table_set_column_separator(table.lines, "  ");
+    // The cells are already printable, and a figure must never be cut to fit.
+    scols_table_enable_noencoding(table.lines, 1);
+    scols_table_set_termforce(table.lines, SCOLS_TERMFORCE_NEVER);
+    for (size_t i = 0; i < count; i++) {
+        bool is_optional = headings[i][0] == '?', is_number = headings[i][is_optional] == '>';
+        table.optional |= (uint64_t)is_optional << i;
+        must(scols_table_new_column(table.lines, headings[i] + is_optional + is_number, 0,
+                                    is_number ? SCOLS_FL_RIGHT : 0));
+    }
+    return table;
+}
+
+void table_hide_headings(struct table *table)
+{
+    scols_table_enable_noheadings(table->lines, 1);
+}
+
+// Columns keep their widths from one part to the next, and only grow.
+static void print_part(struct table *table)
+{
+    if (scols_table_is_empty(table->lines))
+        return;
+    if (table->follows_text)
+        putchar('\n');
+    if (page_is_open())
+        page_table_part(table->lines, !table->has_begun);
+    else
+        scols_print_table(table->lines);
+    table->has_begun = true;
+    for (size_t i = 0; i < scols_table_get_ncols(table->lines); i++) {
+        struct libscols_column *column = scols_table_get_column(table->lines, i);
+        scols_column_set_whint(column, (double)scols_column_get_width(column));
+    }
+    scols_table_remove_lines(table->lines);
+    table_hide_headings(table);
+    table->follows_text = false;
+    table->optional = 0;
+}
+
+void table_add(struct table *table, const char *const *cells)
+{
+    if (scols_table_get_nlines(table->lines) == LINES_AT_A_TIME)
+        print_part(table);
+
+    struct libscols_line *line = must(scols_table_new_line(table->lines, NULL));
+    for (size_t i = 0; i < scols_table_get_ncols(table->lines); i++) {
+        must_succeed(scols_line_set_data(line, i, cells[i]));
+        if (strcmp(cells[i], "-") != 0)
+            table->optional &= ~(UINT64_C(1) << i);
+    }
+}
+
+void table_finish(struct table *table)
+{
+    for (size_t i = 0; i < scols_table_get_ncols(table->lines); i++)
+        if (table->optional >> i & 1)
+            scols_column_set_flags(scols_table_get_column(table->lines, i), SCOLS_FL_HIDDEN);
+    print_part(table);
+    if (page_is_open() && table->has_begun)
+        page_table_end();
+    scols_unref_table(table->lines);
+}

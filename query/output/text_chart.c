@@ -1,0 +1,90 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "query/output/text_chart.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "query/output/terminal.h"
+
+#define ROWS 6
+#define LABEL_COLUMNS 10
+#define COLUMNS_MIN 24
+#define LIMIT_LABEL " limit"
+
+struct glyphs {
+    const char *levels[9]; // a cell that is filled by that many eighths
+    const char *limit, *edge, *corner, *axis;
+};
+
+static const struct glyphs ascii = {
+    {" ", "_", "_", ".", ".", "o", "o", "#", "#"}, "-", "|", "+", "-"};
+static const struct glyphs blocks = {
+    {" ", "▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"}, "╌", "│", "└", "─"};
+
+int chart_columns(void)
+{
+    int spare = terminal.columns - LABEL_COLUMNS - (int)strlen(" |" LIMIT_LABEL);
+    return MIN(MAX(spare, COLUMNS_MIN), CHART_COLUMNS_MAX);
+}
+
+static void draw_row(const struct chart *chart, const struct glyphs *glyphs, double top, int row)
+{
+    bool has_limit = row == (int)fmax(ceil(chart->limit / top * ROWS - 0.5), 1) && chart->limit > 0;
+    double label = has_limit                        ? chart->limit
+                   : row == ROWS || row == ROWS / 2 ? top * row / ROWS
+                                                    : NAN;
+    enum colour colour = PLAIN;
+    int blanks = 0;
+
+    printf("%*s %s", LABEL_COLUMNS, isnan(label) ? "" : chart->format(label).chars, glyphs->edge);
+    for (int column = 0; column < chart->columns; column++) {
+        double value = chart->values[column];
+        int eighths = (int)fmin(fmax(round((value / top * ROWS - (row - 1)) * 8), 0), 8);
+        // The lowest line tells a little from nothing, and a reading of nothing from none.
+        if (row == 1 && eighths == 0 && !isnan(value))
+            eighths = 1;
+        enum colour wanted = eighths == 0 ? RED : value < top / ROWS / 16 ? DIM : CYAN;
+        if (eighths == 0 && !has_limit) {
+            blanks++;
+            continue;
+        }
+        printf("%*s%s%s%s", blanks, "", wanted != colour ? terminal_colour(PLAIN) : "",
+               wanted != colour ? terminal_colour(wanted) : "",
+               eighths > 0 ? glyphs->levels[eighths] : glyphs->limit);
+        colour = wanted;
+        blanks = 0;
+    }
+    printf("%s%s\n", colour != PLAIN ? terminal_colour(PLAIN) : "", has_limit ? LIMIT_LABEL : "");
+}
+
+static void draw_axis(const struct chart *chart, const struct glyphs *glyphs)
+{
+    struct text from = format_duration(chart->from), to = format_duration(chart->to);
+    struct text middle = chart->columns >= 2 * COLUMNS_MIN
+                             ? format_duration((chart->from + chart->to) / 2)
+                             : (struct text){""};
+    int half = (chart->columns + (int)strlen(middle.chars)) / 2;
+
+    printf("%*s %s", LABEL_COLUMNS, "0", glyphs->corner);
+    for (int column = 0; column < chart->columns; column++)
+        fputs(glyphs->axis, stdout);
+    printf("\n%*s  %s%*s%*s\n", LABEL_COLUMNS, "", from.chars, half - (int)strlen(from.chars),
+           middle.chars, chart->columns - half, to.chars);
+}
+
+void chart_draw(const struct chart *chart)
+{
+    const struct glyphs *glyphs = terminal.utf8 && !terminal.is_console ? &blocks : &ascii;
+    double most = NAN;
+
+    for (int column = 0; column < chart->columns; column++)
+        most = fmax(most, chart->values[column]);
+    printf("\n%s%s\n", chart->title, isnan(most) ? ": no readings" : "");
+    if (isnan(most))
+        return;
+    double top = fmax(most, chart->limit) > 0 ? fmax(most, chart->limit) : 1;
+    for (int row = ROWS; row > 0; row--)
+        draw_row(chart, glyphs, top, row);
+    draw_axis(chart, glyphs);
+}

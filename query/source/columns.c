@@ -1,0 +1,210 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "query/source/columns.h"
+
+#include <string.h>
+#include <strings.h>
+
+#include "common/store/store.h"
+#include "common/util/parse.h"
+#include "query/base/dates.h"
+#include "query/base/die.h"
+#include "query/cli/filters.h"
+#include "query/output/terminal.h"
+
+#define NAME_WIDTH 24
+
+#define COLUMN(names, field, style, help)                                                          \
+    {                                                                                              \
+        names, field, style, help, 0, false                                                        \
+    }
+
+// clang-format off
+const struct column job_columns[] = {
+    COLUMN("JobID Job",        "job",                    AS_TEXT,     "123, 123_4 or 123+1"),
+    COLUMN("JobIDRaw",         "job_id",                 AS_COUNT,    "the plain number"),
+    COLUMN("Attempt",          "attempt",                AS_COUNT,    "1, and one more after each requeue"),
+    COLUMN("JobName Name",     "name",                   AS_NAME,     "from --job-name"),
+    COLUMN("Comment",          "comment",                AS_TEXT,     "from --comment"),
+    COLUMN("User",             "user",                   AS_USER,     "the owner"),
+    COLUMN("UID",              "uid",                    AS_COUNT,    "the owner's number"),
+    COLUMN("Group",            "group",                  AS_TEXT,     "the job's group"),
+    COLUMN("GID",              "gid",                    AS_COUNT,    "its number"),
+    COLUMN("Account",          "account",                AS_TEXT,     "Slurm's account"),
+    COLUMN("Partition",        "partition",              AS_TEXT,     "where it ran"),
+    COLUMN("QOS",              "qos",                    AS_TEXT,     "Slurm's quality of service"),
+    COLUMN("Cluster",          "cluster",                AS_TEXT,     "Slurm's name for the cluster"),
+    COLUMN("WorkDir",          "work_dir",               AS_TEXT,     "where it started"),
+    COLUMN("StdOut",           "stdout_path",            AS_TEXT,     "a batch job's output file"),
+    COLUMN("State",            "state",                  AS_TEXT,     "COMPLETED, FAILED, RUNNING and so on"),
+    COLUMN("ExitCode Exit",    "exit",                   AS_TEXT,     "the exit code and the signal"),
+    COLUMN("Submit",           "submit_time",            AS_DATE,     "when it was submitted"),
+    COLUMN("Start",            "start_time",             AS_DATE,     "when it started"),
+    COLUMN("End",              "end_time",               AS_DATE,     "when it ended"),
+    COLUMN("Wait",             "wait_seconds",           AS_DURATION, "from Submit to Start"),
+    COLUMN("Elapsed",          "elapsed_seconds",        AS_DURATION, "run time, without suspension"),
+    COLUMN("ElapsedRaw",       "elapsed_seconds",        AS_COUNT,    "the same in seconds"),
+    COLUMN("Suspended",        "suspended_seconds",      AS_DURATION, "time spent suspended"),
+    COLUMN("Timelimit",        "time_limit_seconds",     AS_DURATION, "from --time"),
+    COLUMN("TimeEff",          "time_limit_used",        AS_PERCENT,  "Elapsed / Timelimit"),
+    COLUMN("NNodes AllocNodes","nodes_held",             AS_COUNT,    "nodes allocated"),
+    COLUMN("NodeList",         "node_list",              AS_TEXT,     "their names"),
+    COLUMN("AllocTRES",        "tres",                   AS_TEXT,     "all that Slurm allocated"),
+    COLUMN("NCPUS AllocCPUS",  "cpus",                   AS_COUNT,    "CPUs allocated"),
+    COLUMN("CPUTime",          "cpu_allocated_seconds",  AS_DURATION, "NCPUS x Elapsed"),
+    COLUMN("CPUTimeRaw",       "cpu_allocated_seconds",  AS_COUNT,    "the same in seconds"),
+    COLUMN("TotalCPU",         "cpu_seconds",            AS_DURATION, "CPU time used"),
+    COLUMN("UserCPU",          "cpu_user_seconds",       AS_DURATION, "of that, in the programs' own code"),
+    COLUMN("SystemCPU",        "cpu_system_seconds",     AS_DURATION, "of that, in the kernel"),
+    COLUMN("CPUEff",           "cpu_efficiency",         AS_PERCENT,  "TotalCPU / CPUTime"),
+    COLUMN("PeakCores",        "cpu_peak_cores",         AS_NUMBER,   "CPUs busy in the busiest stretch"),
+    COLUMN("UnusedCPU",        "cpu_unused_seconds",     AS_DURATION, "CPUTime - TotalCPU; 0 if its GPUs worked"),
+    COLUMN("ReqMem AllocMem",  "memory_allocated_bytes", AS_SIZE,     "memory allocated, on all nodes"),
+    COLUMN("MaxRSS MemPeak",   "memory_peak_bytes",      AS_SIZE,     "the whole job's peak, without page cache"),
+    COLUMN("AveRSS MemAverage","memory_average_bytes",   AS_SIZE,     "the whole job's average over time"),
+    COLUMN("MemEff",           "memory_efficiency",      AS_PERCENT,  "MaxRSS / ReqMem"),
+    COLUMN("GPUs",             "gpu_count",              AS_COUNT,    "GPUs held"),
+    COLUMN("GPUEff",           "gpu_utilization",        AS_PERCENT,  "share of their time in which they were busy"),
+    COLUMN("GPUMemEff",        "gpu_memory_efficiency",  AS_PERCENT,  "their memory peaks / their memory"),
+    COLUMN("Read",             "read_bytes",             AS_SIZE,     "from files and pipes"),
+    COLUMN("Written",          "written_bytes",          AS_SIZE,     "to files and pipes"),
+    {0},
+};
+
+const struct column total_columns[] = {
+    COLUMN("User",             "user",                    AS_USER,    "with --totals user"),
+    COLUMN("Account",          "account",                 AS_TEXT,    "with --totals account"),
+    COLUMN("Partition",        "partition",               AS_TEXT,    "with --totals partition"),
+    COLUMN("Runs Jobs",        "runs",                    AS_COUNT,   "attempts that ran within the period"),
+    COLUMN("CoreHours",        "core_hours",              AS_HOURS,   "CPUs allocated x hours"),
+    COLUMN("Unmeasured",       "core_hours_not_measured", AS_PERCENT, "the share of those without readings"),
+    COLUMN("CPUEff",           "cpu_efficiency",          AS_PERCENT, "CPU time / the measured core-hours"),
+    COLUMN("UnusedCores CPU",  "unused_core_hours",       AS_HOURS,   "measured core-hours that went unused"),
+    COLUMN("GPUHours",         "gpu_hours",               AS_HOURS,   "GPUs held x hours"),
+    COLUMN("GPUUnmeasured",    "gpu_hours_not_measured",  AS_PERCENT, "the share of those without readings"),
+    COLUMN("UnusedGPUs GPU",   "unused_gpu_hours",        AS_HOURS,   "measured GPU-hours that went unused"),
+    COLUMN("MemHours",         "memory_gib_hours",        AS_HOURS,   "GiB allocated x hours"),
+    COLUMN("UnusedMem Memory", "unused_memory_gib_hours", AS_HOURS,   "GiB above each job's peak x hours"),
+    {0},
+};
+// clang-format on
+
+static enum style style_of(const struct field *field)
+{
+    static const enum style by_type[] = {[FIELD_TEXT] = AS_TEXT,
+                                         [FIELD_INTEGER] = AS_COUNT,
+                                         [FIELD_REAL] = AS_NUMBER,
+                                         [FIELD_TIME] = AS_DATE,
+                                         [FIELD_FLAG] = AS_FLAG};
+    const char *unit = strrchr(field->name, '_');
+
+    return unit && strcmp(unit, "_bytes") == 0 ? AS_SIZE : by_type[field->type];
+}
+
+static struct column find_column(const char *name, bool of_totals)
+{
+    struct field field;
+
+    for (const struct column *column = of_totals ? total_columns : job_columns; column->names;
+         column++)
+        if (is_one_of(name, column->names) || strcasecmp(name, column->field) == 0)
+            return *column;
+    for (size_t cursor = 0; !of_totals && field_next(SUBJECT_JOB, NULL, &cursor, &field);)
+        if (strcasecmp(name, field.name) == 0)
+            return (struct column)COLUMN(field.name, field.name, style_of(&field), field.help);
+    refuse(name, of_totals ? "is not a column of totals; -e lists them"
+                           : "is not a column; -e lists them");
+}
+
+struct columns columns_choose(struct arena *arena, const char *names, const char *defaults,
+                              bool of_totals)
+{
+    struct columns columns = {must(arena_array(arena, ROW_FIELDS_MAX, sizeof *columns.list)), 0};
+    const char *all = !names            ? defaults
+                      : names[0] == '+' ? must(arena_printf(arena, "%s,%s", defaults, names + 1))
+                                        : names;
+
+    for (char **item = split_list(arena, all); *item; item++) {
+        char *width = *item + strspn(*item, "? "), *name = strsep(&width, "%");
+        uint32_t characters = 0;
+        if (columns.count == ROW_FIELDS_MAX)
+            refuse(NULL, "a list may have 64 columns at most");
+        if (width && parse_uint32(width + (*width == '-'), &characters) < 0)
+            refuse(width, "is not a width");
+        struct column *column = &columns.list[columns.count++];
+        *column = find_column(name, of_totals);
+        column->width = characters;
+        column->is_optional = **item == '?';
+    }
+    return columns;
+}
+
+void columns_order(struct arena *arena, const char *names, bool of_totals, Query *query)
+{
+    query->order = must(arena_array(arena, strlen(names), sizeof(void *)));
+    query->n_order = 0;
+    for (char **item = split_list(arena, names); *item; item++) {
+        Order *order = query->order[query->n_order++] =
+            must(arena_message(arena, &order__descriptor));
+        const struct column column = find_column(*item + strspn(*item, "+-"), of_totals);
+        order->field = must(arena_strdup(arena, column.field));
+        // Totals are a ranking.
+        order->descending =
+            **item == '-' || (of_totals && **item != '+' && column.style >= AS_COUNT);
+    }
+}
+
+struct text column_heading(const struct column *column)
+{
+    return format_text("%s%s%.*s", column->is_optional ? "?" : "",
+                       column->style >= AS_COUNT ? ">" : "", (int)strcspn(column->names, " "),
+                       column->names);
+}
+
+struct field column_field(const struct column *column, struct cell cell)
+{
+    bool is_whole =
+        column->style == AS_SIZE || column->style == AS_COUNT || column->style == AS_USER;
+    enum field_type type = column->style == AS_DATE   ? FIELD_TIME
+                           : column->style == AS_FLAG ? FIELD_FLAG
+                           : is_whole                 ? FIELD_INTEGER
+                                                      : FIELD_REAL;
+
+    // The store gives a uid for a user who has only running jobs.
+    if (column->style == AS_USER && !cell.text && isfinite(cell.number))
+        cell.text = known_user_name((uint32_t)cell.number);
+    return (struct field){column->field, column->help, type, cell.text, cell.number};
+}
+
+static struct text number_text(enum style style, double number)
+{
+    switch (style) {
+    case AS_DATE:
+        return format_local_time(number);
+    case AS_FLAG:
+        return format_text(number != 0 ? "yes" : "no");
+    case AS_NUMBER:
+        return format_number(number);
+    case AS_HOURS:
+        return format_text(number < 1 ? "%.3f" : number < 100 ? "%.1f" : "%.0f", number);
+    case AS_DURATION:
+        return isinf(number) ? format_text("unlimited") : format_duration(number);
+    case AS_SIZE:
+        return format_size(number);
+    case AS_PERCENT:
+        return format_percent(number);
+    default:
+        return format_text("%.0f", number);
+    }
+}
+
+const char *column_text(struct arena *arena, const struct column *column, struct cell cell)
+{
+    const struct field field = column_field(column, cell);
+
+    if (field.text || isnan(field.number))
+        return printable(arena, field.text,
+                         column->width              ? column->width
+                         : column->style == AS_NAME ? NAME_WIDTH
+                                                    : SIZE_MAX);
+    return must(arena_strdup(arena, number_text(column->style, field.number).chars));
+}

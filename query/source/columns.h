@@ -1,0 +1,47 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+// The columns of lists and totals.
+#pragma once
+
+#include "common/analysis/summary/fields.h"
+#include "query/source/result.h"
+
+enum style {
+    AS_TEXT,
+    AS_NAME,
+    AS_USER,
+    AS_DATE,
+    AS_COUNT,
+    AS_FLAG,
+    AS_NUMBER,
+    AS_HOURS,
+    AS_DURATION,
+    AS_SIZE,
+    AS_PERCENT
+};
+
+struct column { // NOLINT(clang-analyzer-optin.performance.Padding): in the order of the table
+    const char *names; // the first is the heading
+    const char *field; // the store's name for it, and so the name in CSV and JSON
+    enum style style;
+    const char *help;
+    size_t width;     // from NAME%30; 0 for the usual
+    bool is_optional; // it is a default, to be left out if it is empty
+};
+
+extern const struct column job_columns[], total_columns[]; // each ends with a zeroed one
+
+struct columns {
+    struct column *list;
+    size_t count;
+};
+
+// Takes names as -o does, or refuses them. In `defaults`, '?' marks an optional one.
+struct columns columns_choose(struct arena *arena, const char *names, const char *defaults,
+                              bool of_totals);
+
+// Sets the query's order from names such as "-Elapsed,JobID", or refuses them.
+void columns_order(struct arena *arena, const char *names, bool of_totals, Query *query);
+
+struct text column_heading(const struct column *column);
+struct field column_field(const struct column *column, struct cell cell);
+const char *column_text(struct arena *arena, const struct column *column, struct cell cell);

@@ -1,0 +1,217 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "query/source/source.h"
+
+#include <err.h>
+
+#include "common/analysis/summary/format.h"
+#include "common/store/store.h"
+#include "common/util/clock.h"
+#include "common/wire/client.h"
+#include "query/base/dates.h"
+#include "query/base/die.h"
+#include "query/output/backlog.h"
+#include "query/source/columns.h"
+
+// The collector sends something every second while it searches.
+#define PATIENCE_MS (30 * SECOND_MS)
+
+struct reading {
+    const struct source *source;
+    const Query *query;
+    run_fn *take_run;
+    row_fn *take_row;
+    void *context;
+    struct arena *keep; // for runs that are to outlast their call, or NULL
+
+    int64_t now_ms;
+    size_t count;
+    struct buffer series; // of NodeSeries *, whose run is still to come
+    struct arena series_arena;
+};
+
+static void take_run(struct reading *reading, const Run *run)
+{
+    struct arena scratch = {0}, *arena = reading->keep ? reading->keep : &scratch;
+
+    if (run->n_records + run->n_reports == 0)
+        errx(EXIT_UNREACHABLE, "the store has a run with neither a record nor readings");
+    struct run_result found = {
+        .arena = arena,
+        .summary = must(summarize(arena, run, reading->now_ms)),
+        .series = (NodeSeries *const *)reading->series.bytes,
+        .series_count = reading->series.size / sizeof(void *),
+        .now = (double)reading->now_ms / 1000,
+    };
+    // Names come with the record, which a running job does not have yet.
+    if (!found.summary->user)
+        found.summary->user = known_user_name((uint32_t)found.summary->uid);
+    found.advice = advise(arena, found.summary, reading->source->settings->advice);
+    reading->take_run(reading->context, &found);
+    reading->series.size = 0;
+    arena_free(&reading->series_arena);
+    arena_free(&scratch);
+}
+
+static void take_row(const struct reading *reading, const Row *row)
+{
+    struct cell cells[ROW_FIELDS_MAX];
+    size_t texts = 0, numbers = 0;
+
+    for (size_t i = 0; i < reading->query->n_fields; i++) {
+        bool is_text = row->is_text >> i & 1;
+        cells[i] =
+            (struct cell){is_text && texts < row->n_texts ? row->texts[texts++] : NULL,
+                          !is_text && numbers < row->n_numbers ? row->numbers[numbers++] : NAN};
+    }
+    reading->take_row(reading->context, cells);
+}
+
+static int take_part(void *context, const struct buffer *part, struct failure *failure)
+{
+    struct reading *reading = context;
+    struct arena arena = {0};
+    const Reply *reply = arena_unpack(&arena, &reply__descriptor, part->bytes, part->size);
+
+    if (!reply || reply->error) {
+        failure_describe(failure, "%s", reply ? reply->error : "the answer cannot be decoded");
+        arena_free(&arena);
+        return -1;
+    }
+    reading->now_ms = reply->has_now_ms ? reply->now_ms : reading->now_ms;
+    for (size_t i = 0; reading->take_row && i < reply->n_rows; i++, reading->count++)
+        take_row(reading, reply->rows[i]);
+    for (size_t run = 0, piece = 0; reading->take_run; reading->count++) {
+        for (; piece < reply->n_series && reply->series[piece]->run == reading->count; piece++)
+            MUST_APPEND(&reading->series, (const void *){reply->series[piece]});
+        if (run == reply->n_runs)
+            break;
+        take_run(reading, reply->runs[run++]);
+    }
+    if (reading->keep || reading->series.size > 0)
+        arena_adopt(reading->keep ? reading->keep : &reading->series_arena, &arena);
+    arena_free(&arena);
+    return 0;
+}
+
+static int take_piece(void *reading, const Reply *piece, struct failure *failure)
+{
+    struct buffer part = {0};
+    int status = buffer_append_message(&part, &piece->base) < 0
+                     ? FAIL(failure, "%m")
+                     : take_part(reading, &part, failure);
+    buffer_free(&part);
+    return status;
+}
+
+static int ask_file(struct reading *reading, const char *path, struct failure *failure)
+{
+    // Whoever can read the file can read all of it.
+    const struct viewer viewer = {.sees_all = true};
+    struct store *store = store_open(path, STORE_READ, failure);
+    int status =
+        store ? store_answer(store, reading->query, viewer, take_piece, reading, failure) : -1;
+
+    store_close(store);
+    return status;
+}
+
+static int ask_collector(struct reading *reading, Query *query, struct failure *failure)
+{
+    struct site site;
+    const struct client client = {&reading->source->settings->collector, &site,
+                                  .deadline = monotonic_ms() + PATIENCE_MS};
+    Request request = REQUEST__INIT;
+    struct buffer encoded = {0};
+
+    if (site_load(&site, slurm_conf_path(), failure) < 0)
+        return -1;
+    request.query = query;
+    must_succeed(buffer_append_message(&encoded, &request.base));
+    int status = client_stream(&client, &encoded, PATIENCE_MS, take_part, reading, failure);
+    buffer_free(&encoded);
+    return status;
+}
+
+static size_t ask(struct reading reading, Query *query)
+{
+    const char *db = reading.source->options->db;
+    struct failure failure;
+
+    reading.query = query;
+    reading.now_ms = wall_ms();
+    if ((db ? ask_file(&reading, db, &failure) : ask_collector(&reading, query, &failure)) < 0) {
+        backlog_finish();
+        errx(EXIT_UNREACHABLE, "%s", failure.text);
+    }
+    buffer_free(&reading.series);
+    arena_free(&reading.series_arena);
+    return reading.count;
+}
+
+Query source_query(const struct source *source)
+{
+    const struct options *options = source->options;
+    Query query = QUERY__INIT;
+
+    query.filter = must(arena_array(options->arena, 1, sizeof *query.filter));
+    *query.filter = options->filter;
+    if (options->sort)
+        columns_order(options->arena, options->sort, options->totals_by != NULL, &query);
+    if (options->limit > 0)
+        SET_FIELD(&query, limit, options->limit);
+    return query;
+}
+
+size_t source_each_run(const struct source *source, Query *query, run_fn *take, void *context)
+{
+    return ask((struct reading){source, .take_run = take, .context = context}, query);
+}
+
+size_t source_each_row(const struct source *source, Query *query, row_fn *take, void *context)
+{
+    return ask((struct reading){source, .take_row = take, .context = context}, query);
+}
+
+struct choice {
+    const JobId *id;
+    struct run_result run;
+};
+
+static void keep_first_meant(void *context, const struct run_result *run)
+{
+    struct choice *choice = context;
+    const struct summary *kept = choice->run.summary;
+
+    if (!kept || (kept->job_id != choice->id->id && run->summary->job_id == choice->id->id))
+        choice->run = *run;
+}
+
+struct run_result source_one_run(const struct source *source, struct wanted_job *job)
+{
+    struct choice choice = {.id = &job->id};
+    Query query = source_query(source);
+    JobId *id = &job->id;
+
+    query.filter->jobs = &id;
+    query.filter->n_jobs = 1;
+    ask((struct reading){source, .take_run = keep_first_meant, .context = &choice,
+                         .keep = source->options->arena},
+        &query);
+    return choice.run;
+}
+
+int source_found_nothing(const struct source *source, const struct wanted_job *job)
+{
+    const struct options *options = source->options;
+    const char *whose = options->db ? "" : ", or is not yours";
+
+    if (job)
+        warnx("no job %s: it is unknown, has not started or has only just started%s",
+              format_name(options->arena, job->as_typed), whose);
+    else if (options->job_count > 0)
+        warnx("no such job: each is unknown, has not started or does not match%s", whose);
+    else
+        warnx("no %sjobs since %s; -S DATE looks further back", options->is_bare ? "" : "such ",
+              format_local_time((double)options->filter.since).chars);
+    return EXIT_NO_SUCH_JOB;
+}

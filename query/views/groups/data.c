@@ -1,0 +1,104 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+// Groups as JSON and CSV.
+#include "query/output/csv.h"
+#include "query/views/groups/rollup.h"
+
+static const char *const spread_names[SPREAD_COUNT] = {"min", "median", "p90", "max"};
+
+static json_t *spread_object(const struct job_group *group, enum figure figure)
+{
+    json_t *object = json_object();
+    double spread[SPREAD_COUNT];
+
+    group_spread(group, figure, spread);
+    for (size_t i = 0; i < SPREAD_COUNT; i++)
+        put(object, spread_names[i], real_or_null(spread[i]));
+    return object;
+}
+
+static json_t *worst_array(const struct job_group *group)
+{
+    json_t *array = json_array();
+    struct worst worst[WORST_MAX];
+    size_t count = group_worst(group, worst);
+
+    for (size_t i = 0; i < count; i++) {
+        json_t *member = json_object();
+        put(member, "job", json_string(worst[i].member->job));
+        put(member, "why", json_string(worst[i].why));
+        push(array, member);
+    }
+    return array;
+}
+
+static json_t *group_object(struct rollup *rollup, const struct job_group *group)
+{
+    struct changes request = group_need_request(&group->need, rollup->limits);
+    json_t *object = json_object(), *states = json_object(), *notes = json_object();
+
+    for (size_t i = 0; i < STATES_MAX && group->states[i].name; i++)
+        put(states, group->states[i].name, json_integer((json_int_t)group->states[i].count));
+    for (enum rule rule = 0; rule < RULE_COUNT; rule++)
+        if (group->notes[rule] > 0)
+            put(notes, rule_defaults[rule].name, json_integer((json_int_t)group->notes[rule]));
+    for (size_t i = 0; group->need.requests_differ && i < request.count; i++)
+        request.list[i].old = (struct text){""};
+    put(object, "kind", json_string(group->kind));
+    put(object, "name", json_string(group->name));
+    put(object, "user", text_or_null(group->user));
+    put(object, "count", json_integer((json_int_t)group_size(group)));
+    put(object, "states", states);
+    put(object, "more_never_started", json_boolean(group->has_cancelled_rest));
+    for (enum figure figure = 0; figure < FIGURE_COUNT; figure++)
+        put(object, figures[figure].field, spread_object(group, figure));
+    put(object, "worst", worst_array(group));
+    put(object, "notes", notes);
+    put(object, "request", changes_array(&request));
+    return object;
+}
+
+json_t *rollup_json(struct rollup *rollup)
+{
+    json_t *array = json_array();
+    size_t count;
+    struct job_group *const *groups = rollup_groups(rollup, &count);
+
+    for (size_t i = 0; i < count; i++)
+        push(array, group_object(rollup, groups[i]));
+    return array;
+}
+
+// With NULL for the group, the header.
+static void print_row(struct rollup *rollup, const struct job_group *group)
+{
+    double spread[SPREAD_COUNT] = {0};
+
+    csv_text(group ? group->kind : "kind");
+    csv_text(group ? group->name : "name");
+    csv_text(group ? group->user : "user");
+    csv_text(group ? format_text("%zu", group_size(group)).chars : "count");
+    for (enum figure figure = 0; figure < FIGURE_COUNT; figure++) {
+        if (group)
+            group_spread(group, figure, spread);
+        for (size_t i = 0; i < SPREAD_COUNT; i++) {
+            const struct text name = format_text("%s_%s", figures[figure].field, spread_names[i]);
+            csv_field(&(struct field){
+                .type = FIELD_REAL, .text = group ? NULL : name.chars, .number = spread[i]});
+        }
+    }
+    const char *line = group ? group_request_line(rollup, group) : NULL;
+    // With the command in front, a spreadsheet does not take the options for a formula.
+    csv_text(!group ? "request" : line ? arena_printf(&rollup->arena, "sbatch %s", line) : NULL);
+    csv_end_row();
+}
+
+void rollup_csv(struct rollup *rollup, bool with_header)
+{
+    size_t count;
+    struct job_group *const *groups = rollup_groups(rollup, &count);
+
+    if (with_header)
+        print_row(rollup, NULL);
+    for (size_t i = 0; i < count; i++)
+        print_row(rollup, groups[i]);
+}

@@ -1,0 +1,166 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+// Sorts runs into groups as they arrive.
+#include <search.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "query/base/die.h"
+#include "query/views/groups/rollup.h"
+
+static const char *after(const char *text, const char *prefix)
+{
+    return text && strncmp(text, prefix, strlen(prefix)) == 0 && text[strlen(prefix)]
+               ? text + strlen(prefix)
+               : NULL;
+}
+
+static const char *before(struct arena *arena, const char *text, const char *mark)
+{
+    const char *end = strstr(text, mark);
+    return end ? must(arena_printf(arena, "%.*s", (int)(end - text), text)) : text;
+}
+
+// Snakemake's comment is rule_NAME_wildcards_VALUES, and Nextflow's name is nf-PROCESS_(TAG).
+static struct job_group key_of(enum grouping grouping, const struct run_result *run)
+{
+    const struct summary *summary = run->summary;
+    const char *rule = after(summary->comment, "rule_"), *process = after(summary->name, "nf-");
+    struct job_group key = {
+        .kind = "Name", .name = summary->name ? summary->name : "", .uid = summary->uid};
+
+    if (grouping == BY_ARRAY) {
+        key.kind = "Array";
+        key.name = must(arena_printf(run->arena, "%.0f", summary->array_job_id));
+    } else if (grouping == BY_WORKFLOW && rule) {
+        key.kind = "Snakemake rule";
+        key.name = before(run->arena, rule, "_wildcards");
+    } else if (grouping == BY_WORKFLOW && process) {
+        key.kind = "Nextflow process";
+        key.name = before(run->arena, process, "_(");
+    }
+    return key;
+}
+
+static int compare_keys(const void *left, const void *right)
+{
+    const struct job_group *a = left, *b = right;
+    int order = strcmp(a->kind, b->kind) ? strcmp(a->kind, b->kind) : strcmp(a->name, b->name);
+    return order              ? order
+           : a->uid != b->uid ? COMPARE(a->uid, b->uid)
+                              : COMPARE(a->generation, b->generation);
+}
+
+static const char *keep(struct rollup *rollup, const char *text)
+{
+    return text ? must(arena_strdup(&rollup->arena, text)) : NULL;
+}
+
+static struct job_group *find_group(struct rollup *rollup, const struct run_result *run)
+{
+    struct job_group key = key_of(rollup->grouping, run);
+
+    // An array's tasks are submitted together. A requeue submits one again.
+    key.submit_time = rollup->grouping == BY_ARRAY && run->summary->attempt == 1
+                          ? run->summary->submit_time
+                          : NAN;
+    for (struct job_group *const *found; (found = tfind(&key, &rollup->index, compare_keys));
+         key.generation++) {
+        if (!islessgreater((*found)->submit_time, key.submit_time)) {
+            (*found)->submit_time = fmin((*found)->submit_time, key.submit_time);
+            return *found;
+        }
+    }
+    struct job_group *group = must(arena_array(&rollup->arena, 1, sizeof *group));
+    *group = key;
+    group->name = keep(rollup, key.name);
+    group->user = keep(rollup, run->summary->user);
+    group->job_name = keep(rollup, run->summary->name);
+    must(tsearch(group, &rollup->index, compare_keys));
+    must_succeed(buffer_append(&rollup->groups, &group, sizeof(void *)));
+    return group;
+}
+
+// Returns the group's own copy of the name.
+static const char *count_state(struct rollup *rollup, struct job_group *group, const char *state)
+{
+    size_t i = 0;
+
+    while (i < STATES_MAX - 1 && group->states[i].name && strcmp(group->states[i].name, state) != 0)
+        i++;
+    if (group->states[i].count++ == 0)
+        group->states[i].name = keep(rollup, state);
+    return group->states[i].name;
+}
+
+static int trouble_of(const struct summary *summary)
+{
+    if (summary_oom_node(summary))
+        return 3;
+    if (summary_state_is(summary, "TIMEOUT"))
+        return 2;
+    return summary_state_is(summary, "FAILED") || summary_state_is(summary, "NODE_FAIL");
+}
+
+void rollup_add(void *context, const struct run_result *run)
+{
+    struct rollup *rollup = context;
+    const struct summary *summary = run->summary;
+    struct job_group *group = find_group(rollup, run);
+
+    rollup->runs++;
+    group_need_add(&group->need, run->arena, summary, &run->advice, rollup->limits);
+    if (!isnan(summary->cpu_efficiency)) {
+        group->cpu_seconds += values_shown(&summary->totals, METRIC_CPU);
+        group->cpu_measured_seconds += summary->cpu_measured_seconds;
+        group->cpu_unused_seconds += fmax(summary->cpu_unused_seconds, 0);
+    }
+    bool is_rest = !isnan(summary->array_job_id) && isnan(summary->array_task_id);
+    group->has_cancelled_rest |= is_rest;
+    if (summary->attempts.later > 0 || is_rest)
+        return;
+
+    const struct group_member member = {
+        .job = keep(rollup, format_job_id(summary).chars),
+        .state = count_state(rollup, group, summary->state),
+        .figures = {[ELAPSED] = summary->elapsed_seconds,
+                    [CPU_EFFICIENCY] = summary->cpu_efficiency,
+                    [PEAK_CORES] = summary->cpu_peak_cores,
+                    [MEMORY_PEAK] = values_shown(&summary->totals, METRIC_MEMORY_PEAK),
+                    [MEMORY_EFFICIENCY] = summary->memory_efficiency,
+                    [GPU_UTILIZATION] = summary->gpu_utilization},
+        .trouble = trouble_of(summary),
+    };
+    MUST_APPEND(&group->members, member);
+    group->running += summary_is_live(summary);
+    for (enum rule rule = 0; rule < RULE_COUNT; rule++)
+        group->notes[rule] += (run->advice.fired & RULE_BIT(rule)) != 0;
+}
+
+static int most_unused_first(const void *left, const void *right)
+{
+    const struct job_group *a = *(struct job_group *const *)left,
+                           *b = *(struct job_group *const *)right;
+    int order = COMPARE(b->cpu_unused_seconds, a->cpu_unused_seconds);
+    return order ? order : compare_keys(a, b);
+}
+
+struct job_group *const *rollup_groups(struct rollup *rollup, size_t *count)
+{
+    *count = rollup->groups.size / sizeof(void *);
+    if (*count > 0)
+        qsort(rollup->groups.bytes, *count, sizeof(void *), most_unused_first);
+    return (struct job_group *const *)rollup->groups.bytes;
+}
+
+static void free_group(void *group)
+{
+    buffer_free(&((struct job_group *)group)->members);
+}
+
+void rollup_free(struct rollup *rollup)
+{
+    tdestroy(rollup->index, free_group);
+    buffer_free(&rollup->groups);
+    arena_free(&rollup->arena);
+    *rollup = (struct rollup){.limits = rollup->limits, .grouping = rollup->grouping};
+}

@@ -1,0 +1,91 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+// Jobs that belong together, taken as one: their states, their spread, and one request for them
+// all.
+#pragma once
+
+#include "common/analysis/advice/group.h"
+#include "common/util/buffer.h"
+#include "query/output/json.h"
+#include "query/source/result.h"
+
+enum grouping { BY_ARRAY, BY_NAME, BY_WORKFLOW };
+
+enum figure {
+    ELAPSED,
+    CPU_EFFICIENCY,
+    PEAK_CORES,
+    MEMORY_PEAK,
+    MEMORY_EFFICIENCY,
+    GPU_UTILIZATION,
+    FIGURE_COUNT
+};
+
+struct figure_info {
+    const char *label, *field;
+    struct text (*format)(double value);
+};
+extern const struct figure_info figures[FIGURE_COUNT];
+
+struct group_member {
+    const char *job, *state;
+    double figures[FIGURE_COUNT];
+    int trouble; // the higher, the worse its ending
+};
+
+#define STATES_MAX 16
+
+struct job_group {
+    const char *kind, *name; // such as "Snakemake rule" and "align"
+    const char *user, *job_name;
+    double uid;
+    size_t generation;       // counts the arrays that had the same id
+    double submit_time;      // of an array; NAN until a member tells
+    bool has_cancelled_rest; // tasks that never started, of which Slurm makes one record
+    struct buffer members;   // of struct group_member: each job's latest attempt
+    struct {
+        const char *name;
+        size_t count;
+    } states[STATES_MAX];
+    size_t notes[RULE_COUNT], running;
+    double cpu_seconds, cpu_measured_seconds, cpu_unused_seconds;
+    struct group_need need;
+};
+
+// Set the first two members, and zero the rest.
+struct rollup {
+    const struct rule_limits *limits;
+    enum grouping grouping;
+    size_t runs;
+    struct arena arena;
+    void *index;
+    struct buffer groups; // of struct job_group *
+};
+
+void rollup_add(void *rollup, const struct run_result *run);
+void rollup_free(struct rollup *rollup);
+
+// Sorts them, with the most unused CPU time first.
+struct job_group *const *rollup_groups(struct rollup *rollup, size_t *count);
+
+enum { LEAST, MEDIAN, NINTH_DECILE, MOST, SPREAD_COUNT };
+void group_spread(const struct job_group *group, enum figure figure, double spread[SPREAD_COUNT]);
+
+#define WORST_MAX 6
+
+struct worst {
+    const struct group_member *member;
+    const char *why;
+};
+size_t group_worst(const struct job_group *group, struct worst worst[WORST_MAX]);
+
+static inline size_t group_size(const struct job_group *group)
+{
+    return group->members.size / sizeof(struct group_member);
+}
+
+// The request as one line of options, or NULL if there is none.
+const char *group_request_line(struct rollup *rollup, const struct job_group *group);
+
+void rollup_text(struct rollup *rollup);
+json_t *rollup_json(struct rollup *rollup);
+void rollup_csv(struct rollup *rollup, bool with_header);

@@ -1,0 +1,157 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+// Each run by itself, as a report, JSON or CSV. A whole array gets its roll-up.
+#include <string.h>
+
+#include "query/output/html.h"
+#include "query/output/terminal.h"
+#include "query/views/groups/rollup.h"
+#include "query/views/run/run.h"
+#include "query/views/views.h"
+
+#define NEEDS_DETAILS (PART_BIT(PART_STEPS) | PART_BIT(PART_TASKS) | PART_BIT(PART_PROCESSES))
+
+#define TASKS_IN_DETAIL 10
+
+struct showing {
+    const struct source *source;
+    const struct wanted_job *job; // NULL if a filter chooses them
+    bool rolls_up;
+    struct rollup arrays;
+    struct json_answer json;
+    size_t shown, tasks;
+    bool may_change;
+};
+
+static bool is_of_whole_array(const struct wanted_job *job, const struct summary *summary)
+{
+    return job && summary->array_job_id == job->id.id &&
+           (!job->id.has_first_task || job->id.first_task != job->id.last_task);
+}
+
+static void show(void *context, const struct run_result *run)
+{
+    struct showing *showing = context;
+    const struct options *options = showing->source->options;
+    const struct summary *summary = run->summary;
+    bool is_member = showing->rolls_up && is_of_whole_array(showing->job, summary);
+
+    // An array may have tasks that are still pending.
+    showing->may_change |=
+        is_member || !showing->job || !summary->has_record ||
+        (summary->attempts.later == 0 && summary_state_is(summary, "REQUEUED")) ||
+        (!summary->complete && run->now < summary->end_time + RECORD_DELAY_MS / 1000.0);
+    if (is_member)
+        rollup_add(&showing->arrays, run);
+    if (options->format == FORMAT_JSON) {
+        json_answer_add(&showing->json, job_json(run, options));
+    } else if (options->format == FORMAT_CSV) {
+        job_csv(run, options, showing->shown++ == 0);
+    } else if (!is_member && is_of_whole_array(showing->job, summary) &&
+               ++showing->tasks > TASKS_IN_DETAIL) {
+        return;
+    } else if (options->as_page && !showing->rolls_up) {
+        showing->shown++;
+        job_page(run, options, showing->job ? showing->job->step : NULL);
+    } else if (!is_member && !options->as_page) {
+        fputs(showing->shown++ > 0 ? "\n" : "", stdout);
+        job_report(run, options, showing->job ? showing->job->step : NULL);
+    }
+}
+
+static size_t show_runs(struct showing *showing, JobId *id)
+{
+    const struct options *options = showing->source->options;
+    bool is_charted = options->as_page && !showing->rolls_up;
+    Query query = source_query(showing->source);
+
+    if (id) {
+        query.filter->jobs = &id;
+        query.filter->n_jobs = 1;
+    }
+    SET_FIELD(&query, series,
+              is_charted || options->parts & (PART_BIT(PART_SERIES) | PART_BIT(PART_PLOT)));
+    SET_FIELD(&query, details,
+              is_charted || options->format == FORMAT_JSON || options->parts & NEEDS_DETAILS ||
+                  options->watch_ms > 0);
+    return source_each_run(showing->source, &query, show, showing);
+}
+
+static size_t show_job(struct showing *showing, struct wanted_job *job)
+{
+    const struct options *options = showing->source->options;
+    size_t members = showing->arrays.runs;
+
+    showing->job = job;
+    showing->rolls_up =
+        options->format == FORMAT_JSON || (options->format == FORMAT_TEXT && !options->parts);
+    size_t count = show_runs(showing, &job->id);
+    bool is_lone_task = options->format == FORMAT_TEXT && count == 1 && showing->arrays.runs == 1 &&
+                        members == 0 && options->job_count == 1;
+    // A page asks for series only now, so that those of a whole array are not fetched in vain.
+    bool is_page_due =
+        options->as_page && showing->rolls_up && count > 0 && showing->arrays.runs == members;
+    if (is_lone_task)
+        rollup_free(&showing->arrays);
+    if (is_lone_task || is_page_due) {
+        showing->rolls_up = false;
+        show_runs(showing, &job->id);
+    }
+    return count;
+}
+
+static void print_help_url(const struct source *source)
+{
+    const char *url = printable(source->options->arena, source->settings->help_url, SIZE_MAX);
+
+    if (!page_is_open() || strncmp(url, "http", 4) != 0) {
+        printf("\nHelp: %s\n", url);
+        return;
+    }
+    page_markup("<p>Help: <a href=\"");
+    page_text(url);
+    page_markup("\">");
+    page_text(url);
+    page_markup("</a></p>\n");
+}
+
+static void finish(struct showing *showing)
+{
+    const struct source *source = showing->source;
+
+    if (source->options->format == FORMAT_JSON) {
+        json_t *rest = json_object();
+        if (showing->arrays.runs > 0)
+            put(rest, "groups", rollup_json(&showing->arrays));
+        json_answer_end(&showing->json, rest);
+    } else if (source->options->format == FORMAT_TEXT) {
+        fputs(showing->shown > 0 && showing->arrays.runs > 0 ? "\n" : "", stdout);
+        rollup_text(&showing->arrays);
+        if (showing->tasks > TASKS_IN_DETAIL)
+            printf("\nThese are the latest %d of %zu tasks. Name others as 123_4, or see --list.\n",
+                   TASKS_IN_DETAIL, showing->tasks);
+        if (showing->shown + showing->arrays.runs > 0 && *source->settings->help_url)
+            print_help_url(source);
+    }
+    rollup_free(&showing->arrays);
+}
+
+int view_job(const struct source *source)
+{
+    const struct options *options = source->options;
+    struct showing showing = {source,
+                              .arrays = {.limits = source->settings->advice, .grouping = BY_ARRAY},
+                              .json.list = "jobs"};
+    int status = EXIT_FOUND;
+
+    job_plot_check(options);
+    bool is_one_list = options->job_count == 0 || options->sort || options->limit > 0;
+    if (is_one_list && show_runs(&showing, NULL) == 0)
+        status = source_found_nothing(source, NULL);
+    for (struct wanted_job *job = options->jobs;
+         !is_one_list && job < options->jobs + options->job_count; job++)
+        if (show_job(&showing, job) == 0)
+            status = source_found_nothing(source, job);
+    finish(&showing);
+    return options->watch_ms > 0 && status == EXIT_FOUND && !showing.may_change ? EXIT_JOB_ENDED
+                                                                                : status;
+}

@@ -1,0 +1,78 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+// A line for each run, and the list of columns that it can have.
+#include <string.h>
+
+#include "common/analysis/text/text.h"
+#include "query/views/rows.h"
+#include "query/views/views.h"
+
+// With nothing chosen, the list should leave the prompt in view.
+#define BARE_ROWS 20
+
+#define USED "State,Elapsed,?TimeEff,NCPUS,CPUEff,ReqMem,MemEff,?GPUEff"
+#define FOR_PROGRAMS                                                                               \
+    "JobID,Attempt,JobName,User,Account,Partition,State,ExitCode,Submit,Start,End,Elapsed,"        \
+    "Timelimit,time_unlimited,NNodes,NCPUS,TotalCPU,CPUEff,ReqMem,MaxRSS,MemEff,GPUs,GPUEff"
+
+struct listing {
+    struct rows rows;
+    size_t most;
+};
+
+static void add_row(void *context, const struct cell *cells)
+{
+    struct listing *listing = context;
+
+    if (listing->rows.count < listing->most)
+        rows_add(&listing->rows, cells);
+}
+
+int view_list(const struct source *source)
+{
+    const struct options *options = source->options;
+    const char *defaults = options->format != FORMAT_TEXT
+                               ? FOR_PROGRAMS
+                               : must(arena_printf(options->arena, "JobID,%sJobName,%s" USED,
+                                                   options->has_many_users ? "User," : "",
+                                                   options->as_page ? "Start," : ""));
+    bool is_a_glance = options->is_bare && options->format == FORMAT_TEXT && !options->columns &&
+                       !options->no_header && !options->as_page && options->limit == 0;
+    struct listing listing = {
+        rows_begin(options, columns_choose(options->arena, options->columns, defaults, false),
+                   "jobs"),
+        is_a_glance ? BARE_ROWS : SIZE_MAX};
+    Query query = source_query(source);
+
+    rows_ask(&listing.rows, &query);
+    if (is_a_glance)
+        SET_FIELD(&query, limit, BARE_ROWS + 1);
+    size_t count = source_each_row(source, &query, add_row, &listing);
+    rows_end(&listing.rows, NULL);
+    if (count > listing.most)
+        puts("There are more. For all of the last week: jobeff-query -S now-7days");
+    return count > 0 ? EXIT_FOUND : source_found_nothing(source, NULL);
+}
+
+static void print_columns(const char *title, const struct column *column)
+{
+    struct table table = TABLE_OF(title, "In CSV and JSON", "Meaning");
+
+    table.follows_text = column != job_columns;
+    for (; column->names; column++)
+        TABLE_ADD(&table,
+                  format_text("%.*s", (int)strcspn(column->names, " "), column->names).chars,
+                  column->field, column->help);
+    table_finish(&table);
+}
+
+int view_columns(const struct source *source)
+{
+    (void)source;
+    print_columns("Of lists", job_columns);
+    print_columns("Of totals", total_columns);
+    putchar('\n');
+    text_paragraph(stdout, 0,
+                   "A list also takes every plain field of a job's JSON, such as oom_kills. "
+                   "JobName%%40 widens a name.");
+    return EXIT_FOUND;
+}

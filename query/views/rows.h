@@ -1,0 +1,28 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+// Prints rows of columns as a table, CSV or JSON, as they arrive.
+#pragma once
+
+#include "query/output/json.h"
+#include "query/output/table.h"
+#include "query/source/columns.h"
+#include "query/source/options.h"
+
+struct rows {
+    const struct options *options;
+    struct columns columns;
+    struct table table;
+    struct json_answer json;
+    size_t count;
+};
+
+// `list` is their key in the JSON.
+struct rows rows_begin(const struct options *options, struct columns columns, const char *list);
+
+// Asks for the columns' fields.
+void rows_ask(const struct rows *rows, Query *query);
+
+// A row_fn.
+void rows_add(void *rows, const struct cell *cells);
+
+// `rest` is as for json_answer_end.
+void rows_end(struct rows *rows, json_t *rest);

@@ -1,0 +1,148 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "query/views/run/charts.h"
+
+#include <string.h>
+
+#include "query/base/die.h"
+#include "query/output/html.h"
+#include "query/output/terminal.h"
+#include "query/views/run/run.h"
+
+#define SIGNIFICANT_DIGITS 4
+
+// clang-format off
+const struct chart_kind chart_kinds[CHART_KINDS] = {
+    [CHART_CPU]       = {"CPUs busy",  "number",  {METRIC_CPU, METRIC_CPU_SYSTEM},    {"in all", "in the kernel"}},
+    [CHART_MEMORY]    = {"Memory",     "bytes",   {METRIC_MEMORY, METRIC_CACHE},      {"in use", "page cache"}},
+    [CHART_IO]        = {"I/O",        "rate",    {METRIC_READ, METRIC_WRITTEN},      {"read", "written"}},
+    [CHART_PROCESSES] = {"Process count", "number", {METRIC_PROCESSES, METRIC_THREADS}, {"processes", "threads"}},
+    {"GPU utilization", "percent", {GPU_BUSY},        {0}},
+    {"GPU memory",      "bytes",   {GPU_MEMORY_USED}, {0}},
+    {"GPU power",       "watts",   {GPU_WATTS},       {0}},
+};
+// clang-format on
+
+double widest_sample(const struct charting *charting, const struct node_summary *node)
+{
+    struct sample_cursor cursor = {0};
+    double widest = 0;
+
+    for (const Sample *sample; (sample = result_next_sample(charting->run, node->name, &cursor));)
+        widest = fmax(widest, sample->seconds);
+    return widest;
+}
+
+double widest_point(struct list points, size_t size, size_t seconds_offset)
+{
+    double widest = 0;
+
+    for (size_t i = 0; i < points.count; i++)
+        widest = fmax(widest, *(const double *)((char *)points.items + i * size + seconds_offset));
+    return widest;
+}
+
+struct grid chart_grid(const struct charting *charting, double bucket_seconds, size_t most_columns)
+{
+    double start = charting->run->summary->start_time, width = fmax(ceil(bucket_seconds), 1);
+
+    width *= ceil((charting->to - charting->from) / (double)most_columns / width);
+    double from = floor((start + charting->from) / width) * width;
+    return (struct grid){from, width, (size_t)ceil((start + charting->to - from) / width)};
+}
+
+json_t *chart_begin(struct charting *charting, const char *title, const char *unit,
+                    struct grid grid, double limit)
+{
+    json_t *chart =
+        must(json_pack("{ss ss sI sI so s[]}", "title", title, "unit", unit, "from",
+                       (json_int_t)(grid.from - floor(charting->run->summary->start_time)), "width",
+                       (json_int_t)grid.width, "limit", real_or_null(limit), "lines"));
+
+    push(charting->charts, chart);
+    return chart;
+}
+
+void chart_add_line(json_t *chart, const char *name, const double *values, struct grid grid)
+{
+    bool is_map = strcmp(json_string_value(json_object_get(chart, "unit")), "map") == 0;
+    json_t *list = json_array();
+
+    // A map has the most values, and whole percentages are the shortest.
+    for (size_t i = 0; i < grid.columns; i++)
+        push(list, is_map && isfinite(values[i]) ? json_integer(llround(100 * values[i]))
+                                                 : real_or_null(values[i]));
+    push(json_object_get(chart, "lines"), must(json_pack("{ss so}", "name", name, "values", list)));
+}
+
+// A browser then parses only the view that is chosen.
+static void write_view(struct charting *charting, const struct node_summary *node)
+{
+    struct arena scratch = {0};
+
+    charting->scratch = &scratch;
+    charting->charts = json_array();
+    if (node)
+        charts_of_node(charting, node);
+    else
+        charts_of_all(charting);
+
+    char *json =
+        must(json_dumps(charting->charts, JSON_COMPACT | JSON_REAL_PRECISION(SIGNIFICANT_DIGITS)));
+    const char *name = node ? printable(&scratch, node->name, CELL_CHARACTERS) : "";
+    page_markup("<option value=\"");
+    page_text(name);
+    page_markup("\" data-charts=\"");
+    page_text(json);
+    page_markup("\">");
+    page_text(name);
+    if (node)
+        page_markup(": CPU %s, memory %s", format_percent(node->cpu_efficiency).chars,
+                    format_percent(node->memory_efficiency).chars);
+    else
+        page_markup("All %zu nodes", charting->node_count);
+    page_markup("</option>\n");
+    free(json);
+    json_decref(charting->charts);
+    arena_free(&scratch);
+}
+
+static void write_scripts_once(void)
+{
+    static bool are_written;
+
+    if (are_written)
+        return;
+    are_written = true;
+    page_markup("<template>The next script is dygraphs, under this licence:\n");
+    page_text(dygraphs_licence);
+    page_markup("</template>\n<script>\n%s\n</script>\n<script type=module>\n%s</script>\n",
+                dygraphs_js, charts_js);
+}
+
+void charts_write(const struct run_result *run, const struct options *options)
+{
+    struct charting charting = {
+        run, .nodes = must(arena_array(run->arena, run->summary->node_count, sizeof(void *)))};
+
+    FOR_EACH_NODE (node, run->summary)
+        if (job_shows_node(options, node->name))
+            charting.nodes[charting.node_count++] = node;
+    if (run->series_count == 0 || charting.node_count == 0) {
+        puts("There are no series to chart.");
+        return;
+    }
+    if (!job_time_range(run, options, &charting.from, &charting.to))
+        return;
+    page_markup("<section class=charts data-from=%.0f data-to=%.0f>\n"
+                "<form><select aria-label=Node>\n",
+                floor(charting.from), ceil(charting.to));
+    if (charting.node_count > 1)
+        write_view(&charting, NULL);
+    for (size_t i = 0; i < charting.node_count; i++)
+        write_view(&charting, charting.nodes[i]);
+    page_markup("</select><small>Drag across a chart to zoom.</small>\n"
+                "<label>From <input name=from></label><label>to <input name=to></label>"
+                "<button type=button>Whole job</button></form>\n"
+                "<noscript>The charts need JavaScript.</noscript><div></div></section>\n");
+    write_scripts_once();
+}

@@ -1,0 +1,56 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+// A run's series as data for charts.js, whose types describe the JSON.
+#pragma once
+
+#include "query/output/json.h"
+#include "query/source/options.h"
+#include "query/views/run/trace.h"
+
+// As many as there are colours: more nodes than this are no longer drawn or listed one by one.
+#define FEW_NODES 8
+
+// Writes a chart of all nodes together, and of each. It needs result_add_details.
+void charts_write(const struct run_result *run, const struct options *options);
+
+// What follows is shared by the files that make them.
+
+struct charting {
+    const struct run_result *run;
+    struct arena *scratch;
+    double from, to; // seconds from the job's start
+    struct node_summary **nodes;
+    size_t node_count;
+    json_t *charts; // of the view being made
+};
+
+struct chart_kind {
+    const char *title, *unit;
+    quantity_t quantities[2];
+    const char *names[2]; // the second is NULL if there is one line
+};
+
+enum {
+    CHART_CPU,
+    CHART_MEMORY,
+    CHART_IO,
+    CHART_PROCESSES,
+    NODE_CHARTS,
+    CHART_KINDS = NODE_CHARTS + 3
+};
+extern const struct chart_kind chart_kinds[CHART_KINDS];
+
+// The longest time that one bucket covers.
+double widest_sample(const struct charting *charting, const struct node_summary *node);
+double widest_point(struct list points, size_t size, size_t seconds_offset);
+#define WIDEST_POINT(points, type) widest_point(points, sizeof(type), offsetof(type, seconds))
+
+// Its columns are whole numbers of such buckets, and begin where they do.
+struct grid chart_grid(const struct charting *charting, double bucket_seconds, size_t most_columns);
+
+// The unit "map" makes each line a row of shades, from values between 0 and 1.
+json_t *chart_begin(struct charting *charting, const char *title, const char *unit,
+                    struct grid grid, double limit);
+void chart_add_line(json_t *chart, const char *name, const double *values, struct grid grid);
+
+void charts_of_node(struct charting *charting, const struct node_summary *node);
+void charts_of_all(struct charting *charting);

@@ -1,0 +1,125 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+// Whose job it was, what it held, and when it ran.
+#include <string.h>
+
+#include "query/base/dates.h"
+#include "query/base/die.h"
+#include "query/output/html.h"
+#include "query/output/table.h"
+#include "query/output/terminal.h"
+#include "query/views/run/run.h"
+
+#define FACTS_MAX 10
+#define VALUE_COLUMNS 28
+
+struct facts {
+    const char *labels[FACTS_MAX], *values[FACTS_MAX];
+    size_t count;
+};
+
+static void add_fact(struct arena *arena, struct facts *facts, const char *label, const char *value)
+{
+    if (strcmp(value, "-") != 0) {
+        facts->labels[facts->count] = label;
+        facts->values[facts->count++] = must(arena_strdup(arena, value));
+    }
+}
+
+static struct facts who_and_what(struct arena *arena, const struct summary *summary)
+{
+    struct facts facts = {0};
+    double memory = summary->memory_allocated_bytes;
+
+    add_fact(arena, &facts, "State", printable(arena, summary->state, VALUE_COLUMNS));
+    add_fact(arena, &facts, "User",
+             summary->user ? printable(arena, summary->user, VALUE_COLUMNS)
+                           : format_text("uid %.0f", summary->uid).chars);
+    add_fact(arena, &facts, "Account", printable(arena, summary->account, VALUE_COLUMNS));
+    add_fact(arena, &facts, "Partition", printable(arena, summary->partition, VALUE_COLUMNS));
+    add_fact(arena, &facts, "QOS", printable(arena, summary->qos, VALUE_COLUMNS));
+    add_fact(arena, &facts, "Cluster", printable(arena, summary->cluster, VALUE_COLUMNS));
+    if (!isnan(summary->cpus))
+        add_fact(
+            arena, &facts, "Held",
+            format_text("%s%s%s on %s", format_count(summary->cpus, "CPU").chars,
+                        summary->gpu_count > 0 ? ", " : "",
+                        summary->gpu_count > 0 ? format_count(summary->gpu_count, "GPU").chars : "",
+                        format_count(summary->nodes_held, "node").chars)
+                .chars);
+    add_fact(arena, &facts, "Memory",
+             summary->cpus > 1 && !isnan(memory)
+                 ? format_text("%s, %s per CPU", format_size(memory).chars,
+                               format_size(memory / summary->cpus).chars)
+                       .chars
+                 : format_size(memory).chars);
+    return facts;
+}
+
+static struct facts when(struct arena *arena, const struct summary *summary)
+{
+    struct facts facts = {0};
+    double used = values_shown(&summary->totals, METRIC_CPU);
+
+    add_fact(arena, &facts, "Submitted", format_local_time(summary->submit_time).chars);
+    add_fact(arena, &facts, "Queue wait",
+             format_duration(summary->start_time - summary->submit_time).chars);
+    add_fact(arena, &facts, "Started", format_local_time(summary->start_time).chars);
+    add_fact(arena, &facts, "Ended", format_local_time(summary->end_time).chars);
+    if (!summary->complete)
+        add_fact(arena, &facts, "Last read", format_local_time(summary->last_reading_time).chars);
+    add_fact(arena, &facts, "Run time", format_duration(summary->elapsed_seconds).chars);
+    add_fact(arena, &facts, "Time limit",
+             summary->time_unlimited ? "unlimited"
+                                     : format_duration(summary->time_limit_seconds).chars);
+    if (!isnan(summary->cpu_efficiency))
+        add_fact(arena, &facts, "CPU time",
+                 format_text("%s of %s", format_duration(used).chars,
+                             format_duration(summary->cpu_measured_seconds).chars)
+                     .chars);
+    return facts;
+}
+
+static const char *cell_at(const char *const *cells, const struct facts *facts, size_t index)
+{
+    return index < facts->count ? cells[index] : "";
+}
+
+static void print_columns(const struct facts *left, const struct facts *right)
+{
+    struct table table = TABLE_OF("Partition", "", "", "");
+
+    table_hide_headings(&table);
+    for (size_t i = 0; i < MAX(left->count, right->count); i++)
+        TABLE_ADD(&table, format_text("%-9s", cell_at(left->labels, left, i)).chars,
+                  cell_at(left->values, left, i),
+                  format_text("  %s", cell_at(right->labels, right, i)).chars,
+                  cell_at(right->values, right, i));
+    table_finish(&table);
+}
+
+static void write_request(const struct facts *facts)
+{
+    for (size_t i = 0; i < facts->count; i++) {
+        page_markup("<div>");
+        page_element("dt", facts->labels[i]);
+        page_element("dd", facts->values[i]);
+        page_markup("</div>");
+    }
+}
+
+void job_facts(const struct run_result *run)
+{
+    const struct summary *summary = run->summary;
+    const struct facts left = who_and_what(run->arena, summary), right = when(run->arena, summary);
+
+    if (page_is_open()) {
+        page_markup("<dl>");
+        write_request(&left);
+        write_request(&right);
+        page_markup("</dl>\n");
+    } else {
+        print_columns(&left, &right);
+    }
+    if (summary->stdout_path)
+        printf("Output     %s\n", printable(run->arena, summary->stdout_path, SIZE_MAX));
+}

@@ -1,0 +1,98 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+// A run with all its fields.
+#include "query/views/run/run.h"
+
+struct writing {
+    const struct run_result *run;
+    const struct options *options;
+};
+
+// With the lists of details below it.
+// NOLINTNEXTLINE(misc-no-recursion): as deep as the tree of subjects
+static json_t *subject_object(const struct writing *writing, enum subject subject,
+                              const void *figures)
+{
+    bool with_series = writing->options->parts & PART_BIT(PART_SERIES);
+    json_t *object = json_object();
+    struct field field;
+    const void *item;
+
+    for (size_t cursor = first_field_names_parent(subject);
+         field_next(subject, figures, &cursor, &field);)
+        put(object, field.name, field_value(&field));
+    FOR_EACH_DETAIL (detail) {
+        if (subjects[detail].parent != subject || (subjects[detail].is_series && !with_series))
+            continue;
+        json_t *list = json_array();
+        for (size_t i = 0; (item = detail_at(detail, figures, i)); i++)
+            if (job_shows_item(writing->run, writing->options, detail, item))
+                push(list, subject_object(writing, detail, item));
+        put(object, subjects[detail].key, list);
+    }
+    return object;
+}
+
+static json_t *series_array(const struct writing *writing, const char *node)
+{
+    json_t *series = json_array();
+    struct sample_cursor cursor = {0};
+    struct field field;
+
+    for (const Sample *sample; (sample = result_next_sample(writing->run, node, &cursor));) {
+        if (!job_shows_time(writing->run, writing->options, (double)sample->time, sample->seconds))
+            continue;
+        json_t *point = json_object();
+        for (size_t index = 0; sample_field_next(sample, &index, &field);)
+            put(point, field.name, field_value(&field));
+        push(series, point);
+    }
+    return series;
+}
+
+static json_t *attempts_object(const struct attempts *attempts)
+{
+    json_t *object = json_object();
+    put(object, "count", json_integer((json_int_t)(attempts->earlier + attempts->later) + 1));
+    put(object, "elapsed_seconds", real_or_null(attempts->elapsed_seconds));
+    put(object, "cpu_seconds", real_or_null(attempts->cpu_seconds));
+    put(object, "cpu_allocated_seconds", real_or_null(attempts->cpu_allocated_seconds));
+    put(object, "cpu_efficiency", real_or_null(attempts->cpu_efficiency));
+    return object;
+}
+
+static json_t *advice_array(const struct advice *advice)
+{
+    json_t *array = json_array();
+
+    for (size_t i = 0; i < advice->note_count; i++) {
+        json_t *note = json_object();
+        put(note, "rule", json_string(rule_defaults[advice->notes[i].rule].name));
+        put(note, "text", json_string(advice->notes[i].text));
+        push(array, note);
+    }
+    return array;
+}
+
+json_t *job_json(const struct run_result *run, const struct options *options)
+{
+    const struct writing writing = {run, options};
+    const struct summary *summary = run->summary;
+    json_t *job = subject_object(&writing, SUBJECT_JOB, summary);
+    json_t *nodes = json_array(), *reasons = json_array();
+
+    result_add_details(run);
+    FOR_EACH_NODE (node, summary) {
+        json_t *object = subject_object(&writing, SUBJECT_NODE, node);
+        if (options->parts & PART_BIT(PART_SERIES))
+            put(object, "series", series_array(&writing, node->name));
+        push(nodes, object);
+    }
+    for (size_t i = 0; i < summary->not_measured_count; i++)
+        push(reasons, json_string(summary->not_measured[i].text));
+    put(job, "not_measured", reasons);
+    put(job, "all_attempts", attempts_object(&summary->attempts));
+    put(job, "nodes", nodes);
+    put(job, "advice", advice_array(&run->advice));
+    put(job, "changes", changes_array(&run->advice.changes));
+    return job;
+}

@@ -1,0 +1,126 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+// The tables of nodes and of GPUs. However many there are, their outliers fit a few lines.
+#include <stdlib.h>
+
+#include "query/base/die.h"
+#include "query/output/table.h"
+#include "query/output/terminal.h"
+#include "query/views/run/run.h"
+
+#define SHORT_TABLE 8
+
+struct item {
+    const struct node_summary *node;
+    const struct gpu_summary *gpu;
+    double busy, full; // NAN if not measured
+    bool is_shown;
+};
+
+// What is not measured comes first.
+static int by_figure(const void *left, const void *right, void *offset)
+{
+    double a = *(const double *)(*(const char *const *)left + *(size_t *)offset);
+    double b = *(const double *)(*(const char *const *)right + *(size_t *)offset);
+    return isnan(a) || isnan(b) ? COMPARE(isnan(b) != 0, isnan(a) != 0) : COMPARE(a, b);
+}
+
+// Returns the median.
+static double mark_extremes(struct arena *arena, struct item *items, size_t count, size_t offset,
+                            size_t lowest, size_t highest)
+{
+    struct item **order = must(arena_array(arena, count, sizeof(void *)));
+    size_t unknown = 0;
+
+    for (size_t i = 0; i < count; i++) {
+        order[i] = &items[i];
+        unknown += isnan(*(const double *)((const char *)&items[i] + offset)) != 0;
+    }
+    qsort_r(order, count, sizeof(void *), by_figure, &offset);
+    for (size_t i = unknown; i < count; i++)
+        order[i]->is_shown |= i < unknown + lowest || i + highest >= count;
+    order[0]->is_shown |= unknown > 0;
+    return unknown < count ? *(const double *)((const char *)order[(unknown + count) / 2] + offset)
+                           : NAN;
+}
+
+static void print_items(const struct run_result *run, struct item *items, size_t count, bool all,
+                        struct table table,
+                        void (*add)(struct arena *, struct table *, const struct item *))
+{
+    double busy = NAN, full = NAN;
+    size_t shown = 0;
+
+    all |= count <= SHORT_TABLE;
+    if (!all) {
+        busy = mark_extremes(run->arena, items, count, offsetof(struct item, busy), 2, 1);
+        full = mark_extremes(run->arena, items, count, offsetof(struct item, full), 0, 2);
+    }
+    for (size_t i = 0; i < count; i++) {
+        if (all || items[i].is_shown) {
+            add(run->arena, &table, &items[i]);
+            shown++;
+        }
+    }
+    table_finish(&table);
+    if (shown < count)
+        printf("These are the outliers of %zu (%s). Median: %s busy, %s of memory.\n", count,
+               items->gpu ? "--gpus" : "--nodes", format_percent(busy).chars,
+               format_percent(full).chars);
+}
+
+static void add_node(struct arena *arena, struct table *table, const struct item *item)
+{
+    const struct node_summary *node = item->node;
+
+    TABLE_ADD(table, printable(arena, node->name, CELL_CHARACTERS), format_number(node->cpus).chars,
+              format_duration(node_total(node, METRIC_CPU)).chars,
+              format_duration(node->cpu_allocated_seconds).chars,
+              format_percent(node->cpu_efficiency).chars,
+              format_size(node_total(node, METRIC_MEMORY_PEAK)).chars,
+              format_size(node->memory_allocated_bytes).chars,
+              format_percent(node->memory_efficiency).chars);
+}
+
+void job_nodes(const struct run_result *run, bool all)
+{
+    const struct summary *summary = run->summary;
+    struct item *items = must(arena_array(run->arena, summary->node_count, sizeof *items));
+    const struct node_summary *killed_on = summary_oom_node(summary);
+
+    FOR_EACH_NODE (node, summary)
+        items[node - summary->nodes] = (struct item){node, NULL, node->cpu_efficiency,
+                                                     node->memory_efficiency, node == killed_on};
+    print_items(run, items, summary->node_count, all,
+                TABLE_OF("Node", ">CPUs", ">CPU time", ">Available", ">Eff.", ">Memory peak",
+                         ">Allocated", ">Eff."),
+                add_node);
+}
+
+static void add_gpu(struct arena *arena, struct table *table, const struct item *item)
+{
+    const struct gpu_summary *gpu = item->gpu;
+
+    TABLE_ADD(
+        table, printable(arena, item->node->name, CELL_CHARACTERS), format_number(gpu->gpu).chars,
+        printable(arena, gpu->model, CELL_CHARACTERS), format_percent(gpu->utilization).chars,
+        format_size_of(gpu->memory_peak_bytes, gpu->memory_total_bytes).chars,
+        isnan(gpu->power_average_watts) ? "-"
+                                        : format_text("%.0f W", gpu->power_average_watts).chars);
+}
+
+void job_gpus(const struct run_result *run, bool all)
+{
+    size_t count = 0;
+
+    FOR_EACH_NODE (node, run->summary)
+        count += node->gpus.count;
+    struct item *items = must(arena_array(run->arena, count, sizeof *items)), *item = items;
+    FOR_EACH_NODE (node, run->summary) {
+        const struct gpu_summary *gpus = node->gpus.items;
+        for (size_t i = 0; i < node->gpus.count; i++)
+            *item++ = (struct item){node, &gpus[i], gpus[i].utilization,
+                                    gpus[i].memory_peak_bytes / gpus[i].memory_total_bytes, false};
+    }
+    print_items(run, items, count, all,
+                TABLE_OF("Node", ">GPU", "Model", ">Busy", ">Memory peak", ">Power"), add_gpu);
+}

@@ -1,0 +1,90 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "query/views/run/trace.h"
+
+#include "query/base/die.h"
+
+struct trace {
+    struct grid grid;
+    bool is_level;
+    double *sums, *weights;
+};
+
+static struct trace trace_begin(struct arena *arena, struct grid grid, bool is_level)
+{
+    return (struct trace){grid, is_level, must(arena_array(arena, grid.columns, sizeof(double))),
+                          must(arena_array(arena, grid.columns, sizeof(double)))};
+}
+
+static void add_bucket(struct trace *trace, double time, double seconds, double value)
+{
+    const struct grid *grid = &trace->grid;
+    // Some times are cut to whole seconds, and a first bucket must still end where the next begins.
+    double from = (floor(time) - grid->from) / grid->width, to = from + ceil(seconds) / grid->width;
+
+    for (size_t column = (size_t)fmin(fmax(from, 0), (double)grid->columns);
+         !isnan(value) && column < grid->columns && (double)column < to; column++) {
+        double overlap = fmin(to, (double)column + 1) - fmax(from, (double)column);
+        double weight = overlap * seconds / ceil(seconds);
+        trace->sums[column] = trace->is_level ? fmax(trace->sums[column], value)
+                                              : trace->sums[column] + value * weight;
+        trace->weights[column] += weight;
+    }
+}
+
+static double *trace_end(struct trace *trace)
+{
+    for (size_t column = 0; column < trace->grid.columns; column++) {
+        if (!(trace->weights[column] > 0))
+            trace->sums[column] = NAN;
+        else if (!trace->is_level)
+            trace->sums[column] /= trace->weights[column];
+    }
+    return trace->sums;
+}
+
+double *trace_node(struct arena *arena, struct grid grid, const struct run_result *run,
+                   const struct node_summary *node, quantity_t quantity)
+{
+    struct trace trace = trace_begin(arena, grid, metrics[quantity].kind != COUNTER);
+    struct sample_cursor cursor = {0};
+
+    for (const Sample *sample; (sample = result_next_sample(run, node->name, &cursor));)
+        add_bucket(&trace, (double)sample->time, sample->seconds, sample_value(sample, quantity));
+    return trace_end(&trace);
+}
+
+double *trace_gpu(struct arena *arena, struct grid grid, const struct gpu_summary *gpu,
+                  quantity_t quantity)
+{
+    struct trace trace = trace_begin(arena, grid, quantity == GPU_MEMORY_USED);
+    const struct gpu_point *points = gpu->series.items;
+
+    for (size_t i = 0; i < gpu->series.count; i++)
+        add_bucket(&trace, points[i].time, points[i].seconds,
+                   quantity == GPU_BUSY    ? points[i].utilization
+                   : quantity == GPU_WATTS ? points[i].power_watts
+                                           : points[i].memory_bytes);
+    return trace_end(&trace);
+}
+
+double *trace_cpu(struct arena *arena, struct grid grid, struct list points)
+{
+    struct trace trace = trace_begin(arena, grid, false);
+    const struct cpu_point *point = points.items;
+
+    for (size_t i = 0; i < points.count; i++)
+        add_bucket(&trace, point[i].time, point[i].seconds, point[i].cpu_cores);
+    return trace_end(&trace);
+}
+
+double node_limit(const struct node_summary *node, quantity_t quantity)
+{
+    return quantity == METRIC_CPU      ? node->cpus
+           : quantity == METRIC_MEMORY ? node->memory_allocated_bytes
+                                       : NAN;
+}
+
+double gpu_limit(const struct gpu_summary *gpu, quantity_t quantity)
+{
+    return quantity == GPU_BUSY ? 1 : quantity == GPU_WATTS ? NAN : gpu->memory_total_bytes;
+}

@@ -1,0 +1,27 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+// Brings a series onto evenly spaced columns. A column has a level's highest value, so that no peak
+// is lost, and a rate's average. It is NAN where there is no reading.
+#pragma once
+
+#include "query/source/result.h"
+
+struct grid {
+    double from, width; // Unix time, and seconds
+    size_t columns;
+};
+
+// A metric of a node, or one of these of a GPU.
+typedef unsigned quantity_t;
+enum { GPU_BUSY = METRIC_COUNT, GPU_MEMORY_USED, GPU_WATTS };
+
+double *trace_node(struct arena *arena, struct grid grid, const struct run_result *run,
+                   const struct node_summary *node, quantity_t quantity);
+double *trace_gpu(struct arena *arena, struct grid grid, const struct gpu_summary *gpu,
+                  quantity_t quantity);
+
+// For the series of a core or a process.
+double *trace_cpu(struct arena *arena, struct grid grid, struct list points);
+
+// The most that the job could have had, or NAN.
+double node_limit(const struct node_summary *node, quantity_t quantity);
+double gpu_limit(const struct gpu_summary *gpu, quantity_t quantity);
