@@ -4,12 +4,14 @@
 #include <string.h>
 
 #include "common/analysis/summary/numbers.h"
-#include "common/store/sql.h"
+#include "common/store/messages.h"
+#include "common/store/select.h"
+#include "common/wire/buckets.h"
 
 #define SAMPLES_IN_A_PIECE 256
 
 // Some hundredths of a second of SQLite's work.
-#define STEPS_BETWEEN_SIGNS_OF_LIFE 500000
+#define KEEP_ALIVE_STEPS 500000
 
 struct answering {
     struct store *store;
@@ -85,7 +87,7 @@ static double number_at(sqlite3_stmt *row, int column)
                                                            : sqlite3_column_double(row, column);
 }
 
-// Attempt numbers rise with time. Where they do not, the id had become another job's.
+// Attempt numbers rise with time. Where one does not, Slurm has reused the id for another job.
 static OtherAttempts find_other_attempts(struct store *store, int64_t run, int64_t job_id,
                                          int64_t uid)
 {
@@ -126,17 +128,17 @@ static void send_run(struct answering *answering, sqlite3_stmt *row)
     int64_t id = sqlite3_column_int64(row, 0), job_id = sqlite3_column_int64(row, 1),
             uid = sqlite3_column_int64(row, 2);
     OtherAttempts others = find_other_attempts(store, id, job_id, uid);
-    struct facts facts = {0};
+    struct messages messages = {0};
     Reply piece = REPLY__INIT;
 
-    facts_load(store, &facts, job_id, uid, id);
-    if (answering->query->series && facts.rows.size > 0) {
+    messages_load(store, &messages, job_id, uid, id);
+    if (answering->query->series && messages.rows.size > 0) {
         sqlite3_stmt *rows = sql_bind(store, store->get_samples, "i", id);
         for (bool more = sql_step(store, rows); more;)
             more = send_samples(answering, rows);
     }
 
-    Run run = facts_as_run(&facts), *list = &run;
+    Run run = messages_as_run(&messages), *list = &run;
     for (size_t i = 0; !store->fault && i < run.n_reports; i++) {
         if (!answering->query->series)
             report_drop_detail_series(run.reports[i]);
@@ -149,7 +151,7 @@ static void send_run(struct answering *answering, sqlite3_stmt *row)
     if (run.n_records + run.n_reports > 0)
         send_piece(answering, &piece);
     answering->runs_sent += run.n_records + run.n_reports > 0;
-    facts_free(&facts);
+    messages_free(&messages);
 }
 
 static void send_row(struct answering *answering, sqlite3_stmt *cells)
@@ -174,7 +176,7 @@ static void send_row(struct answering *answering, sqlite3_stmt *cells)
     send_piece(answering, &piece);
 }
 
-static int show_life(void *context)
+static int keep_alive(void *context)
 {
     static const Reply nothing = REPLY__INIT;
     struct answering *answering = context;
@@ -193,7 +195,7 @@ int store_answer(struct store *store, const Query *query, struct viewer viewer, 
 
     SQL_RUN(store, "BEGIN", "");
     sqlite3_stmt *rows = sql_prepare_once(store, sql);
-    sqlite3_progress_handler(store->db, STEPS_BETWEEN_SIGNS_OF_LIFE, show_life, &answering);
+    sqlite3_progress_handler(store->db, KEEP_ALIVE_STEPS, keep_alive, &answering);
     while (sql_step(store, rows))
         (query->n_fields > 0 ? send_row : send_run)(&answering, rows);
     sqlite3_progress_handler(store->db, 0, NULL, NULL);

@@ -1,24 +1,26 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 // Commits deliveries, so that one bad message costs no other, and no disk is filled.
-#include "common/store/sql.h"
+#include "common/store/add.h"
+#include "common/store/schema.h"
 
-// The most that is set aside. A fault that spoils every message must not fill the disk.
+// Rows in `rejected`. A fault that rejects every message must not fill the disk.
 #define REJECTED_MAX "100000"
 
 struct delivering {
-    struct adding adding;
+    struct additions additions;
     int64_t now_ms;
-    bool is_careful; // each message by itself, which is slower
+    bool one_by_one; // each message has a savepoint, which is slower
     size_t rejected;
     struct failure why;
 };
 
-static void set_aside_if_unfit(struct delivering *delivering, const char *kind,
-                               const ProtobufCMessage *message)
+// Keeps what the message wrote, or undoes it and moves the message to `rejected`.
+static void finish_message(struct delivering *delivering, const char *kind,
+                           const ProtobufCMessage *message)
 {
-    struct store *store = delivering->adding.store;
+    struct store *store = delivering->additions.store;
 
-    adding_rebuild_jobs(&delivering->adding, delivering->now_ms);
+    add_finish(&delivering->additions, delivering->now_ms);
     if (store->fault == FAULT_OF_MESSAGE) {
         delivering->why = store->failure;
         delivering->rejected++;
@@ -36,24 +38,24 @@ static void set_aside_if_unfit(struct delivering *delivering, const char *kind,
 
 static void add_all(struct delivering *delivering, const struct delivery *deliveries, size_t count)
 {
-    struct adding *adding = &delivering->adding;
+    struct additions *additions = &delivering->additions;
 
-    if (delivering->is_careful)
-        sql_script(adding->store, "SAVEPOINT message");
+    if (delivering->one_by_one)
+        sql_script(additions->store, "SAVEPOINT message");
     for (const struct delivery *delivery = deliveries; delivery < deliveries + count; delivery++) {
         const Request *request = delivery->request;
         for (size_t i = 0; i < request->n_records; i++) {
-            adding_record(adding, request->records[i]);
-            if (delivering->is_careful)
-                set_aside_if_unfit(delivering, "Record", &request->records[i]->base);
+            add_record(additions, request->records[i]);
+            if (delivering->one_by_one)
+                finish_message(delivering, "Record", &request->records[i]->base);
         }
         for (size_t i = 0; i < request->n_reports; i++) {
-            adding_report(adding, request->reports[i], delivery->clock_error_ms);
-            if (delivering->is_careful)
-                set_aside_if_unfit(delivering, "Report", &request->reports[i]->base);
+            add_report(additions, request->reports[i], delivery->clock_error_ms);
+            if (delivering->one_by_one)
+                finish_message(delivering, "Report", &request->reports[i]->base);
         }
     }
-    adding_rebuild_jobs(adding, delivering->now_ms);
+    add_finish(additions, delivering->now_ms);
 }
 
 static enum room find_room(struct store *store)
@@ -69,15 +71,15 @@ static enum room find_room(struct store *store)
 int store_add(struct store *store, const struct delivery *deliveries, size_t count, int64_t now_ms,
               struct failure *failure)
 {
-    struct delivering delivering = {.adding.store = store, .now_ms = now_ms};
+    struct delivering delivering = {.additions.store = store, .now_ms = now_ms};
 
     schema_begin_writing(store);
-    delivering.adding.has_room_for_series = find_room(store) == ROOM_FOR_ALL;
+    delivering.additions.has_room_for_series = find_room(store) == ROOM_FOR_ALL;
     add_all(&delivering, deliveries, count);
     if (store->fault == FAULT_OF_MESSAGE) {
         sql_finish(store, failure);
         schema_begin_writing(store);
-        delivering.is_careful = true;
+        delivering.one_by_one = true;
         add_all(&delivering, deliveries, count);
     }
     if (sql_finish(store, failure) < 0)
@@ -86,8 +88,8 @@ int store_add(struct store *store, const struct delivery *deliveries, size_t cou
         failure_describe(failure,
                          "a message could not be stored (%s), and is kept in the table 'rejected'",
                          delivering.why.text);
-    else if (!delivering.adding.has_room_for_series)
+    else if (!delivering.additions.has_room_for_series)
         failure_describe(failure, "the store's disk is nearly full, so new series are given up; "
                                   "summaries are still stored");
-    return delivering.rejected > 0 || !delivering.adding.has_room_for_series;
+    return delivering.rejected > 0 || !delivering.additions.has_room_for_series;
 }

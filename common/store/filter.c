@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// Turns a Filter, and who is asking, into a condition on the jobs table. Every route to a run goes
-// through here.
-#include "common/store/sql.h"
+#include "common/store/filter.h"
+
+#include "common/store/tables.h"
 
 static void append_texts(sqlite3_str *sql, const char *column, char *const *texts, size_t count)
 {
@@ -19,7 +19,7 @@ static void require_text(sqlite3_str *sql, const char *column, char *const *text
     }
 }
 
-// Names stand for those users or groups that the asker's host does not know.
+// Names stand for those users or groups that the client's host does not know.
 static void require_id(sqlite3_str *sql, const char *id_column, const uint32_t *ids,
                        size_t id_count, const char *name_column, char *const *names,
                        size_t name_count)
@@ -101,7 +101,7 @@ static void require_place(sqlite3_str *sql, const Filter *filter)
 
 void filter_append(sqlite3_str *sql, const Filter *filter, struct viewer viewer)
 {
-    // The + keeps SQLite off the indexes of users and times, where ids say more.
+    // The + keeps SQLite off the indexes of users and times, since job ids select fewer rows.
     const char *plus = filter->n_jobs > 0 ? "+" : "";
 
     if (viewer.sees_all) {
@@ -109,7 +109,8 @@ void filter_append(sqlite3_str *sql, const Filter *filter, struct viewer viewer)
     } else if (viewer.account_count == 0) {
         sqlite3_str_appendf(sql, "%suid = %u", plus, viewer.uid);
     } else {
-        // Only Slurm's record has a submit time. Until it comes, the account is the job's own word.
+        // Only Slurm's record has a submit time. Until it comes, the account is from the job's
+        // environment, which the user controls.
         sqlite3_str_appendf(sql, "(+uid = %u OR submit_time NOT NULL AND ", viewer.uid);
         append_texts(sql, "account", viewer.accounts, viewer.account_count);
         sqlite3_str_appendall(sql, ")");

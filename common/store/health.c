@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// How a store is faring: its load, its room, and what it lacks.
-#include "common/store/sql.h"
+// A store's load, its free space, and the nodes that do not report.
+#include "common/store/open.h"
+#include "common/store/tables.h"
+#include "common/util/buffer.h"
 #include "common/util/node_list.h"
 #include "common/wire/pace.h"
 
@@ -9,7 +11,7 @@
 #define WEEK_SECONDS "604800"
 #define LATEST_RUNS "100000"
 
-// Each rewrites some pages of the store, and asks the controller's munged twice.
+// Each delivery rewrites some pages of the store, and asks the controller's munged twice.
 #define DELIVERIES_A_SECOND 500
 
 int64_t store_delivery_ms(struct store *store)
@@ -36,7 +38,8 @@ enum room store_room(struct store *store)
 int store_health(struct store *store, struct arena *arena, const char *partitions, int64_t now_ms,
                  struct health *health, struct failure *failure)
 {
-    // A node has mended its ways once it has reported on a later job.
+    // Only a node's latest job counts. The lowest bit of the maximum tells whether it reported on
+    // that.
     static const char silent[] =
         "SELECT name FROM (SELECT nodes.name, max(end_time * 2 + heard) % 2 AS heard FROM"
         " (SELECT * FROM jobs WHERE " END_OR_NEVER " BETWEEN ?1 - " WEEK_SECONDS
@@ -50,7 +53,7 @@ int store_health(struct store *store, struct arena *arena, const char *partition
         " GROUP BY nodes.name) WHERE NOT heard";
     struct buffer names = {0};
 
-    store_check_mark(store);
+    check_damage_mark(store);
     *health = (struct health){store_room(store), sql_number(store, "SELECT count(*) FROM rejected"),
                               NULL};
     for (sqlite3_stmt *rows = sql_bind(store, silent, "it", now_ms / SECOND_MS, partitions);

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// The store as a file.
+#include "common/store/open.h"
+
 #include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -7,7 +8,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "common/store/sql.h"
+#include "common/store/schema.h"
 
 // How long to wait for another program's lock. The sender then spools, and tries again.
 #define BUSY_MS 1000
@@ -64,16 +65,16 @@ static char *uri_of(const char *path, enum store_mode mode)
     return sqlite3_str_finish(uri);
 }
 
-static void mark_of(const struct store *store, char path[PATH_MAX])
+static void damage_mark_path(const struct store *store, char path[PATH_MAX])
 {
     snprintf(path, PATH_MAX, "%s-damaged", sqlite3_db_filename(store->db, "main"));
 }
 
-void store_check_mark(struct store *store)
+void check_damage_mark(struct store *store)
 {
     char mark[PATH_MAX];
 
-    mark_of(store, mark);
+    damage_mark_path(store, mark);
     if (access(mark, F_OK) == 0)
         sql_note_damage(store, "its -damaged file says what was found");
 }
@@ -96,7 +97,7 @@ struct store *store_open(const char *path, enum store_mode mode, struct failure 
                                      NULL));
     sqlite3_free(uri);
     if (!store->fault && mode == STORE_WRITE)
-        store_check_mark(store);
+        check_damage_mark(store);
     // SQLite would go on, and make files beside it that stay read-only once the store is not.
     if (!store->fault && mode == STORE_WRITE && sqlite3_db_readonly(store->db, "main"))
         sql_fail(store, "it is read-only");
@@ -116,7 +117,7 @@ void store_mark_if_damaged(const struct store *store)
 {
     char mark[PATH_MAX];
 
-    mark_of(store, mark);
+    damage_mark_path(store, mark);
     int fd = store->is_damaged ? open(mark, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600) : -1;
     if (fd >= 0) {
         dprintf(fd, "%s\n", store->failure.text);

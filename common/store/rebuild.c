@@ -1,31 +1,33 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// Keeps the jobs and nodes tables true to the records and reports.
+#include "common/store/rebuild.h"
+
 #include <stdlib.h>
 
 #include "common/analysis/summary/runs.h"
-#include "common/store/sql.h"
+#include "common/store/messages.h"
+#include "common/store/rows.h"
 
-// New facts can only change the runs from the one that was under way a little before them.
+// A new message can only change the run that was under way this long before it, and later runs.
 #define LOOK_BACK_SECONDS 120
 
 struct rebuilding {
     struct store *store;
-    struct facts facts;
+    struct messages messages;
     struct buffer unused_ids; // of int64_t: the old runs' ids; 0 once a run has kept its id
     int64_t now_ms;
-    bool needs_another_pass; // another pass is needed
+    bool needs_another_pass; // a run has lost a report, and its details with it
 };
 
 static int compare_rows(const void *left, const void *right)
 {
-    const struct fact_row *a = left, *b = right;
+    const struct message_row *a = left, *b = right;
     return COMPARE((uintptr_t)a->message, (uintptr_t)b->message);
 }
 
-static const struct fact_row *row_of(const struct rebuilding *rebuilding, const void *message)
+static const struct message_row *row_of(const struct rebuilding *rebuilding, const void *message)
 {
-    const struct fact_row key = {.message = message};
-    const struct buffer *rows = &rebuilding->facts.rows;
+    const struct message_row key = {.message = message};
+    const struct buffer *rows = &rebuilding->messages.rows;
     return bsearch(&key, rows->bytes, rows->size / sizeof key, sizeof key, compare_rows);
 }
 
@@ -42,7 +44,7 @@ static bool take_id(struct rebuilding *rebuilding, int64_t run)
     return false;
 }
 
-// A run keeps the id that one of its facts already has. Returns 0 if it needs a new one.
+// A run keeps the id that one of its messages already has. Returns 0 if it needs a new one.
 static int64_t inherit_id(struct rebuilding *rebuilding, const Run *run)
 {
     for (size_t i = 0; i < run->n_records + run->n_reports; i++) {
@@ -58,22 +60,22 @@ static int64_t inherit_id(struct rebuilding *rebuilding, const Run *run)
 // A report is leaving this run, whose details of that node must be worked out anew.
 static void forget_details(struct rebuilding *rebuilding, int64_t run, const char *node)
 {
-    figures_delete_details(rebuilding->store, run, node);
+    rows_delete_details(rebuilding->store, run, node);
     SQL_RUN(rebuilding->store, "UPDATE reports SET detailed = 0 WHERE run = ?1", "i", run);
     rebuilding->needs_another_pass = true;
 }
 
-static void move_facts(struct rebuilding *rebuilding, const Run *run, int64_t id)
+static void move_messages(struct rebuilding *rebuilding, const Run *run, int64_t id)
 {
     struct store *store = rebuilding->store;
 
     for (size_t i = 0; i < run->n_records; i++) {
-        const struct fact_row *row = row_of(rebuilding, run->records[i]);
+        const struct message_row *row = row_of(rebuilding, run->records[i]);
         if (row->run != id)
             SQL_RUN(store, "UPDATE records SET run = ?1 WHERE rowid = ?2", "ii", id, row->rowid);
     }
     for (size_t i = 0; i < run->n_reports; i++) {
-        const struct fact_row *row = row_of(rebuilding, run->reports[i]);
+        const struct message_row *row = row_of(rebuilding, run->reports[i]);
         if (row->run == id)
             continue;
         if (row->run != 0)
@@ -83,40 +85,41 @@ static void move_facts(struct rebuilding *rebuilding, const Run *run, int64_t id
     }
 }
 
-// Details are many rows, so they are written once a run has ended, and only for nodes with news.
+// Details are many rows, so they are written once a run has ended, and only for nodes whose
+// reports have changed.
 static void write_details(struct rebuilding *rebuilding, const struct summary *summary,
                           struct node_summary *node, int64_t id)
 {
     struct store *store = rebuilding->store;
-    bool has_news = !summary->has_record;
+    bool has_changed = !summary->has_record;
 
     for (size_t i = 0; i < node->report_count; i++) {
-        const struct fact_row *row = row_of(rebuilding, node->reports[i]);
+        const struct message_row *row = row_of(rebuilding, node->reports[i]);
         if (row->is_detailed && row->run == id)
             continue;
-        has_news = true;
+        has_changed = true;
         SQL_RUN(store, "UPDATE reports SET detailed = 1 WHERE report = ?1", "i", row->rowid);
     }
-    if (!has_news || node->report_count == 0)
+    if (!has_changed || node->report_count == 0)
         return;
-    if (summarize_details(&rebuilding->facts.arena, node, summary->name) < 0) {
+    if (summarize_details(&rebuilding->messages.arena, node, summary->name) < 0) {
         sql_fail(store, "out of memory");
         return;
     }
-    figures_delete_details(store, id, node->reports[0]->node);
-    figures_put_details(store, row_of(rebuilding, node->reports[0])->rowid, node);
+    rows_delete_details(store, id, node->reports[0]->node);
+    rows_put_details(store, row_of(rebuilding, node->reports[0])->rowid, node);
 }
 
 static void write_run(struct rebuilding *rebuilding, const Run *run)
 {
-    struct summary *summary = summarize(&rebuilding->facts.arena, run, rebuilding->now_ms);
+    struct summary *summary = summarize(&rebuilding->messages.arena, run, rebuilding->now_ms);
     if (!summary) {
         sql_fail(rebuilding->store, "out of memory");
         return;
     }
 
-    int64_t id = figures_put_run(rebuilding->store, inherit_id(rebuilding, run), summary);
-    move_facts(rebuilding, run, id);
+    int64_t id = rows_put_run(rebuilding->store, inherit_id(rebuilding, run), summary);
+    move_messages(rebuilding, run, id);
     for (size_t i = 0;
          (summary->has_record || summary_state_is(summary, "UNKNOWN")) && i < summary->node_count;
          i++)
@@ -125,7 +128,7 @@ static void write_run(struct rebuilding *rebuilding, const Run *run)
 
 static void load_runs(struct rebuilding *rebuilding, int64_t job_id, int64_t uid, int64_t since_ms)
 {
-    // A closing that came ahead of its run may have been filed with a much earlier one.
+    // An epilog's report that arrived before the rest of its run may be in a much earlier run.
     static const char recent_runs[] =
         "SELECT run FROM jobs WHERE job_id = ?1 AND +uid = ?2 AND ifnull(start_time, ?3) >= min("
         "ifnull((SELECT max(start_time) FROM jobs WHERE job_id = ?1 AND +uid = ?2 AND start_time"
@@ -137,26 +140,26 @@ static void load_runs(struct rebuilding *rebuilding, int64_t job_id, int64_t uid
 
     while (sql_step(store, rows)) {
         int64_t run = sqlite3_column_int64(rows, 0);
-        facts_load(store, &rebuilding->facts, job_id, uid, run);
+        messages_load(store, &rebuilding->messages, job_id, uid, run);
         if (buffer_append(&rebuilding->unused_ids, &run, sizeof run) < 0)
             sql_fail(store, "out of memory");
     }
-    facts_load(store, &rebuilding->facts, job_id, uid, 0);
+    messages_load(store, &rebuilding->messages, job_id, uid, 0);
 }
 
 static bool rebuild_once(struct store *store, int64_t job_id, int64_t uid, int64_t since_ms,
                          int64_t now_ms)
 {
     struct rebuilding rebuilding = {.store = store, .now_ms = now_ms};
-    struct buffer *rows = &rebuilding.facts.rows;
+    struct buffer *rows = &rebuilding.messages.rows;
     struct runs runs = {0};
 
     load_runs(&rebuilding, job_id, uid, since_ms);
-    Run all = facts_as_run(&rebuilding.facts);
+    Run all = messages_as_run(&rebuilding.messages);
     if (!store->fault && rows->size > 0) {
-        qsort(rows->bytes, rows->size / sizeof(struct fact_row), sizeof(struct fact_row),
+        qsort(rows->bytes, rows->size / sizeof(struct message_row), sizeof(struct message_row),
               compare_rows);
-        if (runs_assign(&rebuilding.facts.arena, &all, &runs) < 0)
+        if (runs_assign(&rebuilding.messages.arena, &all, &runs) < 0)
             sql_fail(store, "out of memory");
     }
     for (size_t i = 0; !store->fault && i < runs.count; i++)
@@ -165,9 +168,9 @@ static bool rebuild_once(struct store *store, int64_t job_id, int64_t uid, int64
     const int64_t *merged_away = (const int64_t *)rebuilding.unused_ids.bytes;
     for (size_t i = 0; i < rebuilding.unused_ids.size / sizeof *merged_away; i++)
         if (merged_away[i] != 0)
-            figures_delete_run(store, merged_away[i]);
+            rows_delete_run(store, merged_away[i]);
     buffer_free(&rebuilding.unused_ids);
-    facts_free(&rebuilding.facts);
+    messages_free(&rebuilding.messages);
     return !rebuilding.needs_another_pass;
 }
 

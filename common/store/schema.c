@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// A store's format, and the statements that follow from it.
-#include "common/store/sql.h"
+#include "common/store/schema.h"
+
+#include "common/store/open.h"
+#include "common/store/tables.h"
 #include "common/util/parse.h"
 
 #define FORMAT_VERSION 2
@@ -34,12 +36,11 @@ static void check_version(struct store *store)
     sql_fail(store, why.text);
 }
 
-// Any of this may have changed since the last write.
 void schema_begin_writing(struct store *store)
 {
     if (store_has_moved(store))
         sql_fail(store, "it was moved or deleted while in use");
-    store_check_mark(store);
+    check_damage_mark(store);
     SQL_RUN(store, "BEGIN IMMEDIATE", "");
     check_version(store);
 }
@@ -80,7 +81,7 @@ static char *build_put(struct store *store, enum subject subject)
 }
 
 // Takes the arguments of the put, and does nothing if an indexed column would change. While a job
-// merely goes on, this spares writing a page of each index.
+// runs, this saves writing a page of each index.
 static char *build_refresh(struct store *store)
 {
     static const char indexed[] = "job_id array_job_id array_task_id het_job_id uid end_time state";

@@ -1,9 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// Turns a Query into SQL. Values are quoted by SQLite, and field names must be in a table here or
-// in fields.c, so that no text of the asker's becomes SQL.
+#include "common/store/select.h"
+
 #include <string.h>
 
-#include "common/store/sql.h"
+#include "common/store/filter.h"
+#include "common/store/tables.h"
 
 struct formula {
     const char *name, *value;
@@ -118,8 +119,9 @@ static void append_order(struct store *store, sqlite3_str *sql, const Query *que
         sqlite3_str_appendf(sql, " LIMIT %u", query->limit);
 }
 
-// A run that crosses an edge of the period has its CPU time split by its series. Its held time
-// can only be split evenly, so where that was uneven, so is the CPU time.
+// A run that crosses an edge of the period has its CPU time split by its series. Allocated time
+// can only be split in proportion to wall time. So the CPU time is split that way too if the run
+// was resized or suspended, or if readings are missing.
 static void append_shares(sqlite3_str *sql, const Filter *filter)
 {
     long long since = filter->since, until = filter->has_until ? filter->until : INT64_MAX / 2;
@@ -159,7 +161,7 @@ static void append_totals(struct store *store, sqlite3_str *sql, const Query *qu
 
     if (!is_column(key))
         sql_fail(store, "it has no such totals");
-    // The + keeps SQLite off the index of users, whose order is all over the file.
+    // The + keeps SQLite off the index of users, which would read the file in random order.
     sqlite3_str_appendf(sql, "WITH sums AS (SELECT +\"%w\" AS grouped_by, %s FROM (SELECT *, ", key,
                         group_sums);
     append_shares(sql, query->filter);

@@ -5,6 +5,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "common/util/buffer.h"
+
 static void note_fault(struct store *store, enum fault fault, const char *cause)
 {
     if (store->fault)
@@ -23,7 +25,7 @@ static void note_fault(struct store *store, enum fault fault, const char *cause)
 
 void sql_fail(struct store *store, const char *cause)
 {
-    note_fault(store, FAULT_PASSING, cause);
+    note_fault(store, FAULT_TRANSIENT, cause);
 }
 
 void sql_note_damage(struct store *store, const char *cause)
@@ -49,7 +51,7 @@ static enum fault fault_of(int status)
         return FAULT_OF_FILE;
     return status == SQLITE_CONSTRAINT || status == SQLITE_TOOBIG || status == SQLITE_MISMATCH
                ? FAULT_OF_MESSAGE
-               : FAULT_PASSING;
+               : FAULT_TRANSIENT;
 }
 
 void sql_check(struct store *store, int status)

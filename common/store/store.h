@@ -9,11 +9,12 @@
 
 enum store_mode { STORE_READ, STORE_WRITE };
 
-// Refuses, and leaves untouched, a file that is not a store of this format. Refuses to write on a
-// network file system.
+// Returns NULL, and leaves the file untouched, if it is not a store of a known format. A writer
+// creates a store that is missing, but not on a network file system. store_close accepts NULL.
 struct store *store_open(const char *path, enum store_mode mode, struct failure *failure);
 void store_close(struct store *store);
 
+// Returns -1 if the path is on a network file system.
 int store_check_place(const char *path, struct failure *failure);
 
 // Puts this process's temporary files, which large sorts need, on that store's disk and so under
@@ -23,12 +24,14 @@ void store_sort_beside(const char *path);
 // If some call has found damage, this leaves a file beside the store that stops all writing to it.
 void store_mark_if_damaged(const struct store *store);
 
+// Whether the file has been renamed or deleted since it was opened.
 bool store_has_moved(const struct store *store);
 
-// Readers keep the write-ahead log from being folded into the store.
+// The size of the write-ahead log, which grows for as long as some reader holds a snapshot.
 uint64_t store_log_bytes(const struct store *store);
 
-// Waits a moment for the readers.
+// Copies the log into the store and empties it. Returns -1 if readers do not finish within a
+// second.
 int store_fold_log(struct store *store, struct failure *failure);
 
 struct delivery {
@@ -37,7 +40,8 @@ struct delivery {
 };
 
 // Commits all or nothing. What the store already has changes nothing. Returns 1 if it committed,
-// but has something to tell: that it set a message aside, or gave up series.
+// with a warning in `failure`: it moved a message to `rejected`, or dropped series for lack of
+// space.
 int store_add(struct store *store, const struct delivery *deliveries, size_t count, int64_t now_ms,
               struct failure *failure);
 
@@ -59,7 +63,8 @@ struct health {
     const char *silent_nodes; // such as "n[1-3]", which sent nothing on their latest job; or NULL
 };
 
-// Only the jobs of those partitions count, if any are named.
+// `partitions` is a list with spaces between. Unless it is empty, only their jobs count for
+// silent_nodes, which is in the arena.
 int store_health(struct store *store, struct arena *arena, const char *partitions, int64_t now_ms,
                  struct health *health, struct failure *failure);
 
@@ -70,11 +75,13 @@ struct viewer {
     size_t account_count;
 };
 
-#define ROW_FIELDS_MAX 64 // a Row has as many bits
+#define ROW_FIELDS_MAX 64 // the bits of Row.is_text
 
 // Takes one piece of an answer. The pieces' encodings, joined end to end, are the whole Reply.
-// Empty ones come during a long search, so that it can be given up.
+// Empty ones come during a long search, so that the sink can end it by returning -1.
 typedef int reply_sink_fn(void *context, const Reply *piece, struct failure *failure);
 
+// Answers from one snapshot, with only the runs that the viewer may see. Pieces may have been sent
+// before it returns -1.
 int store_answer(struct store *store, const Query *query, struct viewer viewer, reply_sink_fn *sink,
                  void *context, struct failure *failure);

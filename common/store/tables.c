@@ -1,12 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// The text of the tables. SQLite keeps the comments, so `.schema` documents a store to whoever
-// opens it.
-//
-// Samples and details are most of a store. So their rows name a report instead of a run and a node,
-// and hold rates as whole numbers. A view of each such table puts that right.
-#include <string.h>
+#include "common/store/tables.h"
 
-#include "common/store/sql.h"
+#include <string.h>
 
 static const char source_tables[] =
     "CREATE TABLE records ( -- what slurmctld said; jobs and nodes are worked out from this\n"

@@ -1,6 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// What the passing of time does to the store.
-#include "common/store/sql.h"
+// Marks silent runs UNKNOWN, and deletes what keep_series and keep_jobs no longer keep.
+#include "common/store/messages.h"
+#include "common/store/rebuild.h"
+#include "common/store/rows.h"
+#include "common/store/schema.h"
+#include "common/store/tables.h"
+#include "common/wire/buckets.h"
 
 // Keeps each transaction short, so that deliveries get their turn.
 #define RUNS_AT_A_TIME 100
@@ -40,7 +45,8 @@ static bool rebuild_silent_runs(struct store *store, int64_t now_ms)
     if (count < RUNS_AT_A_TIME)
         return false;
 
-    // A recent closing keeps a run open a little longer. Such runs must not be tried without pause.
+    // A recent report from an epilog keeps a run open a little longer. If the same runs are chosen
+    // again, there is no more to do for now.
     int64_t last = runs[count - 1].run;
     count = choose(store, silent, if_running, if_ended, runs);
     return count > 0 && runs[count - 1].run != last;
@@ -49,18 +55,18 @@ static bool rebuild_silent_runs(struct store *store, int64_t now_ms)
 // The series of cores, processes and GPUs are inside the reports too.
 static void delete_series_of(struct store *store, const struct chosen_run *chosen)
 {
-    struct facts facts = {0};
+    struct messages messages = {0};
 
-    figures_delete_series(store, chosen->run);
-    facts_load(store, &facts, chosen->job_id, chosen->uid, chosen->run);
-    Run run = facts_as_run(&facts);
-    const struct fact_row *rows = (const struct fact_row *)facts.rows.bytes;
+    rows_delete_series(store, chosen->run);
+    messages_load(store, &messages, chosen->job_id, chosen->uid, chosen->run);
+    Run run = messages_as_run(&messages);
+    const struct message_row *rows = (const struct message_row *)messages.rows.bytes;
     for (size_t i = 0; !store->fault && i < run.n_reports; i++) {
         report_drop_detail_series(run.reports[i]);
         SQL_RUN(store, "UPDATE reports SET message = ?1 WHERE report = ?2", "mi",
                 &run.reports[i]->base, rows[run.n_records + i].rowid);
     }
-    facts_free(&facts);
+    messages_free(&messages);
 }
 
 static bool delete_series(struct store *store, int64_t before)
@@ -87,7 +93,7 @@ static bool delete_jobs(struct store *store, int64_t before)
     size_t count = choose(store, old, 0, before, runs);
 
     for (size_t i = 0; i < count; i++) {
-        figures_delete_run(store, runs[i].run);
+        rows_delete_run(store, runs[i].run);
         SQL_RUN(store, "DELETE FROM reports WHERE run = ?1", "i", runs[i].run);
         SQL_RUN(store, "DELETE FROM records WHERE run = ?1", "i", runs[i].run);
     }

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "common/store/sql.h"
+#include "common/util/buffer.h"
 #include "common/util/clock.h"
 #include "common/wire/buckets.h"
 #include "common/wire/spool.h"

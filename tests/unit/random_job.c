@@ -5,6 +5,7 @@
 
 #include "common/analysis/text/block.h"
 #include "common/store/sql.h"
+#include "common/util/buffer.h"
 #include "plugins/spank/ledger/ledger.h"
 
 #define CPUS 2

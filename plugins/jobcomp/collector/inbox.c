@@ -17,7 +17,7 @@
 static struct {
     const struct collector *collector;
     struct spool spool;
-    int arrivals, doorbell;
+    int arrivals, wake_fd;
     pthread_mutex_t mutex;
     pthread_cond_t pass_ended;
     uint64_t passes_begun, passes_ended;
@@ -48,14 +48,14 @@ static void count_pass(uint64_t *counter)
     pthread_mutex_unlock(&inbox.mutex);
 }
 
-static void await_news(void)
+static void await_records(void)
 {
-    struct pollfd news[] = {{inbox.arrivals, POLLIN, 0}, {inbox.doorbell, POLLIN, 0}};
+    struct pollfd sources[] = {{inbox.arrivals, POLLIN, 0}, {inbox.wake_fd, POLLIN, 0}};
     char events[4 * KIB];
 
-    poll(news, LENGTH(news), RESCAN_MS);
-    for (size_t i = 0; i < LENGTH(news); i++)
-        while (news[i].revents && read(news[i].fd, events, sizeof events) > 0)
+    poll(sources, LENGTH(sources), RESCAN_MS);
+    for (size_t i = 0; i < LENGTH(sources); i++)
+        while (sources[i].revents && read(sources[i].fd, events, sizeof events) > 0)
             continue;
 }
 
@@ -69,7 +69,7 @@ static void *watch(void *unused)
         if (status != 0)
             log_message(status < 0 ? "records wait in the spool: %s" : "warning: %s", failure.text);
         count_pass(&inbox.passes_ended);
-        await_news();
+        await_records();
     }
     return unused;
 }
@@ -80,7 +80,7 @@ int inbox_start(const struct collector *collector, struct failure *failure)
     inbox.spool = controller_spool(geteuid());
 
     monotonic_cond_init(&inbox.pass_ended);
-    inbox.doorbell = eventfd(0, EFD_NONBLOCK | EFD_CLOEXEC);
+    inbox.wake_fd = eventfd(0, EFD_NONBLOCK | EFD_CLOEXEC);
     inbox.arrivals = inotify_init1(IN_NONBLOCK | IN_CLOEXEC);
     mkdir(inbox.spool.dirs[ON_DISK], 0700);
     inotify_add_watch(inbox.arrivals, inbox.spool.dirs[ON_DISK], IN_MOVED_TO);
@@ -104,7 +104,7 @@ void inbox_catch_up(void)
 
     pthread_mutex_lock(&inbox.mutex);
     uint64_t next_pass = inbox.passes_begun + 1;
-    eventfd_write(inbox.doorbell, 1);
+    eventfd_write(inbox.wake_fd, 1);
     while (inbox.passes_ended < next_pass &&
            cond_wait_until(&inbox.pass_ended, &inbox.mutex, deadline))
         continue;

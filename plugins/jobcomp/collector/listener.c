@@ -125,7 +125,8 @@ static void read_some(struct connection *connection)
         hang_up(connection);
 }
 
-// Starts what is whole, and drops what is late. Over the limits, the oldest go first.
+// Gives each complete request a thread, and drops connections that are past their deadline. Over
+// the limit on memory, the oldest are dropped first.
 static void dispatch(struct listener *listener)
 {
     size_t kept = 0, bytes = 0;

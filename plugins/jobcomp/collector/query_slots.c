@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// Who is being answered, and what each may see.
+// Limits the queries under way, and says what each user may see.
 #include <pthread.h>
 #include <string.h>
 #include <sys/socket.h>
@@ -7,7 +7,7 @@
 #include "common/util/accounts.h"
 #include "plugins/jobcomp/collector/collector.h"
 
-// Users' questions get few of the threads, so that deliveries always find one.
+// Users' queries get few of the threads, so that deliveries always find one.
 #define QUERIES_MAX 32
 #define QUERIES_EACH_MAX 8
 

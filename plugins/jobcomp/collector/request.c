@@ -23,11 +23,11 @@
 
 struct answer {
     struct channel channel;
-    uid_t asker;
+    uid_t client_uid;
     Frame frame;
     struct buffer unsent;
     int64_t deadline, flush_due_ms;
-    bool steps_back; // if it turns out to be long, to let the writer and others have the CPU
+    bool lowers_priority; // once it turns out to be long, so that the writer gets the CPU
 };
 
 static int flush(struct answer *answer, bool last, struct failure *failure)
@@ -45,7 +45,7 @@ static int flush(struct answer *answer, bool last, struct failure *failure)
         frame->last = last && !frame->is_partial;
         frame->sent_ms = wall_ms();
         answer->channel.deadline = monotonic_ms() + FRAME_MS;
-        status = frame_send(&answer->channel, answer->asker, frame, failure);
+        status = frame_send(&answer->channel, answer->client_uid, frame, failure);
         frame->index++;
     } while (status == 0 && frame->is_partial);
     answer->unsent.size = 0;
@@ -65,9 +65,9 @@ static int send_piece(void *context, const Reply *piece, struct failure *failure
     if (answer->unsent.size < FLUSH_BYTES && now_ms < answer->flush_due_ms)
         return 0;
     // On Linux this is the thread's own priority, and the thread ends with the answer.
-    if (answer->steps_back)
+    if (answer->lowers_priority)
         setpriority(PRIO_PROCESS, (id_t)syscall(SYS_gettid), LOWEST_PRIORITY);
-    answer->steps_back = false;
+    answer->lowers_priority = false;
     return flush(answer, false, failure);
 }
 
@@ -108,22 +108,23 @@ static int send_answer(const struct collector *collector, const Query *query, st
 static int answer_query(const struct collector *collector, const Query *query, struct arena *arena,
                         struct answer *answer, struct failure *failure)
 {
-    // An ending job's question is part of its delivery.
+    // A node's query for the block of an ending job needs no slot.
     if (query->filter->n_jobs == 1 && query->filter->jobs[0]->has_report_id &&
-        is_slurmd_user(collector, answer->asker))
+        is_slurmd_user(collector, answer->client_uid))
         return send_answer(collector, query, (struct viewer){.sees_all = true}, answer, failure);
-    if (query_slot_take(answer->asker, answer->channel.fd, failure) < 0)
+    if (query_slot_take(answer->client_uid, answer->channel.fd, failure) < 0)
         return -1;
 
-    struct viewer viewer = viewer_of(&collector->settings, answer->asker, arena);
-    answer->steps_back = true;
+    struct viewer viewer = viewer_of(&collector->settings, answer->client_uid, arena);
+    answer->lowers_priority = true;
     int status = send_answer(collector, query, viewer, answer, failure);
     query_slot_release(answer->channel.fd);
     return status;
 }
 
-static int carry_out(const struct collector *collector, const Frame *frame, struct arena *arena,
-                     struct answer *answer, Reply *closing, struct failure *failure)
+static int handle_request(const struct collector *collector, const Frame *frame,
+                          struct arena *arena, struct answer *answer, Reply *last_piece,
+                          struct failure *failure)
 {
     struct delivery delivery = {
         .clock_error_ms = wall_ms() - MIN(MAX(frame->sent_ms, 0), INT64_MAX / 4),
@@ -132,19 +133,20 @@ static int carry_out(const struct collector *collector, const Frame *frame, stru
 
     if (!delivery.request)
         return FAIL(failure, "the request cannot be decoded");
-    // A request that was held up looks like one from a slow clock. Only the clock does so twice.
+    // A delayed request looks like one from a slow clock. So the sender must try again, and the
+    // error counts as its clock's only if it is the same both times.
     if (delivery.request->n_reports > 0 && llabs(delivery.clock_error_ms) >= CLOCK_SLACK_MS &&
         !(frame->has_clock_error_ms &&
           fabs((double)frame->clock_error_ms - (double)delivery.clock_error_ms) <
               (double)CLOCK_SLACK_MS)) {
-        SET_FIELD(closing, clock_error_ms, delivery.clock_error_ms);
+        SET_FIELD(last_piece, clock_error_ms, delivery.clock_error_ms);
         return FAIL(failure, "it was held up, or its sender's clock is off by %lld s",
                     (long long)(-delivery.clock_error_ms / SECOND_MS));
     }
-    if (deliver(collector, answer->asker, delivery, failure) < 0)
+    if (deliver(collector, answer->client_uid, delivery, failure) < 0)
         return -1;
     if (delivery.request->n_reports > 0)
-        SET_FIELD(closing, delivery_ms, writer_delivery_ms());
+        SET_FIELD(last_piece, delivery_ms, writer_delivery_ms());
     const Query *query = delivery.request->query;
     return query ? answer_query(collector, query, arena, answer, failure) : 0;
 }
@@ -159,20 +161,21 @@ void request_serve(const struct collector *collector, int fd, const char *creden
     };
     struct arena arena = {0};
     struct failure failure, ignored;
-    Reply closing = REPLY__INIT;
+    Reply last_piece = REPLY__INIT;
     int status;
 
-    const Frame *frame = frame_decode(&answer.channel, &arena, credential, &answer.asker, &failure);
+    const Frame *frame =
+        frame_decode(&answer.channel, &arena, credential, &answer.client_uid, &failure);
     if (frame) {
         answer.frame.exchange = frame->exchange;
-        if (carry_out(collector, frame, &arena, &answer, &closing, &failure) < 0) {
-            log_message("a request of uid %u failed: %s", answer.asker, failure.text);
-            closing.error = failure.text;
+        if (handle_request(collector, frame, &arena, &answer, &last_piece, &failure) < 0) {
+            log_message("a request of uid %u failed: %s", answer.client_uid, failure.text);
+            last_piece.error = failure.text;
         }
-        status = buffer_append_message(&answer.unsent, &closing.base);
+        status = buffer_append_message(&answer.unsent, &last_piece.base);
     } else {
         log_message("refused a request: %s", failure.text);
-        answer.asker = ANY_READER;
+        answer.client_uid = ANY_READER;
         status = buffer_append(&answer.unsent, failure.text, strlen(failure.text));
     }
     if (status == 0)

@@ -16,7 +16,7 @@ static void stay_silent(const char *message)
     (void)message;
 }
 
-// Keeps the collector single. On a reconfigure the old one may still be finishing. Returns 1 if
+// Only one collector may run. On a reconfigure the old one may still be finishing. Returns 1 if
 // slurmctld ends meanwhile.
 static int take_lock(const struct settings *settings, struct failure *failure)
 {
@@ -66,7 +66,8 @@ static int serve(struct collector *collector, struct failure *failure)
     return 0;
 }
 
-// In doubt, records wait in the spool. Otherwise history could end up split between two stores.
+// Fails if the settings leave it unclear which store is meant. Records then wait in the spool, so
+// that history is not split between two stores.
 static int load(struct collector *collector, struct failure *failure)
 {
     const struct settings *settings = &collector->settings;

@@ -44,7 +44,7 @@ static int open_store(struct failure *failure)
     return writer.store ? 0 : -1;
 }
 
-// After a failure it is opened anew, since the fault may be mended by replacing the file.
+// After a failure it is opened anew, since an admin may replace the file.
 static void close_store(void)
 {
     struct failure failure;
@@ -52,7 +52,7 @@ static void close_store(void)
     if (!writer.store)
         return;
     store_mark_if_damaged(writer.store);
-    // Its log has stayed behind. Only this handle can still make the moved file whole.
+    // The log was not moved with the file, and only this handle can still fold it in.
     if (store_has_moved(writer.store)) {
         query_slots_cut_off();
         if (store_fold_log(writer.store, &failure) < 0 && !writer.stopping)
@@ -62,7 +62,7 @@ static void close_store(void)
     writer.store = NULL;
 }
 
-// Questions that overlap without end would let the log grow until the disk is full.
+// Queries that overlap without end would let the log grow until the disk is full.
 static void keep_log_short(void)
 {
     static int64_t next_try_ms;

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// Loads the records and reports that summaries are worked out from.
-#include "common/store/sql.h"
+#include "common/store/messages.h"
 
 struct source {
     const ProtobufCMessageDescriptor *type;
@@ -27,42 +26,43 @@ static void set_aside(struct store *store, const struct source *source, int64_t 
     SQL_RUN(store, source->delete, "i", rowid);
 }
 
-void facts_load(struct store *store, struct facts *facts, int64_t job_id, int64_t uid, int64_t run)
+void messages_load(struct store *store, struct messages *messages, int64_t job_id, int64_t uid,
+                   int64_t run)
 {
     static const struct source sources[] = {
         SOURCE(record__descriptor, "records", "1", "Record"),
         SOURCE(report__descriptor, "reports", "detailed", "Report")};
-    struct buffer *const lists[] = {&facts->records, &facts->reports};
+    struct buffer *const lists[] = {&messages->records, &messages->reports};
 
     for (size_t i = 0; i < LENGTH(sources); i++) {
         for (sqlite3_stmt *rows = sql_bind(store, sources[i].select, "iii", run, job_id, uid);
              sql_step(store, rows);) {
-            void *message = sql_message(rows, 1, &facts->arena, sources[i].type);
-            struct fact_row row = {message, sqlite3_column_int64(rows, 0), run,
-                                   sqlite3_column_int(rows, 2)};
+            void *message = sql_message(rows, 1, &messages->arena, sources[i].type);
+            struct message_row row = {message, sqlite3_column_int64(rows, 0), run,
+                                      sqlite3_column_int(rows, 2)};
             if (!message)
                 set_aside(store, &sources[i], row.rowid);
             else if (buffer_append(lists[i], &message, sizeof message) < 0 ||
-                     buffer_append(&facts->rows, &row, sizeof row) < 0)
+                     buffer_append(&messages->rows, &row, sizeof row) < 0)
                 sql_fail(store, "out of memory");
         }
     }
 }
 
-Run facts_as_run(const struct facts *facts)
+Run messages_as_run(const struct messages *messages)
 {
     Run run = RUN__INIT;
-    run.records = (Record **)facts->records.bytes;
-    run.n_records = facts->records.size / sizeof(void *);
-    run.reports = (Report **)facts->reports.bytes;
-    run.n_reports = facts->reports.size / sizeof(void *);
+    run.records = (Record **)messages->records.bytes;
+    run.n_records = messages->records.size / sizeof(void *);
+    run.reports = (Report **)messages->reports.bytes;
+    run.n_reports = messages->reports.size / sizeof(void *);
     return run;
 }
 
-void facts_free(struct facts *facts)
+void messages_free(struct messages *messages)
 {
-    arena_free(&facts->arena);
-    buffer_free(&facts->records);
-    buffer_free(&facts->reports);
-    buffer_free(&facts->rows);
+    arena_free(&messages->arena);
+    buffer_free(&messages->records);
+    buffer_free(&messages->reports);
+    buffer_free(&messages->rows);
 }

@@ -1,9 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// Writes summaries into the plain tables.
+#include "common/store/rows.h"
+
 #include <math.h>
 #include <string.h>
 
-#include "common/store/sql.h"
+#include "common/store/tables.h"
 
 // The statement has the columns of its key bound, and `bound` says how many those are.
 static void put_fields(struct store *store, sqlite3_stmt *statement, int bound,
@@ -24,7 +25,7 @@ static void put_fields(struct store *store, sqlite3_stmt *statement, int bound,
     sql_step(store, statement);
 }
 
-int64_t figures_put_run(struct store *store, int64_t run, const struct summary *summary)
+int64_t rows_put_run(struct store *store, int64_t run, const struct summary *summary)
 {
     put_fields(store, sql_bind(store, store->refresh_job, "i", run), 1, SUBJECT_JOB, summary);
     if (sqlite3_changes(store->db) == 0) {
@@ -33,7 +34,7 @@ int64_t figures_put_run(struct store *store, int64_t run, const struct summary *
         run = sqlite3_last_insert_rowid(store->db);
     }
     SQL_RUN(store, "DELETE FROM nodes WHERE run = ?1", "i", run);
-    // An srun step can claim any number of nodes.
+    // Until Slurm's record comes, an srun step's environment can name any number of nodes.
     FOR_EACH_NODE (node, summary)
         if (summary->has_record || summary->is_batch || node->report_count > 0)
             put_fields(store, sql_bind(store, store->put[SUBJECT_NODE], "i", run), 1, SUBJECT_NODE,
@@ -65,18 +66,18 @@ static void put_lists_of(struct detailing *detailing, enum subject parent, const
     }
 }
 
-void figures_put_details(struct store *store, int64_t report, const struct node_summary *node)
+void rows_put_details(struct store *store, int64_t report, const struct node_summary *node)
 {
     put_lists_of(&(struct detailing){store, report, {0}}, SUBJECT_NODE, node);
 }
 
-void figures_delete_details(struct store *store, int64_t run, const char *node)
+void rows_delete_details(struct store *store, int64_t run, const char *node)
 {
     FOR_EACH_DETAIL (subject)
         SQL_RUN(store, store->delete_of_node[subject], "it", run, node);
 }
 
-void figures_delete_series(struct store *store, int64_t run)
+void rows_delete_series(struct store *store, int64_t run)
 {
     SQL_RUN(store,
             "DELETE FROM samples_data WHERE report IN (SELECT report FROM reports WHERE run = ?1)",
@@ -86,9 +87,9 @@ void figures_delete_series(struct store *store, int64_t run)
             SQL_RUN(store, store->delete_of_run[subject], "i", run);
 }
 
-void figures_delete_run(struct store *store, int64_t run)
+void rows_delete_run(struct store *store, int64_t run)
 {
-    figures_delete_series(store, run);
+    rows_delete_series(store, run);
     FOR_EACH_DETAIL (subject)
         SQL_RUN(store, store->delete_of_run[subject], "i", run);
     SQL_RUN(store, "DELETE FROM nodes WHERE run = ?1", "i", run);

@@ -1,0 +1,20 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+// Writes records, reports and samples, within the caller's transaction.
+#pragma once
+
+#include "common/store/sql.h"
+#include "common/util/buffer.h"
+
+struct additions {
+    struct store *store;
+    bool has_room_for_series;
+    struct buffer touched; // the jobs whose rows add_finish has yet to rewrite
+};
+
+// A message that the store already has, or has a later revision of, changes nothing. One that is
+// not valid is a FAULT_OF_MESSAGE.
+void add_record(struct additions *additions, const Record *record);
+void add_report(struct additions *additions, const Report *report, int64_t clock_error_ms);
+
+// Rewrites the derived rows of the jobs that got messages. Call it even after a fault: it frees.
+void add_finish(struct additions *additions, int64_t now_ms);

@@ -1,0 +1,19 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+// Writes and deletes the rows that are derived from summaries.
+#pragma once
+
+#include "common/store/sql.h"
+
+// Writes a run's rows in `jobs` and `nodes`. Returns the run's id, which is new if `run` is 0.
+int64_t rows_put_run(struct store *store, int64_t run, const struct summary *summary);
+
+// Writes a node's steps, processes and so on. They refer to `report`, which is any of the node's.
+void rows_put_details(struct store *store, int64_t report, const struct node_summary *node);
+
+void rows_delete_details(struct store *store, int64_t run, const char *node);
+
+// Deletes a run's samples, and the series of its cores, processes and GPUs.
+void rows_delete_series(struct store *store, int64_t run);
+
+// Deletes all that a run has, except for its records and reports.
+void rows_delete_run(struct store *store, int64_t run);
