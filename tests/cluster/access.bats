@@ -34,7 +34,7 @@ teardown_file() {
         slurm-service restart n2; srun -Q -w n2 true; await "ls /var/spool/nodes/n2/*.request"; pkill -CONT -f ^/usr/libexec/jobeff/'
     files=$(as root 'find /var/lib/jobeff /run/nodes /var/spool/nodes -type f')
     for kind in 'jobeff\.db$' '\.ledger$' '\.request$'; do assert_matches "$files" "$kind"; done
-    assert_equal "$(guest "for file in $(xargs <<<"$files"); do [ ! -r \$file ] || echo \$file; done; touch stop")" ''
+    assert_silent guest "for file in $(xargs <<<"$files"); do [ ! -r \$file ] || echo \$file; done; touch stop"
     as root 'rm -f /run/nodes/*/outage'
 }
 
@@ -93,7 +93,7 @@ END
     as bob 'probe crowd stop >/dev/null 2>&1 &'
     as root 'await "[ \$(ss -Htn sport = :6847 | wc -l) -gt 400 ]" && truncate -s 0 /var/log/slurm/n?.log &&
         job-stream start && job-stream pass 3 && job-stream stop && pgrep -x probe && touch stop && job-stream check'
-    assert_equal "$(as root 'grep -h "spooling\|sent later" /var/log/slurm/n?.log')" ''
+    assert_silent as root 'grep -h "spooling\|sent later" /var/log/slurm/n?.log; [ $? = 1 ]'
 }
 
 @test "one user's heavy questions hold up neither other users nor the writer" {
@@ -104,7 +104,7 @@ END
     as bob 'probe hog stop >/dev/null 2>&1 &'
     JOB_USER=bob await 'jobeff-query 1 2>&1 | grep -q "too many questions at once (8 from one user"'
     run_job <<<'true'
-    assert_equal "$(as root 'ls /var/spool/nodes/n1; touch stop')" ''
+    assert_silent as root 'ls /var/spool/nodes/n1 && touch stop'
     assert_job '.complete'
     JOB_USER=bob await '[ "$(jobeff-query -S 1970-01-01 -E 1970-01-02 --csv -n -o JobName | wc -l)" = 3000 ]'
     as root "$sql 'DELETE FROM jobs WHERE job_id > 800000'"

@@ -53,7 +53,7 @@ load advice
     assert_matches "$(guest "jobeff-query $JOB")" '^If it ran as you meant it to, change'
     # The job's output is written before it is known that the other node stayed idle.
     assert_file_matches job.out 'Is srun or mpirun missing|^  .*missing before'
-    assert_equal "$(guest 'grep -ce "->" job.out')" 0
+    assert_lacks '->' '^Job ' guest 'cat job.out'
     assert_advice_helps cpu_efficiency
 }
 
@@ -95,7 +95,7 @@ load advice
     run_job -c4 --mem=900M -t 1-0 <<<'sleep 2; no-such-program'
     assert_job '.advice == [] and .changes == []'
     assert_file_matches job.out 'failed \(exit code 127: a command was not found\)'
-    assert_equal "$(guest 'grep -c "^\*" job.out')" 0
+    assert_lacks '^\*' '^Job ' guest 'cat job.out'
 }
 
 @test "no task of an array is shrunk, and its roll-up has one request that fits all" {
@@ -121,5 +121,5 @@ load advice
     as root "scontrol update JobId=$JOB StartTime=now"
     await_job 2
     assert_json '[.jobs[] | .advice + .changes] == [[], []]'
-    assert_equal "$(guest 'grep -c "^\*" job.out')" 0
+    assert_lacks '^\*' '^Job ' guest 'cat job.out'
 }

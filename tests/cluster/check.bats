@@ -55,7 +55,7 @@ breaks_file() {
     assert_matches "$(as alice 'jobeff-query --check')" '^skip .*only root'
     run -0 guest "ip route add 192.0.2.1 dev lo; echo 'collector: 192.0.2.1' >far.yaml; $AS_LOGIN_HOST jobeff-query --check --config far.yaml; ip route del 192.0.2.1"
     assert_matches "$output" 'as a login host'
-    assert_equal "$(grep -c 'spool\|jobeff.db' <<<"$output")" 0
+    assert_lacks 'spool|jobeff.db' 'as a login host' echo "$output"
     run -1 guest "SLURM_CONF=nowhere $AS_LOGIN_HOST jobeff-query --check --config far.yaml"
     assert_matches "$output" '^skip .*nowhere'
     assert_matches "$output" '^FAIL  collector 192.0.2.1'
@@ -107,7 +107,7 @@ breaks_file() {
     breaks 'chmod a-w /var/lib/jobeff/jobeff.db' 'SlurmUser cannot write'
     breaks_file /etc/jobeff.yaml '$a store: /srv/none/jobeff.db' 'cannot write to /srv/none'
     breaks_file /etc/jobeff.yaml '$a store: /var/lib/jobeff.db' 'cannot write to /var/lib/jobeff.db'
-    assert_equal "$(grep -c 'run: ' <<<"$output")" 0
+    assert_lacks 'run: ' '^FAIL' echo "$output"
     guest 'mkdir small; mount -t tmpfs -o size=20M,uid=$(id -u slurm) none small
         sqlite3 /var/lib/jobeff/jobeff.db ".backup small/db"; chown slurm small/db'
     breaks_file /etc/jobeff.yaml "\$a store: $TEST_DIR/small/db" 'nearly full'
@@ -171,6 +171,6 @@ await_unmeasured() {
     submit -N2 -p main <<<'srun -N1 -n1 true'
     await_unmeasured 'uses jobeff only in other'
     await_slurm_done
-    assert_equal "$(guest "find /run/nodes -name 'n?.$JOB.*'")" ''
+    assert_silent guest "find /run/nodes -name 'n?.$JOB.*'"
     assert_passes
 }

@@ -6,18 +6,18 @@ load helpers
 # bats test_tags=core
 @test "steps have their names, times, CPU time and exit status" {
     run_job -J job <<'END'
-srun -J first work tally cpu spin 2
+srun -J first-step work tally cpu spin 2
 srun sh -c 'exit 4' secret-argument
 srun sh -c 'kill -USR1 $$'
 true
 END
     assert_job '[.nodes[0].steps[] | [.step, .name, .exit_code, .signal]]
-        == [["batch", "batch", 0, 0], ["0", "first", 0, 0], ["1", "sh", 4, 0], ["2", "sh", 0, 10]]'
+        == [["batch", "batch", 0, 0], ["0", "first-step", 0, 0], ["1", "sh", 4, 0], ["2", "sh", 0, 10]]'
     assert_job ".nodes[0].steps[1] | (.cpu_seconds | near($(tally); 0.3)) and .elapsed_seconds >= 2"
     assert_job '.nodes[0].steps | .[1].end_time <= .[2].start_time'
     assert_job '([.nodes[0].steps[].cpu_seconds] | add) - .cpu_seconds | near(0; 0.05)'
     assert_job '.cpu_user_seconds > 1.5 and (.cpu_user_seconds + .cpu_system_seconds - .cpu_seconds | near(0; 0.2))'
-    assert_equal "$(as root "grep -lr secret-argument /var/lib/jobeff" || true)" ''
+    assert_lacks secret-argument first-step as root "grep -rahoE 'secret-argument|first-step' /var/lib/jobeff"
     assert_equal "$(as root "sqlite3 /var/lib/jobeff/jobeff.db 'SELECT group_concat(steps.name) FROM steps JOIN jobs USING (run) WHERE job_id = $JOB'")" batch,first,sh,sh
 }
 
@@ -95,6 +95,8 @@ END
     run_job -J "$name" <<<'./a*  sleep 4'
     assert_job '.name == "a|b\n'"'"'\",%s=1+1<script>\u001b[31m字\\xE9"'
     assert_job 'any(.nodes[0].processes[]; .name == "a) \n\u001b[1m\\xE9字")'
-    assert_equal "$(guest "jobeff-query $JOB; jobeff-query --json $JOB; cat job.out" | grep -c $'\e')" 0
+    for command in "jobeff-query $JOB" "jobeff-query --json $JOB" 'cat job.out'; do
+        assert_lacks $'\e' '<script>' guest "$command"
+    done
     assert_matches "$(guest "jobeff-query $JOB")" '^Job [0-9]+ \(a\|b\\x0A'
 }

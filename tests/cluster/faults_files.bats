@@ -135,7 +135,7 @@ locked_while() {
     with_store_in "$TEST_DIR/mounted"
     guest 'job-stream start && job-stream pass 2'
     assert_logged slurmctld "jobeff.db: it is on NFS, and SQLite's locks .* Set 'store:' to a file on one"
-    assert_equal "$(guest 'ls served')" ''
+    assert_silent guest 'ls served'
     guest "job-stream stop; $MEND"
     assert_nothing_harmed_or_lost
 }

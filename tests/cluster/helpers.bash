@@ -102,6 +102,24 @@ assert_file_matches() {
     assert_matches "$(guest "cat $1")" "$2"
 }
 
+# assert_lacks UNWANTED WANTED COMMAND...: the command succeeds, some line of its output matches the
+# regex WANTED, and none matches UNWANTED. Without WANTED, a crash would pass for an absence.
+assert_lacks() {
+    local text
+    text=$("${@:3}") || { echo "failed with status $?: ${*:3}" && return 1; }
+    assert_matches "$text" "$2" || return
+    LC_ALL=C grep -aE -- "$1" <<<"$text" || { [ $? = 1 ] && return; }
+    echo "no line should match: $1"
+    return 1
+}
+
+# assert_silent COMMAND...: the command succeeds, and prints nothing on standard output.
+assert_silent() {
+    local text
+    text=$("$@") || { echo "failed with status $?: $*" && return 1; }
+    assert_equal "$text" ''
+}
+
 assert_equal() {
     [ "$1" = "$2" ] && return
     printf 'expected: %s\n     got: %s\n' "$2" "$1"

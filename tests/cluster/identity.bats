@@ -42,7 +42,7 @@ load helpers
             == ["CANCELLED", "alice", null, null, null, null, []]'
         text=$(guest "jobeff-query $JOB")
         assert_matches "$text" 'was cancelled by alice and never started\.$'
-        assert_equal "$(grep -c % <<<"$text")" 0
+        assert_lacks % '^State' echo "$text"
     done
 }
 
@@ -51,7 +51,7 @@ load helpers
     run_job <<<'true'
     assert_job '.time_limit_seconds == null and .time_unlimited'
     assert_matches "$(guest "jobeff-query $JOB")" 'Time limit +unlimited *$'
-    assert_equal "$(guest 'grep -c Limit job.out')" 0
+    assert_lacks Limit '^CPU Efficiency' guest 'cat job.out'
     run_job -p short <<<'true'
     assert_job '.time_limit_seconds == 1200 and .partition == "short"'
 }

@@ -27,9 +27,12 @@ body_of() {
 
 @test "the mail about a job's end has its whole report, and that about its start nothing" {
     submit -w n1 --mail-type=BEGIN,END <<<'work spin 1'
-    assert_equal "$(body_of "$(mail_about "Slurm Job_id=$JOB .* Began")")" ''
+    mail=$(mail_about "Slurm Job_id=$JOB .* Began")
+    assert_matches "$mail" '^Subject: '
+    assert_silent body_of "$mail"
     mail=$(mail_about "Slurm Job_id=$JOB .* Ended")
-    assert_equal "$(body_of "$mail")" "$(guest "jobeff-query $JOB")"
+    text=$(guest "jobeff-query $JOB")
+    assert_equal "$(body_of "$mail")" "$text"
 }
 
 @test "the mail waits for a node whose readings come late" {
@@ -39,14 +42,15 @@ body_of() {
         await "pgrep -x sleep -P \$(pgrep -d, jobeff-mail)" >/dev/null 2>&1'
     mail=$(mail_about "Slurm Job_id=$JOB .* Ended")
     await_job
-    assert_equal "$(body_of "$mail")" "$(guest "jobeff-query $JOB")"
+    text=$(guest "jobeff-query $JOB")
+    assert_equal "$(body_of "$mail")" "$text"
 }
 
 @test "a failed job's name adds no header and no command to its mail" {
     submit -w n1 --mail-type=FAIL -J "$ODD_NAME"$'\nBcc: bob\n\n~!touch /tmp/owned' <<<'exit 3'
     mail=$(mail_about "Slurm Job_id=$JOB ")
     assert_matches "$(body_of "$mail" | tr '\n' ' ')" "^Job $JOB \(=1\+1\|a.x0A.* failed \(exit code 3\)"
-    assert_equal "$(LC_ALL=C grep -ac $'^Bcc\|\e' <<<"$mail")" 0
+    assert_lacks $'^Bcc|\e' '^Subject: ' echo "$mail"
     as root '[ ! -s /var/mail/bob ] && [ ! -e /tmp/owned ]'
 }
 

@@ -8,7 +8,7 @@ load helpers
     text=$(guest "cat alice-$JOB.out")
     assert_blocks "alice-$JOB.out" 1
     assert_equal "${text%%$'\n'*}" unfinished
-    assert_equal "$(LC_ALL=C grep -cvE '^[ -~]{1,80}$' <<<"$text")" 0
+    assert_lacks '^$|[^ -~]|.{81}' '^Job ' echo "$text"
     assert_job ".stdout_path == \"$TEST_DIR/alice-$JOB.out\" and .time_limit_seconds == 600"
 }
 
@@ -111,7 +111,7 @@ END
     await "jobeff-query $JOB 2>/dev/null | grep -q '^State *FAILED'"
     load_job
     assert_job '.exit_code == null and .signal == null'
-    assert_equal "$(guest 'sinfo -h -t drain,down -o %N')" ''
+    assert_silent guest 'sinfo -h -t drain,down -o %N'
 }
 
 @test "a slip in an option is refused at submission" {

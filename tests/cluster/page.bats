@@ -99,6 +99,5 @@ start_passenger() {
     assert_matches "$list" "<a href=\"\?job=$JOB\">$JOB</a>.*RUNNING"
     assert_equal "$page" "$(guest "echo 200; jobeff-query --html $RICH")"
     assert_equal "${option%%$'\n'*} ${others_page%%$'\n'*}" '400 404'
-    assert_equal "$(grep -c "job=$RICH\"" <<<"$others_list")" 0
-    assert_matches "$others_list" '^200$'
+    assert_lacks "job=$RICH\"" '^200$' echo "$others_list"
 }

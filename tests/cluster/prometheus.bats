@@ -85,5 +85,6 @@ assert_panel() {
     assert_matches "$(guest 'jobeff-query --prometheus')" "^jobeff_job_info\{jobid=\"$JOB\""
     guest 'touch stop'
     await_job
-    assert_equal "$(guest 'jobeff-query --prometheus' | grep -c "jobid=\"$JOB\"")" 0
+    # With no other job running, the export is empty.
+    assert_lacks "jobid=\"$JOB\"" '^exported$' guest 'jobeff-query --prometheus && echo exported'
 }

@@ -85,17 +85,20 @@ on_terminal() {
     assert_equal "$(listed '-r short -N n2')" failed
     assert_equal "$(listed '--name tasks,het')" 'het task'
     assert_equal "$(listed '--workdir sub')" failed
-    assert_equal "$(listed '-q none')" ''
+    run -1 query "-S $SINCE -q none"
+    assert_matches "$output" 'no such jobs'
     run -1 query '-S now-2days -E yesterday'
 }
 
 @test "another user's jobs are in no list, roll-up or total, but staff see them" {
+    JOB_USER=alice run_job -o /dev/null <<<'true'
+    JOB_USER=carol run_job -o /dev/null <<<'true'
     for view in '' --rollup '--totals user' '--json --series'; do
         run -1 as alice "jobeff-query -u bob $view"
-        assert_equal "$(as alice "jobeff-query -a $view" | grep -c 'bob\|wide')" 0
+        assert_lacks 'bob|wide' alice as alice "jobeff-query -a $view"
     done
     assert_matches "$(as carol 'jobeff-query -a')" "^$WIDE +bob +wide +COMPLETED"
-    assert_equal "$(as carol 'jobeff-query' 2>&1 | grep -c wide)" 0
+    assert_lacks wide "^$JOB " as carol jobeff-query
 }
 
 @test "columns with sacct's names have the figures of the JSON" {
@@ -119,10 +122,10 @@ on_terminal() {
 
 @test "odd names are inert in a list, a roll-up and CSV, and the columns stay aligned" {
     for view in "--list $WIDE" --rollup "--compare $WIDE" --csv --seff; do
-        assert_equal "$(query "$view $FAILED" | tr -d '\n' | LC_ALL=C grep -c '[[:cntrl:]]')" 0
+        assert_lacks '[[:cntrl:]]' "\\b$FAILED\\b" query "$view $FAILED"
     done
     widths=$(query "$WIDE $FAILED -o JobName%60,NCPUS" | while IFS= read -r line; do LC_ALL=C.UTF-8 wc -L <<<"$line"; done)
-    assert_equal "$(sort -u <<<"$widths" | wc -l)" 1
+    assert_equal "$(wc -l <<<"$widths") $(sort -u <<<"$widths" | wc -l)" '3 1'
     assert_equal "$(query "$FAILED --csv -o JobName,ExitCode >$TEST_DIR/list.csv; cd $TEST_DIR; sqlite3 :memory: '.import --csv list.csv t' 'SELECT * FROM t'")" \
         "'"'=1+1|a\x0A"b", %s <script>\x1B[31m字\xE9|3:0'
 }
@@ -140,8 +143,8 @@ on_terminal() {
     text=$(on_terminal "NO_COLOR=1 jobeff-query --plot $WIDE")
     assert_matches "$text" '^ +150 MiB │╌+ limit'
     assert_matches "$text" '^CPUs busy, summed over 2 nodes'
-    assert_equal "$(grep -c $'\e' <<<"$text")" 0
-    assert_equal "$(guest "LANG=C jobeff-query --plot=all $WIDE" | LC_ALL=C grep -c '[^ -~]')" 0
+    assert_lacks $'\e' '^CPUs busy' echo "$text"
+    assert_lacks '[^ -~]' '^CPUs busy' guest "LANG=C jobeff-query --plot=all $WIDE"
 }
 
 @test "two runs are compared" {

@@ -34,7 +34,7 @@ END
     jq -en "$used - $(tally) | . >= -0.7 and . <= 1.7"
     assert_file_matches job.out 'peak (about )?1[01][0-9] of 200 MiB$'
     assert_file_matches job.out '^These figures cover 1 of 2 nodes, without n2: this cluster has no jobeff'
-    assert_equal "$(as root 'find /run/nodes /var/spool/nodes -type f ! -name watching')" ''
+    assert_silent as root 'find /run/nodes /var/spool/nodes -type f ! -name watching'
 }
 
 @test "wrong settings are logged with their line, and stop nothing" {

@@ -35,5 +35,5 @@ END
     assert_equal "$(guest 'head -n 1 job.out; grep -c jobeff errors')" $'done\n0'
     assert_blocks job.out 1
     # Slurm's own code is not built for TSan, which so reports races there too.
-    assert_equal "$(guest "cat /var/log/sanitizer/* 2>/dev/null | grep -E 'ERROR|^ *#[01] .*(jobeff| (plugins|common|query)/)' | sort | uniq -c")" ''
+    assert_silent guest "cat /var/log/sanitizer/* 2>/dev/null | grep -E 'ERROR|^ *#[01] .*(jobeff| (plugins|common|query)/)' | sort | uniq -c"
 }
