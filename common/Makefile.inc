@@ -76,6 +76,7 @@ libadvice_a_SOURCES = \
 
 libtext_a_SOURCES = \
 	common/analysis/text/block.c common/analysis/text/block.h \
+	common/analysis/text/caveats.c common/analysis/text/caveats.h \
 	common/analysis/text/ending.c common/analysis/text/ending.h \
 	common/analysis/text/gauges.c common/analysis/text/gauges.h \
 	common/analysis/text/notes.c common/analysis/text/notes.h \

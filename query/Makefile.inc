@@ -1,62 +1,90 @@
 # Included by the top Makefile.am.
 
-# All but main, for the tests.
-noinst_LIBRARIES += libquery.a
-libquery_a_SOURCES = \
-	query/output/backlog.c query/output/backlog.h \
+# Each folder is a library that may call only those after it. `make check-layers` tests that.
+query_libs = libquery_cli.a libquery_admin.a libquery_views.a libquery_run.a \
+	libquery_groups.a libquery_source.a libquery_output.a libquery_base.a
+noinst_LIBRARIES += $(query_libs)
+
+libquery_cli_a_SOURCES = \
+	query/cli/conflicts.c query/cli/conflicts.h \
+	query/cli/defaults.c query/cli/defaults.h \
+	query/cli/dispatch.c query/cli/dispatch.h \
+	query/cli/filters.c query/cli/filters.h \
+	query/cli/job_ids.c query/cli/job_ids.h \
+	query/cli/parse.c query/cli/parse.h \
+	query/cli/watch.c query/cli/watch.h
+
+libquery_admin_a_SOURCES = \
+	query/admin/admin.h \
 	query/admin/check.c query/admin/check.h \
-	query/admin/admin.h query/admin/link.c \
+	query/admin/flush.c \
+	query/admin/link.c \
 	query/admin/plugins.c \
 	query/admin/slurm.c \
-	query/admin/store.c \
-	query/source/columns.c query/source/columns.h \
-	query/output/csv.c query/output/csv.h \
-	query/base/dates.c query/base/dates.h \
-	query/base/die.c query/base/die.h \
-	query/cli/filters.c query/cli/filters.h \
-	query/output/text_chart.c query/output/text_chart.h \
-	query/views/run/counters.c \
-	query/views/run/csv.c \
-	query/views/run/details.c \
-	query/views/run/facts.c \
-	query/views/run/run.h \
-	query/views/run/json.c \
-	query/views/run/outliers.c \
-	query/views/run/plot.c \
-	query/views/run/text.c \
-	query/views/run/series.c \
-	query/views/run/trace.c query/views/run/trace.h \
-	query/cli/job_ids.c query/cli/job_ids.h \
-	query/output/json.c query/output/json.h \
-	query/cli/parse.c query/source/options.h \
-	query/cli/defaults.c \
-	query/views/run/charts.c query/views/run/charts.h \
-	query/views/run/charts_all.c \
-	query/views/run/charts_node.c \
-	query/output/html.c query/output/html.h \
-	query/views/run/page.c \
-	query/output/html_table.c \
-	query/source/result.c query/source/result.h \
-	query/views/groups/data.c \
-	query/views/groups/figures.c \
-	query/views/groups/groups.c \
-	query/views/groups/rollup.h \
-	query/views/groups/text.c \
-	query/views/rows.c query/views/rows.h \
-	query/source/source.c query/source/source.h \
-	query/output/table.c query/output/table.h \
-	query/output/terminal.c query/output/terminal.h \
+	query/admin/store.c
+
+libquery_views_a_SOURCES = \
 	query/views/compare.c \
-	query/admin/flush.c \
 	query/views/job.c \
 	query/views/list.c \
 	query/views/prometheus.c \
 	query/views/rollup.c \
+	query/views/rows.c query/views/rows.h \
 	query/views/seff.c \
 	query/views/totals.c \
-	query/cli/dispatch.c query/views/views.h \
-	query/cli/watch.c
-nodist_libquery_a_SOURCES = query/output/assets.c
+	query/views/views.h
+
+libquery_run_a_SOURCES = \
+	query/views/run/charts.c query/views/run/charts.h \
+	query/views/run/charts_all.c \
+	query/views/run/charts_node.c \
+	query/views/run/counters.c \
+	query/views/run/csv.c \
+	query/views/run/details.c \
+	query/views/run/facts.c \
+	query/views/run/json.c \
+	query/views/run/layout.c \
+	query/views/run/outliers.c \
+	query/views/run/parts.h \
+	query/views/run/plot.c \
+	query/views/run/remarks.c \
+	query/views/run/run.h \
+	query/views/run/selection.c query/views/run/selection.h \
+	query/views/run/series.c \
+	query/views/run/trace.c query/views/run/trace.h
+
+libquery_groups_a_SOURCES = \
+	query/views/groups/data.c \
+	query/views/groups/figures.c \
+	query/views/groups/groups.c \
+	query/views/groups/rollup.h \
+	query/views/groups/show.c
+
+libquery_source_a_SOURCES = \
+	query/source/columns.c query/source/columns.h \
+	query/source/options.h \
+	query/source/result.c query/source/result.h \
+	query/source/source.c query/source/source.h
+
+libquery_output_a_SOURCES = \
+	query/output/backlog.c query/output/backlog.h \
+	query/output/csv.c query/output/csv.h \
+	query/output/html.c query/output/html.h \
+	query/output/html_charts.c \
+	query/output/html_table.c \
+	query/output/json.c query/output/json.h \
+	query/output/ops.h \
+	query/output/output.c query/output/output.h \
+	query/output/table.c query/output/table.h \
+	query/output/terminal.c query/output/terminal.h \
+	query/output/text.c \
+	query/output/text_plot.c
+nodist_libquery_output_a_SOURCES = query/output/assets.c
+
+libquery_base_a_SOURCES = \
+	query/base/comma_list.c query/base/comma_list.h \
+	query/base/dates.c query/base/dates.h \
+	query/base/die.c query/base/die.h
 
 embedded = $(srcdir)/query/output/page.css $(srcdir)/query/output/charts.js $(DYGRAPHS_JS) $(DYGRAPHS_LICENCE)
 CLEANFILES += query/output/assets.c
@@ -72,7 +100,7 @@ dist-hook:
 
 EXTRA_DIST += query/output/embed query/output/page.css query/output/charts.js
 
-up_to_query = libquery.a libstore.a $(up_to_text)
+up_to_query = $(query_libs) libstore.a $(up_to_text)
 
 bin_PROGRAMS = jobeff-query
 jobeff_query_SOURCES = query/main.c

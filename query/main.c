@@ -4,16 +4,20 @@
 #include <errno.h>
 #include <string.h>
 
+#include "query/base/die.h"
+#include "query/cli/dispatch.h"
+#include "query/cli/parse.h"
+#include "query/cli/watch.h"
 #include "query/output/backlog.h"
 #include "query/output/terminal.h"
-#include "query/views/views.h"
 
 static void complain(const char *message)
 {
     warnx("%s", message);
 }
 
-static void leave_to_check(const char *message)
+// --check finds and explains errors in the settings itself.
+static void ignore(const char *message)
 {
     (void)message;
 }
@@ -29,13 +33,12 @@ int main(int argc, char **argv)
         options_parse_as_seff(&options, &arena, argc, argv);
     else
         options_parse(&options, &arena, argc, argv);
-    settings_load(&settings, options.config,
-                  options.view == VIEW_CHECK ? leave_to_check : complain);
+    settings_load(&settings, options.config, options.view == VIEW_CHECK ? ignore : complain);
     terminal_open();
     if (options.watch_ms == 0)
         backlog_begin();
 
-    int status = options.watch_ms > 0 ? watch(&source, view_chosen) : view_chosen(&source);
+    int status = options.watch_ms > 0 ? watch(&source) : dispatch(&source);
     if (backlog_finish() < 0) {
         warn("cannot write the output");
         status = EXIT_UNREACHABLE;

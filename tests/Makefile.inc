@@ -21,7 +21,12 @@ check_PROGRAMS = \
 	tests/unit/store_test \
 	tests/unit/summary_test \
 	tests/unit/text_test \
-	tests/unit/views_test \
+	tests/unit/options_test \
+	tests/unit/reader_output_test \
+	tests/unit/view_job_test \
+	tests/unit/view_list_test \
+	tests/unit/view_rollup_test \
+	tests/unit/view_totals_test \
 	tests/unit/words_test
 
 check_LIBRARIES = tests/unit/libsupport.a
@@ -32,7 +37,8 @@ check-local:
 endif
 
 tests_unit_libsupport_a_SOURCES = tests/unit/support.c tests/unit/support.h \
-	tests/unit/random_job.c tests/unit/random_job.h tests/unit/scene.c tests/unit/scene.h
+	tests/unit/random_job.c tests/unit/random_job.h tests/unit/scene.c tests/unit/scene.h \
+	tests/unit/reader.c tests/unit/reader.h
 tests_unit_formats_test_CPPFLAGS = $(AM_CPPFLAGS) -DSOURCE_DIR='"$(abs_srcdir)"'
 all_libs = libagent.a libsources.a libledger.a $(up_to_query) $(system_libs)
 LDADD = tests/unit/libsupport.a $(all_libs) $(CMOCKA_LIBS)

@@ -1,29 +1,48 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "query/views/views.h"
+#include "query/cli/dispatch.h"
 
 #include "query/admin/admin.h"
-#include "query/output/html.h"
+#include "query/views/views.h"
 
-int view_chosen(const struct source *source)
+static const struct {
+    view_fn *show;
+    const char *page_title;
+} views[] = {
+    [VIEW_JOB] = {view_job, "Jobs"},
+    [VIEW_LIST] = {view_list, "Jobs"},
+    [VIEW_ROLLUP] = {view_rollup, "Roll-up"},
+    [VIEW_TOTALS] = {view_totals, "Totals"},
+    [VIEW_COMPARE] = {view_compare, "Two runs"},
+    [VIEW_SEFF] = {view_seff, NULL},
+    [VIEW_COLUMNS] = {view_columns, NULL},
+    [VIEW_PROMETHEUS] = {view_prometheus, NULL},
+};
+
+static struct output *open_output(const struct options *options)
 {
-    static view_fn *const views[] = {
-        [VIEW_JOB] = view_job,
-        [VIEW_LIST] = view_list,
-        [VIEW_ROLLUP] = view_rollup,
-        [VIEW_TOTALS] = view_totals,
-        [VIEW_COMPARE] = view_compare,
-        [VIEW_SEFF] = view_seff,
-        [VIEW_COLUMNS] = view_columns,
-        [VIEW_FLUSH] = view_flush,
-        [VIEW_PROMETHEUS] = view_prometheus,
-        [VIEW_CHECK] = view_check,
-    };
+    struct arena *arena = options->arena;
+    struct page_setup page = {views[options->view].page_title, options->view != VIEW_JOB,
+                              options->link};
+
+    if (!options->as_page)
+        return output_open_text(arena);
+    if (options->view == VIEW_JOB && options->job_count == 1)
+        page.title =
+            must(arena_printf(arena, "Job %s", format_name(arena, options->jobs->as_typed)));
+    return output_open_html(arena, page);
+}
+
+int dispatch(const struct source *source)
+{
     const struct options *options = source->options;
 
-    if (options->as_page)
-        page_open(options);
-    int status = views[options->view](source);
-    if (options->as_page)
-        page_close();
+    if (options->view == VIEW_CHECK)
+        return view_check(source);
+    if (options->view == VIEW_FLUSH)
+        return view_flush(source);
+
+    struct output *out = open_output(options);
+    int status = views[options->view].show(source, out);
+    output_close(out);
     return status;
 }

@@ -10,22 +10,9 @@
 #include "common/util/node_list.h"
 #include "common/util/parse.h"
 #include "common/util/utf8.h"
+#include "query/base/comma_list.h"
 #include "query/base/dates.h"
 #include "query/base/die.h"
-
-char **split_list(struct arena *arena, const char *list)
-{
-    char *rest = must(arena_strdup(arena, list));
-    char **items = must(arena_array(arena, strlen(list) / 2 + 2, sizeof *items)), **end = items;
-
-    while (rest)
-        if (*(*end = strsep(&rest, ",")))
-            end++;
-    *end = NULL;
-    if (end == items)
-        refuse(NULL, "an option has an empty value");
-    return items;
-}
 
 // Lists double when their length is a power of two.
 static void *with_room(struct arena *arena, void *list, size_t count, size_t size)

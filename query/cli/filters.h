@@ -10,6 +10,3 @@ enum { FILTER_NAME = 'J', FILTER_WORK_DIR = 'D' };
 
 // Adds what the option says, or refuses it. Returns false if it is not one of these.
 bool filter_add(Filter *filter, struct arena *arena, int option, const char *value);
-
-// Splits at commas, and leaves out what is empty. Ends with NULL.
-char **split_list(struct arena *arena, const char *list);

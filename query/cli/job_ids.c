@@ -121,3 +121,29 @@ const char *job_ids_parse(struct arena *arena, const char *word, struct buffer *
     }
     return jobs->size > had ? NULL : word;
 }
+
+static bool is_repeat(const struct wanted_job *job, const struct wanted_job *earlier)
+{
+    const JobId *a = &job->id, *b = &earlier->id;
+    bool is_within = !b->has_first_task || (a->has_first_task && a->first_task >= b->first_task &&
+                                            a->last_task <= b->last_task);
+
+    return a->id == b->id && is_within &&
+           (a->first_task != a->last_task || a->has_first_task == b->has_first_task) &&
+           a->has_het_job_offset == b->has_het_job_offset &&
+           a->het_job_offset == b->het_job_offset && !job->step;
+}
+
+size_t job_ids_drop_repeats(struct wanted_job *jobs, size_t count)
+{
+    size_t kept = 0;
+
+    for (size_t i = 0; i < count; i++) {
+        size_t earlier = 0;
+        while (earlier < kept && !is_repeat(&jobs[i], &jobs[earlier]))
+            earlier++;
+        if (earlier == kept)
+            jobs[kept++] = jobs[i];
+    }
+    return kept;
+}

@@ -2,16 +2,12 @@
 // Job ids as people paste them.
 #pragma once
 
-#include "common/util/arena.h"
 #include "common/util/buffer.h"
-
-#include "common/wire/messages.pb-c.h"
-
-struct wanted_job {
-    const char *as_typed;
-    JobId id;
-    const char *step; // from 123.batch, or NULL
-};
+#include "query/source/options.h"
 
 // Appends a struct wanted_job for each id in the word. Returns the part that is no id, or NULL.
 const char *job_ids_parse(struct arena *arena, const char *word, struct buffer *jobs);
+
+// Removes each id that an earlier one covers, and returns how many are left. Pasted squeue output
+// needs this, as it has an array's id once for each task.
+size_t job_ids_drop_repeats(struct wanted_job *jobs, size_t count);

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "query/source/options.h"
+#include "query/cli/parse.h"
 
 #include <getopt.h>
 #include <math.h>
@@ -9,7 +9,10 @@
 
 #include "common/util/parse.h"
 #include "query/base/die.h"
+#include "query/cli/conflicts.h"
+#include "query/cli/defaults.h"
 #include "query/cli/filters.h"
+#include "query/cli/job_ids.h"
 
 #define WATCH_MS (10 * SECOND_MS)
 
@@ -207,6 +210,34 @@ static void begin(struct options *options, struct arena *arena)
     *options = (struct options){.arena = arena, .filter = FILTER__INIT, .from = NAN, .to = NAN};
 }
 
+// Moves the ids from `jobs`, which holds struct wanted_job, into the options and their filter.
+static void take_jobs(struct options *options, struct buffer *jobs)
+{
+    Filter *filter = &options->filter;
+
+    options->job_count = jobs->size / sizeof *options->jobs;
+    if (options->view != VIEW_COMPARE)
+        options->job_count =
+            job_ids_drop_repeats((struct wanted_job *)jobs->bytes, options->job_count);
+    options->jobs = must(arena_array(options->arena, options->job_count, sizeof *options->jobs));
+    filter->jobs = must(arena_array(options->arena, options->job_count, sizeof(void *)));
+    for (; filter->n_jobs < options->job_count; filter->n_jobs++) {
+        struct wanted_job *job = &options->jobs[filter->n_jobs];
+        *job = ((const struct wanted_job *)jobs->bytes)[filter->n_jobs];
+        filter->jobs[filter->n_jobs] = &job->id;
+        if (job->step && options->view == VIEW_JOB && !options->columns && !options->parts)
+            options->parts = PART_BIT(PART_STEPS);
+    }
+    buffer_free(jobs);
+}
+
+static void finish(struct options *options, struct buffer *jobs, bool has_filter, bool all_users)
+{
+    take_jobs(options, jobs);
+    options_apply_defaults(options, has_filter, all_users);
+    options_refuse_conflicts(options);
+}
+
 void options_parse(struct options *options, struct arena *arena, int argc, char **argv)
 {
     struct buffer jobs = {0};
@@ -230,7 +261,7 @@ void options_parse(struct options *options, struct arena *arena, int argc, char 
     }
     for (int i = optind; i < argc; i++)
         add_jobs(arena, argv[i], &jobs);
-    finish_options(options, &jobs, has_filter, all_users);
+    finish(options, &jobs, has_filter, all_users);
 }
 
 // seff leaves with 1 after its help and its version, and ignores options that it does not know.
@@ -261,5 +292,5 @@ void options_parse_as_seff(struct options *options, struct arena *arena, int arg
         fputs("Job not found.\n", stderr);
         exit(2);
     }
-    finish_options(options, &jobs, false, false);
+    finish(options, &jobs, false, false);
 }

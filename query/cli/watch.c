@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// --watch. Each round runs the view in a child, so that a round which fails, as when the collector
+// Each round runs the view in a child, so that a round which fails, as when the collector
 // restarts, is only a message on the screen.
+#include "query/cli/watch.h"
+
 #include <err.h>
 #include <poll.h>
 #include <signal.h>
@@ -14,6 +16,7 @@
 
 #include "common/util/clock.h"
 #include "query/base/dates.h"
+#include "query/cli/dispatch.h"
 #include "query/output/backlog.h"
 #include "query/output/terminal.h"
 #include "query/views/views.h"
@@ -28,10 +31,9 @@ enum { SIGNALS, KEYS, VIEW, EVENT_COUNT };
 
 struct watching {
     const struct source *source;
-    view_fn *view;
     struct pollfd events[EVENT_COUNT];
-    struct buffer page;
-    bool is_leaving;
+    struct buffer screen;
+    bool is_quitting;
 };
 
 // Returns false once the view has ended or the deadline has passed.
@@ -45,10 +47,10 @@ static bool take_event(struct watching *watching, int64_t deadline)
         return false;
     if (events[KEYS].revents && read(events[KEYS].fd, bytes, 1) < 1)
         events[KEYS].fd = -1;
-    watching->is_leaving |= events[SIGNALS].revents || bytes[0] == 'q';
+    watching->is_quitting |= events[SIGNALS].revents || bytes[0] == 'q';
     if (events[VIEW].revents && (size = read(events[VIEW].fd, bytes, sizeof bytes)) > 0)
-        must_succeed(buffer_append(&watching->page, bytes, (size_t)size));
-    return size > 0 && !watching->is_leaving;
+        must_succeed(buffer_append(&watching->screen, bytes, (size_t)size));
+    return size > 0 && !watching->is_quitting;
 }
 
 static int run_view(struct watching *watching)
@@ -61,26 +63,26 @@ static int run_view(struct watching *watching)
     if (child == 0) {
         dup2(ends[1], STDOUT_FILENO);
         dup2(ends[1], STDERR_FILENO);
-        status = watching->view(watching->source);
+        status = dispatch(watching->source);
         _exit(backlog_finish() < 0 ? EXIT_UNREACHABLE : status);
     }
     close(ends[1]);
-    watching->page.size = 0;
+    watching->screen.size = 0;
     watching->events[VIEW].fd = ends[0];
     while (take_event(watching, INT64_MAX))
         continue;
-    if (watching->is_leaving)
+    if (watching->is_quitting)
         kill(child, SIGKILL);
     close(ends[0]);
     watching->events[VIEW].fd = -1;
     waitpid(child, &status, 0);
-    *(char *)must(buffer_extend(&watching->page, 1)) = '\0';
+    *(char *)must(buffer_extend(&watching->screen, 1)) = '\0';
     return WIFEXITED(status) ? WEXITSTATUS(status) : EXIT_UNREACHABLE;
 }
 
 static void paint(const struct watching *watching)
 {
-    const char *line = (const char *)watching->page.bytes;
+    const char *line = (const char *)watching->screen.bytes;
 
     if (!terminal.is_terminal) {
         printf("%s\n", line);
@@ -105,18 +107,18 @@ static int repeat(struct watching *watching)
     int status;
 
     while ((status = run_view(watching)) != EXIT_JOB_ENDED && status != EXIT_USAGE &&
-           !watching->is_leaving) {
+           !watching->is_quitting) {
         int64_t next_ms = monotonic_ms() + watching->source->options->watch_ms;
         paint(watching);
         while (take_event(watching, next_ms))
             continue;
-        if (watching->is_leaving)
+        if (watching->is_quitting)
             break;
     }
     return status == EXIT_USAGE ? status : EXIT_FOUND;
 }
 
-int watch(const struct source *source, view_fn *view)
+int watch(const struct source *source)
 {
     struct termios usual, raw;
     bool takes_keys = terminal.is_terminal && tcgetattr(STDIN_FILENO, &usual) == 0;
@@ -128,10 +130,9 @@ int watch(const struct source *source, view_fn *view)
     sigaddset(&endings, SIGHUP);
     sigprocmask(SIG_BLOCK, &endings, NULL);
     struct watching watching = {
-        source, view,
-        .events = {[SIGNALS] = {signalfd(-1, &endings, SFD_CLOEXEC), POLLIN, 0},
-                   [KEYS] = {takes_keys ? STDIN_FILENO : -1, POLLIN, 0},
-                   [VIEW] = {-1, POLLIN, 0}}};
+        source, .events = {[SIGNALS] = {signalfd(-1, &endings, SFD_CLOEXEC), POLLIN, 0},
+                           [KEYS] = {takes_keys ? STDIN_FILENO : -1, POLLIN, 0},
+                           [VIEW] = {-1, POLLIN, 0}}};
     if (watching.events[SIGNALS].fd < 0)
         err(EXIT_UNREACHABLE, "cannot watch");
     if (takes_keys) {
@@ -147,8 +148,8 @@ int watch(const struct source *source, view_fn *view)
     fputs(terminal.is_terminal ? LEAVE_SCREEN : "", stdout);
     if (takes_keys)
         tcsetattr(STDIN_FILENO, TCSANOW, &usual);
-    if (!watching.is_leaving && watching.page.bytes)
-        fputs((const char *)watching.page.bytes, status == EXIT_USAGE ? stderr : stdout);
-    buffer_free(&watching.page);
+    if (!watching.is_quitting && watching.screen.bytes)
+        fputs((const char *)watching.screen.bytes, status == EXIT_USAGE ? stderr : stdout);
+    buffer_free(&watching.screen);
     return status;
 }

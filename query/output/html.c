@@ -1,164 +1,177 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
+// The output for --html: one page that needs no other file.
 #include "query/output/html.h"
 
-#include <stdarg.h>
-#include <stdio.h>
 #include <string.h>
 
-#include "common/analysis/text/text.h"
 #include "query/base/die.h"
 #include "query/output/terminal.h"
 
-static struct {
-    const struct options *options;
-    FILE *out; // what standard output was
-    bool has_head;
-    struct buffer line;
-    const char *next_tag;
-} page;
-
-static const char *title_of(const struct options *options)
-{
-    switch (options->view) {
-    case VIEW_LIST:
-        return "Jobs";
-    case VIEW_ROLLUP:
-        return "Roll-up";
-    case VIEW_TOTALS:
-        return "Totals";
-    case VIEW_COMPARE:
-        return "Two runs";
-    default:
-        return options->job_count == 1
-                   ? must(arena_printf(options->arena, "Job %s",
-                                       format_name(options->arena, options->jobs->as_typed)))
-                   : "Jobs";
-    }
-}
-
-static void write_escaped(const char *text)
+static void write_escaped(FILE *stream, const char *text)
 {
     for (; *text; text++) {
         size_t plain = strcspn(text, "&<>\"'");
-        fwrite(text, 1, plain, page.out);
+        fwrite(text, 1, plain, stream);
         if (!*(text += plain))
             return;
-        fprintf(page.out, "&#%d;", *text);
+        fprintf(stream, "&#%d;", *text);
     }
 }
 
-static FILE *body(void)
+// The stream, with the page's head already written.
+static FILE *body(struct output *out)
 {
-    if (page.has_head)
-        return page.out;
-    page.has_head = true;
-    fprintf(page.out,
+    struct html *html = (struct html *)out;
+    FILE *stream = out->writer.stream;
+
+    if (html->has_head)
+        return stream;
+    html->has_head = true;
+    fprintf(stream,
             "<!DOCTYPE html>\n<html lang=en>\n<meta charset=utf-8>\n"
             "<meta http-equiv=Content-Security-Policy content=\"default-src 'none'; "
             "style-src 'unsafe-inline'; script-src 'unsafe-inline'; img-src data:\">\n"
             "<meta name=viewport content=\"width=device-width, initial-scale=1\">\n"
             "<link rel=icon href=data:,>\n<style>\n%s</style>\n<title>",
             page_css);
-    write_escaped(title_of(page.options));
-    fputs(" - jobeff</title>\n<main>\n", page.out);
-    if (page.options->view != VIEW_JOB)
-        fprintf(page.out, "<h1>%s</h1>\n", title_of(page.options));
-    return page.out;
+    write_escaped(stream, html->setup.title);
+    fputs(" - jobeff</title>\n<main>\n", stream);
+    if (html->setup.title_is_heading) {
+        fputs("<h1>", stream);
+        write_escaped(stream, html->setup.title);
+        fputs("</h1>\n", stream);
+    }
+    return stream;
 }
 
-void page_markup(const char *format, ...)
+void html_markup(struct output *out, const char *format, ...)
 {
     va_list arguments;
 
     va_start(arguments, format);
-    vfprintf(body(), format, arguments);
+    vfprintf(body(out), format, arguments);
     va_end(arguments);
 }
 
-void page_text(const char *text)
+void html_text(struct output *out, const char *text)
 {
-    body();
-    write_escaped(text);
+    write_escaped(body(out), text);
 }
 
-void page_element(const char *tag, const char *text)
+void html_element(struct output *out, const char *tag, const char *text)
 {
-    page_markup("<%s>", tag);
-    page_text(text);
-    page_markup("</%.*s>", (int)strcspn(tag, " "), tag);
+    html_markup(out, "<%s>", tag);
+    html_text(out, text);
+    html_markup(out, "</%.*s>", (int)strcspn(tag, " "), tag);
 }
 
-void page_next_line(const char *tag)
+static void write_text(struct text_writer *writer, enum text_kind kind, const char *text)
 {
-    page.next_tag = tag;
+    struct output *out = (struct output *)writer;
+
+    if (kind == TEXT_GAP)
+        return;
+    html_element(out,
+                 kind == TEXT_HEADING   ? "h2"
+                 : kind == TEXT_NOTE    ? "p class=note"
+                 : kind == TEXT_OPTIONS ? "pre"
+                                        : "p",
+                 text);
+    html_markup(out, "\n");
 }
 
-void page_job_id(const char *text)
+static void write_link(struct output *out, const char *label, const char *url)
 {
-    size_t job = strcspn(text, "+");
-
-    if (!page.options->link || !*text || text[strspn(text, "0123456789_+")]) {
-        page_text(text);
+    if (strncmp(url, "http", strlen("http")) != 0) {
+        output_write(out, TEXT_LINE, "%s: %s", label, url);
         return;
     }
-    page_markup("<a href=\"");
-    page_text(page.options->link);
-    page_markup("%.*s%s%s\">%s</a>", (int)job, text, text[job] ? "%2B" : "",
-                text[job] ? text + job + 1 : "", text);
+    html_markup(out, "<p>");
+    html_text(out, label);
+    html_markup(out, ": <a href=\"");
+    html_text(out, url);
+    html_markup(out, "\">");
+    html_text(out, url);
+    html_markup(out, "</a></p>\n");
 }
 
-// The text views mark a note with a star, and indent options.
-static void write_line(const char *line)
+static void write_headline(struct output *out, const char *text, const char *state,
+                           enum outcome outcome)
 {
-    if (!*line)
-        return;
-    if (page.next_tag)
-        page_element(page.next_tag, line);
-    else if (strncmp(line, "* ", 2) == 0)
-        page_element("p class=note", line + 2);
-    else if (strncmp(line, "    ", 4) == 0)
-        page_element("pre", line + 4);
-    else
-        page_element("p", line);
-    page_markup("\n");
-    page.next_tag = NULL;
+    static const char *const classes[] = {[OUTCOME_RUNNING] = "running",
+                                          [OUTCOME_SUCCEEDED] = "succeeded",
+                                          [OUTCOME_FAILED] = "failed"};
+
+    html_markup(out, "<header class=%s>", classes[outcome]);
+    html_element(out, "span", state);
+    html_element(out, "h1", text);
+    html_markup(out, "\n</header>\n");
 }
 
-static ssize_t write_lines(void *unused, const char *bytes, size_t size)
+static void write_definitions(struct output *out, const struct facts *facts)
 {
-    (void)unused;
-    for (size_t i = 0; i < size; i++) {
-        const char byte = (char)(bytes[i] == '\n' ? '\0' : bytes[i]);
-        MUST_APPEND(&page.line, byte);
-        if (byte)
-            continue;
-        write_line((const char *)page.line.bytes);
-        page.line.size = 0;
+    for (size_t i = 0; i < facts->count; i++) {
+        html_markup(out, "<div>");
+        html_element(out, "dt", facts->labels[i]);
+        html_element(out, "dd", facts->values[i]);
+        html_markup(out, "</div>");
     }
-    return (ssize_t)size;
 }
 
-void page_open(const struct options *options)
+static void write_facts(struct output *out, const struct facts *left, const struct facts *right)
 {
-    page.options = options;
-    page.out = stdout;
-    stdout = must(fopencookie(NULL, "w", (cookie_io_functions_t){.write = write_lines}));
-    setbuf(stdout, NULL); // lines must keep their place among the markup
-    terminal = (struct terminal){.utf8 = true, .columns = TEXT_COLUMNS};
-    text_stop_folding();
+    html_markup(out, "<dl>");
+    write_definitions(out, left);
+    write_definitions(out, right);
+    html_markup(out, "</dl>\n");
 }
 
-void page_close(void)
+static const struct {
+    const char *tag, *attributes;
+} sections[] = {
+    [SECTION_RUN] = {"article", ""},
+    [SECTION_CAVEATS] = {"section", " class=caveats"},
+    [SECTION_ADVICE] = {"section", " class=advice"},
+    [SECTION_OPEN_FOLD] = {"details", " open"},
+    [SECTION_FOLD] = {"details", ""},
+};
+
+// No newline follows the tag: page.css hides a section that is :empty.
+static void begin_section(struct output *out, enum section section, const char *title)
 {
-    fclose(stdout);
-    stdout = page.out;
-    if (page.has_head)
-        fputs("</main>\n<footer>jobeff " PACKAGE_VERSION "</footer>\n</html>\n", stdout);
-    buffer_free(&page.line);
-    page.out = NULL;
+    html_markup(out, "<%s%s>", sections[section].tag, sections[section].attributes);
+    if (title)
+        html_element(out, "summary", title);
 }
 
-bool page_is_open(void)
+static void end_section(struct output *out, enum section section)
 {
-    return page.out != NULL;
+    html_markup(out, "</%s>\n", sections[section].tag);
+}
+
+static void close_page(struct output *out)
+{
+    if (((struct html *)out)->has_head)
+        html_markup(out, "</main>\n<footer>jobeff " PACKAGE_VERSION "</footer>\n</html>\n");
+}
+
+struct output *output_open_html(struct arena *arena, struct page_setup setup)
+{
+    static const struct output_ops ops = {
+        .link = write_link,
+        .headline = write_headline,
+        .gauges = html_gauges,
+        .facts = write_facts,
+        .table_part = html_table_part,
+        .table_end = html_table_end,
+        .begin = begin_section,
+        .end = end_section,
+        .charts = html_charts,
+        .close = close_page,
+    };
+    struct html *html = must(arena_array(arena, 1, sizeof *html));
+
+    *html = (struct html){{{write_text, stdout}, &ops}, .setup = setup};
+    terminal.utf8 = true; // a page is UTF-8 in every locale
+    return &html->output;
 }

@@ -1,32 +1,28 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// --html. While a page is open, each line on standard output becomes a paragraph of escaped text,
-// and each table an HTML one. So every view can be a page, and only page_markup can write a tag.
+// What the files of the HTML output share. Only this folder includes it.
 #pragma once
 
-#include "query/source/options.h"
+#include "query/output/ops.h"
 
-// Nothing is written unless something is found.
-void page_open(const struct options *options);
-void page_close(void);
-bool page_is_open(void);
+struct html {
+    struct output output; // first, so that a pointer to it or to its writer points to the whole
+    struct page_setup setup;
+    bool has_head, has_scripts;
+};
 
-// No user's text may go in here.
-void page_markup(const char *format, ...) PRINTF_LIKE(1);
+// Writes markup as it is, after the page's head. Never pass it text from a view.
+void html_markup(struct output *out, const char *format, ...) PRINTF_LIKE(2);
 
-// Escaped, for an element or a quoted attribute.
-void page_text(const char *text);
-void page_element(const char *tag, const char *text);
+// Writes the text escaped, which makes it safe in an element and in a quoted attribute.
+void html_text(struct output *out, const char *text);
 
-// The next line on standard output gets this tag.
-void page_next_line(const char *tag);
+// Writes the escaped text in an element. `tag` may have attributes, as in "p class=note".
+void html_element(struct output *out, const char *tag, const char *text);
 
-// As a link, if --link was given and the text is a job's id.
-void page_job_id(const char *text);
+void html_table_part(const struct table *table);
+void html_table_end(struct output *out);
+void html_gauges(struct output *out, const struct gauge *gauges, size_t count);
+void html_charts(struct output *out, const struct chart_menu *menu);
 
-// table.c. A long table comes in several parts.
-struct libscols_table;
-void page_table_part(struct libscols_table *lines, bool is_first);
-void page_table_end(void);
-
-// Made by the build, from the files of these names.
+// The build makes these from the files of the same names.
 extern const char page_css[], charts_js[], dygraphs_js[], dygraphs_licence[];

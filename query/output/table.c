@@ -5,19 +5,14 @@
 #include <string.h>
 
 #include "query/base/die.h"
-#include "query/output/html.h"
+#include "query/output/ops.h"
 
 #define LINES_AT_A_TIME 1000
 
-struct table table_new(const char *const *headings, size_t count)
+struct table table_new(struct output *out, const char *const *headings, size_t count)
 {
-    struct table table = {must(scols_new_table()), .follows_text = true};
+    struct table table = {out, must(scols_new_table()), .follows_text = true};
 
-    scols_table_set_stream(table.lines, stdout);
-    scols_table_set_column_separator(table.lines, "  ");
-    // The cells are already printable, and a figure must never be cut to fit.
-    scols_table_enable_noencoding(table.lines, 1);
-    scols_table_set_termforce(table.lines, SCOLS_TERMFORCE_NEVER);
     for (size_t i = 0; i < count; i++) {
         bool is_optional = headings[i][0] == '?', is_number = headings[i][is_optional] == '>';
         table.optional |= (uint64_t)is_optional << i;
@@ -32,22 +27,14 @@ void table_hide_headings(struct table *table)
     scols_table_enable_noheadings(table->lines, 1);
 }
 
-// Columns keep their widths from one part to the next, and only grow.
 static void print_part(struct table *table)
 {
     if (scols_table_is_empty(table->lines))
         return;
     if (table->follows_text)
-        putchar('\n');
-    if (page_is_open())
-        page_table_part(table->lines, !table->has_begun);
-    else
-        scols_print_table(table->lines);
+        output_gap(table->out);
+    table->out->ops->table_part(table);
     table->has_begun = true;
-    for (size_t i = 0; i < scols_table_get_ncols(table->lines); i++) {
-        struct libscols_column *column = scols_table_get_column(table->lines, i);
-        scols_column_set_whint(column, (double)scols_column_get_width(column));
-    }
     scols_table_remove_lines(table->lines);
     table_hide_headings(table);
     table->follows_text = false;
@@ -73,7 +60,7 @@ void table_finish(struct table *table)
         if (table->optional >> i & 1)
             scols_column_set_flags(scols_table_get_column(table->lines, i), SCOLS_FL_HIDDEN);
     print_part(table);
-    if (page_is_open() && table->has_begun)
-        page_table_end();
+    if (table->has_begun && table->out->ops->table_end)
+        table->out->ops->table_end(table->out);
     scols_unref_table(table->lines);
 }

@@ -1,28 +1,28 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// Aligned tables on standard output. A long one is printed as it grows.
+// Tables for an output. A long one is printed as it grows, so it takes constant memory.
 #pragma once
 
-#include "common/analysis/summary/format.h"
+#include "query/output/output.h"
 
 struct table {
-    struct libscols_table *lines;
-    uint64_t
-        optional; // a bit for each column that has held only dashes so far, and may be left out
-    bool has_begun;
-    bool follows_text; // so a blank line comes first
+    struct output *out;
+    struct libscols_table *lines; // those not printed yet
+    uint64_t optional;            // a bit for each optional column that has held only dashes so far
+    bool has_begun;               // some lines are printed
+    bool follows_text;            // a gap comes first; true unless the caller clears it
 };
 
 // A heading that starts with '>' belongs to a column of numbers, aligned to the right. Before that,
-// '?' marks a column to leave out if it is empty.
-struct table table_new(const char *const *headings, size_t count);
+// '?' marks an optional column, which is left out if all its cells are dashes.
+struct table table_new(struct output *out, const char *const *headings, size_t count);
 void table_hide_headings(struct table *table);
 
 // Takes as many printable cells as there are headings.
 void table_add(struct table *table, const char *const *cells);
 
-#define TABLE_OF(...)                                                                              \
-    table_new((const char *[]){__VA_ARGS__}, LENGTH(((const char *[]){__VA_ARGS__})))
+#define TABLE_OF(out, ...)                                                                         \
+    table_new(out, (const char *[]){__VA_ARGS__}, LENGTH(((const char *[]){__VA_ARGS__})))
 #define TABLE_ADD(table, ...) table_add(table, (const char *[]){__VA_ARGS__})
 
-// Prints the rest, and frees.
+// Prints the remaining lines and frees the table. One without lines prints nothing.
 void table_finish(struct table *table);

@@ -6,9 +6,9 @@
 
 #include "common/store/store.h"
 #include "common/util/parse.h"
+#include "query/base/comma_list.h"
 #include "query/base/dates.h"
 #include "query/base/die.h"
-#include "query/cli/filters.h"
 #include "query/output/terminal.h"
 
 #define NAME_WIDTH 24

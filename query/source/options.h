@@ -1,8 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// jobeff-query's command line.
+// What the user asked for. cli/ fills it in from the command line.
 #pragma once
 
-#include "query/cli/job_ids.h"
+#include "common/util/arena.h"
+#include "common/wire/messages.pb-c.h"
+
+// A job id from the command line.
+struct wanted_job {
+    const char *as_typed;
+    JobId id;
+    const char *step; // from 123.batch, or NULL
+};
 
 enum view {
     VIEW_JOB,
@@ -56,13 +64,3 @@ struct options {
     bool no_header, by_plain_name, seff_debug;
     int64_t watch_ms; // 0 to show it once
 };
-
-// Exits after --help, --version and bad usage.
-void options_parse(struct options *options, struct arena *arena, int argc, char **argv);
-
-// The same for a program that is called seff.
-void options_parse_as_seff(struct options *options, struct arena *arena, int argc, char **argv);
-
-// finish_options.c: works out the view and the defaults, and refuses what does not go together.
-// `jobs` holds struct wanted_job, and is emptied.
-void finish_options(struct options *options, struct buffer *jobs, bool has_filter, bool all_users);

@@ -69,9 +69,11 @@ static struct text change_of(enum style style, double a, double b)
                       : format_text("%+.0f%%", fmax(100 * (b / a - 1), -99));
 }
 
-static void print_comparison(struct arena *arena, const struct summary *a, const struct summary *b)
+static void show_comparison(struct output *out, struct arena *arena, const struct summary *a,
+                            const struct summary *b)
 {
-    struct table table = TABLE_OF("Job", format_job_id(a).chars, format_job_id(b).chars, "Change");
+    struct table table =
+        TABLE_OF(out, "Job", format_job_id(a).chars, format_job_id(b).chars, "Change");
 
     table.follows_text = false;
     for (size_t i = 0; i < LENGTH(lines); i++) {
@@ -89,7 +91,7 @@ static void print_comparison(struct arena *arena, const struct summary *a, const
     table_finish(&table);
 }
 
-int view_compare(const struct source *source)
+int view_compare(const struct source *source, struct output *out)
 {
     const struct summary *summaries[2];
 
@@ -101,6 +103,6 @@ int view_compare(const struct source *source)
             !source->options->jobs[i].id.has_first_task)
             refuse(source->options->jobs[i].as_typed,
                    "is an array; name one of its tasks, as in 123_4");
-    print_comparison(source->options->arena, summaries[0], summaries[1]);
+    show_comparison(out, source->options->arena, summaries[0], summaries[1]);
     return EXIT_FOUND;
 }

@@ -1,8 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// Each run by itself, as a report, JSON or CSV. A whole array gets its roll-up.
+// Each run by itself, as text, a page, JSON or CSV. A whole array gets its roll-up.
 #include <string.h>
 
-#include "query/output/html.h"
 #include "query/output/terminal.h"
 #include "query/views/groups/rollup.h"
 #include "query/views/run/run.h"
@@ -14,6 +13,7 @@
 
 struct showing {
     const struct source *source;
+    struct output *out;
     const struct wanted_job *job; // NULL if a filter chooses them
     bool rolls_up;
     struct rollup arrays;
@@ -43,18 +43,19 @@ static void show(void *context, const struct run_result *run)
     if (is_member)
         rollup_add(&showing->arrays, run);
     if (options->format == FORMAT_JSON) {
-        json_answer_add(&showing->json, job_json(run, options));
+        json_answer_add(&showing->json, run_json(run, options));
     } else if (options->format == FORMAT_CSV) {
-        job_csv(run, options, showing->shown++ == 0);
+        run_csv(run, options, showing->shown++ == 0);
     } else if (!is_member && is_of_whole_array(showing->job, summary) &&
                ++showing->tasks > TASKS_IN_DETAIL) {
         return;
     } else if (options->as_page && !showing->rolls_up) {
         showing->shown++;
-        job_page(run, options, showing->job ? showing->job->step : NULL);
+        run_show_full(showing->out, run, options, showing->job ? showing->job->step : NULL);
     } else if (!is_member && !options->as_page) {
-        fputs(showing->shown++ > 0 ? "\n" : "", stdout);
-        job_report(run, options, showing->job ? showing->job->step : NULL);
+        if (showing->shown++ > 0)
+            output_gap(showing->out);
+        run_show_brief(showing->out, run, options, showing->job ? showing->job->step : NULL);
     }
 }
 
@@ -99,19 +100,25 @@ static size_t show_job(struct showing *showing, struct wanted_job *job)
     return count;
 }
 
-static void print_help_url(const struct source *source)
+static void finish_text(struct showing *showing)
 {
-    const char *url = printable(source->options->arena, source->settings->help_url, SIZE_MAX);
+    const struct source *source = showing->source;
+    const char *help_url = source->settings->help_url;
+    struct output *out = showing->out;
 
-    if (!page_is_open() || strncmp(url, "http", 4) != 0) {
-        printf("\nHelp: %s\n", url);
-        return;
+    if (showing->shown > 0 && showing->arrays.runs > 0)
+        output_gap(out);
+    rollup_show(out, &showing->arrays);
+    if (showing->tasks > TASKS_IN_DETAIL) {
+        output_gap(out);
+        output_write(out, TEXT_LINE,
+                     "These are the latest %d of %zu tasks. Name others as 123_4, or see --list.",
+                     TASKS_IN_DETAIL, showing->tasks);
     }
-    page_markup("<p>Help: <a href=\"");
-    page_text(url);
-    page_markup("\">");
-    page_text(url);
-    page_markup("</a></p>\n");
+    if (showing->shown + showing->arrays.runs > 0 && *help_url) {
+        output_gap(out);
+        output_link(out, "Help", printable(source->options->arena, help_url, SIZE_MAX));
+    }
 }
 
 static void finish(struct showing *showing)
@@ -124,26 +131,20 @@ static void finish(struct showing *showing)
             put(rest, "groups", rollup_json(&showing->arrays));
         json_answer_end(&showing->json, rest);
     } else if (source->options->format == FORMAT_TEXT) {
-        fputs(showing->shown > 0 && showing->arrays.runs > 0 ? "\n" : "", stdout);
-        rollup_text(&showing->arrays);
-        if (showing->tasks > TASKS_IN_DETAIL)
-            printf("\nThese are the latest %d of %zu tasks. Name others as 123_4, or see --list.\n",
-                   TASKS_IN_DETAIL, showing->tasks);
-        if (showing->shown + showing->arrays.runs > 0 && *source->settings->help_url)
-            print_help_url(source);
+        finish_text(showing);
     }
     rollup_free(&showing->arrays);
 }
 
-int view_job(const struct source *source)
+int view_job(const struct source *source, struct output *out)
 {
     const struct options *options = source->options;
-    struct showing showing = {source,
+    struct showing showing = {source, out,
                               .arrays = {.limits = source->settings->advice, .grouping = BY_ARRAY},
                               .json.list = "jobs"};
     int status = EXIT_FOUND;
 
-    job_plot_check(options);
+    check_plot_names(options);
     bool is_one_list = options->job_count == 0 || options->sort || options->limit > 0;
     if (is_one_list && show_runs(&showing, NULL) == 0)
         status = source_found_nothing(source, NULL);

@@ -2,7 +2,6 @@
 // A line for each run, and the list of columns that it can have.
 #include <string.h>
 
-#include "common/analysis/text/text.h"
 #include "query/views/rows.h"
 #include "query/views/views.h"
 
@@ -27,7 +26,7 @@ static void add_row(void *context, const struct cell *cells)
         rows_add(&listing->rows, cells);
 }
 
-int view_list(const struct source *source)
+int view_list(const struct source *source, struct output *out)
 {
     const struct options *options = source->options;
     const char *defaults = options->format != FORMAT_TEXT
@@ -38,7 +37,7 @@ int view_list(const struct source *source)
     bool is_a_glance = options->is_bare && options->format == FORMAT_TEXT && !options->columns &&
                        !options->no_header && !options->as_page && options->limit == 0;
     struct listing listing = {
-        rows_begin(options, columns_choose(options->arena, options->columns, defaults, false),
+        rows_begin(out, options, columns_choose(options->arena, options->columns, defaults, false),
                    "jobs"),
         is_a_glance ? BARE_ROWS : SIZE_MAX};
     Query query = source_query(source);
@@ -49,13 +48,14 @@ int view_list(const struct source *source)
     size_t count = source_each_row(source, &query, add_row, &listing);
     rows_end(&listing.rows, NULL);
     if (count > listing.most)
-        puts("There are more. For all of the last week: jobeff-query -S now-7days");
+        output_write(out, TEXT_LINE,
+                     "There are more. For all of the last week: jobeff-query -S now-7days");
     return count > 0 ? EXIT_FOUND : source_found_nothing(source, NULL);
 }
 
-static void print_columns(const char *title, const struct column *column)
+static void show_columns(struct output *out, const char *title, const struct column *column)
 {
-    struct table table = TABLE_OF(title, "In CSV and JSON", "Meaning");
+    struct table table = TABLE_OF(out, title, "In CSV and JSON", "Meaning");
 
     table.follows_text = column != job_columns;
     for (; column->names; column++)
@@ -65,14 +65,14 @@ static void print_columns(const char *title, const struct column *column)
     table_finish(&table);
 }
 
-int view_columns(const struct source *source)
+int view_columns(const struct source *source, struct output *out)
 {
     (void)source;
-    print_columns("Of lists", job_columns);
-    print_columns("Of totals", total_columns);
-    putchar('\n');
-    text_paragraph(stdout, 0,
-                   "A list also takes every plain field of a job's JSON, such as oom_kills. "
-                   "JobName%%40 widens a name.");
+    show_columns(out, "Of lists", job_columns);
+    show_columns(out, "Of totals", total_columns);
+    output_gap(out);
+    output_write(out, TEXT_PARAGRAPH,
+                 "A list also takes every plain field of a job's JSON, such as oom_kills. "
+                 "JobName%%40 widens a name.");
     return EXIT_FOUND;
 }

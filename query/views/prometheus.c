@@ -197,12 +197,13 @@ static void keep(void *text)
 }
 
 // No running job is no failure: the export is then empty.
-int view_prometheus(const struct source *source)
+int view_prometheus(const struct source *source, struct output *out)
 {
     static char running[] = "RUNNING", suspended[] = "SUSPENDED", *states[] = {running, suspended};
     struct export export = {.options = source->options};
     Query query = source_query(source);
 
+    (void)out;
     query.filter->states = states;
     query.filter->n_states = LENGTH(states);
     SET_FIELD(&query, details, (source->options->parts & PART_BIT(PART_PROCESSES)) != 0);

@@ -3,7 +3,7 @@
 #include "query/views/groups/rollup.h"
 #include "query/views/views.h"
 
-int view_rollup(const struct source *source)
+int view_rollup(const struct source *source, struct output *out)
 {
     const struct options *options = source->options;
     struct rollup rollup = {.limits = source->settings->advice,
@@ -21,7 +21,7 @@ int view_rollup(const struct source *source)
     } else if (options->format == FORMAT_CSV) {
         rollup_csv(&rollup, !options->no_header);
     } else {
-        rollup_text(&rollup);
+        rollup_show(out, &rollup);
     }
     rollup_free(&rollup);
     return count > 0 ? EXIT_FOUND : source_found_nothing(source, NULL);

@@ -5,7 +5,8 @@
 #include "query/base/die.h"
 #include "query/output/csv.h"
 
-struct rows rows_begin(const struct options *options, struct columns columns, const char *list)
+struct rows rows_begin(struct output *out, const struct options *options, struct columns columns,
+                       const char *list)
 {
     struct rows rows = {options, columns, .json.list = list};
     const char *headings[ROW_FIELDS_MAX];
@@ -14,7 +15,7 @@ struct rows rows_begin(const struct options *options, struct columns columns, co
         return rows;
     for (size_t i = 0; i < columns.count; i++)
         headings[i] = must(arena_strdup(options->arena, column_heading(&columns.list[i]).chars));
-    rows.table = table_new(headings, columns.count);
+    rows.table = table_new(out, headings, columns.count);
     rows.table.follows_text = false;
     if (options->no_header)
         table_hide_headings(&rows.table);

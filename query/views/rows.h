@@ -16,7 +16,8 @@ struct rows {
 };
 
 // `list` is their key in the JSON.
-struct rows rows_begin(const struct options *options, struct columns columns, const char *list);
+struct rows rows_begin(struct output *out, const struct options *options, struct columns columns,
+                       const char *list);
 
 // Asks for the columns' fields.
 void rows_ask(const struct rows *rows, Query *query);

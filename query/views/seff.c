@@ -103,11 +103,12 @@ static void print_seff(struct arena *arena, const struct summary *summary, bool 
         print_figures(summary);
 }
 
-int view_seff(const struct source *source)
+int view_seff(const struct source *source, struct output *out)
 {
     const struct run_result run = source_one_run(source, source->options->jobs);
     bool is_seff = strcmp(program_invocation_short_name, "seff") == 0;
 
+    (void)out;
     if (!run.summary) {
         fputs("Job not found.\n", stderr);
         return is_seff ? SEFF_NOT_FOUND : EXIT_NO_SUCH_JOB;

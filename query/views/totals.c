@@ -2,7 +2,6 @@
 // What each user, account or partition held and left unused within a period.
 #include <time.h>
 
-#include "common/analysis/text/text.h"
 #include "query/base/dates.h"
 #include "query/views/rows.h"
 #include "query/views/views.h"
@@ -15,8 +14,7 @@ static const char rule[] =
     "Hours are those within the period. Unused cores are core-hours, counted in Slurm's CPUs, and "
     "memory is in GiB-hours above each job's peak. A job that held whole nodes answers for all "
     "their cores. A job whose GPUs worked, or could not be read, never answers for its cores. "
-    "Hours "
-    "without readings count as neither used nor unused.";
+    "Hours without readings count as neither used nor unused.";
 
 static json_t *period_object(const Filter *filter)
 {
@@ -27,14 +25,14 @@ static json_t *period_object(const Filter *filter)
     return period;
 }
 
-int view_totals(const struct source *source)
+int view_totals(const struct source *source, struct output *out)
 {
     const struct options *options = source->options;
     const char *defaults = must(arena_printf(options->arena, "%s," FIGURES, options->totals_by));
     const struct columns key = columns_choose(options->arena, NULL, options->totals_by, true);
     const struct columns columns = columns_choose(options->arena, options->columns, defaults, true);
     bool is_for_people = options->format == FORMAT_TEXT && !options->no_header;
-    struct rows rows = rows_begin(options, columns, "totals");
+    struct rows rows = rows_begin(out, options, columns, "totals");
     Query query = source_query(source);
 
     for (size_t i = 0; i < columns.count; i++)
@@ -49,14 +47,15 @@ int view_totals(const struct source *source)
     rows_ask(&rows, &query);
     rows.table.follows_text = is_for_people;
     if (is_for_people && query.filter->has_since)
-        printf("From %s to %s\n", format_local_time((double)query.filter->since).chars,
-               format_local_time((double)query.filter->until).chars);
+        output_write(out, TEXT_LINE, "From %s to %s",
+                     format_local_time((double)query.filter->since).chars,
+                     format_local_time((double)query.filter->until).chars);
 
     size_t count = source_each_row(source, &query, rows_add, &rows);
     rows_end(&rows, period_object(query.filter));
     if (is_for_people && count > 0) {
-        putchar('\n');
-        text_paragraph(stdout, 0, "%s", rule);
+        output_gap(out);
+        output_write(out, TEXT_PARAGRAPH, "%s", rule);
     }
     return count > 0 ? EXIT_FOUND : source_found_nothing(source, NULL);
 }

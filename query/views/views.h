@@ -1,21 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// Each view asks its own question, prints to standard output, and returns the exit status.
+// The views. Each asks the source its own question, shows the answer, and returns the exit status.
+// What people read goes to `out`; CSV, JSON and other programs' formats go to standard output.
 #pragma once
 
 #include "query/base/die.h"
+#include "query/output/output.h"
 #include "query/source/source.h"
 
-// Only between --watch and the view that it shows: nothing more will change.
+// Under --watch, view_job returns this when the job has ended and its figures are final.
 #define EXIT_JOB_ENDED 4
 
-typedef int view_fn(const struct source *source);
+typedef int view_fn(const struct source *source, struct output *out);
 
-view_fn view_job, view_list, view_columns, view_rollup, view_totals, view_compare, view_seff;
-
-view_fn view_prometheus;
-
-// The one that the options ask for.
-view_fn view_chosen;
-
-// Shows the view again and again, until the job has ended or the user leaves.
-int watch(const struct source *source, view_fn *view);
+view_fn view_job, view_list, view_columns, view_rollup, view_totals, view_compare, view_seff,
+    view_prometheus;

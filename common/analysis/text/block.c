@@ -1,10 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "common/analysis/text/block.h"
 
+#include "common/analysis/text/caveats.h"
+#include "common/analysis/text/ending.h"
+#include "common/analysis/text/gauges.h"
 #include "common/analysis/text/notes.h"
 #include "common/analysis/text/text.h"
 
-// Its own last words must stay in view of tail.
+// Such a job gets no advice, so that its own error messages stay within what tail shows.
 static bool failed_by_itself(const struct summary *summary)
 {
     bool was_ended =
@@ -12,19 +15,31 @@ static bool failed_by_itself(const struct summary *summary)
     return !was_ended && !summary_succeeded(summary);
 }
 
-void text_block(FILE *out, const struct summary *summary, const char *unheard,
+static void write_summary(struct text_writer *out, struct arena *arena,
+                          const struct summary *summary, const char *missing_reason)
+{
+    const char *headline = summary_headline(arena, summary, false);
+    struct gauge gauges[GAUGES_MAX];
+
+    if (headline)
+        text_write(out, TEXT_HEADING, "%s", headline);
+    text_gauges(out, gauges, summary_gauges(summary, gauges));
+    text_caveats(out, summary, &(struct job_ending){missing_reason});
+}
+
+void text_block(FILE *out, const struct summary *summary, const char *missing_reason,
                 const struct settings *settings)
 {
     static const char rule[] = "========================================";
-    const struct text_style style = {.job_is_ending = true, .unheard = unheard};
+    struct text_writer writer = plain_text_writer(out);
     bool has_history = *settings->collector.host;
     struct arena arena = {0};
 
     fprintf(out, "%.36s jobeff %.36s\n", rule, rule);
-    text_summary(out, summary, &style);
+    write_summary(&writer, &arena, summary, missing_reason);
     if (!failed_by_itself(summary)) {
         const struct advice advice = advise(&arena, summary, settings->advice);
-        text_advice(out, summary, &advice, has_history);
+        text_advice(&writer, summary, &advice, has_history);
     }
     if (has_history)
         fprintf(out, "Details: jobeff-query %s\n", format_job_id(summary).chars);

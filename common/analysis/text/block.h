@@ -8,6 +8,6 @@
 #include "common/analysis/summary/summary.h"
 #include "common/config/settings.h"
 
-// `unheard` says why the other nodes could not be asked, or is NULL.
-void text_block(FILE *out, const struct summary *summary, const char *unheard,
+// `missing_reason` says why the other nodes' readings could not be fetched, or is NULL.
+void text_block(FILE *out, const struct summary *summary, const char *missing_reason,
                 const struct settings *settings);

@@ -5,7 +5,6 @@
 #include <signal.h>
 
 #include "common/analysis/summary/format.h"
-#include "common/analysis/text/text.h"
 
 // A shell exits with this plus the signal that ended its last command.
 #define SHELL_SIGNAL_BASE 128
@@ -68,7 +67,7 @@ static struct text ending_of(struct arena *arena, const struct summary *summary)
     return format_text(summary_state_is(summary, "UNKNOWN") ? "was last heard from" : "ended");
 }
 
-// The node on which a kill for lack of memory is what ended the run, or NULL.
+// The node whose OOM kill ended the run, or NULL.
 static const struct node_summary *fatal_oom_node(const struct summary *summary)
 {
     const struct node_summary *node = summary_oom_node(summary);
@@ -81,7 +80,8 @@ static const struct node_summary *fatal_oom_node(const struct summary *summary)
                                                                                         : NULL;
 }
 
-// The reading that sees a kill may be the job's last, a moment after Slurm's end.
+// The first OOM kill's time from the job's start. The reading that saw it may be later than Slurm's
+// end time, so it is capped at that.
 static struct text oom_time(const struct summary *summary)
 {
     return format_duration(fmin(fmax(summary->first_oom_time - summary->start_time, 0),
@@ -112,28 +112,27 @@ static const char *course_of(struct arena *arena, const struct summary *summary,
                         summary->has_record ? " and never started" : "", on, nodes);
 }
 
-void text_headline(FILE *out, const struct summary *summary, bool utf8)
+const char *summary_headline(struct arena *arena, const struct summary *summary, bool utf8)
 {
-    struct arena arena = {0};
-    const char *name = format_printable(&arena, summary->name, utf8, NAME_CHARACTERS);
-    const char *course = course_of(&arena, summary, utf8);
+    const char *name = format_printable(arena, summary->name, utf8, NAME_CHARACTERS);
+    const char *course = course_of(arena, summary, utf8);
     struct text attempt = format_text(", attempt %.0f,", summary->attempt);
 
-    text_paragraph(out, 0, "Job %s%s%s%s%s %s.", format_job_id(summary).chars,
-                   summary->name ? " (" : "", summary->name ? name : "", summary->name ? ")" : "",
-                   summary->attempt > 1 ? attempt.chars : "", course ? course : "ended");
-    arena_free(&arena);
+    return arena_printf(arena, "Job %s%s%s%s%s %s.", format_job_id(summary).chars,
+                        summary->name ? " (" : "", summary->name ? name : "",
+                        summary->name ? ")" : "", summary->attempt > 1 ? attempt.chars : "",
+                        course ? course : "ended");
 }
 
-void text_oom_kills(FILE *out, const struct summary *summary)
+void text_oom_kills(struct text_writer *out, const struct summary *summary)
 {
     const struct node_summary *node = summary_oom_node(summary);
     double kills = values_shown(&summary->totals, METRIC_OOM_KILLS);
     struct arena arena = {0};
 
     if (node && kills > 0 && !(kills == 1 && fatal_oom_node(summary)))
-        text_paragraph(out, 0, "%.0f process%s killed for lack of memory, %son %s by %s.", kills,
-                       kills == 1 ? " was" : "es were", kills == 1 ? "" : "the first ",
-                       format_name(&arena, node->name), oom_time(summary).chars);
+        text_write(out, TEXT_PARAGRAPH, "%.0f process%s killed for lack of memory, %son %s by %s.",
+                   kills, kills == 1 ? " was" : "es were", kills == 1 ? "" : "the first ",
+                   format_name(&arena, node->name), oom_time(summary).chars);
     arena_free(&arena);
 }

@@ -2,12 +2,12 @@
 // How a run ended, in plain words.
 #pragma once
 
-#include <stdio.h>
-
 #include "common/analysis/summary/summary.h"
+#include "common/analysis/text/text.h"
 
-// "Job 7 (align) finished (exit code 0) after 01:12:40 on n1."
-void text_headline(FILE *out, const struct summary *summary, bool utf8);
+// "Job 7 (align) finished (exit code 0) after 01:12:40 on n1." It is ASCII unless `utf8`.
+// NULL when memory runs out.
+const char *summary_headline(struct arena *arena, const struct summary *summary, bool utf8);
 
-// Kills for lack of memory that the headline does not tell.
-void text_oom_kills(FILE *out, const struct summary *summary);
+// A sentence on OOM kills, unless there were none or the headline says it all.
+void text_oom_kills(struct text_writer *out, const struct summary *summary);

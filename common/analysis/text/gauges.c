@@ -89,3 +89,12 @@ size_t summary_gauges(const struct summary *summary, struct gauge gauges[GAUGES_
                         format_duration(summary->time_limit_seconds).chars)};
     return count;
 }
+
+void text_gauges(struct text_writer *out, const struct gauge *gauges, size_t count)
+{
+    for (const struct gauge *gauge = gauges; gauge < gauges + count; gauge++)
+        text_write(out, TEXT_GAUGE, "%-*s%*s %s%s%s", GAUGE_LABEL_COLUMNS,
+                   format_text("%s:", gauge->label).chars, GAUGE_PERCENT_COLUMNS,
+                   format_percent(gauge->fraction).chars, format_bar(gauge->fraction).chars,
+                   isfinite(gauge->fraction) ? " " : "", gauge->detail.chars);
+}

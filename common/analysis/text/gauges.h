@@ -1,10 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// The few shares that sum a run up.
+// A run's main efficiencies, which are shown as bars in text and as dials in a page.
 #pragma once
 
 #include "common/analysis/summary/format.h"
+#include "common/analysis/text/text.h"
 
 #define GAUGES_MAX 5
+#define GAUGE_LABEL_COLUMNS 18
+#define GAUGE_PERCENT_COLUMNS 5
 
 struct gauge {
     const char *label;
@@ -12,5 +15,8 @@ struct gauge {
     struct text detail; // such as "1.7 of 8 cores"
 };
 
-// Returns how many apply to the run.
+// Fills in the gauges that apply to the run, and returns their number.
 size_t summary_gauges(const struct summary *summary, struct gauge gauges[GAUGES_MAX]);
+
+// Writes a line with a bar for each.
+void text_gauges(struct text_writer *out, const struct gauge *gauges, size_t count);

@@ -2,13 +2,13 @@
 // Advice as text.
 #pragma once
 
-#include <stdio.h>
-
 #include "common/analysis/advice/advice.h"
+#include "common/analysis/text/text.h"
 
-// Writes nothing if there is none. Otherwise it starts with a blank line.
-void text_advice(FILE *out, const struct summary *summary, const struct advice *advice,
-                 bool has_history);
+// Writes a gap, the notes and the options to change, or nothing if there is no advice.
+// `has_history` says that the site has a collector, so the text may point to jobeff-query.
+void text_advice(struct text_writer *out, const struct summary *summary,
+                 const struct advice *advice, bool has_history);
 
-// Old beside new, for the options that change.
-void text_changes(FILE *out, const struct changes *changes);
+// Writes "OLD  ->  NEW" for each option that changes.
+void text_changes(struct text_writer *out, const struct changes *changes);

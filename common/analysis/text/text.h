@@ -1,29 +1,40 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// A summary as text. The job's output and jobeff-query both start with it.
+// Where sentences go. Each is written with its kind, and the writer decides how that looks: as
+// plain text here, or as HTML in jobeff-query.
 #pragma once
 
+#include <stdarg.h>
 #include <stdio.h>
 
-#include "common/analysis/summary/summary.h"
+#include "common/util/base.h"
 
 #define TEXT_COLUMNS 80
 
-struct text_style {
-    bool utf8;           // else plain ASCII
-    bool job_is_ending;  // written by the job itself, ahead of every epilog
-    const char *unheard; // why the other nodes could not be asked, or NULL
+// The comments say how each kind looks as plain text.
+enum text_kind {
+    TEXT_HEADING,   // folded at TEXT_COLUMNS
+    TEXT_PARAGRAPH, // the same
+    TEXT_OMISSION,  // folded, with later lines indented
+    TEXT_REQUEST,   // folded, with later lines indented as far as TEXT_OPTIONS
+    TEXT_GAUGE,     // folded, with later lines starting under the bar
+    TEXT_NOTE,      // folded, after a star
+    TEXT_LINE,      // never folded, so that a path or a command can be copied
+    TEXT_OPTIONS,   // indented, and never folded
+    TEXT_GAP,       // an empty line
 };
 
-// How the run ended, its efficiencies, and what they leave out.
-void text_summary(FILE *out, const struct summary *summary, const struct text_style *style);
+struct text_writer {
+    // The text has no newline, and users' text in it has been through format_printable.
+    void (*write)(struct text_writer *writer, enum text_kind kind, const char *text);
+    FILE *stream;
+};
 
-// The last of those by itself.
-void text_caveats(FILE *out, const struct summary *summary, const struct text_style *style);
+struct text_writer plain_text_writer(FILE *stream);
 
-void text_omission(FILE *out, const struct omission *omission);
+// These write nothing if memory runs out.
+void text_write(struct text_writer *writer, enum text_kind kind, const char *format, ...)
+    PRINTF_LIKE(3);
+void text_vwrite(struct text_writer *writer, enum text_kind kind, const char *format,
+                 va_list arguments);
 
-// Writes a paragraph, folded at TEXT_COLUMNS. Later lines are indented by `indent`.
-void text_paragraph(FILE *out, int indent, const char *format, ...) PRINTF_LIKE(3);
-
-// From now on, each paragraph of this process is one line.
-void text_stop_folding(void);
+void text_gap(struct text_writer *writer);

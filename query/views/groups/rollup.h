@@ -6,6 +6,7 @@
 #include "common/analysis/advice/group.h"
 #include "common/util/buffer.h"
 #include "query/output/json.h"
+#include "query/output/output.h"
 #include "query/source/result.h"
 
 enum grouping { BY_ARRAY, BY_NAME, BY_WORKFLOW };
@@ -86,6 +87,7 @@ static inline size_t group_size(const struct job_group *group)
 // The request as one line of options, or NULL if there is none.
 const char *group_request_line(struct rollup *rollup, const struct job_group *group);
 
-void rollup_text(struct rollup *rollup);
+// All groups, in each format. rollup_json returns a new array.
+void rollup_show(struct output *out, struct rollup *rollup);
 json_t *rollup_json(struct rollup *rollup);
 void rollup_csv(struct rollup *rollup, bool with_header);

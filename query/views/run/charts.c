@@ -4,9 +4,8 @@
 #include <string.h>
 
 #include "query/base/die.h"
-#include "query/output/html.h"
 #include "query/output/terminal.h"
-#include "query/views/run/run.h"
+#include "query/views/run/selection.h"
 
 #define SIGNIFICANT_DIGITS 4
 
@@ -74,75 +73,56 @@ void chart_add_line(json_t *chart, const char *name, const double *values, struc
     push(json_object_get(chart, "lines"), must(json_pack("{ss so}", "name", name, "values", list)));
 }
 
-// A browser then parses only the view that is chosen.
-static void write_view(struct charting *charting, const struct node_summary *node)
+// With NULL for the node, the entry is that of all nodes together.
+static struct chart_menu_entry make_entry(struct charting *charting, struct arena *arena,
+                                          const struct node_summary *node)
 {
     struct arena scratch = {0};
+    struct chart_menu_entry entry = {.node =
+                                         node ? printable(arena, node->name, CELL_CHARACTERS) : ""};
 
     charting->scratch = &scratch;
     charting->charts = json_array();
-    if (node)
+    if (node) {
         charts_of_node(charting, node);
-    else
+        entry.label = must(arena_printf(arena, "%s: CPU %s, memory %s", entry.node,
+                                        format_percent(node->cpu_efficiency).chars,
+                                        format_percent(node->memory_efficiency).chars));
+    } else {
         charts_of_all(charting);
+        entry.label = must(arena_printf(arena, "All %zu nodes", charting->node_count));
+    }
 
     char *json =
         must(json_dumps(charting->charts, JSON_COMPACT | JSON_REAL_PRECISION(SIGNIFICANT_DIGITS)));
-    const char *name = node ? printable(&scratch, node->name, CELL_CHARACTERS) : "";
-    page_markup("<option value=\"");
-    page_text(name);
-    page_markup("\" data-charts=\"");
-    page_text(json);
-    page_markup("\">");
-    page_text(name);
-    if (node)
-        page_markup(": CPU %s, memory %s", format_percent(node->cpu_efficiency).chars,
-                    format_percent(node->memory_efficiency).chars);
-    else
-        page_markup("All %zu nodes", charting->node_count);
-    page_markup("</option>\n");
+    entry.json = must(arena_strdup(arena, json));
     free(json);
     json_decref(charting->charts);
     arena_free(&scratch);
+    return entry;
 }
 
-static void write_scripts_once(void)
-{
-    static bool are_written;
-
-    if (are_written)
-        return;
-    are_written = true;
-    page_markup("<template>The next script is dygraphs, under this licence:\n");
-    page_text(dygraphs_licence);
-    page_markup("</template>\n<script>\n%s\n</script>\n<script type=module>\n%s</script>\n",
-                dygraphs_js, charts_js);
-}
-
-void charts_write(const struct run_result *run, const struct options *options)
+void show_charts(struct output *out, const struct run_result *run, const struct options *options)
 {
     struct charting charting = {
         run, .nodes = must(arena_array(run->arena, run->summary->node_count, sizeof(void *)))};
 
     FOR_EACH_NODE (node, run->summary)
-        if (job_shows_node(options, node->name))
+        if (is_node_selected(options, node->name))
             charting.nodes[charting.node_count++] = node;
     if (run->series_count == 0 || charting.node_count == 0) {
-        puts("There are no series to chart.");
+        output_write(out, TEXT_LINE, "There are no series to chart.");
         return;
     }
-    if (!job_time_range(run, options, &charting.from, &charting.to))
+    if (!selected_time_range(out, run, options, &charting.from, &charting.to))
         return;
-    page_markup("<section class=charts data-from=%.0f data-to=%.0f>\n"
-                "<form><select aria-label=Node>\n",
-                floor(charting.from), ceil(charting.to));
+
+    struct chart_menu menu = {
+        charting.from, charting.to,
+        must(arena_array(run->arena, charting.node_count + 1, sizeof *menu.entries)), 0};
     if (charting.node_count > 1)
-        write_view(&charting, NULL);
+        menu.entries[menu.count++] = make_entry(&charting, run->arena, NULL);
     for (size_t i = 0; i < charting.node_count; i++)
-        write_view(&charting, charting.nodes[i]);
-    page_markup("</select><small>Drag across a chart to zoom.</small>\n"
-                "<label>From <input name=from></label><label>to <input name=to></label>"
-                "<button type=button>Whole job</button></form>\n"
-                "<noscript>The charts need JavaScript.</noscript><div></div></section>\n");
-    write_scripts_once();
+        menu.entries[menu.count++] = make_entry(&charting, run->arena, charting.nodes[i]);
+    output_charts(out, &menu);
 }

@@ -1,18 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// A run's series as data for charts.js, whose types describe the JSON.
+// A run's series as data for charts.js, whose types describe the JSON. Only charts*.c include this.
 #pragma once
 
-#include "query/output/json.h"
-#include "query/source/options.h"
+#include "query/views/run/parts.h"
 #include "query/views/run/trace.h"
-
-// As many as there are colours: more nodes than this are no longer drawn or listed one by one.
-#define FEW_NODES 8
-
-// Writes a chart of all nodes together, and of each. It needs result_add_details.
-void charts_write(const struct run_result *run, const struct options *options);
-
-// What follows is shared by the files that make them.
 
 struct charting {
     const struct run_result *run;
@@ -20,7 +11,7 @@ struct charting {
     double from, to; // seconds from the job's start
     struct node_summary **nodes;
     size_t node_count;
-    json_t *charts; // of the view being made
+    json_t *charts; // of the menu entry being made
 };
 
 struct chart_kind {

@@ -4,7 +4,6 @@
 #include "query/base/die.h"
 #include "query/output/terminal.h"
 #include "query/views/run/charts.h"
-#include "query/views/run/run.h"
 
 #define COLUMNS_MAX 720
 #define MAP_COLUMNS 120

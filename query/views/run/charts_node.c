@@ -4,7 +4,6 @@
 #include "query/base/die.h"
 #include "query/output/terminal.h"
 #include "query/views/run/charts.h"
-#include "query/views/run/run.h"
 
 // All nodes share these numbers of values, for lines and for maps, so that a page stays a few MB.
 #define LINE_VALUES 600000

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 // The counters of /usr/bin/time -v, and their like, for the whole job.
 #include "query/output/table.h"
-#include "query/views/run/run.h"
+#include "query/views/run/parts.h"
 
 enum unit { SECONDS, BYTES, EVENTS };
 
@@ -37,10 +37,10 @@ static struct text figure(double value, const char *format)
     return isfinite(value) ? format_text(format, value) : format_text("-");
 }
 
-void job_counters(const struct run_result *run)
+void show_counters(struct output *out, const struct run_result *run)
 {
     const struct summary *summary = run->summary;
-    struct table table = TABLE_OF("Counter", ">Whole job");
+    struct table table = TABLE_OF(out, "Counter", ">Whole job");
 
     TABLE_ADD(&table, "Elapsed time", figure(summary->elapsed_seconds, "%.0f s").chars);
     TABLE_ADD(&table, "Percent of one CPU",

@@ -3,6 +3,7 @@
 #include "query/output/csv.h"
 #include "query/base/die.h"
 #include "query/views/run/run.h"
+#include "query/views/run/selection.h"
 
 // Stands for the nodes' own series, which are no subject.
 #define NODE_SERIES SUBJECT_COUNT
@@ -64,7 +65,7 @@ static void print_below(const struct writing *writing, enum subject subject, con
     const void *item;
 
     if (subject == writing->subject &&
-        job_shows_item(writing->run, writing->options, subject, figures))
+        is_item_selected(writing->run, writing->options, subject, figures))
         print_row(writing, figures);
     FOR_EACH_DETAIL (detail)
         for (size_t i = 0;
@@ -72,7 +73,7 @@ static void print_below(const struct writing *writing, enum subject subject, con
             print_below(writing, detail, item);
 }
 
-void job_csv(const struct run_result *run, const struct options *options, bool is_first)
+void run_csv(const struct run_result *run, const struct options *options, bool is_first)
 {
     struct writing writing = {run, options, subject_of(options->parts), NULL};
 
@@ -83,13 +84,13 @@ void job_csv(const struct run_result *run, const struct options *options, bool i
     result_add_details(run);
     FOR_EACH_NODE (node, run->summary) {
         struct sample_cursor cursor = {0};
-        if (!job_shows_node(options, node->name))
+        if (!is_node_selected(options, node->name))
             continue;
         writing.node = node->name;
         print_below(&writing, SUBJECT_NODE, node);
         for (const Sample *sample; writing.subject == NODE_SERIES &&
                                    (sample = result_next_sample(run, node->name, &cursor));)
-            if (job_shows_time(run, options, (double)sample->time, sample->seconds))
+            if (is_time_selected(run, options, (double)sample->time, sample->seconds))
                 print_row(&writing, sample);
     }
 }

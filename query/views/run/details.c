@@ -6,7 +6,7 @@
 #include "query/base/die.h"
 #include "query/output/table.h"
 #include "query/output/terminal.h"
-#include "query/views/run/run.h"
+#include "query/views/run/parts.h"
 
 static bool is_chosen(const char *step, const char *chosen)
 {
@@ -16,8 +16,10 @@ static bool is_chosen(const char *step, const char *chosen)
 static void finish_or_say_none(struct table *table, size_t count, const char *what)
 {
     table_finish(table);
-    if (count == 0)
-        printf("\nNo %s were measured.\n", what);
+    if (count > 0)
+        return;
+    output_gap(table->out);
+    output_write(table->out, TEXT_LINE, "No %s were measured.", what);
 }
 
 // A step, over all its nodes.
@@ -66,9 +68,9 @@ static struct text ending_of(const struct step_summary *step)
                                   : format_text("exit code %.0f", step->exit_code);
 }
 
-void job_steps(const struct run_result *run, const char *chosen)
+void show_steps(struct output *out, const struct run_result *run, const char *chosen)
 {
-    struct table table = TABLE_OF("Step", "Name", ">Nodes", ">Start", ">Elapsed", ">CPU time",
+    struct table table = TABLE_OF(out, "Step", "Name", ">Nodes", ">Start", ">Elapsed", ">CPU time",
                                   ">Memory peak", "Ending");
     struct buffer parts = {0};
 
@@ -98,9 +100,10 @@ void job_steps(const struct run_result *run, const char *chosen)
     buffer_free(&parts);
 }
 
-void job_tasks(const struct run_result *run, const char *chosen)
+void show_tasks(struct output *out, const struct run_result *run, const char *chosen)
 {
-    struct table table = TABLE_OF("Node", "Step", ">Task", ">CPU time", ">Cores", ">Memory peak");
+    struct table table =
+        TABLE_OF(out, "Node", "Step", ">Task", ">CPU time", ">Cores", ">Memory peak");
     size_t count = 0;
 
     FOR_EACH_NODE (node, run->summary) {
@@ -131,9 +134,9 @@ static int busier_first(const void *left, const void *right)
                                             : COMPARE(a->pid, b->pid);
 }
 
-void job_processes(const struct run_result *run, const char *chosen)
+void show_processes(struct output *out, const struct run_result *run, const char *chosen)
 {
-    struct table table = TABLE_OF("Node", ">PID", "Process", "Step", ">Threads", ">CPU time",
+    struct table table = TABLE_OF(out, "Node", ">PID", "Process", "Step", ">Threads", ">CPU time",
                                   ">Cores", ">Memory", "CPUs");
     struct buffer all = {0};
 
@@ -164,9 +167,9 @@ void job_processes(const struct run_result *run, const char *chosen)
     buffer_free(&all);
 }
 
-void job_cores(const struct run_result *run)
+void show_cores(struct output *out, const struct run_result *run)
 {
-    struct table table = TABLE_OF("Node", ">CPU", ">Busy time", ">Busy", "");
+    struct table table = TABLE_OF(out, "Node", ">CPU", ">Busy time", ">Busy", "");
     size_t count = 0;
 
     FOR_EACH_NODE (node, run->summary) {

@@ -4,18 +4,10 @@
 
 #include "query/base/dates.h"
 #include "query/base/die.h"
-#include "query/output/html.h"
-#include "query/output/table.h"
 #include "query/output/terminal.h"
-#include "query/views/run/run.h"
+#include "query/views/run/parts.h"
 
-#define FACTS_MAX 10
 #define VALUE_COLUMNS 28
-
-struct facts {
-    const char *labels[FACTS_MAX], *values[FACTS_MAX];
-    size_t count;
-};
 
 static void add_fact(struct arena *arena, struct facts *facts, const char *label, const char *value)
 {
@@ -79,47 +71,13 @@ static struct facts when(struct arena *arena, const struct summary *summary)
     return facts;
 }
 
-static const char *cell_at(const char *const *cells, const struct facts *facts, size_t index)
-{
-    return index < facts->count ? cells[index] : "";
-}
-
-static void print_columns(const struct facts *left, const struct facts *right)
-{
-    struct table table = TABLE_OF("Partition", "", "", "");
-
-    table_hide_headings(&table);
-    for (size_t i = 0; i < MAX(left->count, right->count); i++)
-        TABLE_ADD(&table, format_text("%-9s", cell_at(left->labels, left, i)).chars,
-                  cell_at(left->values, left, i),
-                  format_text("  %s", cell_at(right->labels, right, i)).chars,
-                  cell_at(right->values, right, i));
-    table_finish(&table);
-}
-
-static void write_request(const struct facts *facts)
-{
-    for (size_t i = 0; i < facts->count; i++) {
-        page_markup("<div>");
-        page_element("dt", facts->labels[i]);
-        page_element("dd", facts->values[i]);
-        page_markup("</div>");
-    }
-}
-
-void job_facts(const struct run_result *run)
+void show_facts(struct output *out, const struct run_result *run)
 {
     const struct summary *summary = run->summary;
     const struct facts left = who_and_what(run->arena, summary), right = when(run->arena, summary);
 
-    if (page_is_open()) {
-        page_markup("<dl>");
-        write_request(&left);
-        write_request(&right);
-        page_markup("</dl>\n");
-    } else {
-        print_columns(&left, &right);
-    }
+    output_facts(out, &left, &right);
     if (summary->stdout_path)
-        printf("Output     %s\n", printable(run->arena, summary->stdout_path, SIZE_MAX));
+        output_write(out, TEXT_LINE, "Output     %s",
+                     printable(run->arena, summary->stdout_path, SIZE_MAX));
 }

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 // A run with all its fields.
 #include "query/views/run/run.h"
+#include "query/views/run/selection.h"
 
 struct writing {
     const struct run_result *run;
@@ -25,7 +26,7 @@ static json_t *subject_object(const struct writing *writing, enum subject subjec
             continue;
         json_t *list = json_array();
         for (size_t i = 0; (item = detail_at(detail, figures, i)); i++)
-            if (job_shows_item(writing->run, writing->options, detail, item))
+            if (is_item_selected(writing->run, writing->options, detail, item))
                 push(list, subject_object(writing, detail, item));
         put(object, subjects[detail].key, list);
     }
@@ -39,7 +40,8 @@ static json_t *series_array(const struct writing *writing, const char *node)
     struct field field;
 
     for (const Sample *sample; (sample = result_next_sample(writing->run, node, &cursor));) {
-        if (!job_shows_time(writing->run, writing->options, (double)sample->time, sample->seconds))
+        if (!is_time_selected(writing->run, writing->options, (double)sample->time,
+                              sample->seconds))
             continue;
         json_t *point = json_object();
         for (size_t index = 0; sample_field_next(sample, &index, &field);)
@@ -73,7 +75,7 @@ static json_t *advice_array(const struct advice *advice)
     return array;
 }
 
-json_t *job_json(const struct run_result *run, const struct options *options)
+json_t *run_json(const struct run_result *run, const struct options *options)
 {
     const struct writing writing = {run, options};
     const struct summary *summary = run->summary;

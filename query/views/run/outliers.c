@@ -5,7 +5,7 @@
 #include "query/base/die.h"
 #include "query/output/table.h"
 #include "query/output/terminal.h"
-#include "query/views/run/run.h"
+#include "query/views/run/parts.h"
 
 #define SHORT_TABLE 8
 
@@ -43,9 +43,9 @@ static double mark_extremes(struct arena *arena, struct item *items, size_t coun
                            : NAN;
 }
 
-static void print_items(const struct run_result *run, struct item *items, size_t count, bool all,
-                        struct table table,
-                        void (*add)(struct arena *, struct table *, const struct item *))
+static void show_items(const struct run_result *run, struct item *items, size_t count, bool all,
+                       struct table table,
+                       void (*add)(struct arena *, struct table *, const struct item *))
 {
     double busy = NAN, full = NAN;
     size_t shown = 0;
@@ -63,9 +63,10 @@ static void print_items(const struct run_result *run, struct item *items, size_t
     }
     table_finish(&table);
     if (shown < count)
-        printf("These are the outliers of %zu (%s). Median: %s busy, %s of memory.\n", count,
-               items->gpu ? "--gpus" : "--nodes", format_percent(busy).chars,
-               format_percent(full).chars);
+        output_write(table.out, TEXT_LINE,
+                     "These are the outliers of %zu (%s). Median: %s busy, %s of memory.", count,
+                     items->gpu ? "--gpus" : "--nodes", format_percent(busy).chars,
+                     format_percent(full).chars);
 }
 
 static void add_node(struct arena *arena, struct table *table, const struct item *item)
@@ -81,7 +82,7 @@ static void add_node(struct arena *arena, struct table *table, const struct item
               format_percent(node->memory_efficiency).chars);
 }
 
-void job_nodes(const struct run_result *run, bool all)
+void show_nodes(struct output *out, const struct run_result *run, bool all)
 {
     const struct summary *summary = run->summary;
     struct item *items = must(arena_array(run->arena, summary->node_count, sizeof *items));
@@ -90,10 +91,10 @@ void job_nodes(const struct run_result *run, bool all)
     FOR_EACH_NODE (node, summary)
         items[node - summary->nodes] = (struct item){node, NULL, node->cpu_efficiency,
                                                      node->memory_efficiency, node == killed_on};
-    print_items(run, items, summary->node_count, all,
-                TABLE_OF("Node", ">CPUs", ">CPU time", ">Available", ">Eff.", ">Memory peak",
-                         ">Allocated", ">Eff."),
-                add_node);
+    show_items(run, items, summary->node_count, all,
+               TABLE_OF(out, "Node", ">CPUs", ">CPU time", ">Available", ">Eff.", ">Memory peak",
+                        ">Allocated", ">Eff."),
+               add_node);
 }
 
 static void add_gpu(struct arena *arena, struct table *table, const struct item *item)
@@ -108,7 +109,7 @@ static void add_gpu(struct arena *arena, struct table *table, const struct item 
                                         : format_text("%.0f W", gpu->power_average_watts).chars);
 }
 
-void job_gpus(const struct run_result *run, bool all)
+void show_gpus(struct output *out, const struct run_result *run, bool all)
 {
     size_t count = 0;
 
@@ -121,6 +122,6 @@ void job_gpus(const struct run_result *run, bool all)
             *item++ = (struct item){node, &gpus[i], gpus[i].utilization,
                                     gpus[i].memory_peak_bytes / gpus[i].memory_total_bytes, false};
     }
-    print_items(run, items, count, all,
-                TABLE_OF("Node", ">GPU", "Model", ">Busy", ">Memory peak", ">Power"), add_gpu);
+    show_items(run, items, count, all,
+               TABLE_OF(out, "Node", ">GPU", "Model", ">Busy", ">Memory peak", ">Power"), add_gpu);
 }

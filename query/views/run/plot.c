@@ -3,22 +3,22 @@
 
 #include "common/analysis/summary/numbers.h"
 #include "common/util/parse.h"
+#include "query/base/comma_list.h"
 #include "query/base/die.h"
-#include "query/cli/filters.h"
 #include "query/output/terminal.h"
-#include "query/output/text_chart.h"
-#include "query/views/run/run.h"
+#include "query/views/run/parts.h"
+#include "query/views/run/selection.h"
 #include "query/views/run/trace.h"
 
 // How several nodes or GPUs become one line.
 enum blend { SUM, MEAN, FULLEST };
 
-static const struct plot {
+static const struct plot_kind {
     const char *names, *title;
     quantity_t quantity;
     enum blend blend;
     struct text (*format)(double value);
-} plots[] = {
+} plot_kinds[] = {
     {"cpu", "CPUs busy", METRIC_CPU, SUM, format_number},
     {"memory mem", "Memory", METRIC_MEMORY, FULLEST, format_size},
     {"cache", "Page cache", METRIC_CACHE, SUM, format_size},
@@ -35,26 +35,26 @@ static const struct plot {
 struct drawing {
     const struct run_result *run;
     const struct options *options;
-    const struct plot *plot;
-    struct chart chart;
-    double values[CHART_COLUMNS_MAX], traces;
+    const struct plot_kind *kind;
+    struct plot plot;
+    double values[PLOT_COLUMNS_MAX], traces;
 };
 
 static void add_trace(struct drawing *drawing, const double *trace, double limit)
 {
-    for (int column = 0; column < drawing->chart.columns; column++)
+    for (int column = 0; column < drawing->plot.columns; column++)
         drawing->values[column] = add_known(drawing->values[column], trace[column]);
     drawing->traces++;
-    drawing->chart.limit += limit;
+    drawing->plot.limit += limit;
 }
 
 static void add_node(struct drawing *drawing, const struct node_summary *node)
 {
-    const struct chart *chart = &drawing->chart;
-    const struct grid grid = {drawing->run->summary->start_time + chart->from,
-                              (chart->to - chart->from) / chart->columns, (size_t)chart->columns};
+    const struct plot *plot = &drawing->plot;
+    const struct grid grid = {drawing->run->summary->start_time + plot->from,
+                              (plot->to - plot->from) / plot->columns, (size_t)plot->columns};
     const struct gpu_summary *gpus = node->gpus.items;
-    quantity_t quantity = drawing->plot->quantity;
+    quantity_t quantity = drawing->kind->quantity;
     struct arena scratch = {0};
 
     if (quantity < GPU_BUSY)
@@ -74,7 +74,7 @@ static const struct node_summary *fullest_node(const struct drawing *drawing)
     FOR_EACH_NODE (node, drawing->run->summary) {
         double full = isnan(node->memory_efficiency) ? node_total(node, METRIC_MEMORY_PEAK)
                                                      : node->memory_efficiency;
-        if (full > most && job_shows_node(drawing->options, node->name)) {
+        if (full > most && is_node_selected(drawing->options, node->name)) {
             most = full;
             fullest = node;
         }
@@ -86,72 +86,73 @@ static const char *title_of(const struct drawing *drawing, const struct node_sum
                             size_t nodes)
 {
     struct arena *arena = drawing->run->arena;
-    const char *title = drawing->plot->title;
+    const char *title = drawing->kind->title;
 
     if (drawing->run->summary->node_count == 1 || !only)
         return title;
-    if (drawing->plot->blend == FULLEST || nodes == 1)
+    if (drawing->kind->blend == FULLEST || nodes == 1)
         return must(
             arena_printf(arena, "%s on %s%s", title, printable(arena, only->name, CELL_CHARACTERS),
                          drawing->options->filter.n_nodes == 1 ? "" : ", the fullest node"));
     return must(arena_printf(arena, "%s, %s %zu nodes", title,
-                             drawing->plot->blend == SUM ? "summed over" : "on average over",
+                             drawing->kind->blend == SUM ? "summed over" : "on average over",
                              nodes));
 }
 
-static void draw(struct drawing *drawing)
+static void draw(struct output *out, struct drawing *drawing)
 {
-    const struct plot *plot = drawing->plot;
+    const struct plot_kind *kind = drawing->kind;
     const struct node_summary *fullest = fullest_node(drawing);
     size_t nodes = 0;
 
-    for (int column = 0; column < drawing->chart.columns; column++)
+    for (int column = 0; column < drawing->plot.columns; column++)
         drawing->values[column] = NAN;
     FOR_EACH_NODE (node, drawing->run->summary) {
-        if (plot->blend == FULLEST ? !fullest || node != fullest
-                                   : !job_shows_node(drawing->options, node->name))
+        if (kind->blend == FULLEST ? !fullest || node != fullest
+                                   : !is_node_selected(drawing->options, node->name))
             continue;
         add_node(drawing, node);
         nodes++;
     }
-    for (int column = 0; plot->blend == MEAN && column < drawing->chart.columns; column++)
+    for (int column = 0; kind->blend == MEAN && column < drawing->plot.columns; column++)
         drawing->values[column] /= drawing->traces;
-    drawing->chart.title = title_of(drawing, fullest, nodes);
-    drawing->chart.values = drawing->values;
-    drawing->chart.format = plot->format;
-    chart_draw(&drawing->chart);
+    drawing->plot.title = title_of(drawing, fullest, nodes);
+    drawing->plot.values = drawing->values;
+    drawing->plot.format = kind->format;
+    output_plot(out, &drawing->plot);
 }
 
-static bool is_called(const struct plot *plot, const char *name)
+static bool is_called(const struct plot_kind *kind, const char *name)
 {
-    return is_one_of(name, plot->names) || is_one_of(name, "all");
+    return is_one_of(name, kind->names) || is_one_of(name, "all");
 }
 
-void job_plot_check(const struct options *options)
+void check_plot_names(const struct options *options)
 {
     for (char **name = options->plots ? split_list(options->arena, options->plots) : NULL;
          name && *name; name++) {
         bool exists = false;
-        for (size_t i = 0; i < LENGTH(plots); i++)
-            exists |= is_called(&plots[i], *name);
+        for (size_t i = 0; i < LENGTH(plot_kinds); i++)
+            exists |= is_called(&plot_kinds[i], *name);
         if (!exists)
             refuse(*name, "is no plot; there are cpu, memory, cache, io, read, written, iowait, "
                           "processes, threads, gpu, gpu-memory, gpu-power and all");
     }
 }
 
-void job_plot(const struct run_result *run, const struct options *options)
+void show_plots(struct output *out, const struct run_result *run, const struct options *options)
 {
     const struct summary *summary = run->summary;
-    struct chart frame = {.columns = chart_columns()};
+    struct plot frame = {.columns = output_plot_columns()};
 
-    if (!job_time_range(run, options, &frame.from, &frame.to))
+    if (!selected_time_range(out, run, options, &frame.from, &frame.to))
         return;
     const char *names = options->plots           ? options->plots
                         : summary->gpu_count > 0 ? "cpu,memory,gpu"
                                                  : "cpu,memory";
     for (char **name = split_list(run->arena, names); *name; name++)
-        for (const struct plot *plot = plots; plot < plots + LENGTH(plots); plot++)
-            if (is_called(plot, *name))
-                draw(&(struct drawing){run, options, plot, frame, .traces = 0});
+        for (const struct plot_kind *kind = plot_kinds; kind < plot_kinds + LENGTH(plot_kinds);
+             kind++)
+            if (is_called(kind, *name))
+                draw(out, &(struct drawing){run, options, kind, frame, .traces = 0});
 }

@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "query/output/text_chart.h"
-
+// Draws one series with characters.
 #include <math.h>
 #include <stdio.h>
 #include <string.h>
 
+#include "query/output/ops.h"
 #include "query/output/terminal.h"
 
 #define ROWS 6
@@ -22,26 +22,26 @@ static const struct glyphs ascii = {
 static const struct glyphs blocks = {
     {" ", "▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"}, "╌", "│", "└", "─"};
 
-int chart_columns(void)
+int output_plot_columns(void)
 {
     int spare = terminal.columns - LABEL_COLUMNS - (int)strlen(" |" LIMIT_LABEL);
-    return MIN(MAX(spare, COLUMNS_MIN), CHART_COLUMNS_MAX);
+    return MIN(MAX(spare, COLUMNS_MIN), PLOT_COLUMNS_MAX);
 }
 
-static void draw_row(const struct chart *chart, const struct glyphs *glyphs, double top, int row)
+static void draw_row(const struct plot *plot, const struct glyphs *glyphs, double top, int row)
 {
-    bool has_limit = row == (int)fmax(ceil(chart->limit / top * ROWS - 0.5), 1) && chart->limit > 0;
-    double label = has_limit                        ? chart->limit
+    bool has_limit = row == (int)fmax(ceil(plot->limit / top * ROWS - 0.5), 1) && plot->limit > 0;
+    double label = has_limit                        ? plot->limit
                    : row == ROWS || row == ROWS / 2 ? top * row / ROWS
                                                     : NAN;
     enum colour colour = PLAIN;
     int blanks = 0;
 
-    printf("%*s %s", LABEL_COLUMNS, isnan(label) ? "" : chart->format(label).chars, glyphs->edge);
-    for (int column = 0; column < chart->columns; column++) {
-        double value = chart->values[column];
+    printf("%*s %s", LABEL_COLUMNS, isnan(label) ? "" : plot->format(label).chars, glyphs->edge);
+    for (int column = 0; column < plot->columns; column++) {
+        double value = plot->values[column];
         int eighths = (int)fmin(fmax(round((value / top * ROWS - (row - 1)) * 8), 0), 8);
-        // The lowest line tells a little from nothing, and a reading of nothing from none.
+        // Every reading leaves a mark in the lowest row, so only a missing one is blank.
         if (row == 1 && eighths == 0 && !isnan(value))
             eighths = 1;
         enum colour wanted = eighths == 0 ? RED : value < top / ROWS / 16 ? DIM : CYAN;
@@ -58,33 +58,33 @@ static void draw_row(const struct chart *chart, const struct glyphs *glyphs, dou
     printf("%s%s\n", colour != PLAIN ? terminal_colour(PLAIN) : "", has_limit ? LIMIT_LABEL : "");
 }
 
-static void draw_axis(const struct chart *chart, const struct glyphs *glyphs)
+static void draw_axis(const struct plot *plot, const struct glyphs *glyphs)
 {
-    struct text from = format_duration(chart->from), to = format_duration(chart->to);
-    struct text middle = chart->columns >= 2 * COLUMNS_MIN
-                             ? format_duration((chart->from + chart->to) / 2)
+    struct text from = format_duration(plot->from), to = format_duration(plot->to);
+    struct text middle = plot->columns >= 2 * COLUMNS_MIN
+                             ? format_duration((plot->from + plot->to) / 2)
                              : (struct text){""};
-    int half = (chart->columns + (int)strlen(middle.chars)) / 2;
+    int half = (plot->columns + (int)strlen(middle.chars)) / 2;
 
     printf("%*s %s", LABEL_COLUMNS, "0", glyphs->corner);
-    for (int column = 0; column < chart->columns; column++)
+    for (int column = 0; column < plot->columns; column++)
         fputs(glyphs->axis, stdout);
     printf("\n%*s  %s%*s%*s\n", LABEL_COLUMNS, "", from.chars, half - (int)strlen(from.chars),
-           middle.chars, chart->columns - half, to.chars);
+           middle.chars, plot->columns - half, to.chars);
 }
 
-void chart_draw(const struct chart *chart)
+void text_plot(const struct plot *plot)
 {
     const struct glyphs *glyphs = terminal.utf8 && !terminal.is_console ? &blocks : &ascii;
     double most = NAN;
 
-    for (int column = 0; column < chart->columns; column++)
-        most = fmax(most, chart->values[column]);
-    printf("\n%s%s\n", chart->title, isnan(most) ? ": no readings" : "");
+    for (int column = 0; column < plot->columns; column++)
+        most = fmax(most, plot->values[column]);
+    printf("\n%s%s\n", plot->title, isnan(most) ? ": no readings" : "");
     if (isnan(most))
         return;
-    double top = fmax(most, chart->limit) > 0 ? fmax(most, chart->limit) : 1;
+    double top = fmax(most, plot->limit) > 0 ? fmax(most, plot->limit) : 1;
     for (int row = ROWS; row > 0; row--)
-        draw_row(chart, glyphs, top, row);
-    draw_axis(chart, glyphs);
+        draw_row(plot, glyphs, top, row);
+    draw_axis(plot, glyphs);
 }
