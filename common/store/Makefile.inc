@@ -5,6 +5,7 @@ libstore_a_SOURCES = \
 	common/store/answer.c \
 	common/store/deliver.c \
 	common/store/filter.c common/store/filter.h \
+	common/store/functions.c common/store/functions.h \
 	common/store/health.c \
 	common/store/messages.c common/store/messages.h \
 	common/store/open.c common/store/open.h \

@@ -8,6 +8,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "common/store/functions.h"
 #include "common/store/schema.h"
 
 // How long to wait for another program's lock. The sender then spools, and tries again.
@@ -103,6 +104,7 @@ struct store *store_open(const char *path, enum store_mode mode, struct failure 
         sql_fail(store, "it is read-only");
     if (!store->fault) {
         sqlite3_busy_timeout(store->db, BUSY_MS);
+        functions_define(store);
         schema_check(store, mode);
         schema_build_statements(store, mode);
     }

@@ -17,15 +17,13 @@ struct formula {
     " ORDER BY " END_OR_NEVER " DESC), uid)"
 
 static const struct formula job_formulas[] = {
-    {"job",
-     "coalesce(array_job_id || '_' || array_task_id, het_job_id || '+' || het_job_offset, '' || "
-     "job_id)",
+    {"job", "job_label(job_id, array_job_id, array_task_id, het_job_id, het_job_offset)",
      "ifnull(array_job_id, job_id) + ifnull(array_task_id, 0) / 1e8"},
     {"user", USER_NAME, NULL},
     {"exit", "exit_code || ':' || signal", "exit_code + 256 * signal"},
     {"wait_seconds", "start_time - submit_time", NULL},
     {"time_limit_seconds", "CASE WHEN time_unlimited THEN 9e999 ELSE time_limit_seconds END", NULL},
-    {"time_limit_used", "elapsed_seconds / time_limit_seconds", NULL},
+    {"time_limit_used", "time_limit_used(elapsed_seconds, time_limit_seconds)", NULL},
     {"tres",
      "ifnull(tres, 'cpu=' || cpus || ifnull(',mem=' || (memory_allocated_bytes >> 20) || 'M', '')"
      " || ',node=' || nodes_held)",
@@ -40,8 +38,8 @@ static const char group_sums[] =
     " sum(share * cpu_allocated_seconds) AS cpu_held,"
     " sum(share * cpu_measured_seconds) AS cpu_measured,"
     " sum(cpu_share * cpu_seconds) AS cpu_used,"
-    " sum((cpu_unused_seconds > 0) * max(share * cpu_measured_seconds - cpu_share * cpu_seconds, "
-    "0))"
+    " sum((cpu_unused_seconds > 0)"
+    " * cpu_unused(share * cpu_measured_seconds, cpu_share * cpu_seconds))"
     " AS cpu_unused,"
     " sum(share * gpu_allocated_seconds) AS gpu_held,"
     " sum(share * gpu_measured_seconds) AS gpu_measured,"

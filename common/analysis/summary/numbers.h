@@ -24,6 +24,17 @@ static inline double add_known(double a, double b)
     return isnan(a) ? b : isnan(b) ? a : a + b;
 }
 
+static inline double time_limit_used(double elapsed_seconds, double limit_seconds)
+{
+    return limit_seconds > 0 ? elapsed_seconds / limit_seconds : NAN;
+}
+
+// Never negative, though a job that is not confined can use more CPU time than it was allocated.
+static inline double cpu_unused(double measured_seconds, double used_seconds)
+{
+    return used_seconds > measured_seconds ? 0 : measured_seconds - used_seconds;
+}
+
 static inline double average_hertz(const struct values *totals)
 {
     double cpu_seconds = values_shown(totals, METRIC_CPU);

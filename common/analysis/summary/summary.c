@@ -202,7 +202,7 @@ static void add_up_nodes(struct summary *summary)
     summary->cpu_unused_seconds = isnan(summary->cpu_efficiency) ? NAN
                                   : summary_is_gpu_work(summary)
                                       ? (summary->gpus_measured > 0 ? 0 : NAN)
-                                      : fmax(summary->cpu_measured_seconds - cpu, 0);
+                                      : cpu_unused(summary->cpu_measured_seconds, cpu);
     summary->memory_peak_is_estimate = peak > sampled * ESTIMATE_SHARE + ESTIMATE_MARGIN_BYTES;
 }
 

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "common/analysis/text/gauges.h"
 
-#include <math.h>
+#include "common/analysis/summary/numbers.h"
 
 static struct text cpu_detail(const struct summary *summary)
 {
@@ -83,10 +83,11 @@ size_t summary_gauges(const struct summary *summary, struct gauge gauges[GAUGES_
         gauges[count++] = (struct gauge){"GPU Memory", summary->gpu_memory_efficiency,
                                          gpu_memory_detail(summary)};
     if (summary->time_limit_seconds > 0)
-        gauges[count++] = (struct gauge){
-            "Time Limit Used", summary->elapsed_seconds / summary->time_limit_seconds,
-            format_text("%s of %s", format_duration(summary->elapsed_seconds).chars,
-                        format_duration(summary->time_limit_seconds).chars)};
+        gauges[count++] =
+            (struct gauge){"Time Limit Used",
+                           time_limit_used(summary->elapsed_seconds, summary->time_limit_seconds),
+                           format_text("%s of %s", format_duration(summary->elapsed_seconds).chars,
+                                       format_duration(summary->time_limit_seconds).chars)};
     return count;
 }
 
