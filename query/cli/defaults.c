@@ -42,7 +42,7 @@ static void choose_defaults(struct options *options, bool all_users)
     if (options->job_count == 0 && !filter->has_since && options->view != VIEW_PROMETHEUS)
         SET_FIELD(filter, since,
                   (filter->has_until ? filter->until : time(NULL)) - DEFAULT_PERIOD_SECONDS);
-    // Details with no job chosen are those of the latest.
+    // With no job chosen, --steps and the like show the latest job.
     if (options->is_bare && options->view == VIEW_JOB &&
         (options->parts || options->format == FORMAT_TEXT) && options->limit == 0)
         options->limit = 1;

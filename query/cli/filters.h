@@ -5,8 +5,9 @@
 #include "common/util/arena.h"
 #include "common/wire/messages.pb-c.h"
 
-// The options' letters, and one for each that has none.
+// Other filters are identified by their short option. These two have none.
 enum { FILTER_NAME = 'J', FILTER_WORK_DIR = 'D' };
 
-// Adds what the option says, or refuses it. Returns false if it is not one of these.
+// Adds the option's value to the filter, or exits with a usage error. Returns false if the option
+// is not a filter.
 bool filter_add(Filter *filter, struct arena *arena, int option, const char *value);

@@ -5,7 +5,8 @@
 #include "common/util/buffer.h"
 #include "query/source/options.h"
 
-// Appends a struct wanted_job for each id in the word. Returns the part that is no id, or NULL.
+// Appends a struct wanted_job for each id in the word. Returns NULL, or else the part of the word
+// that is not an id.
 const char *job_ids_parse(struct arena *arena, const char *word, struct buffer *jobs);
 
 // Removes each id that an earlier one covers, and returns how many are left. Pasted squeue output

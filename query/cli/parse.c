@@ -264,7 +264,7 @@ void options_parse(struct options *options, struct arena *arena, int argc, char 
     finish(options, &jobs, has_filter, all_users);
 }
 
-// seff leaves with 1 after its help and its version, and ignores options that it does not know.
+// seff exits with 1 after its help and its version, and ignores options that it does not know.
 void options_parse_as_seff(struct options *options, struct arena *arena, int argc, char **argv)
 {
     struct buffer jobs = {0};

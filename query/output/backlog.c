@@ -11,7 +11,7 @@
 // The collector waits ten seconds for each frame to be taken.
 #define PATIENCE_MS (3 * SECOND_MS)
 
-// Once the reader has used up the patience, the rest of the output waits in a file.
+// Once writes have waited for PATIENCE_MS in all, the rest of the output waits in a file.
 static struct {
     int64_t waited_ms;
     FILE *rest;

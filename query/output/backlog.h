@@ -2,7 +2,10 @@
 // Keeps a reader that pauses, such as a pager, from holding the collector up.
 #pragma once
 
+// Replaces stdout with a stream that waits a few seconds in all for its reader, and from then on
+// writes to a temporary file.
 void backlog_begin(void);
 
-// Returns -1 with errno set if some of the output could not be written.
+// Writes out what is in that file. Returns -1 with errno set if some of the output could not be
+// written.
 int backlog_finish(void);

@@ -4,10 +4,11 @@
 
 #include "common/analysis/summary/fields.h"
 
-// Text stays text in a spreadsheet and in a terminal. NULL is an empty cell.
+// Writes a cell that neither a spreadsheet takes for a formula nor a terminal for an escape
+// sequence. NULL is an empty cell.
 void csv_text(const char *text);
 
-// As in the JSON. What is unknown is an empty cell.
+// Writes a cell with the value that JSON has. An unknown value is an empty cell.
 void csv_field(const struct field *field);
 
 void csv_end_row(void);

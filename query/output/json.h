@@ -7,17 +7,18 @@
 #include "common/analysis/advice/changes.h"
 #include "common/analysis/summary/fields.h"
 
+// Each returns a new value. What is unknown or empty becomes null.
 json_t *real_or_null(double number);
 json_t *text_or_null(const char *text);
 json_t *field_value(const struct field *field);
 json_t *changes_array(const struct changes *changes);
 
-// Both take over the value.
+// Add to an object and to an array. Both take over the value, and exit if memory runs out.
 void put(json_t *object, const char *key, json_t *value);
 void push(json_t *array, json_t *value);
 
-// The answer is written as it comes: its list's items one by one, and then the rest, which may be
-// NULL. These too take over the value.
+// Prints an answer as it arrives: the items of its list one by one, and at the end the members of
+// the object `rest`, which may be NULL. Both functions take over the value.
 struct json_answer {
     const char *list;
     size_t count;

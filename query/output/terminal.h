@@ -14,8 +14,10 @@ enum colour { PLAIN, DIM, RED, CYAN };
 
 extern struct terminal terminal;
 
+// Sets the locale's character set, and fills in `terminal`. Call it before any output.
 void terminal_open(void);
 
+// Reads the window's size again.
 void terminal_measure(void);
 
 // The escape sequence, or nothing where there is no colour.
@@ -23,5 +25,5 @@ const char *terminal_colour(enum colour colour);
 
 #define CELL_CHARACTERS 24
 
-// A user's text, made harmless, with `most` characters at most.
+// format_printable for this terminal's character set. NULL gives a dash.
 const char *printable(struct arena *arena, const char *text, size_t most);

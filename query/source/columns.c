@@ -147,7 +147,7 @@ void columns_order(struct arena *arena, const char *names, bool of_totals, Query
             must(arena_message(arena, &order__descriptor));
         const struct column column = find_column(*item + strspn(*item, "+-"), of_totals);
         order->field = must(arena_strdup(arena, column.field));
-        // Totals are a ranking.
+        // The figures of totals sort in descending order unless the name starts with '+'.
         order->descending =
             **item == '-' || (of_totals && **item != '+' && column.style >= AS_COUNT);
     }

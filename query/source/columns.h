@@ -25,7 +25,7 @@ struct column { // NOLINT(clang-analyzer-optin.performance.Padding): in the orde
     enum style style;
     const char *help;
     size_t width;     // from NAME%30; 0 for the usual
-    bool is_optional; // it is a default, to be left out if it is empty
+    bool is_optional; // a default column that is left out if it has no values
 };
 
 extern const struct column job_columns[], total_columns[]; // each ends with a zeroed one
@@ -35,13 +35,15 @@ struct columns {
     size_t count;
 };
 
-// Takes names as -o does, or refuses them. In `defaults`, '?' marks an optional one.
+// Parses `names` as the value of -o, or takes `defaults` if it is NULL. An unknown name is a usage
+// error, and exits. In `defaults`, '?' marks an optional one.
 struct columns columns_choose(struct arena *arena, const char *names, const char *defaults,
                               bool of_totals);
 
-// Sets the query's order from names such as "-Elapsed,JobID", or refuses them.
+// Sets the query's order from names such as "-Elapsed,JobID", or exits with a usage error.
 void columns_order(struct arena *arena, const char *names, bool of_totals, Query *query);
 
+// The heading as table_new takes it, a cell's value for CSV and JSON, and its printable text.
 struct text column_heading(const struct column *column);
 struct field column_field(const struct column *column, struct cell cell);
 const char *column_text(struct arena *arena, const struct column *column, struct cell cell);

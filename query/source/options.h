@@ -26,7 +26,7 @@ enum view {
 };
 enum format { FORMAT_TEXT, FORMAT_JSON, FORMAT_CSV };
 
-// What a job's report can add.
+// What the view of one job can add.
 enum part {
     PART_NODES,
     PART_STEPS,
@@ -46,7 +46,7 @@ struct options {
     enum view view;
     bool is_view_given;
     enum format format;
-    bool as_page;     // the text, as HTML
+    bool as_page;     // --html; the format is then FORMAT_TEXT
     const char *link; // what comes before a job's id in a page's links, or NULL
     const char *db, *config;
 

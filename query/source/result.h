@@ -29,5 +29,6 @@ struct cell {
     double number;    // NAN if unknown
 };
 
-// Keeps the latest answers, since a look-up may ask a directory server. NULL if unknown.
+// The user's name, or NULL if unknown. Names are cached, since a look-up may ask a directory
+// server.
 const char *known_user_name(uint32_t uid);

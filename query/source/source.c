@@ -15,7 +15,7 @@
 // The collector sends something every second while it searches.
 #define PATIENCE_MS (30 * SECOND_MS)
 
-struct reading {
+struct answer {
     const struct source *source;
     const Query *query;
     run_fn *take_run;
@@ -29,46 +29,46 @@ struct reading {
     struct arena series_arena;
 };
 
-static void take_run(struct reading *reading, const Run *run)
+static void take_run(struct answer *answer, const Run *run)
 {
-    struct arena scratch = {0}, *arena = reading->keep ? reading->keep : &scratch;
+    struct arena scratch = {0}, *arena = answer->keep ? answer->keep : &scratch;
 
     if (run->n_records + run->n_reports == 0)
         errx(EXIT_UNREACHABLE, "the store has a run with neither a record nor readings");
-    struct run_result found = {
+    struct run_result result = {
         .arena = arena,
-        .summary = must(summarize(arena, run, reading->now_ms)),
-        .series = (NodeSeries *const *)reading->series.bytes,
-        .series_count = reading->series.size / sizeof(void *),
-        .now = (double)reading->now_ms / 1000,
+        .summary = must(summarize(arena, run, answer->now_ms)),
+        .series = (NodeSeries *const *)answer->series.bytes,
+        .series_count = answer->series.size / sizeof(void *),
+        .now = (double)answer->now_ms / 1000,
     };
     // Names come with the record, which a running job does not have yet.
-    if (!found.summary->user)
-        found.summary->user = known_user_name((uint32_t)found.summary->uid);
-    found.advice = advise(arena, found.summary, reading->source->settings->advice);
-    reading->take_run(reading->context, &found);
-    reading->series.size = 0;
-    arena_free(&reading->series_arena);
+    if (!result.summary->user)
+        result.summary->user = known_user_name((uint32_t)result.summary->uid);
+    result.advice = advise(arena, result.summary, answer->source->settings->advice);
+    answer->take_run(answer->context, &result);
+    answer->series.size = 0;
+    arena_free(&answer->series_arena);
     arena_free(&scratch);
 }
 
-static void take_row(const struct reading *reading, const Row *row)
+static void take_row(const struct answer *answer, const Row *row)
 {
     struct cell cells[ROW_FIELDS_MAX];
     size_t texts = 0, numbers = 0;
 
-    for (size_t i = 0; i < reading->query->n_fields; i++) {
+    for (size_t i = 0; i < answer->query->n_fields; i++) {
         bool is_text = row->is_text >> i & 1;
         cells[i] =
             (struct cell){is_text && texts < row->n_texts ? row->texts[texts++] : NULL,
                           !is_text && numbers < row->n_numbers ? row->numbers[numbers++] : NAN};
     }
-    reading->take_row(reading->context, cells);
+    answer->take_row(answer->context, cells);
 }
 
 static int take_part(void *context, const struct buffer *part, struct failure *failure)
 {
-    struct reading *reading = context;
+    struct answer *answer = context;
     struct arena arena = {0};
     const Reply *reply = arena_unpack(&arena, &reply__descriptor, part->bytes, part->size);
 
@@ -77,48 +77,47 @@ static int take_part(void *context, const struct buffer *part, struct failure *f
         arena_free(&arena);
         return -1;
     }
-    reading->now_ms = reply->has_now_ms ? reply->now_ms : reading->now_ms;
-    for (size_t i = 0; reading->take_row && i < reply->n_rows; i++, reading->count++)
-        take_row(reading, reply->rows[i]);
-    for (size_t run = 0, piece = 0; reading->take_run; reading->count++) {
-        for (; piece < reply->n_series && reply->series[piece]->run == reading->count; piece++)
-            MUST_APPEND(&reading->series, (const void *){reply->series[piece]});
+    answer->now_ms = reply->has_now_ms ? reply->now_ms : answer->now_ms;
+    for (size_t i = 0; answer->take_row && i < reply->n_rows; i++, answer->count++)
+        take_row(answer, reply->rows[i]);
+    for (size_t run = 0, piece = 0; answer->take_run; answer->count++) {
+        for (; piece < reply->n_series && reply->series[piece]->run == answer->count; piece++)
+            MUST_APPEND(&answer->series, (const void *){reply->series[piece]});
         if (run == reply->n_runs)
             break;
-        take_run(reading, reply->runs[run++]);
+        take_run(answer, reply->runs[run++]);
     }
-    if (reading->keep || reading->series.size > 0)
-        arena_adopt(reading->keep ? reading->keep : &reading->series_arena, &arena);
+    if (answer->keep || answer->series.size > 0)
+        arena_adopt(answer->keep ? answer->keep : &answer->series_arena, &arena);
     arena_free(&arena);
     return 0;
 }
 
-static int take_piece(void *reading, const Reply *piece, struct failure *failure)
+static int take_piece(void *answer, const Reply *piece, struct failure *failure)
 {
     struct buffer part = {0};
-    int status = buffer_append_message(&part, &piece->base) < 0
-                     ? FAIL(failure, "%m")
-                     : take_part(reading, &part, failure);
+    int status = buffer_append_message(&part, &piece->base) < 0 ? FAIL(failure, "%m")
+                                                                : take_part(answer, &part, failure);
     buffer_free(&part);
     return status;
 }
 
-static int ask_file(struct reading *reading, const char *path, struct failure *failure)
+static int ask_file(struct answer *answer, const char *path, struct failure *failure)
 {
     // Whoever can read the file can read all of it.
     const struct viewer viewer = {.sees_all = true};
     struct store *store = store_open(path, STORE_READ, failure);
     int status =
-        store ? store_answer(store, reading->query, viewer, take_piece, reading, failure) : -1;
+        store ? store_answer(store, answer->query, viewer, take_piece, answer, failure) : -1;
 
     store_close(store);
     return status;
 }
 
-static int ask_collector(struct reading *reading, Query *query, struct failure *failure)
+static int ask_collector(struct answer *answer, Query *query, struct failure *failure)
 {
     struct site site;
-    const struct client client = {&reading->source->settings->collector, &site,
+    const struct client client = {&answer->source->settings->collector, &site,
                                   .deadline = monotonic_ms() + PATIENCE_MS};
     Request request = REQUEST__INIT;
     struct buffer encoded = {0};
@@ -127,25 +126,25 @@ static int ask_collector(struct reading *reading, Query *query, struct failure *
         return -1;
     request.query = query;
     must_succeed(buffer_append_message(&encoded, &request.base));
-    int status = client_stream(&client, &encoded, PATIENCE_MS, take_part, reading, failure);
+    int status = client_stream(&client, &encoded, PATIENCE_MS, take_part, answer, failure);
     buffer_free(&encoded);
     return status;
 }
 
-static size_t ask(struct reading reading, Query *query)
+static size_t ask(struct answer answer, Query *query)
 {
-    const char *db = reading.source->options->db;
+    const char *db = answer.source->options->db;
     struct failure failure;
 
-    reading.query = query;
-    reading.now_ms = wall_ms();
-    if ((db ? ask_file(&reading, db, &failure) : ask_collector(&reading, query, &failure)) < 0) {
+    answer.query = query;
+    answer.now_ms = wall_ms();
+    if ((db ? ask_file(&answer, db, &failure) : ask_collector(&answer, query, &failure)) < 0) {
         backlog_finish();
         errx(EXIT_UNREACHABLE, "%s", failure.text);
     }
-    buffer_free(&reading.series);
-    arena_free(&reading.series_arena);
-    return reading.count;
+    buffer_free(&answer.series);
+    arena_free(&answer.series_arena);
+    return answer.count;
 }
 
 Query source_query(const struct source *source)
@@ -164,12 +163,12 @@ Query source_query(const struct source *source)
 
 size_t source_each_run(const struct source *source, Query *query, run_fn *take, void *context)
 {
-    return ask((struct reading){source, .take_run = take, .context = context}, query);
+    return ask((struct answer){source, .take_run = take, .context = context}, query);
 }
 
 size_t source_each_row(const struct source *source, Query *query, row_fn *take, void *context)
 {
-    return ask((struct reading){source, .take_row = take, .context = context}, query);
+    return ask((struct answer){source, .take_row = take, .context = context}, query);
 }
 
 struct choice {
@@ -194,13 +193,13 @@ struct run_result source_one_run(const struct source *source, struct wanted_job 
 
     query.filter->jobs = &id;
     query.filter->n_jobs = 1;
-    ask((struct reading){source, .take_run = keep_first_meant, .context = &choice,
-                         .keep = source->options->arena},
+    ask((struct answer){source, .take_run = keep_first_meant, .context = &choice,
+                        .keep = source->options->arena},
         &query);
     return choice.run;
 }
 
-int source_found_nothing(const struct source *source, const struct wanted_job *job)
+int source_no_match(const struct source *source, const struct wanted_job *job)
 {
     const struct options *options = source->options;
     const char *whose = options->db ? "" : ", or is not yours";

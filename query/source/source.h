@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 // Where answers come from: the collector, or a store's file. Both run the same query code, and
-// hand on each run or row as it arrives. All of these leave if the store cannot be reached.
+// hand on each run or row as it arrives. The functions that ask exit with EXIT_UNREACHABLE if the
+// store cannot be reached.
 #pragma once
 
 #include "common/config/settings.h"
@@ -12,20 +13,20 @@ struct source {
     const struct settings *settings;
 };
 
-// What they are given lasts only for the call.
+// The run or the cells last only for the call.
 typedef void run_fn(void *context, const struct run_result *run);
 typedef void row_fn(void *context, const struct cell *cells);
 
-// The options' filter, order and limit.
+// A query with the options' filter, order and limit. The caller may change it and its filter.
 Query source_query(const struct source *source);
 
-// Both return how many there were.
+// Call `take` for each run, or each row, that answers the query. Both return how many there were.
 size_t source_each_run(const struct source *source, Query *query, run_fn *take, void *context);
 size_t source_each_row(const struct source *source, Query *query, row_fn *take, void *context);
 
-// The latest attempt of that job, of that task if the id is also an array's. Its summary is NULL
-// if there is none.
+// The job's latest attempt, which lasts as long as the options' arena. If the id is also an
+// array's, it is the task with that JobIDRaw. The summary is NULL if there is no such job.
 struct run_result source_one_run(const struct source *source, struct wanted_job *job);
 
-// Tells the user that nothing was found, and gives EXIT_NO_SUCH_JOB. `job` is NULL for a list.
-int source_found_nothing(const struct source *source, const struct wanted_job *job);
+// Says on stderr that no job matched, and returns EXIT_NO_SUCH_JOB. `job` is NULL for a list.
+int source_no_match(const struct source *source, const struct wanted_job *job);

@@ -97,7 +97,7 @@ int view_compare(const struct source *source, struct output *out)
 
     for (size_t i = 0; i < LENGTH(summaries); i++)
         if (!(summaries[i] = source_one_run(source, &source->options->jobs[i]).summary))
-            return source_found_nothing(source, &source->options->jobs[i]);
+            return source_no_match(source, &source->options->jobs[i]);
     for (size_t i = 0; i < LENGTH(summaries); i++)
         if (summaries[i]->array_job_id == source->options->jobs[i].id.id &&
             !source->options->jobs[i].id.has_first_task)

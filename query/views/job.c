@@ -88,12 +88,13 @@ static size_t show_job(struct showing *showing, struct wanted_job *job)
     size_t count = show_runs(showing, &job->id);
     bool is_lone_task = options->format == FORMAT_TEXT && count == 1 && showing->arrays.runs == 1 &&
                         members == 0 && options->job_count == 1;
-    // A page asks for series only now, so that those of a whole array are not fetched in vain.
-    bool is_page_due =
+    // The first query had no series, in case the id was a whole array's. It was not, so a page asks
+    // again with them.
+    bool needs_series =
         options->as_page && showing->rolls_up && count > 0 && showing->arrays.runs == members;
     if (is_lone_task)
         rollup_free(&showing->arrays);
-    if (is_lone_task || is_page_due) {
+    if (is_lone_task || needs_series) {
         showing->rolls_up = false;
         show_runs(showing, &job->id);
     }
@@ -147,11 +148,11 @@ int view_job(const struct source *source, struct output *out)
     check_plot_names(options);
     bool is_one_list = options->job_count == 0 || options->sort || options->limit > 0;
     if (is_one_list && show_runs(&showing, NULL) == 0)
-        status = source_found_nothing(source, NULL);
+        status = source_no_match(source, NULL);
     for (struct wanted_job *job = options->jobs;
          !is_one_list && job < options->jobs + options->job_count; job++)
         if (show_job(&showing, job) == 0)
-            status = source_found_nothing(source, job);
+            status = source_no_match(source, job);
     finish(&showing);
     return options->watch_ms > 0 && status == EXIT_FOUND && !showing.may_change ? EXIT_JOB_ENDED
                                                                                 : status;

@@ -5,7 +5,7 @@
 #include "query/views/rows.h"
 #include "query/views/views.h"
 
-// With nothing chosen, the list should leave the prompt in view.
+// With no options, the list should fit a screen.
 #define BARE_ROWS 20
 
 #define USED "State,Elapsed,?TimeEff,NCPUS,CPUEff,ReqMem,MemEff,?GPUEff"
@@ -50,7 +50,7 @@ int view_list(const struct source *source, struct output *out)
     if (count > listing.most)
         output_write(out, TEXT_LINE,
                      "There are more. For all of the last week: jobeff-query -S now-7days");
-    return count > 0 ? EXIT_FOUND : source_found_nothing(source, NULL);
+    return count > 0 ? EXIT_FOUND : source_no_match(source, NULL);
 }
 
 static void show_columns(struct output *out, const char *title, const struct column *column)

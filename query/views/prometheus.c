@@ -196,7 +196,7 @@ static void keep(void *text)
     (void)text;
 }
 
-// No running job is no failure: the export is then empty.
+// With no running jobs, the export is empty and the exit status is 0.
 int view_prometheus(const struct source *source, struct output *out)
 {
     static char running[] = "RUNNING", suspended[] = "SUSPENDED", *states[] = {running, suspended};

@@ -24,5 +24,5 @@ int view_rollup(const struct source *source, struct output *out)
         rollup_show(out, &rollup);
     }
     rollup_free(&rollup);
-    return count > 0 ? EXIT_FOUND : source_found_nothing(source, NULL);
+    return count > 0 ? EXIT_FOUND : source_no_match(source, NULL);
 }

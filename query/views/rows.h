@@ -15,14 +15,14 @@ struct rows {
     size_t count;
 };
 
-// `list` is their key in the JSON.
+// `list` is the key of the rows in the JSON. Only a table goes to `out`.
 struct rows rows_begin(struct output *out, const struct options *options, struct columns columns,
                        const char *list);
 
-// Asks for the columns' fields.
+// Makes the query ask for the columns' fields.
 void rows_ask(const struct rows *rows, Query *query);
 
-// A row_fn.
+// Prints a row. It is a row_fn, whose context is the struct rows.
 void rows_add(void *rows, const struct cell *cells);
 
 // `rest` is as for json_answer_end.

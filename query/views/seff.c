@@ -56,7 +56,7 @@ static void print_figures(const struct summary *summary)
                per_core ? "core" : "node");
 }
 
-// seff's own values leave out Ntasks, which its names have.
+// As in seff, the line of names has Ntasks, and the line of values does not.
 static void print_raw(const struct summary *summary, const char *array, const char *const names[4])
 {
     puts("Slurm data: JobID ArrayJobID User Group State Clustername Ncpus Nnodes Ntasks Reqmem "

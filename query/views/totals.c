@@ -10,7 +10,7 @@
     "Runs,CoreHours,Unmeasured,CPUEff,UnusedCores,?GPUHours,?GPUUnmeasured,?UnusedGPUs,MemHours,"  \
     "UnusedMem"
 
-static const char rule[] =
+static const char explanation[] =
     "Hours are those within the period. Unused cores are core-hours, counted in Slurm's CPUs, and "
     "memory is in GiB-hours above each job's peak. A job that held whole nodes answers for all "
     "their cores. A job whose GPUs worked, or could not be read, never answers for its cores. "
@@ -55,7 +55,7 @@ int view_totals(const struct source *source, struct output *out)
     rows_end(&rows, period_object(query.filter));
     if (is_for_people && count > 0) {
         output_gap(out);
-        output_write(out, TEXT_PARAGRAPH, "%s", rule);
+        output_write(out, TEXT_PARAGRAPH, "%s", explanation);
     }
-    return count > 0 ? EXIT_FOUND : source_found_nothing(source, NULL);
+    return count > 0 ? EXIT_FOUND : source_no_match(source, NULL);
 }

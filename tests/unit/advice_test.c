@@ -464,7 +464,7 @@ TEST(an_arrays_tasks_are_sized_together)
         SCENE("-c8 --mem=8192", .cpus = 8, .memory_mib = 8192, .limit = 86400, .memory = "8192")));
 
     assert_gist(small, "|");
-    assert_true(advice_of(small).leaves_to_array);
+    assert_true(advice_of(small).defers_to_array);
     assert_string_equal(REQUEST_FOR(small, large),
                         " --cpus-per-task=8>--cpus-per-task=2 --mem=8G>--mem=2500M "
                         "--time=1-00:00:00>--time=02:00:00");

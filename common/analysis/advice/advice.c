@@ -1,11 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "common/analysis/advice/advice.h"
 
-// Only a whole first attempt that reached its end has shown all that the job needs.
+// A job's full need is known only from a first attempt that succeeded, was not resized, and was
+// measured on every node.
 static bool may_shrink(const struct evidence *evidence)
 {
     const struct summary *summary = evidence->summary;
-    return summary_succeeded(summary) && evidence->is_whole && !summary->resized &&
+    return summary_succeeded(summary) && evidence->is_all_measured && !summary->resized &&
            !(summary->attempt > 1);
 }
 
@@ -29,7 +30,7 @@ struct advice advise(struct arena *arena, const struct summary *summary,
         advice.resizes |= info->resizes;
         advice.forbids |= info->forbids;
         if (is_in_array && info->verdict == WASTE) {
-            advice.leaves_to_array = true;
+            advice.defers_to_array = true;
         } else if (advice.note_count < NOTES_MAX) {
             advice.notes[advice.note_count++] = (struct note){rule, text};
             advice.has_suspect |= info->verdict == SUSPECT;

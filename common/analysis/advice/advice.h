@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// What to tell the owner of a run. It is worked out when it is shown, and never stored.
+// What to tell the owner of a run. It is worked out each time it is shown, and never stored.
 #pragma once
 
 #include "common/analysis/advice/changes.h"
@@ -15,13 +15,15 @@ struct advice {
     struct note notes[NOTES_MAX]; // worst first
     size_t note_count;
     struct changes changes;
-    bool has_suspect;     // the changes hold only if that note turns out to be harmless
-    bool leaves_to_array; // it could ask for less, but the array's other tasks may not
+    bool has_suspect;     // a note names a likely mistake, so the changes are offered with an "if"
+    bool defers_to_array; // a WASTE note is left out, as an array is sized as a whole
 
-    // Of all the rules that spoke, whether or not their notes were among the worst.
+    // These cover every rule that fired, also those whose notes did not fit.
     uint32_t fired;
     unsigned resizes, forbids;
 };
 
+// Checks each rule against a summary. The notes' texts are in the arena. If memory runs out, a note
+// is left out.
 struct advice advise(struct arena *arena, const struct summary *summary,
                      const struct rule_limits limits[RULE_COUNT]);

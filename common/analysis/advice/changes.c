@@ -77,7 +77,7 @@ static void change_cores(struct drafting *drafting)
     add(drafting, count_option("ntasks-per-node", held->tasks_per_node),
         count_option("ntasks-per-node", wanted->tasks_per_node));
 
-    // CPUs that came with the GPUs would go with them.
+    // With DefCpuPerGPU or --cpus-per-gpu, fewer GPUs would also mean fewer CPUs.
     bool loses_cpus = wanted->gpus_per_node != held->gpus_per_node && held->cpus_per_task > 1;
     if (wanted->cpus_per_task != held->cpus_per_task || loses_cpus ||
         (drafting->all && held->gpus_per_node == 0))
@@ -94,7 +94,7 @@ static void change_default_memory(struct drafting *drafting)
     bool is_enough = per_cpu ? wanted->memory_per_cpu <= held->memory_per_cpu
                              : wanted->memory_per_node <= held->memory_per_node;
 
-    // The default may also have come with the GPUs, or with the whole node.
+    // The default may depend on the GPUs or on --exclusive, so it is kept only if those are.
     if (is_enough && wanted->gpus_per_node == held->gpus_per_node &&
         wanted->exclusive == held->exclusive && !drafting->all)
         return;

@@ -14,10 +14,11 @@ struct change {
 struct changes {
     struct change list[CHANGES_MAX];
     size_t count;
-    bool may_be_exclusive, may_lack_gpu_type; // only Slurm's record would tell
+    bool may_be_exclusive, may_lack_gpu_type; // the request came from the environment
 };
 
-// In the job's own terms. With `all`, the options for cores, memory and time are listed even if
-// they stay as they are.
+// The changes use the options that the job used, such as --mem-per-cpu. There are none if the
+// request is unknown. With `all`, the options for cores, memory and time are listed even if they
+// stay as they are.
 struct changes changes_between(const struct job_request *request, const struct size *held,
                                const struct size *wanted, bool all);

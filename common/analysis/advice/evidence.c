@@ -9,7 +9,7 @@
 #define IDLE_CORES 0.1 // for each node that worked
 #define IDLE_MEMORY_BYTES (64.0 * MIB)
 
-// The series do not tell suspension from idleness.
+// A suspended job looks idle in its series, so the series are not used beyond this share.
 #define SUSPENDED_SHARE_MAX 0.05
 
 static const Series *outline_of(const Report *report)
@@ -52,7 +52,7 @@ static void cut_slices(struct evidence *evidence)
         }
     }
     evidence->slice_seconds = (end - start) / SLICES;
-    evidence->has_slices = evidence->is_whole && evidence->slice_seconds > 0 &&
+    evidence->has_slices = evidence->is_all_measured && evidence->slice_seconds > 0 &&
                            summary->suspended_seconds <= SUSPENDED_SHARE_MAX * (end - start);
     evidence->has_shape = evidence->has_slices && buckets >= SHAPE_BUCKETS_MIN;
     FOR_EACH_NODE (node, summary)
@@ -68,13 +68,14 @@ bool node_worked(const struct node_summary *node)
 
 struct evidence evidence_gather(struct arena *arena, const struct summary *summary)
 {
-    struct evidence evidence = {arena, summary, .is_whole = summary->node_count > 0,
+    struct evidence evidence = {arena, summary, .is_all_measured = summary->node_count > 0,
                                 .threads_per_core = summary_threads_per_core(summary)};
 
     FOR_EACH_NODE (node, summary) {
         // While a job runs, every node's readings stop short of its end.
-        evidence.is_whole &= values_has(&node->totals, METRIC_CPU) &&
-                             (node->coverage != COVERAGE_CUT_OFF || !summary_succeeded(summary));
+        evidence.is_all_measured &=
+            values_has(&node->totals, METRIC_CPU) &&
+            (node->coverage != COVERAGE_CUT_OFF || !summary_succeeded(summary));
         evidence.busy_nodes += node_worked(node);
     }
     FOR_EACH_NODE (node, summary)
@@ -89,7 +90,8 @@ static double idle_level(const struct evidence *evidence)
     return IDLE_CORES * fmax(evidence->busy_nodes, 1);
 }
 
-// It goes by the average, so that the moment in which a script starts up does not end the stretch.
+// The share of the run that is idle from slice `first` on, in the direction of `step`. It tests the
+// average, so that a script's brief start-up does not end the idle stretch.
 static double idle_from(const struct evidence *evidence, int first, int step)
 {
     double sum = 0, level = idle_level(evidence);

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 // What the rules look at, beyond a summary's own figures. NAN stands for unknown, and fails every
-// comparison, so that a rule without its evidence stays silent.
+// comparison, so a rule does not fire without its evidence.
 #pragma once
 
 #include <math.h>
@@ -12,19 +12,20 @@
 struct evidence {
     struct arena *arena;
     const struct summary *summary;
-    uint32_t fired; // a RULE_BIT for each rule before this one that spoke
+    uint32_t fired; // a RULE_BIT for each rule before this one that fired
 
-    bool is_whole; // every node's use is known
-    double cores;  // physical ones, on the nodes that were measured
+    bool is_all_measured; // every node was measured
+    double cores;         // physical ones, on the nodes that were measured
     double threads_per_core;
     double busy_nodes;
 
-    // CPUs busy in equal parts of the time from the first reading to the last.
+    // The number of busy CPUs in each equal slice of the time from the first reading to the last.
     double slices[SLICES], slice_seconds;
     bool has_slices;
-    bool has_shape; // they come from enough readings to tell one phase from another
+    bool has_shape; // the slices come from enough readings to tell one phase from another
 };
 
+// The result points to the summary and the arena, which must outlast it.
 struct evidence evidence_gather(struct arena *arena, const struct summary *summary);
 
 // The share of a node's time that a metric of seconds makes up.
@@ -33,7 +34,7 @@ static inline double node_share(const struct node_summary *node, enum metric met
     return node->measured_seconds > 0 ? node_total(node, metric) / node->measured_seconds : NAN;
 }
 
-// It ran a step, or processes that came in by ssh.
+// Whether the node ran a step, or processes that were adopted from ssh.
 bool node_worked(const struct node_summary *node);
 
 // Shares of the run in which nothing was busy: at its start, at its end, and in all.
@@ -41,7 +42,8 @@ double evidence_idle_start(const struct evidence *evidence);
 double evidence_idle_tail(const struct evidence *evidence);
 double evidence_idle(const struct evidence *evidence);
 
-// The most memory read in each quarter of a node's readings. False if there are too few.
+// Sets the highest memory reading in each quarter of the node's run. Returns false if there are too
+// few readings.
 bool node_memory_quarters(const struct node_summary *node, double quarters[4]);
 
 // " on n2" in a job of several nodes, else nothing.

@@ -1,14 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "common/analysis/advice/group.h"
 
-// A member that did not finish gives a lower bound. One that was killed may also have had far to
-// go, and one that was not measured may need all that it had.
+// What may be resized from this member's figures. One that was killed or still runs gives no run
+// time to go by, and one that was not fully measured may need all that it held.
 static unsigned resizes_of(const struct evidence *evidence, const struct advice *advice)
 {
     const struct summary *member = evidence->summary;
     unsigned resizes = SHRINKING | (advice->resizes & ~(unsigned)SHRINKING);
 
-    if (!evidence->is_whole || member->resized)
+    if (!evidence->is_all_measured || member->resized)
         resizes &= ~(unsigned)SHRINKING;
     if (summary_oom_node(member) || summary_state_is(member, "TIMEOUT") || member->attempt > 1 ||
         member->request.wants_warning || summary_is_live(member))
@@ -84,7 +84,7 @@ static struct size choose_cores(const struct group_need *need, const struct rule
     if (need->succeeded == 0 || cores->is_off || size.exclusive ||
         !(cpus_of(&size) <= cores->threshold * need->most_cpus))
         return need->in_place;
-    // The member with the fewest cores may need the most for each, but it now has as many as any.
+    // Every member now gets the same CPUs, so --mem-per-cpu only has to cover the largest task.
     size.memory_per_cpu =
         fmin(size.memory_per_cpu, size_round_memory(need->memory_per_task / size.cpus_per_task));
     return size;
@@ -109,7 +109,8 @@ struct changes group_need_request(const struct group_need *need,
         worthwhile(size.memory_per_cpu, held->memory_per_cpu, memory_share, lowers_memory);
     size.seconds =
         worthwhile(size.seconds, held->seconds, 2 * time->threshold, may_lower && !time->is_off);
-    // Many tasks in one member and many threads in another have no one request for cores.
+    // If one member needs many tasks and another many threads, covering both would take more CPUs
+    // than any had. Then the options for cores are left out.
     if (cpus_of(&size) > need->most_cpus)
         size.tasks = NAN;
     if (need->requests_differ) {

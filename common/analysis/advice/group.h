@@ -1,24 +1,26 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// One request for jobs that share theirs: an array's tasks, or the jobs of a workflow's rule.
+// Sizes one request for jobs that are submitted with the same one: an array's tasks, or the jobs of
+// a workflow's rule.
 #pragma once
 
 #include "common/analysis/advice/advice.h"
 
-// Zeroed to begin with.
+// Start with a zeroed one.
 struct group_need {
-    size_t members, succeeded;          // that have started
+    size_t members, succeeded;          // only members that started count
     struct job_request request;         // of the first member
-    struct size held, wanted, in_place; // the last is fitted in all but its cores
+    struct size held, wanted, in_place; // in_place is wanted, but with the cores as held
     double memory_per_task;
     double most_cpus; // that one member held
     bool requests_differ;
     bool memory_is_a_choice;
 };
 
-// `advice` is what advise said of the member.
+// Widens the need to cover the member, for which `advice` is the result of advise. A member that
+// never started, or whose request is unknown, is ignored.
 void group_need_add(struct group_need *need, struct arena *arena, const struct summary *member,
                     const struct advice *advice, const struct rule_limits limits[RULE_COUNT]);
 
-// Every option of the request. The old ones mean nothing if the members' requests differ.
+// Returns every option of the request, changed or not. Ignore the old values if requests_differ.
 struct changes group_need_request(const struct group_need *need,
                                   const struct rule_limits limits[RULE_COUNT]);

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// What each rule of advice checks, and what follows when it speaks.
+// What each rule of advice checks, and what follows when it fires.
 #pragma once
 
 #include "common/config/rule_limits.h"
@@ -22,7 +22,7 @@ enum resize {
 enum verdict {
     TROUBLE, // it stopped or slowed the job, or nearly did
     SUSPECT, // likely a mistake in the script, to be ruled out before asking for less
-    WASTE,   // only a matter of size, so that an array's tasks are judged together
+    WASTE,   // the request was too large; not shown for one task of an array
 };
 
 struct evidence;
@@ -34,7 +34,7 @@ struct rule_info {
     rule_fn *check;
     enum verdict verdict;
     unsigned resizes, forbids;
-    uint32_t explains; // later rules that would only tell the same again
+    uint32_t explains; // later rules to skip, as their notes would repeat this one
 };
 
 extern const struct rule_info rules[RULE_COUNT];

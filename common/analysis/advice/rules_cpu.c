@@ -5,8 +5,8 @@
 
 #define SATURATED_SHARE 0.8
 
-// Threads count as waiting for CPUs from this share of the time on. Where the kernel does not tell
-// that, it is from this many forced switches in a CPU second.
+// Threads wait for CPUs if they stall for this share of the time. Without the kernel's stall times,
+// they do if there are this many involuntary context switches for each CPU second.
 #define WAITING_SHARE 0.25
 #define WAITING_SWITCH_RATE 25
 
@@ -14,8 +14,8 @@
 #define SERIAL_CORES_MAX 1.3
 #define PARALLEL_CORES_MIN 2.5
 
-// To stand for the job, a step must have used this much of its CPU time. So must some processes,
-// whose figures end at the last reading that saw them.
+// The share of the job's CPU time that a step, or the busy processes, must have used for a rule to
+// judge the job by them. It is lower for processes, as their figures end at their last reading.
 #define MAIN_SHARE 0.5
 #define SEEN_SHARE 0.25
 
@@ -91,7 +91,7 @@ const char *check_idle_nodes(const struct evidence *evidence, double threshold)
     FOR_EACH_NODE (node, summary)
         busiest = fmax(busiest, node->cpu_efficiency);
     FOR_EACH_NODE (node, summary) {
-        // The script's own node may have no more to do than to start the steps.
+        // The batch node may do nothing but launch the steps.
         bool only_waited = node->cpu_efficiency < threshold * busiest &&
                            !summary_is_gpu_work(summary) &&
                            summary->cpu_peak_cores >= SERIAL_CORES_MIN;
@@ -187,7 +187,7 @@ const char *check_serial_phase(const struct evidence *evidence, double threshold
 
 static bool has_spare_cores(const struct evidence *evidence)
 {
-    return evidence->is_whole && !evidence->summary->resized &&
+    return evidence->is_all_measured && !evidence->summary->resized &&
            !summary_is_gpu_work(evidence->summary) &&
            evidence->cores >= cores_to_hold(evidence->summary->cpu_peak_cores) + 1 &&
            evidence->cores > (double)evidence->summary->node_count;

@@ -14,7 +14,7 @@
 #define GROWTH_MIN_BYTES (64.0 * MIB)
 #define SAVING_MIN_BYTES (400.0 * MIB)
 
-// Each quarter of a steady growth adds this much of the whole.
+// Growth is steady if each quarter adds at least this share of it.
 #define STEADY_SHARE 0.15
 
 static const char *at_node_size(const struct evidence *evidence, const struct node_summary *node)
@@ -113,7 +113,7 @@ const char *check_too_much_memory(const struct evidence *evidence, double thresh
     const struct node_summary *fullest = NULL;
     double share = 0, saving = 0;
 
-    if (!summary_succeeded(summary) || !evidence->is_whole || !memory_is_a_choice(evidence))
+    if (!summary_succeeded(summary) || !evidence->is_all_measured || !memory_is_a_choice(evidence))
         return NULL;
     FOR_EACH_NODE (node, summary) {
         double safe = node_safe_memory(summary, node), held = node->memory_allocated_bytes;

@@ -4,10 +4,10 @@
 #include "common/analysis/advice/rules.h"
 #include "common/analysis/summary/format.h"
 
-// A job that had been idle for this share of its time was not cut off at work.
-#define GAVE_UP_SHARE 0.25
+// A job that was idle for this last share of its run would not gain from a longer time limit.
+#define IDLE_TAIL_SHARE 0.25
 
-// There is a start or a tail only if the rest had this much work in it.
+// An idle start or tail needs at least this many busy cores at some other time.
 #define WORKING_CORES 0.5
 
 // The kernel's stall times leave out network file systems. There, a job waits if it moves this
@@ -16,7 +16,7 @@
 
 #define SAVING_MIN_SECONDS 3600
 
-// Such a job means to reach its limit, and its last attempt does only what is left.
+// A job that saves checkpoints is meant to reach its time limit, and its last attempt is short.
 static bool checkpoints(const struct summary *summary)
 {
     return summary->attempt > 1 || summary->attempts.later > 0 || summary->request.wants_warning;
@@ -25,7 +25,8 @@ static bool checkpoints(const struct summary *summary)
 const char *check_time_limit_reached(const struct evidence *evidence, double threshold)
 {
     const struct summary *summary = evidence->summary;
-    bool was_idle = evidence_idle_tail(evidence) >= GAVE_UP_SHARE && !summary_is_gpu_work(summary);
+    bool was_idle =
+        evidence_idle_tail(evidence) >= IDLE_TAIL_SHARE && !summary_is_gpu_work(summary);
 
     (void)threshold;
     if (!summary_state_is(summary, "TIMEOUT") || checkpoints(summary) || was_idle ||
@@ -48,7 +49,7 @@ const char *check_io_wait(const struct evidence *evidence, double threshold)
             node_share(node, METRIC_CPU) < WORKING_CORES &&
             read + written >= HEAVY_IO_BYTES_PER_SECOND * node->measured_seconds &&
             read + written > 0 && !summary_is_gpu_work(evidence->summary);
-        // Some thread may wait while enough others work.
+        // The stall time counts if any one thread waits, so the CPUs must also have been idle.
         bool stalls = stall >= threshold && node->cpu_efficiency < 1 - threshold;
         if (!stalls && !only_moves_data)
             continue;

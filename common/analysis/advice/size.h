@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// The size of a request: as a job had it, and as it could safely be.
+// The size of a request: what a job held, and what it could safely ask for.
 #pragma once
 
 #include "common/analysis/advice/evidence.h"
 #include "common/analysis/advice/rules.h"
 
-// A node that keeps some cores for the system still counts as taken whole.
+// A job with this share of a node's CPUs has the whole node, as CoreSpecCount may keep some back.
 #define WHOLE_NODE_SHARE 0.9
 
 #define MEMORY_MARGIN 1.2
@@ -22,7 +22,7 @@ struct size {
 
 struct size size_held(const struct evidence *evidence);
 
-// Applies a set of enum resize, and changes what is coupled to them.
+// Returns the held size after a set of enum resize, with what depends on them changed to match.
 struct size size_fit(const struct evidence *evidence, unsigned resizes,
                      const struct rule_limits limits[RULE_COUNT]);
 
@@ -30,12 +30,14 @@ bool size_cores_differ(const struct size *a, const struct size *b);
 
 // size_cores.c
 
-// The whole cores that this many busy ones take.
+// Rounds a number of busy cores up to whole ones, allowing for noise in the readings.
 double cores_to_hold(double busy);
 
-// A node's tasks in the size that the job held, or in one that size_fit_cores made of it.
+// How many tasks the node has in `size`, which is `held` or a result of size_fit_cores.
 double node_tasks(const struct evidence *evidence, const struct node_summary *node,
                   const struct size *held, const struct size *size);
+
+// Lowers the nodes, tasks and CPUs of *size to those that were used, if that saves any CPUs.
 void size_fit_cores(const struct evidence *evidence, const struct size *held, struct size *size);
 
 // size_memory.c
@@ -43,14 +45,18 @@ void size_fit_cores(const struct evidence *evidence, const struct size *held, st
 // The peak, or what was sampled where the peak is only a bound.
 double node_sure_peak(const struct summary *summary, const struct node_summary *node);
 
-// With room to spare. It is under the allocation only as far as the bound on the peak allows.
+// The memory to request for the node, with a margin. It is below the allocation only if the bound
+// on the peak is too.
 double node_safe_memory(const struct summary *summary, const struct node_summary *node);
 
-// Not so with the site's default, or if the job's cores leave no room for another job anyway.
+// Whether asking for less memory would help. It would not with the site's default, or if the job's
+// cores leave no room for another job anyway.
 bool memory_is_a_choice(const struct evidence *evidence);
 
-// Up, to a figure that someone might have typed.
+// Rounds up to a figure that a person would type, such as 250M or 6G.
 double size_round_memory(double bytes);
 
+// Sets the memory of *size, whose cores and GPUs are already fitted. RAISE_MEMORY multiplies it by
+// `factor`.
 void size_fit_memory(const struct evidence *evidence, unsigned resizes, double factor,
                      const struct size *held, struct size *size);

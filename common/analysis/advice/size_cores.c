@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// Cores come from each node's busiest stretch. Work that came in shorter bursts is then spread out,
-// which at worst doubles the time.
+// Sizes the cores from each node's busiest stretch. A shorter burst then has fewer cores than it
+// used, which at worst doubles the run time.
 #include "common/analysis/advice/size.h"
 
-// Readings are a little off, and a shell or srun adds its bit.
+// Readings are not exact, and the shell and srun use a little CPU too.
 #define NOISE_SHARE 0.03
 #define NOISE_CORES 0.1
 
@@ -23,7 +23,7 @@ static double tasks_used(const struct summary *summary, const struct node_summar
                          const struct size *held)
 {
     const Profile *profile = node->profile;
-    // A whole node has a place for a task on each CPU.
+    // With --exclusive, a step may run a task on each CPU.
     double had = held->exclusive ? node->cpus : tasks_held(summary, node, held);
 
     if (!node_worked(node))
@@ -85,7 +85,8 @@ void size_fit_cores(const struct evidence *evidence, const struct size *held, st
     fitted.cpus_per_task = cores * fitted.tasks == 1 ? 1 : cores * cpus_per_core;
     if (summary_is_gpu_work(summary))
         fitted.cpus_per_task = fmax(fitted.cpus_per_task, held->cpus_per_task);
-    // A whole node does not show whether --hint=nomultithread makes each CPU asked for a core.
+    // With --exclusive, --hint=nomultithread cannot be detected, so assume that each CPU in the new
+    // request takes a whole core.
     if (held->exclusive && most_tasks * fitted.cpus_per_task > evidence->cores / held->nodes)
         return;
     if (fitted.tasks == 0 || !(fitted.tasks * fitted.cpus_per_task < request))

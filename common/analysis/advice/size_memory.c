@@ -1,13 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// Too little memory kills a job, so every doubt here keeps what the job had.
+// Sizes the memory. Too little kills a job, so in doubt it keeps what the job had.
 #include "common/analysis/advice/size.h"
 
-// A series this long, and this level from its second quarter on, rules out spikes well enough.
+// Spikes are ruled out if the run is this long, and stays near its peak after the first quarter.
 #define FLAT_SECONDS 600
 #define FLAT_SHARE 0.95
 #define FLAT_MARGIN 1.1
 
-// A job that reads this many times its cache, mostly not from storage, lives off that cache.
+// A job that reads this many times its cache, mostly not from storage, depends on that cache.
 #define REREADS 2
 
 #define NODE_MEMORY_MIN_BYTES (100.0 * MIB)
@@ -25,7 +25,7 @@ static bool is_flat(const struct node_summary *node)
            fmin(quarters[1], fmin(quarters[2], quarters[3])) >= FLAT_SHARE * peak;
 }
 
-// The page cache that it would be slow without.
+// The page cache that the job needs to keep its speed.
 static double working_cache(const struct node_summary *node)
 {
     double cache = node_total(node, METRIC_CACHE), read = node_total(node, METRIC_READ);
@@ -69,7 +69,7 @@ double size_round_memory(double bytes)
 }
 
 // Rounding must not be what makes a request larger.
-static double settle(double needed, double had, bool may_lower)
+static double round_request(double needed, double had, bool may_lower)
 {
     return needed > had ? size_round_memory(needed)
            : may_lower  ? fmin(size_round_memory(needed), had)
@@ -123,7 +123,7 @@ static void fit_to_use(const struct evidence *evidence, bool may_lower, const st
         if (cpus == 0)
             continue;
         sum += safe;
-        // Another time, more tasks may share the node of the hungriest.
+        // In the next run, more tasks may share a node with the one that needs the most memory.
         double shared = safe * (size->nodes > 1 ? fmax(crowded / tasks, 1) : 1);
         most = fmax(most, has_new_cores ? shared : fmin(shared, fmax(safe, held->memory_per_node)));
         per_cpu = fmax(per_cpu, fmax(safe / cpus, for_the_largest_task(node, held, size)));
@@ -132,8 +132,8 @@ static void fit_to_use(const struct evidence *evidence, bool may_lower, const st
                  size->nodes > 1 || !has_new_cores ? cpus : size->tasks * size->cpus_per_task);
     }
     size->memory_per_node =
-        settle(size->nodes > 1 ? most : fmax(most, sum), held->memory_per_node, may_lower);
-    size->memory_per_cpu = settle(per_cpu, held->memory_per_cpu, may_lower);
+        round_request(size->nodes > 1 ? most : fmax(most, sum), held->memory_per_node, may_lower);
+    size->memory_per_cpu = round_request(per_cpu, held->memory_per_cpu, may_lower);
 
     double node_most = fmax(summary->request.node_memory_bytes, held->memory_per_node);
     if (!isnan(summary->request.node_memory_bytes)) {

@@ -5,7 +5,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "common/analysis/summary/timeline.h"
+#include "common/analysis/summary/numbers.h"
+#include "common/analysis/summary/summary.h"
 #include "common/util/utf8.h"
 #include "common/wire/buckets.h"
 

@@ -54,14 +54,20 @@ struct gpu_summary {
     struct list series;
     double covered_seconds; // what utilization is a fraction of
     double sampled_seconds; // while steps held it
-    double memory_bytes;    // now, if one does
+    double memory_bytes;    // at the last reading, if a step still holds it
 };
 
 struct node_summary;
+struct summary;
 
-// Both return -1 when memory runs out. `covered_seconds` is the time over which the node is rated.
+// These fill in the node's lists from its reports: the first its GPUs, the second its steps,
+// processes and cores. Utilization is a share of `covered_seconds`. Both return -1 when memory runs
+// out.
 int summarize_gpus(struct arena *arena, struct node_summary *node, double covered_seconds);
 int summarize_details(struct arena *arena, struct node_summary *node, const char *job_name);
+
+// Sets the job's GPU figures from those of its nodes. `complete` must be set already.
+void summarize_job_gpus(struct summary *summary);
 
 // Whether the node's cores were so much busier than the job that others must have used them too.
 bool cores_are_shared(const struct node_summary *node);

@@ -58,8 +58,8 @@ static inline bool first_field_names_parent(enum subject subject)
     return subjects[subject].parent >= SUBJECT_STEP;
 }
 
-// Walks a subject's fields: start with *cursor at 0. `figures` is its struct, or NULL to get the
-// descriptions alone.
+// Gives a subject's next field, or false after the last. Start with *cursor at 0. `figures` is its
+// struct, or NULL to get the descriptions alone.
 bool field_next(enum subject subject, const void *figures, size_t *cursor, struct field *field);
 
 // The item of a detail's list in `parent`, or NULL past its end.

@@ -1,9 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// A node's GPUs: those that steps sampled, and those that only the epilog names.
+// The GPUs of each node, both those that steps sampled and those that only the epilog names, and
+// their totals for the job.
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
-#include "common/analysis/summary/timeline.h"
+#include "common/analysis/summary/numbers.h"
+#include "common/analysis/summary/summary.h"
 #include "common/util/utf8.h"
 #include "common/wire/buckets.h"
 
@@ -131,4 +134,44 @@ int summarize_gpus(struct arena *arena, struct node_summary *node, double covere
             gpu->covered_seconds > 0 ? gpu->busy_seconds / gpu->covered_seconds : NAN;
     }
     return 0;
+}
+
+void summarize_job_gpus(struct summary *summary)
+{
+    double busy = 0, covered = 0, memory_peak = 0, memory = 0;
+
+    summary->gpu_count = summary->gpu_energy_joules = summary->gpu_allocated_seconds = NAN;
+    FOR_EACH_NODE (node, summary) {
+        const struct gpu_summary *gpus = node->gpus.items;
+        if (node->coverage != COVERAGE_NONE) {
+            summary->gpu_count = add_known(summary->gpu_count, (double)node->gpus.count);
+            summary->gpu_allocated_seconds =
+                add_known(summary->gpu_allocated_seconds,
+                          (double)node->gpus.count * node->cpu_allocated_seconds / node->cpus);
+        }
+        for (size_t i = 0; i < node->gpus.count; i++) {
+            summary->gpu_energy_joules =
+                add_known(summary->gpu_energy_joules, gpus[i].energy_joules);
+            if (!isnan(gpus[i].memory_peak_bytes + gpus[i].memory_total_bytes)) {
+                memory_peak += gpus[i].memory_peak_bytes;
+                memory += gpus[i].memory_total_bytes;
+            }
+            if (isnan(gpus[i].utilization))
+                continue;
+            summary->gpus_measured++;
+            busy += gpus[i].busy_seconds;
+            covered += gpus[i].covered_seconds;
+        }
+    }
+    summary->gpu_utilization = covered > 0 ? busy / covered : NAN;
+    summary->gpu_memory_efficiency = memory > 0 ? memory_peak / memory : NAN;
+    // Nodes that have not reported held GPUs too. The TRES count them if AccountingStorageTRES has
+    // gres/gpu.
+    const char *tracked = summary->tres ? strstr(summary->tres, "gres/gpu=") : NULL;
+    if (tracked && !summary->complete)
+        summary->gpu_allocated_seconds = fmax(
+            summary->gpu_allocated_seconds,
+            (double)strtoul(tracked + strlen("gres/gpu="), NULL, 10) * summary->elapsed_seconds);
+    summary->gpu_measured_seconds = covered;
+    summary->gpu_unused_seconds = covered > 0 ? covered - busy : NAN;
 }

@@ -47,7 +47,7 @@ struct job_request job_request_of(const Record *record, const Record *environmen
     if (request.gpu_option == GPU_OPTION__GRES && in_environment &&
         in_environment->gpu_option == GPU_OPTION__GPUS_PER_NODE)
         request.gpu_option = GPU_OPTION__GPUS_PER_NODE;
-    // It ends up in a line that users paste into a script.
+    // The type ends up in a line that users paste into a script, so only a plain name is kept.
     if (message->gpu_type && !message->gpu_type[strspn(message->gpu_type, name_characters)])
         snprintf(request.gpu_type, sizeof request.gpu_type, "%s", message->gpu_type);
     if (environment_record && environment_record->limits)

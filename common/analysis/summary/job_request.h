@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// The terms in which a job asked for its allocation, and what the site offers. Advice speaks in
-// these. A count that was not given is 0.
+// The options with which a job asked for its allocation, and the site's limits. Advice is given in
+// the same options. A count that was not given is 0.
 #pragma once
 
 #include "common/util/base.h"
@@ -21,5 +21,6 @@ struct job_request {
     bool whole_nodes;
 };
 
-// Either may be NULL. Slurm's record counts before a step's claim.
+// Either may be NULL. The request comes from Slurm's record if that has one, else from the record
+// made from a step's environment. The site's limits come only from the second.
 struct job_request job_request_of(const Record *record, const Record *environment_record);

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// Sets what each node was allocated against what it reported.
+// Summarizes each node: what it was allocated, what it reported, and the efficiencies.
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -47,13 +47,13 @@ static int add_allocated_nodes(struct arena *arena, const struct stretch *stretc
         return 0;
     for (size_t i = 0; i < list.count; i++) {
         uint64_t mib = record->n_node_memory_mib == list.count ? record->node_memory_mib[i] : 0;
-        struct node_ref node_ref = {
+        struct node_ref ref = {
             .name = list.names[i],
             .stretch = stretch,
             .cpus = record->n_node_cpus == list.count ? (double)record->node_cpus[i] : NAN,
             .memory_bytes = mib > 0 ? (double)(mib * MIB) : NAN,
         };
-        if (buffer_append(refs, &node_ref, sizeof node_ref) < 0)
+        if (buffer_append(refs, &ref, sizeof ref) < 0)
             return -1;
     }
     return 0;
@@ -79,13 +79,13 @@ static double busiest_stretch(const Report *report)
 static struct node_reports combine_reports(struct node_summary *node)
 {
     uint64_t most_cpu = 0;
-    struct node_reports node_reports = {.first_reading = NAN, .last_reading = NAN};
+    struct node_reports combined = {.first_reading = NAN, .last_reading = NAN};
     uint64_t known_to_all = UINT64_MAX;
 
     for (size_t i = 0; i < node->report_count; i++) {
         const Report *report = node->reports[i];
         if (report->closing) {
-            node_reports.closing = node_reports.closing ? node_reports.closing : report;
+            combined.closing = combined.closing ? combined.closing : report;
             continue;
         }
         struct values totals = values_decode(report->totals);
@@ -112,14 +112,14 @@ static struct node_reports combine_reports(struct node_summary *node)
             node->latest = values_decode(report->latest);
         node->read_seconds += to_seconds(report->end_ms);
         node->ledger_count++;
-        node_reports.has_batch_step |= report->has_batch_step;
-        node_reports.steps_running |= report->steps_running > 0;
-        node_reports.first_reading = fmin(node_reports.first_reading, to_seconds(report->start_ms));
-        node_reports.last_reading =
-            fmax(node_reports.last_reading, to_seconds(report->start_ms + report->end_ms));
+        combined.has_batch_step |= report->has_batch_step;
+        combined.steps_running |= report->steps_running > 0;
+        combined.first_reading = fmin(combined.first_reading, to_seconds(report->start_ms));
+        combined.last_reading =
+            fmax(combined.last_reading, to_seconds(report->start_ms + report->end_ms));
     }
     node->totals.known &= known_to_all;
-    return node_reports;
+    return combined;
 }
 
 // When the node began to sample every step: at jobeff's installation, or at its last boot.
@@ -128,62 +128,61 @@ static double watching_since(const Report *closing)
     return to_seconds(closing->start_ms - closing->watching_ms - CLOCK_SLACK_MS);
 }
 
-// Tells why a node that has closed cannot be taken at its word, or gives NULL.
-static const char *find_omission(const char *node, const struct node_reports *node_reports,
+// Why a node's readings are missing or partial although its epilog ran; NULL if they are not.
+static const char *find_omission(const char *node, const struct node_reports *combined,
                                  const struct timeline *timeline)
 {
     const Record *record = timeline->described;
 
-    if (!node_reports->closing || node_reports->has_batch_step)
+    if (!combined->closing || combined->has_batch_step)
         return NULL;
-    if (node_reports->closing->not_sampled)
-        return node_reports->closing->not_sampled;
-    if (!(watching_since(node_reports->closing) <= timeline->start))
+    if (combined->closing->not_sampled)
+        return combined->closing->not_sampled;
+    if (!(watching_since(combined->closing) <= timeline->start))
         return "nodes where the job began before jobeff did";
     if (record && record->batch_node && strcmp(record->batch_node, node) == 0)
         return "the batch script, which was not seen to start";
     return NULL;
 }
 
-static void judge_coverage(struct node_summary *node, const struct node_reports *node_reports,
-                           const struct timeline *timeline)
+static void set_coverage(struct node_summary *node, const struct node_reports *combined,
+                         const struct timeline *timeline)
 {
-    bool has_rebooted = node_reports->closing && !node_reports->has_batch_step &&
-                        node_reports->first_reading < watching_since(node_reports->closing);
+    bool has_rebooted = combined->closing && !combined->has_batch_step &&
+                        combined->first_reading < watching_since(combined->closing);
 
-    node->is_closed = node_reports->closing != NULL;
-    node->omission = has_rebooted ? NULL : find_omission(node->name, node_reports, timeline);
+    node->is_closed = combined->closing != NULL;
+    node->omission = has_rebooted ? NULL : find_omission(node->name, combined, timeline);
     if (node->report_count == 0 || node->omission) {
         node->coverage = COVERAGE_NONE;
         node->totals = (struct values){0};
         node->step_count = NAN;
-    } else if (node_reports->steps_running || has_rebooted) {
+    } else if (combined->steps_running || has_rebooted) {
         node->coverage = COVERAGE_CUT_OFF;
     } else {
-        node->coverage = node_reports->closing ? COVERAGE_WHOLE : COVERAGE_SO_FAR;
+        node->coverage = combined->closing ? COVERAGE_WHOLE : COVERAGE_SO_FAR;
     }
     node->complete = node->coverage == COVERAGE_WHOLE;
-    // Where no step ran, what was not measured was not used either.
+    // Where no step ran, a metric without readings is 0, not unknown.
     if (node->step_count == 0 && (node->complete || node->ledger_count > 0))
         FOR_EACH_METRIC (metric)
             values_set(&node->totals, metric, node->totals.of[metric]);
 }
 
-// Returns when the job gave the node up.
-static double allocate(struct node_summary *node, const struct node_ref *refs, size_t count,
-                       const struct node_reports *node_reports)
+// Sets the node's allocated CPUs and memory. Returns the time at which the job released it.
+static double set_allocation(struct node_summary *node, const struct node_ref *refs, size_t count,
+                             const struct node_reports *combined)
 {
     double until = NAN, cpu_seconds = 0, memory_bytes = NAN;
 
-    for (const struct node_ref *node_ref = refs; node_ref < refs + count; node_ref++) {
+    for (const struct node_ref *ref = refs; ref < refs + count; ref++) {
         // The epilog runs early on a node that a resize took away.
-        if (node_ref->stretch->follows_resize && node_reports->closing &&
-            !node_reports->has_batch_step)
+        if (ref->stretch->follows_resize && combined->closing && !combined->has_batch_step)
             continue;
-        node->cpus = fmax(node->cpus, node_ref->cpus);
-        memory_bytes = fmax(memory_bytes, node_ref->memory_bytes);
-        cpu_seconds += node_ref->cpus * node_ref->stretch->active_seconds;
-        until = fmax(until, node_ref->stretch->end);
+        node->cpus = fmax(node->cpus, ref->cpus);
+        memory_bytes = fmax(memory_bytes, ref->memory_bytes);
+        cpu_seconds += ref->cpus * ref->stretch->active_seconds;
+        until = fmax(until, ref->stretch->end);
     }
     node->cpu_allocated_seconds = count > 0 ? cpu_seconds : NAN;
     if (!isnan(memory_bytes) || (count > 0 && refs->stretch->allocation->n_node_memory_mib > 0))
@@ -191,19 +190,19 @@ static double allocate(struct node_summary *node, const struct node_ref *refs, s
     return until;
 }
 
-static void rate(struct node_summary *node, const struct node_reports *node_reports,
-                 const struct timeline *timeline, double held_until)
+static void set_efficiencies(struct node_summary *node, const struct node_reports *combined,
+                             const struct timeline *timeline, double held_until)
 {
     double used = node_total(node, METRIC_CPU);
     double covered = node->cpu_allocated_seconds;
 
     if (node->coverage == COVERAGE_CUT_OFF)
-        covered -= node->cpus * fmax(held_until - node_reports->last_reading, 0);
+        covered -= node->cpus * fmax(held_until - combined->last_reading, 0);
     // Slurm counts whole seconds, and stops counting before the processes of a cancelled or
     // suspended job stop.
     double stopped = timeline->seen_suspended_seconds > 0 ? timeline->seen_suspended_seconds
                                                           : timeline->suspended_seconds;
-    double watched = node_reports->last_reading - node_reports->first_reading;
+    double watched = combined->last_reading - combined->first_reading;
     if (used > covered * CREDIBLE_EFFICIENCY || covered <= 0)
         covered = fmax(covered, node->cpus * (watched - stopped));
 
@@ -221,17 +220,17 @@ static void rate(struct node_summary *node, const struct node_reports *node_repo
                     : fmax(node->cpu_peak_cores, to_4_places(node->cpu_efficiency * node->cpus));
 }
 
-// The mentions are of one node, reports first.
+// All the refs are to one node, and those from reports come first.
 static int summarize_node(struct arena *arena, const struct node_ref *refs, size_t count,
                           const struct timeline *timeline, struct node_summary *node)
 {
     Report **reports = arena_array(arena, count, sizeof(void *));
-    size_t heard = 0;
+    size_t report_count = 0;
 
     if (!reports)
         return -1;
-    for (; heard < count && refs[heard].report; heard++)
-        reports[heard] = refs[heard].report;
+    for (; report_count < count && refs[report_count].report; report_count++)
+        reports[report_count] = refs[report_count].report;
     *node = (struct node_summary){.name = refs->name,
                                   .cpus = NAN,
                                   .core_count = NAN,
@@ -240,12 +239,12 @@ static int summarize_node(struct arena *arena, const struct node_ref *refs, size
                                   .last_oom_time = NAN,
                                   .memory_allocated_bytes = NAN,
                                   .reports = reports,
-                                  .report_count = heard};
+                                  .report_count = report_count};
 
-    struct node_reports node_reports = combine_reports(node);
-    judge_coverage(node, &node_reports, timeline);
-    double held_until = allocate(node, refs + heard, count - heard, &node_reports);
-    rate(node, &node_reports, timeline, held_until);
+    struct node_reports combined = combine_reports(node);
+    set_coverage(node, &combined, timeline);
+    double held_until = set_allocation(node, refs + report_count, count - report_count, &combined);
+    set_efficiencies(node, &combined, timeline, held_until);
     return node->coverage == COVERAGE_NONE ? 0
                                            : summarize_gpus(arena, node, node->measured_seconds);
 }
@@ -276,8 +275,8 @@ int summarize_nodes(struct arena *arena, const Run *run, const struct timeline *
     for (size_t i = 0; status == 0 && i < timeline->stretch_count; i++)
         status = add_allocated_nodes(arena, &timeline->stretches[i], &refs);
     for (size_t i = 0; status == 0 && i < run->n_reports; i++) {
-        struct node_ref node_ref = {.name = run->reports[i]->node, .report = run->reports[i]};
-        status = buffer_append(&refs, &node_ref, sizeof node_ref);
+        struct node_ref ref = {.name = run->reports[i]->node, .report = run->reports[i]};
+        status = buffer_append(&refs, &ref, sizeof ref);
     }
     if (status == 0)
         status = summarize_refs(arena, (struct node_ref *)refs.bytes,

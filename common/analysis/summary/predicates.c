@@ -40,7 +40,8 @@ bool summary_is_gpu_work(const struct summary *summary)
     return false;
 }
 
-// With cache in the kernel's mark, an estimate that has reached its bound may be well too high.
+// The kernel's high-water mark includes page cache, so an estimate at its bound may be far too
+// high.
 bool summary_peak_is_bound(const struct summary *summary)
 {
     double peak = values_shown(&summary->totals, METRIC_MEMORY_PEAK);

@@ -12,7 +12,7 @@
 struct attempt {
     int64_t start_ms;
     int64_t end_ms;         // INT64_MAX until its record comes
-    const Record *record;   // NULL if only reports tell of it
+    const Record *record;   // NULL if it has only reports so far
     struct node_list nodes; // sorted; empty if unknown
     bool started, requeued, has_batch_step;
     size_t record_count, report_count;
@@ -115,8 +115,9 @@ static size_t place_record(struct sorting *sorting, const Record *record)
     return index;
 }
 
-// Whether what the run already holds shows that this report is of a later one.
-static bool is_taken(const struct sorting *sorting, size_t attempt, size_t report)
+// Whether the report must belong to a later attempt: this one already has the node's closing, or
+// another batch step.
+static bool is_of_later_attempt(const struct sorting *sorting, size_t attempt, size_t report)
 {
     size_t closing = sorting->earlier_closing[report];
     if (closing != NONE && sorting->report_attempts[closing] == attempt)
@@ -140,11 +141,11 @@ static size_t latest_attempt(const struct sorting *sorting, int64_t by_ms, const
 }
 
 // How long after a run's end the report can have begun, if it is that run's.
-static int64_t grace_ms(const struct attempt *attempt, const Report *report, bool has_rival)
+static int64_t grace_ms(const struct attempt *attempt, const Report *report, bool has_later_run)
 {
     if (report->closing)
-        return has_rival ? MINUTE_MS : INT64_MAX;
-    return has_rival || (attempt->requeued && report->has_batch_step) ? 0 : LATE_START_MS;
+        return has_later_run ? MINUTE_MS : INT64_MAX;
+    return has_later_run || (attempt->requeued && report->has_batch_step) ? 0 : LATE_START_MS;
 }
 
 static size_t place_report(struct sorting *sorting, size_t index)
@@ -153,22 +154,22 @@ static size_t place_report(struct sorting *sorting, size_t index)
     // A node that was down runs its epilog when it returns, perhaps during a later attempt.
     const char *node = report->closing ? report->node : NULL;
     size_t newest = latest_attempt(sorting, report->start_ms + CLOCK_SLACK_MS, node);
-    // Near the start of a run, the one before it gets the first chance.
-    const int64_t doubts[] = {-CLOCK_SLACK_MS, 0, CLOCK_SLACK_MS};
+    // Clocks differ, so near the start of a run the previous run is tried first.
+    const int64_t clock_errors[] = {-CLOCK_SLACK_MS, 0, CLOCK_SLACK_MS};
 
-    for (size_t i = 0; i < LENGTH(doubts); i++) {
-        size_t found = latest_attempt(sorting, report->start_ms + doubts[i], node);
-        if (found == NONE || is_taken(sorting, found, index))
+    for (size_t i = 0; i < LENGTH(clock_errors); i++) {
+        size_t candidate = latest_attempt(sorting, report->start_ms + clock_errors[i], node);
+        if (candidate == NONE || is_of_later_attempt(sorting, candidate, index))
             continue;
-        const struct attempt *attempt = &sorting->attempts[found];
-        bool has_rival = found != newest;
+        const struct attempt *attempt = &sorting->attempts[candidate];
+        bool has_later_run = candidate != newest;
         bool is_in_time =
             report->start_ms <= attempt->end_ms ||
-            report->start_ms - attempt->end_ms <= grace_ms(attempt, report, has_rival);
-        if (is_in_time && (attempt->record || !has_rival))
-            return found;
+            report->start_ms - attempt->end_ms <= grace_ms(attempt, report, has_later_run);
+        if (is_in_time && (attempt->record || !has_later_run))
+            return candidate;
     }
-    // An epilog can run twice, and by itself tells of no run.
+    // An epilog can run twice, so a closing alone starts no new run.
     if (report->closing && newest != NONE)
         return newest;
     sorting->attempts[sorting->attempt_count] =
@@ -214,34 +215,35 @@ static int collect(struct arena *arena, const struct sorting *sorting, struct ru
     return 0;
 }
 
-int runs_assign(struct arena *arena, const Run *facts, struct runs *runs)
+int runs_assign(struct arena *arena, const Run *messages, struct runs *runs)
 {
     struct sorting sorting = {
         .arena = arena,
-        .records = facts->records,
-        .record_count = facts->n_records,
-        .report_count = facts->n_reports,
-        .reports = arena_array(arena, facts->n_reports, sizeof(void *)),
-        .record_attempts = arena_array(arena, facts->n_records, sizeof(size_t)),
-        .report_attempts = arena_array(arena, facts->n_reports, sizeof(size_t)),
-        .earlier_closing = arena_array(arena, facts->n_reports, sizeof(size_t)),
-        .attempts = arena_array(arena, facts->n_records + facts->n_reports, sizeof(struct attempt)),
+        .records = messages->records,
+        .record_count = messages->n_records,
+        .report_count = messages->n_reports,
+        .reports = arena_array(arena, messages->n_reports, sizeof(void *)),
+        .record_attempts = arena_array(arena, messages->n_records, sizeof(size_t)),
+        .report_attempts = arena_array(arena, messages->n_reports, sizeof(size_t)),
+        .earlier_closing = arena_array(arena, messages->n_reports, sizeof(size_t)),
+        .attempts =
+            arena_array(arena, messages->n_records + messages->n_reports, sizeof(struct attempt)),
     };
     if (!sorting.reports || !sorting.record_attempts || !sorting.report_attempts ||
         !sorting.earlier_closing || !sorting.attempts)
         return -1;
 
-    for (size_t i = 0; i < facts->n_reports; i++)
-        sorting.reports[i] = facts->reports[i];
-    qsort(sorting.reports, facts->n_reports, sizeof(void *), compare_reports);
+    for (size_t i = 0; i < messages->n_reports; i++)
+        sorting.reports[i] = messages->reports[i];
+    qsort(sorting.reports, messages->n_reports, sizeof(void *), compare_reports);
     if (link_closings(arena, &sorting) < 0)
         return -1;
 
-    for (size_t i = 0; i < facts->n_records; i++) {
-        sorting.record_attempts[i] = place_record(&sorting, facts->records[i]);
+    for (size_t i = 0; i < messages->n_records; i++) {
+        sorting.record_attempts[i] = place_record(&sorting, messages->records[i]);
         sorting.attempts[sorting.record_attempts[i]].record_count++;
     }
-    for (size_t i = 0; i < facts->n_reports; i++) {
+    for (size_t i = 0; i < messages->n_reports; i++) {
         sorting.report_attempts[i] = place_report(&sorting, i);
         struct attempt *attempt = &sorting.attempts[sorting.report_attempts[i]];
         attempt->has_batch_step |= sorting.reports[i]->has_batch_step;

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// Sorts the records and reports of one job id and user into runs. A job id names no run: requeues
-// repeat it, and ids wrap. Reports cannot name theirs either, so they are assigned by time.
+// Sorts the records and reports of one job id and user into runs. A job id does not identify a run,
+// as a requeue repeats it and ids wrap. A node does not know which run it reports on, so reports
+// are assigned by time.
 #pragma once
 
 #include "common/util/arena.h"
@@ -14,8 +15,9 @@ struct runs {
     size_t count;
 };
 
-// The result depends on which facts there are, not on their order. Returns -1 when memory runs out.
-int runs_assign(struct arena *arena, const Run *facts, struct runs *runs);
+// `messages` holds all the records and reports; their order does not affect the result, which
+// points to them. Returns -1 when memory runs out.
+int runs_assign(struct arena *arena, const Run *messages, struct runs *runs);
 
 // For a job that never started, its end.
 static inline int64_t record_start_ms(const Record *record)

@@ -2,7 +2,6 @@
 #include "common/analysis/summary/summary.h"
 
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "common/analysis/summary/timeline.h"
@@ -59,7 +58,7 @@ static void describe(struct arena *arena, const Run *run, const struct timeline 
 static const char *state_without_record(const struct timeline *timeline,
                                         const struct summary *summary, int64_t now_ms)
 {
-    double silence = to_seconds(now_ms) - timeline->last_heard;
+    double silence = to_seconds(now_ms) - timeline->last_message;
     bool all_closed = true;
 
     for (size_t i = 0; i < summary->node_count; i++)
@@ -71,7 +70,7 @@ static const char *state_without_record(const struct timeline *timeline,
     return timeline->is_suspended ? "SUSPENDED" : "RUNNING";
 }
 
-static void tell_ending(const struct timeline *timeline, int64_t now_ms, struct summary *summary)
+static void set_ending(const struct timeline *timeline, int64_t now_ms, struct summary *summary)
 {
     const Record *final = timeline->final;
     const Report *batch = timeline->batch;
@@ -84,11 +83,11 @@ static void tell_ending(const struct timeline *timeline, int64_t now_ms, struct 
     summary->end_time = final ? (double) final->end_time
                         : summary_is_live(summary)
                             ? NAN
-                            : floor(isnan(timeline->end) ? timeline->last_heard : timeline->end);
+                            : floor(isnan(timeline->end) ? timeline->last_message : timeline->end);
     summary->suspended_seconds = isnan(timeline->start) ? NAN : timeline->suspended_seconds;
     summary->elapsed_seconds = timeline->end - timeline->start - summary->suspended_seconds;
     summary->resized = timeline->stretch_count > 1;
-    // A claim tells the limit at launch. A run that has outlasted it has had it raised.
+    // The environment has the time limit at launch. If the run has outlasted that, it was raised.
     if (!final && summary->elapsed_seconds > summary->time_limit_seconds + 2 * 60)
         summary->time_limit_seconds = NAN;
 
@@ -120,7 +119,8 @@ static void add_node(struct summary *summary, const struct node_summary *node)
             add_known(summary->memory_unused_byte_seconds, fmax(spare, 0) * node->measured_seconds);
 }
 
-// A figure that one of the reporting nodes lacks has no total: the others' sum would pass for it.
+// A figure that one of the reporting nodes lacks has no total, as the sum of the others would
+// mislead.
 static void add_up_totals(struct summary *summary)
 {
     uint64_t known_to_all = UINT64_MAX;
@@ -137,46 +137,6 @@ static void add_up_totals(struct summary *summary)
     summary->totals.known &= known_to_all;
 }
 
-static void add_up_gpus(struct summary *summary)
-{
-    double busy = 0, covered = 0, memory_peak = 0, memory = 0;
-
-    summary->gpu_count = summary->gpu_energy_joules = summary->gpu_allocated_seconds = NAN;
-    for (const struct node_summary *node = summary->nodes;
-         node < summary->nodes + summary->node_count; node++) {
-        const struct gpu_summary *gpus = node->gpus.items;
-        if (node->coverage != COVERAGE_NONE) {
-            summary->gpu_count = add_known(summary->gpu_count, (double)node->gpus.count);
-            summary->gpu_allocated_seconds =
-                add_known(summary->gpu_allocated_seconds,
-                          (double)node->gpus.count * node->cpu_allocated_seconds / node->cpus);
-        }
-        for (size_t i = 0; i < node->gpus.count; i++) {
-            summary->gpu_energy_joules =
-                add_known(summary->gpu_energy_joules, gpus[i].energy_joules);
-            if (!isnan(gpus[i].memory_peak_bytes + gpus[i].memory_total_bytes)) {
-                memory_peak += gpus[i].memory_peak_bytes;
-                memory += gpus[i].memory_total_bytes;
-            }
-            if (isnan(gpus[i].utilization))
-                continue;
-            summary->gpus_measured++;
-            busy += gpus[i].busy_seconds;
-            covered += gpus[i].covered_seconds;
-        }
-    }
-    summary->gpu_utilization = covered > 0 ? busy / covered : NAN;
-    summary->gpu_memory_efficiency = memory > 0 ? memory_peak / memory : NAN;
-    // Nodes that have not reported held GPUs too. Slurm counts them if it is set to.
-    const char *tracked = summary->tres ? strstr(summary->tres, "gres/gpu=") : NULL;
-    if (tracked && !summary->complete)
-        summary->gpu_allocated_seconds = fmax(
-            summary->gpu_allocated_seconds,
-            (double)strtoul(tracked + strlen("gres/gpu="), NULL, 10) * summary->elapsed_seconds);
-    summary->gpu_measured_seconds = covered;
-    summary->gpu_unused_seconds = covered > 0 ? covered - busy : NAN;
-}
-
 static void add_up_nodes(struct summary *summary)
 {
     summary->complete = summary->has_record;
@@ -187,7 +147,7 @@ static void add_up_nodes(struct summary *summary)
     for (size_t i = 0; i < summary->node_count; i++)
         add_node(summary, &summary->nodes[i]);
     add_up_totals(summary);
-    add_up_gpus(summary);
+    summarize_job_gpus(summary);
     summary->cpu_average_hertz = average_hertz(&summary->totals);
     if (!values_has(&summary->totals, METRIC_MEMORY_OVER_TIME))
         summary->memory_average_bytes = NAN;
@@ -248,7 +208,6 @@ static int list_nodes_and_reasons(struct arena *arena, const Run *run, struct su
 
 static void add_up_attempts(const OtherAttempts *others, struct summary *summary)
 {
-
     struct attempts *all = &summary->attempts;
     double measured = summary->cpu_measured_seconds;
 
@@ -277,7 +236,7 @@ struct summary *summarize(struct arena *arena, const Run *run, int64_t now_ms)
         list_nodes_and_reasons(arena, run, summary) < 0)
         return NULL;
     describe(arena, run, &timeline, summary);
-    tell_ending(&timeline, now_ms, summary);
+    set_ending(&timeline, now_ms, summary);
     add_up_nodes(summary);
     add_up_attempts(run->others, summary);
     return summary;

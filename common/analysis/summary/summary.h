@@ -9,12 +9,14 @@
 // Times are Unix seconds. Unknown text is NULL; all text is valid UTF-8.
 
 enum coverage {
-    COVERAGE_NONE,    // not heard from
+    COVERAGE_NONE,    // the node has no usable readings
     COVERAGE_SO_FAR,  // its epilog has not reported, so more may come
     COVERAGE_CUT_OFF, // its readings stop while a step ran, or it rebooted
     COVERAGE_WHOLE,
 };
 
+// A report is a node's message. It holds either the readings of one ledger or, if it is a closing,
+// only the news that the node's epilog ran.
 struct node_summary {
     const char *name;
     double cpus, core_count, cpu_allocated_seconds, cpu_efficiency, cpu_average_hertz;
@@ -37,7 +39,7 @@ struct node_summary {
     struct values latest;   // gauges, while a step runs
     const Profile *profile; // of the ledger with the most CPU time; may be NULL
     Report *const *reports;
-    size_t report_count, ledger_count; // a report that is no ledger is a closing
+    size_t report_count, ledger_count; // the other reports are closings
 };
 
 struct omission {
@@ -81,7 +83,7 @@ struct summary {
 // A run without a record that has been silent this long is UNKNOWN.
 #define SILENCE_MS HOUR_MS
 
-// So is one whose record has not followed its end within this time.
+// So is a run whose record has not arrived this long after its end.
 #define RECORD_DELAY_MS MINUTE_MS
 
 // The run must hold a record or a report. The summary points into it, and into the arena. NULL
@@ -101,21 +103,23 @@ bool summary_state_is(const struct summary *summary, const char *state);
 // Whether it ran to its end, with exit code 0 and nothing killed.
 bool summary_succeeded(const struct summary *summary);
 
-// A GPU that is busy for less of its time than this was only looked at.
+// A GPU that is busy for less than this share of its time counts as idle.
 #define GPU_WORK_SHARE 0.01
 
-// Whether its cores only served GPUs: it held some that were not all seen to be idle.
+// Whether some GPU was busy or could not be read. Such a job's idle CPUs do not count as unused.
 bool summary_is_gpu_work(const struct summary *summary);
 
-// Whether the memory peak is only known to be at most its bound.
+// Whether the memory peak is only an upper bound, and so is shown as "at most".
 bool summary_peak_is_bound(const struct summary *summary);
 
+// The most hardware threads per core on any of its nodes; 1 if unknown.
 double summary_threads_per_core(const struct summary *summary);
 
 // The first node on which a process was killed for lack of memory, or NULL.
 const struct node_summary *summary_oom_node(const struct summary *summary);
 
-// Not so if a step had a limit of its own, or the whole node ran out.
+// Whether the job's memory on the node came close to its allocation. An OOM kill without that was
+// at a step's own limit, or because the whole node ran out.
 bool node_reached_memory_limit(const struct node_summary *node);
 
 // NOLINTBEGIN(bugprone-macro-parentheses): `each` is declared here

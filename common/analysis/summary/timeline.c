@@ -12,7 +12,8 @@ static uint64_t total_cpus(const Record *record)
     return cpus;
 }
 
-// By time. Within one second the final record comes last, and a job shrinks.
+// By time. Within one second, the larger allocation comes first, as a job can only shrink. The
+// final record is always last.
 static int compare_records(const void *left, const void *right)
 {
     const Record *a = *(Record *const *)left, *b = *(Record *const *)right;
@@ -25,13 +26,13 @@ static int compare_records(const void *left, const void *right)
 
 static void read_reports(const Run *run, struct timeline *timeline)
 {
-    const Report *claimant = NULL;
+    const Report *with_environment = NULL;
 
     for (size_t i = 0; i < run->n_reports; i++) {
         const Report *report = run->reports[i];
         double end = to_seconds(report->start_ms + report->end_ms);
 
-        timeline->last_heard = fmax(timeline->last_heard, end);
+        timeline->last_message = fmax(timeline->last_message, end);
         if (report->closing)
             continue;
         timeline->start = fmin(timeline->start, to_seconds(report->start_ms));
@@ -41,13 +42,14 @@ static void read_reports(const Run *run, struct timeline *timeline)
         timeline->is_suspended |= report->is_suspended;
         if (report->has_batch_step)
             timeline->batch = report;
-        if (report->environment_record && (!claimant || report->start_ms < claimant->start_ms))
-            claimant = report;
+        if (report->environment_record &&
+            (!with_environment || report->start_ms < with_environment->start_ms))
+            with_environment = report;
     }
     if (timeline->batch && timeline->batch->environment_record)
-        claimant = timeline->batch;
+        with_environment = timeline->batch;
     timeline->described = timeline->environment_record =
-        claimant ? claimant->environment_record : NULL;
+        with_environment ? with_environment->environment_record : NULL;
 }
 
 static void add_stretch(struct timeline *timeline, const Record *allocation, double end,
@@ -68,7 +70,7 @@ int timeline_build(struct arena *arena, const Run *run, struct timeline *timelin
 {
     Record **records = arena_array(arena, run->n_records, sizeof(void *));
 
-    *timeline = (struct timeline){.start = NAN, .last_reading = NAN, .last_heard = NAN};
+    *timeline = (struct timeline){.start = NAN, .last_reading = NAN, .last_message = NAN};
     timeline->stretches = arena_array(arena, run->n_records + 1, sizeof(struct stretch));
     if (!records || !timeline->stretches)
         return -1;
@@ -82,7 +84,7 @@ int timeline_build(struct arena *arena, const Run *run, struct timeline *timelin
         timeline->described = last;
         timeline->final = last->resizing ? NULL : last;
         timeline->start = last->has_start_time ? (double)last->start_time : NAN;
-        timeline->last_heard = fmax(timeline->last_heard, (double)last->end_time);
+        timeline->last_message = fmax(timeline->last_message, (double)last->end_time);
     }
 
     timeline->end = timeline->start;

@@ -22,7 +22,7 @@ void text_changes(struct text_writer *out, const struct changes *changes)
 void text_advice(struct text_writer *out, const struct summary *summary,
                  const struct advice *advice, bool has_history)
 {
-    bool points_to_array = advice->leaves_to_array && has_history;
+    bool points_to_array = advice->defers_to_array && has_history;
 
     if (advice->note_count > 0 || points_to_array)
         text_gap(out);

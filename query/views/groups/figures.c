@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// What is told of a group, in every format.
+// A group's figures, which all formats share.
 #include <stdlib.h>
 
 #include "query/base/die.h"
@@ -54,14 +54,14 @@ static const struct group_member *extreme(const struct job_group *group, enum fi
                                           double sign)
 {
     const struct group_member *members = (const struct group_member *)group->members.bytes,
-                              *found = NULL;
+                              *best = NULL;
 
     for (const struct group_member *member = members; member < members + group_size(group);
          member++)
         if (!isnan(member->figures[figure]) &&
-            (!found || sign * member->figures[figure] > sign * found->figures[figure]))
-            found = member;
-    return found;
+            (!best || sign * member->figures[figure] > sign * best->figures[figure]))
+            best = member;
+    return best;
 }
 
 size_t group_worst(const struct job_group *group, struct worst worst[WORST_MAX])

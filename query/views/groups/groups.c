@@ -63,11 +63,11 @@ static struct job_group *find_group(struct rollup *rollup, const struct run_resu
     key.submit_time = rollup->grouping == BY_ARRAY && run->summary->attempt == 1
                           ? run->summary->submit_time
                           : NAN;
-    for (struct job_group *const *found; (found = tfind(&key, &rollup->index, compare_keys));
+    for (struct job_group *const *match; (match = tfind(&key, &rollup->index, compare_keys));
          key.generation++) {
-        if (!islessgreater((*found)->submit_time, key.submit_time)) {
-            (*found)->submit_time = fmin((*found)->submit_time, key.submit_time);
-            return *found;
+        if (!islessgreater((*match)->submit_time, key.submit_time)) {
+            (*match)->submit_time = fmin((*match)->submit_time, key.submit_time);
+            return *match;
         }
     }
     struct job_group *group = must(arena_array(&rollup->arena, 1, sizeof *group));

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// Jobs that belong together, taken as one: their states, their spread, and one request for them
-// all.
+// Sorts runs into groups, such as an array's tasks. A group has its members' states, the spread of
+// their figures, and one request that fits them all.
 #pragma once
 
 #include "common/analysis/advice/group.h"
@@ -40,7 +40,7 @@ struct job_group {
     const char *user, *job_name;
     double uid;
     size_t generation;       // counts the arrays that had the same id
-    double submit_time;      // of an array; NAN until a member tells
+    double submit_time;      // of an array; NAN until a first attempt is added
     bool has_cancelled_rest; // tasks that never started, of which Slurm makes one record
     struct buffer members;   // of struct group_member: each job's latest attempt
     struct {
@@ -62,13 +62,18 @@ struct rollup {
     struct buffer groups; // of struct job_group *
 };
 
+// Adds a run to its group. It is a run_fn, whose context is the struct rollup.
 void rollup_add(void *rollup, const struct run_result *run);
+
+// Frees the groups, and leaves the rollup ready for more runs.
 void rollup_free(struct rollup *rollup);
 
-// Sorts them, with the most unused CPU time first.
+// Returns the groups, with the most unused CPU time first.
 struct job_group *const *rollup_groups(struct rollup *rollup, size_t *count);
 
 enum { LEAST, MEDIAN, NINTH_DECILE, MOST, SPREAD_COUNT };
+
+// Over the members that have the figure. All are NAN if none has.
 void group_spread(const struct job_group *group, enum figure figure, double spread[SPREAD_COUNT]);
 
 #define WORST_MAX 6
@@ -77,6 +82,9 @@ struct worst {
     const struct group_member *member;
     const char *why;
 };
+
+// Picks some failures, and the members with the most memory, the longest run time and the lowest
+// CPU efficiency. Returns how many it picked.
 size_t group_worst(const struct job_group *group, struct worst worst[WORST_MAX]);
 
 static inline size_t group_size(const struct job_group *group)

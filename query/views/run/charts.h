@@ -35,13 +35,16 @@ double widest_sample(const struct charting *charting, const struct node_summary 
 double widest_point(struct list points, size_t size, size_t seconds_offset);
 #define WIDEST_POINT(points, type) widest_point(points, sizeof(type), offsetof(type, seconds))
 
-// Its columns are whole numbers of such buckets, and begin where they do.
+// A grid over the chosen range. Each column is a whole number of buckets wide, and starts on a
+// bucket's edge.
 struct grid chart_grid(const struct charting *charting, double bucket_seconds, size_t most_columns);
 
-// The unit "map" makes each line a row of shades, from values between 0 and 1.
+// Adds a chart without lines to `charting`, and returns it. The unit "map" makes each line a row of
+// shades, from values between 0 and 1.
 json_t *chart_begin(struct charting *charting, const char *title, const char *unit,
                     struct grid grid, double limit);
 void chart_add_line(json_t *chart, const char *name, const double *values, struct grid grid);
 
+// Add every chart of one node, and of all nodes together.
 void charts_of_node(struct charting *charting, const struct node_summary *node);
 void charts_of_all(struct charting *charting);

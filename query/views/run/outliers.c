@@ -24,7 +24,7 @@ static int by_figure(const void *left, const void *right, void *offset)
     return isnan(a) || isnan(b) ? COMPARE(isnan(b) != 0, isnan(a) != 0) : COMPARE(a, b);
 }
 
-// Returns the median.
+// Marks that many of the lowest and highest items by the figure at `offset`. Returns the median.
 static double mark_extremes(struct arena *arena, struct item *items, size_t count, size_t offset,
                             size_t lowest, size_t highest)
 {

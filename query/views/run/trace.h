@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// Brings a series onto evenly spaced columns. A column has a level's highest value, so that no peak
-// is lost, and a rate's average. It is NAN where there is no reading.
+// Brings a series onto evenly spaced columns. For a level, such as memory, a column has the highest
+// value, so that no peak is lost. For a rate it has the average. It is NAN where there is no
+// reading.
 #pragma once
 
 #include "query/source/result.h"
@@ -14,6 +15,7 @@ struct grid {
 typedef unsigned quantity_t;
 enum { GPU_BUSY = METRIC_COUNT, GPU_MEMORY_USED, GPU_WATTS };
 
+// Each returns a value for each of the grid's columns, in the arena.
 double *trace_node(struct arena *arena, struct grid grid, const struct run_result *run,
                    const struct node_summary *node, quantity_t quantity);
 double *trace_gpu(struct arena *arena, struct grid grid, const struct gpu_summary *gpu,
