@@ -11,6 +11,7 @@ check_PROGRAMS = \
 	tests/unit/memory_test \
 	tests/unit/node_list_test \
 	tests/unit/site_limits_test \
+	tests/unit/old_copy_test \
 	tests/unit/output_test \
 	tests/unit/proc_test \
 	tests/unit/property_test \
@@ -21,6 +22,7 @@ check_PROGRAMS = \
 	tests/unit/store_test \
 	tests/unit/summary_test \
 	tests/unit/text_test \
+	tests/unit/upgrade_test \
 	tests/unit/options_test \
 	tests/unit/reader_output_test \
 	tests/unit/view_job_test \
@@ -38,8 +40,10 @@ endif
 
 tests_unit_libsupport_a_SOURCES = tests/unit/support.c tests/unit/support.h \
 	tests/unit/random_job.c tests/unit/random_job.h tests/unit/scene.c tests/unit/scene.h \
+	tests/unit/old_store.c tests/unit/old_store.h tests/unit/store_files.c tests/unit/store_files.h \
 	tests/unit/reader.c tests/unit/reader.h
 tests_unit_formats_test_CPPFLAGS = $(AM_CPPFLAGS) -DSOURCE_DIR='"$(abs_srcdir)"'
+tests_unit_upgrade_test_CPPFLAGS = $(tests_unit_formats_test_CPPFLAGS)
 all_libs = libagent.a libsources.a libledger.a $(up_to_query) $(system_libs)
 LDADD = tests/unit/libsupport.a $(all_libs) $(CMOCKA_LIBS)
 

@@ -3,17 +3,36 @@
 libstore_a_SOURCES = \
 	common/store/add.c common/store/add.h \
 	common/store/answer.c \
+	common/store/columns.c common/store/columns.h \
+	common/store/current.c common/store/current.h \
 	common/store/deliver.c \
 	common/store/filter.c common/store/filter.h \
 	common/store/functions.c common/store/functions.h \
 	common/store/health.c \
 	common/store/messages.c common/store/messages.h \
+	common/store/migrations.c common/store/migrations.h \
 	common/store/open.c common/store/open.h \
 	common/store/rebuild.c common/store/rebuild.h \
 	common/store/rows.c common/store/rows.h \
 	common/store/schema.c common/store/schema.h \
 	common/store/select.c common/store/select.h \
 	common/store/sql.c common/store/sql.h \
+	common/store/statements.c common/store/statements.h \
 	common/store/store.h \
 	common/store/tables.c common/store/tables.h \
-	common/store/tidy.c
+	common/store/tidy.c \
+	common/store/upgrade.c common/store/upgrade.h
+nodist_libstore_a_SOURCES = common/store/derivation.c
+CLEANFILES += common/store/derivation.c
+
+# The code that decides what is in the derived rows. When its checksum changes, a store's rows are
+# checked against it. Comments, layout and includes do not count.
+deriving_sources = $(libsummary_a_SOURCES) $(libmetrics_a_SOURCES) \
+	common/store/rebuild.c common/store/rows.c common/store/tables.c common/store/tables.h \
+	common/util/node_list.c common/util/utf8.c common/wire/buckets.c common/wire/values.c
+
+common/store/derivation.c: $(deriving_sources) common/store/Makefile.inc
+	$(AM_V_GEN)$(MKDIR_P) common/store && \
+	code=$$(cd $(srcdir) && sed -e '/^ *\/\//d; /^#include/d; s| // [^"]*$$||' $(deriving_sources)) && \
+	set -- $$(printf %s "$$code" | tr -d ' \n' | cksum) && \
+	printf '#include "common/store/migrations.h"\nconst int64_t derivation = %s;\n' "$$1" >$@

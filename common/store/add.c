@@ -7,6 +7,7 @@
 #include <stdlib.h>
 
 #include "common/analysis/summary/runs.h"
+#include "common/store/migrations.h"
 #include "common/store/rebuild.h"
 #include "common/store/tables.h"
 #include "common/wire/buckets.h"
@@ -38,7 +39,7 @@ void add_record(struct additions *additions, const Record *record)
 {
     static const char put[] =
         "INSERT INTO records (run, job_id, uid, submit_time, restart_count, resize, precedence,"
-        " message) VALUES (0, ?1, ?2, ?3, ?4, ?5, ?6, ?7)"
+        " message, derivation) VALUES (0, ?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8)"
         " ON CONFLICT (job_id, uid, submit_time, restart_count, resize) DO UPDATE"
         " SET precedence = ?6, message = ?7 WHERE ?6 < precedence";
 
@@ -53,8 +54,9 @@ void add_record(struct additions *additions, const Record *record)
     if (record->resizing)
         snprintf(resize, sizeof resize, "at %" PRId64 " from %zu nodes", record->end_time,
                  record->n_node_cpus);
-    SQL_RUN(additions->store, put, "iiiitim", (int64_t)record->job_id, (int64_t)record->uid,
-            record->submit_time, (int64_t)record->restart_count, resize, precedence, &record->base);
+    SQL_RUN(additions->store, put, "iiiitimi", (int64_t)record->job_id, (int64_t)record->uid,
+            record->submit_time, (int64_t)record->restart_count, resize, precedence, &record->base,
+            derivation);
     int64_t start_ms = record_start_ms(record);
     SQL_RUN(additions->store,
             "UPDATE reports SET detailed = 0 WHERE job_id = ?1 AND uid = ?2 AND start_ms >= ?3 AND "

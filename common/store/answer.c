@@ -4,8 +4,11 @@
 #include <string.h>
 
 #include "common/analysis/summary/numbers.h"
+#include "common/store/current.h"
 #include "common/store/messages.h"
+#include "common/store/open.h"
 #include "common/store/select.h"
+#include "common/util/clock.h"
 #include "common/wire/buckets.h"
 
 #define SAMPLES_IN_A_PIECE 256
@@ -187,19 +190,39 @@ static int keep_alive(void *context)
     return answering->store->fault != NO_FAULT;
 }
 
+// Whole runs in their default order come from the messages, and need no current rows.
+static const char *choose_table(struct answering *answering, struct viewer viewer)
+{
+    static char warning[] = "another release of jobeff worked out some of these figures, so they "
+                            "may differ from the jobs' reports; ask for fewer jobs to avoid that";
+    const Query *query = answering->query;
+    Reply piece = REPLY__INIT;
+    bool is_stale = false;
+    const char *table =
+        query->n_fields + query->n_order > 0
+            ? current_jobs(answering->store, query->filter, viewer, wall_ms(), &is_stale)
+            : "jobs";
+
+    piece.warning = warning;
+    if (is_stale)
+        send_piece(answering, &piece);
+    return table;
+}
+
 int store_answer(struct store *store, const Query *query, struct viewer viewer, reply_sink_fn *sink,
                  void *context, struct failure *failure)
 {
     struct answering answering = {store, query, sink, context, 0};
-    char *sql = select_build(store, query, viewer);
 
     SQL_RUN(store, "BEGIN", "");
-    sqlite3_stmt *rows = sql_prepare_once(store, sql);
     sqlite3_progress_handler(store->db, KEEP_ALIVE_STEPS, keep_alive, &answering);
+    char *sql = select_build(store, query, viewer, choose_table(&answering, viewer));
+    sqlite3_stmt *rows = sql_prepare_once(store, sql);
     while (sql_step(store, rows))
         (query->n_fields > 0 ? send_row : send_run)(&answering, rows);
     sqlite3_progress_handler(store->db, 0, NULL, NULL);
     sqlite3_finalize(rows);
     sqlite3_free(sql);
+    check_unchanged(store);
     return sql_finish(store, failure);
 }

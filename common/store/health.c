@@ -2,6 +2,7 @@
 // A store's load, its free space, and the nodes that do not report.
 #include "common/store/open.h"
 #include "common/store/tables.h"
+#include "common/store/upgrade.h"
 #include "common/util/buffer.h"
 #include "common/util/node_list.h"
 #include "common/wire/pace.h"
@@ -55,7 +56,7 @@ int store_health(struct store *store, struct arena *arena, const char *partition
 
     check_damage_mark(store);
     *health = (struct health){store_room(store), sql_number(store, "SELECT count(*) FROM rejected"),
-                              NULL};
+                              NULL, upgrade_pending(store)};
     for (sqlite3_stmt *rows = sql_bind(store, silent, "it", now_ms / SECOND_MS, partitions);
          sql_step(store, rows);) {
         const char *name = arena_strdup(arena, (const char *)sqlite3_column_text(rows, 0));

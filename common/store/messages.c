@@ -40,10 +40,11 @@ void messages_load(struct store *store, struct messages *messages, int64_t job_i
             void *message = sql_message(rows, 1, &messages->arena, sources[i].type);
             struct message_row row = {message, sqlite3_column_int64(rows, 0), run,
                                       sqlite3_column_int(rows, 2)};
-            if (!message)
+            messages->undecodable += !message;
+            if (!message && !messages->leaves_undecodable)
                 set_aside(store, &sources[i], row.rowid);
-            else if (buffer_append(lists[i], &message, sizeof message) < 0 ||
-                     buffer_append(&messages->rows, &row, sizeof row) < 0)
+            if (message && (buffer_append(lists[i], &message, sizeof message) < 0 ||
+                            buffer_append(&messages->rows, &row, sizeof row) < 0))
                 sql_fail(store, "out of memory");
         }
     }

@@ -16,6 +16,8 @@ struct messages {
     struct arena arena;
     struct buffer records, reports; // of pointers
     struct buffer rows;             // of struct message_row, in the order of loading
+    bool leaves_undecodable;        // makes a writer do as a reader does
+    size_t undecodable;
 };
 
 // Adds a run's records, and then its reports. Run 0 holds those that are not assigned yet. A writer

@@ -9,7 +9,9 @@
 #include <unistd.h>
 
 #include "common/store/functions.h"
+#include "common/store/migrations.h"
 #include "common/store/schema.h"
+#include "common/store/statements.h"
 
 // How long to wait for another program's lock. The sender then spools, and tries again.
 #define BUSY_MS 1000
@@ -50,20 +52,65 @@ void store_sort_beside(const char *path)
     sqlite3_temp_directory = folder;
 }
 
-// Even a reader makes files beside a store. Where it cannot, and no log shows the store to be in
-// use, the file is read as the plain copy that it is.
-static char *uri_of(const char *path, enum store_mode mode)
+// Every program that has a store open keeps this file beside it.
+static bool has_shm_file(const char *path)
 {
-    sqlite3_str *uri = sqlite3_str_new(NULL);
-    char folder[PATH_MAX];
+    char shm[PATH_MAX];
 
+    snprintf(shm, sizeof shm, "%s-shm", path);
+    return access(shm, F_OK) == 0;
+}
+
+// To take locks, even a reader makes files beside a store, and it cannot remove them. So a copy is
+// read without locks, as is a store in a folder that cannot be written. Returns the URI's options.
+static const char *choose_locking(struct store *store, const char *given_path, enum store_mode mode)
+{
+    char path[PATH_MAX], folder[PATH_MAX];
+    struct stat status;
+
+    if (mode == STORE_WRITE || !realpath(given_path, path) || stat(path, &status) < 0)
+        return "";
     folder_of(path, folder);
-    sqlite3_str_appendall(uri, "file:");
+    bool has_log = log_bytes(path) > 0;
+    if (!(mode == STORE_READ_COPY && !has_shm_file(path)) && (has_log || access(folder, W_OK) == 0))
+        return "";
+    store->unlocked_mtime = status.st_mtim;
+    return has_log ? "?vfs=unix-none" : "?immutable=1";
+}
+
+static void connect_to(struct store *store, const char *path, enum store_mode mode)
+{
+    int flags =
+        mode == STORE_WRITE ? SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE : SQLITE_OPEN_READONLY;
+    const char *options = choose_locking(store, path, mode);
+    sqlite3_str *text = sqlite3_str_new(NULL);
+
+    sqlite3_str_appendall(text, "file:");
     for (const char *c = path; *c; c++)
-        sqlite3_str_appendf(uri, "%%%02X", (uint8_t)*c);
-    if (mode == STORE_READ && access(folder, W_OK) < 0 && log_bytes(path) == 0)
-        sqlite3_str_appendall(uri, "?immutable=1");
-    return sqlite3_str_finish(uri);
+        sqlite3_str_appendf(text, "%%%02X", (uint8_t)*c);
+    char *uri = sql_finish_text(store, text, options);
+    if (uri)
+        sql_check(store, sqlite3_open_v2(uri, &store->db,
+                                         flags | SQLITE_OPEN_URI | SQLITE_OPEN_NOMUTEX, NULL));
+    sqlite3_free(uri);
+    if (*options && !store->fault) {
+        // In this mode SQLite keeps the index of a log in memory.
+        sql_script(store, "PRAGMA main.locking_mode = EXCLUSIVE");
+        sqlite3_db_config(store->db, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, NULL);
+    }
+}
+
+void check_unchanged(struct store *store)
+{
+    const struct timespec *opened = &store->unlocked_mtime;
+    struct stat status;
+
+    if (opened->tv_sec == 0 || stat(sqlite3_db_filename(store->db, "main"), &status) < 0 ||
+        (status.st_mtim.tv_sec == opened->tv_sec && status.st_mtim.tv_nsec == opened->tv_nsec))
+        return;
+    sql_forget_fault(store);
+    store->is_damaged = false;
+    sql_fail(store, "it was written to while it was being read; try again");
 }
 
 static void damage_mark_path(const struct store *store, char path[PATH_MAX])
@@ -80,23 +127,18 @@ void check_damage_mark(struct store *store)
         sql_note_damage(store, "its -damaged file says what was found");
 }
 
-struct store *store_open(const char *path, enum store_mode mode, struct failure *failure)
+struct store *open_with_migrations(const char *path, enum store_mode mode,
+                                   const struct migration *table, struct failure *failure)
 {
-    int flags =
-        mode == STORE_READ ? SQLITE_OPEN_READONLY : SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE;
-
     if (mode == STORE_WRITE && store_check_place(path, failure) < 0)
         return NULL;
     struct store *store = calloc(1, sizeof *store);
-    char *uri = store ? uri_of(path, mode) : NULL;
-    if (!uri) {
+    if (!store) {
         failure_describe(failure, "out of memory");
-        free(store);
         return NULL;
     }
-    sql_check(store, sqlite3_open_v2(uri, &store->db, flags | SQLITE_OPEN_URI | SQLITE_OPEN_NOMUTEX,
-                                     NULL));
-    sqlite3_free(uri);
+    store->migrations = table;
+    connect_to(store, path, mode);
     if (!store->fault && mode == STORE_WRITE)
         check_damage_mark(store);
     // SQLite would go on, and make files beside it that stay read-only once the store is not.
@@ -105,14 +147,19 @@ struct store *store_open(const char *path, enum store_mode mode, struct failure 
     if (!store->fault) {
         sqlite3_busy_timeout(store->db, BUSY_MS);
         functions_define(store);
-        schema_check(store, mode);
-        schema_build_statements(store, mode);
+        schema_open(store, mode);
+        statements_build(store, mode);
     }
     if (!store->fault)
         return store;
     failure_describe(failure, "store %s: %s", path, store->failure.text);
     store_close(store);
     return NULL;
+}
+
+struct store *store_open(const char *path, enum store_mode mode, struct failure *failure)
+{
+    return open_with_migrations(path, mode, migrations, failure);
 }
 
 void store_mark_if_damaged(const struct store *store)
@@ -147,6 +194,16 @@ int store_fold_log(struct store *store, struct failure *failure)
     return sql_finish(store, failure);
 }
 
+bool fold_log_at_once(struct store *store)
+{
+    sqlite3_busy_timeout(store->db, 0);
+    int status = sqlite3_wal_checkpoint_v2(store->db, NULL, SQLITE_CHECKPOINT_TRUNCATE, NULL, NULL);
+    sqlite3_busy_timeout(store->db, BUSY_MS);
+    if (status != SQLITE_BUSY)
+        sql_check(store, status);
+    return status == SQLITE_OK;
+}
+
 void store_close(struct store *store)
 {
     if (!store)
@@ -154,13 +211,6 @@ void store_close(struct store *store)
     for (size_t i = 0; i < STATEMENTS_MAX; i++)
         sqlite3_finalize(store->prepared[i].statement);
     sqlite3_close(store->db);
-    for (enum subject subject = 0; subject < SUBJECT_COUNT; subject++) {
-        sqlite3_free(store->put[subject]);
-        sqlite3_free(store->delete_of_run[subject]);
-        sqlite3_free(store->delete_of_node[subject]);
-    }
-    sqlite3_free(store->put_sample);
-    sqlite3_free(store->refresh_job);
-    sqlite3_free(store->get_samples);
+    statements_free(store);
     free(store);
 }

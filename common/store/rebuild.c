@@ -6,6 +6,7 @@
 #include "common/analysis/summary/runs.h"
 #include "common/store/messages.h"
 #include "common/store/rows.h"
+#include "common/util/clock.h"
 
 // A new message can only change the run that was under way this long before it, and later runs.
 #define LOOK_BACK_SECONDS 120
@@ -44,13 +45,19 @@ static bool take_id(struct rebuilding *rebuilding, int64_t run)
     return false;
 }
 
+static const struct message_row *row_at(const struct rebuilding *rebuilding, const Run *run,
+                                        size_t index)
+{
+    return row_of(rebuilding, index < run->n_records
+                                  ? (void *)run->records[index]
+                                  : (void *)run->reports[index - run->n_records]);
+}
+
 // A run keeps the id that one of its messages already has. Returns 0 if it needs a new one.
 static int64_t inherit_id(struct rebuilding *rebuilding, const Run *run)
 {
     for (size_t i = 0; i < run->n_records + run->n_reports; i++) {
-        const void *message =
-            i < run->n_records ? (void *)run->records[i] : (void *)run->reports[i - run->n_records];
-        int64_t id = row_of(rebuilding, message)->run;
+        int64_t id = row_at(rebuilding, run, i)->run;
         if (take_id(rebuilding, id))
             return id;
     }
@@ -85,10 +92,31 @@ static void move_messages(struct rebuilding *rebuilding, const Run *run, int64_t
     }
 }
 
+static bool has_details(const struct summary *summary)
+{
+    return summary->has_record || summary_state_is(summary, "UNKNOWN");
+}
+
+static void put_details(struct rebuilding *rebuilding, const struct summary *summary,
+                        const struct node_summary *node, int64_t id)
+{
+    struct arena arena = {0};
+    struct node_summary detailed = *node;
+
+    if (node->report_count == 0)
+        return;
+    if (summarize_details(&arena, &detailed, summary->name) < 0)
+        sql_fail(rebuilding->store, "out of memory");
+    else
+        rows_put_details(rebuilding->store, id, row_of(rebuilding, node->reports[0])->rowid,
+                         &detailed);
+    arena_free(&arena);
+}
+
 // Details are many rows, so they are written once a run has ended, and only for nodes whose
 // reports have changed.
 static void write_details(struct rebuilding *rebuilding, const struct summary *summary,
-                          struct node_summary *node, int64_t id)
+                          const struct node_summary *node, int64_t id)
 {
     struct store *store = rebuilding->store;
     bool has_changed = !summary->has_record;
@@ -100,14 +128,8 @@ static void write_details(struct rebuilding *rebuilding, const struct summary *s
         has_changed = true;
         SQL_RUN(store, "UPDATE reports SET detailed = 1 WHERE report = ?1", "i", row->rowid);
     }
-    if (!has_changed || node->report_count == 0)
-        return;
-    if (summarize_details(&rebuilding->messages.arena, node, summary->name) < 0) {
-        sql_fail(store, "out of memory");
-        return;
-    }
-    rows_delete_details(store, id, node->reports[0]->node);
-    rows_put_details(store, row_of(rebuilding, node->reports[0])->rowid, node);
+    if (has_changed)
+        put_details(rebuilding, summary, node, id);
 }
 
 static void write_run(struct rebuilding *rebuilding, const Run *run)
@@ -120,9 +142,7 @@ static void write_run(struct rebuilding *rebuilding, const Run *run)
 
     int64_t id = rows_put_run(rebuilding->store, inherit_id(rebuilding, run), summary);
     move_messages(rebuilding, run, id);
-    for (size_t i = 0;
-         (summary->has_record || summary_state_is(summary, "UNKNOWN")) && i < summary->node_count;
-         i++)
+    for (size_t i = 0; has_details(summary) && i < summary->node_count; i++)
         write_details(rebuilding, summary, &summary->nodes[i], id);
 }
 
@@ -147,21 +167,42 @@ static void load_runs(struct rebuilding *rebuilding, int64_t job_id, int64_t uid
     messages_load(store, &rebuilding->messages, job_id, uid, 0);
 }
 
+// Makes row_of work. Returns whether there are any messages.
+static bool index_rows(struct rebuilding *rebuilding)
+{
+    struct buffer *rows = &rebuilding->messages.rows;
+
+    if (rebuilding->store->fault || rows->size == 0)
+        return false;
+    qsort(rows->bytes, rows->size / sizeof(struct message_row), sizeof(struct message_row),
+          compare_rows);
+    return true;
+}
+
+static struct runs assign_runs(struct rebuilding *rebuilding, int64_t job_id, int64_t uid,
+                               int64_t since_ms)
+{
+    struct runs runs = {0};
+
+    load_runs(rebuilding, job_id, uid, since_ms);
+    Run all = messages_as_run(&rebuilding->messages);
+    if (index_rows(rebuilding) && runs_assign(&rebuilding->messages.arena, &all, &runs) < 0)
+        sql_fail(rebuilding->store, "out of memory");
+    return runs;
+}
+
+static void rebuilding_free(struct rebuilding *rebuilding)
+{
+    buffer_free(&rebuilding->unused_ids);
+    messages_free(&rebuilding->messages);
+}
+
 static bool rebuild_once(struct store *store, int64_t job_id, int64_t uid, int64_t since_ms,
                          int64_t now_ms)
 {
     struct rebuilding rebuilding = {.store = store, .now_ms = now_ms};
-    struct buffer *rows = &rebuilding.messages.rows;
-    struct runs runs = {0};
+    const struct runs runs = assign_runs(&rebuilding, job_id, uid, since_ms);
 
-    load_runs(&rebuilding, job_id, uid, since_ms);
-    Run all = messages_as_run(&rebuilding.messages);
-    if (!store->fault && rows->size > 0) {
-        qsort(rows->bytes, rows->size / sizeof(struct message_row), sizeof(struct message_row),
-              compare_rows);
-        if (runs_assign(&rebuilding.messages.arena, &all, &runs) < 0)
-            sql_fail(store, "out of memory");
-    }
     for (size_t i = 0; !store->fault && i < runs.count; i++)
         write_run(&rebuilding, &runs.list[i]);
 
@@ -169,8 +210,7 @@ static bool rebuild_once(struct store *store, int64_t job_id, int64_t uid, int64
     for (size_t i = 0; i < rebuilding.unused_ids.size / sizeof *merged_away; i++)
         if (merged_away[i] != 0)
             rows_delete_run(store, merged_away[i]);
-    buffer_free(&rebuilding.unused_ids);
-    messages_free(&rebuilding.messages);
+    rebuilding_free(&rebuilding);
     return !rebuilding.needs_another_pass;
 }
 
@@ -178,4 +218,80 @@ void rebuild_job(struct store *store, int64_t job_id, int64_t uid, int64_t since
 {
     if (!rebuild_once(store, job_id, uid, since_ms, now_ms))
         rebuild_once(store, job_id, uid, 0, now_ms);
+}
+
+// Whether this release would sort the job's messages into other runs than they are in.
+static bool needs_sorting(struct store *store, int64_t job_id, int64_t uid)
+{
+    struct rebuilding rebuilding = {.store = store, .messages.leaves_undecodable = true};
+    const struct runs runs = assign_runs(&rebuilding, job_id, uid, 0);
+    bool differs = false;
+
+    for (size_t i = 0; !store->fault && i < runs.count; i++) {
+        const Run *run = &runs.list[i];
+        int64_t id = inherit_id(&rebuilding, run);
+        for (size_t j = 0; j < run->n_records + run->n_reports; j++)
+            differs |= row_at(&rebuilding, run, j)->run != id;
+    }
+    differs &= rebuilding.messages.undecodable == 0;
+    rebuilding_free(&rebuilding);
+    return differs;
+}
+
+// One job id can have thousands of runs, as with scrontab, so they are sorted only once.
+static bool is_first_of_job(struct store *store, const struct conversion *conversion)
+{
+    sqlite3_stmt *later = sql_bind(
+        store, "SELECT 1 FROM jobs WHERE job_id = ?1 AND +uid = ?2 AND run > ?3 AND +run <= ?4",
+        "iiii", conversion->job_id, conversion->uid, conversion->run, conversion->first_run);
+    bool is_first = conversion->next_node == 0 && !sql_step(store, later);
+
+    sqlite3_reset(later);
+    return is_first;
+}
+
+// Returns whether it got to the last node.
+static bool rewrite_run(struct rebuilding *rebuilding, struct conversion *conversion,
+                        int64_t began_ms)
+{
+    const Run run = messages_as_run(&rebuilding->messages);
+    const struct summary *summary =
+        summarize(&rebuilding->messages.arena, &run, conversion->now_ms);
+
+    if (!summary) {
+        sql_fail(rebuilding->store, "out of memory");
+        return true;
+    }
+    // Each call loads the whole run again. At least as much time then goes into its nodes.
+    int64_t loaded_ms = monotonic_ms(),
+            deadline = conversion->budget_ms > 0
+                           ? MAX(began_ms + conversion->budget_ms, 2 * loaded_ms - began_ms)
+                           : 0;
+    int64_t count = has_details(summary) ? (int64_t)summary->node_count : 0;
+
+    if (conversion->next_node == 0)
+        rows_put_run(rebuilding->store, conversion->run, summary);
+    while (conversion->next_node < count) {
+        put_details(rebuilding, summary, &summary->nodes[conversion->next_node++], conversion->run);
+        if (ms_until(deadline) == 0)
+            break;
+    }
+    return conversion->next_node >= count;
+}
+
+bool rebuild_run(struct store *store, struct conversion *conversion)
+{
+    struct rebuilding rebuilding = {.store = store, .messages.leaves_undecodable = true};
+    int64_t job_id = conversion->job_id, uid = conversion->uid;
+
+    if (is_first_of_job(store, conversion) && needs_sorting(store, job_id, uid))
+        rebuild_job(store, job_id, uid, 0, conversion->now_ms);
+
+    int64_t began_ms = monotonic_ms();
+    messages_load(store, &rebuilding.messages, job_id, uid, conversion->run);
+    if (rebuilding.messages.undecodable > 0)
+        sql_reject(store, "a message cannot be decoded");
+    bool is_done = !index_rows(&rebuilding) || rewrite_run(&rebuilding, conversion, began_ms);
+    rebuilding_free(&rebuilding);
+    return is_done;
 }

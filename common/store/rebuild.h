@@ -2,9 +2,14 @@
 // Keeps the derived rows true to the records and reports.
 #pragma once
 
-#include "common/store/sql.h"
+#include "common/store/migrations.h"
 
 // Sorts a job's messages from about since_ms on into runs, and rewrites those runs' rows. A run
 // keeps its id. One that is left without messages is deleted.
 void rebuild_job(struct store *store, int64_t job_id, int64_t uid, int64_t since_ms,
                  int64_t now_ms);
+
+// Derives all of one run's rows again, as a migration's `convert`. It changes neither samples nor
+// messages. A run without messages keeps its rows, and one with a message that cannot be decoded is
+// a FAULT_OF_MESSAGE.
+bool rebuild_run(struct store *store, struct conversion *conversion);

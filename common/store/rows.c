@@ -2,6 +2,7 @@
 #include "common/store/rows.h"
 
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "common/store/tables.h"
@@ -25,56 +26,106 @@ static void put_fields(struct store *store, sqlite3_stmt *statement, int bound,
     sql_step(store, statement);
 }
 
-int64_t rows_put_run(struct store *store, int64_t run, const struct summary *summary)
+void rows_put_job(struct store *store, const char *put, int64_t run, const struct summary *summary)
 {
-    put_fields(store, sql_bind(store, store->refresh_job, "i", run), 1, SUBJECT_JOB, summary);
-    if (sqlite3_changes(store->db) == 0) {
-        put_fields(store, sql_bind(store, store->put[SUBJECT_JOB], "i", run), 1, SUBJECT_JOB,
-                   summary);
-        run = sqlite3_last_insert_rowid(store->db);
+    put_fields(store, sql_bind(store, put, "i", run), 1, SUBJECT_JOB, summary);
+}
+
+// Until Slurm's record comes, an srun step's environment can name any number of nodes.
+static bool has_row(const struct summary *summary, const struct node_summary *node)
+{
+    return summary->has_record || summary->is_batch || node->report_count > 0;
+}
+
+static int compare_with_node(const void *name, const void *node)
+{
+    return strcmp(name, ((const struct node_summary *)node)->name);
+}
+
+static void put_nodes(struct store *store, int64_t run, const struct summary *summary)
+{
+    for (sqlite3_stmt *row = sql_bind(store, "SELECT name FROM nodes WHERE run = ?1", "i", run);
+         sql_step(store, row);) {
+        const char *name = (const char *)sqlite3_column_text(row, 0);
+        const struct node_summary *node = name ? bsearch(name, summary->nodes, summary->node_count,
+                                                         sizeof *node, compare_with_node)
+                                               : NULL;
+        if (!node || !has_row(summary, node))
+            SQL_RUN(store, "DELETE FROM nodes WHERE run = ?1 AND name = ?2", "it", run, name);
     }
-    SQL_RUN(store, "DELETE FROM nodes WHERE run = ?1", "i", run);
-    // Until Slurm's record comes, an srun step's environment can name any number of nodes.
     FOR_EACH_NODE (node, summary)
-        if (summary->has_record || summary->is_batch || node->report_count > 0)
+        if (has_row(summary, node))
             put_fields(store, sql_bind(store, store->put[SUBJECT_NODE], "i", run), 1, SUBJECT_NODE,
                        node);
+}
+
+int64_t rows_put_run(struct store *store, int64_t run, const struct summary *summary)
+{
+    if (run != 0)
+        rows_put_job(store, store->refresh_job, run, summary);
+    if (run == 0 || sqlite3_changes(store->db) == 0)
+        rows_put_job(store, store->put[SUBJECT_JOB], run, summary);
+    if (run == 0)
+        run = sqlite3_last_insert_rowid(store->db);
+    put_nodes(store, run, summary);
     return run;
 }
 
-struct detailing {
+struct details_writer {
     struct store *store;
     int64_t report;
     int64_t items[SUBJECT_COUNT];
 };
 
 // NOLINTNEXTLINE(misc-no-recursion): as deep as the tree of subjects
-static void put_lists_of(struct detailing *detailing, enum subject parent, const void *figures)
+static void put_lists_of(struct details_writer *writer, enum subject parent, const void *figures)
 {
-    struct store *store = detailing->store;
+    struct store *store = writer->store;
     const void *item;
 
     FOR_EACH_DETAIL (subject) {
         for (size_t i = 0;
              subjects[subject].parent == parent && (item = detail_at(subject, figures, i)); i++) {
             const char *key = subjects[subject].is_series ? "i" : "ii";
-            sqlite3_stmt *put = sql_bind(store, store->put[subject], key, detailing->report,
-                                         detailing->items[subject]++);
+            sqlite3_stmt *put =
+                sql_bind(store, store->put[subject], key, writer->report, writer->items[subject]++);
             put_fields(store, put, (int)strlen(key), subject, item);
-            put_lists_of(detailing, subject, item);
+            put_lists_of(writer, subject, item);
         }
     }
 }
 
-void rows_put_details(struct store *store, int64_t report, const struct node_summary *node)
+// Report 0 spares none.
+static void delete_except(struct store *store, enum subject subject, int64_t run, const char *node,
+                          int64_t report)
 {
-    put_lists_of(&(struct detailing){store, report, {0}}, SUBJECT_NODE, node);
+    SQL_RUN(store, store->delete_of_node[subject], "iti", run, node, report);
+}
+
+void rows_put_details(struct store *store, int64_t run, int64_t report,
+                      const struct node_summary *node)
+{
+    struct details_writer writer = {store, report, {0}};
+    bool needs_rewriting = false;
+
+    put_lists_of(&writer, SUBJECT_NODE, node);
+    FOR_EACH_DETAIL (subject) {
+        // A series with rows left over has other buckets than before, and is written afresh.
+        sqlite3_stmt *trim =
+            sql_bind(store, store->trim[subject], "ii", report, writer.items[subject]);
+        bool has_leftovers = sql_step(store, trim);
+        sqlite3_reset(trim);
+        delete_except(store, subject, run, node->reports[0]->node, has_leftovers ? 0 : report);
+        needs_rewriting |= has_leftovers;
+    }
+    if (needs_rewriting)
+        put_lists_of(&(struct details_writer){store, report, {0}}, SUBJECT_NODE, node);
 }
 
 void rows_delete_details(struct store *store, int64_t run, const char *node)
 {
     FOR_EACH_DETAIL (subject)
-        SQL_RUN(store, store->delete_of_node[subject], "it", run, node);
+        delete_except(store, subject, run, node, 0);
 }
 
 void rows_delete_series(struct store *store, int64_t run)

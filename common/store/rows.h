@@ -4,11 +4,19 @@
 
 #include "common/store/sql.h"
 
+// Rows that are already as they should be are not written.
+
 // Writes a run's rows in `jobs` and `nodes`. Returns the run's id, which is new if `run` is 0.
 int64_t rows_put_run(struct store *store, int64_t run, const struct summary *summary);
 
-// Writes a node's steps, processes and so on. They refer to `report`, which is any of the node's.
-void rows_put_details(struct store *store, int64_t report, const struct node_summary *node);
+// Writes a run's row with that statement of statements_put, for a table that is shaped as `jobs`
+// is.
+void rows_put_job(struct store *store, const char *put, int64_t run, const struct summary *summary);
+
+// Replaces the steps, processes and so on of a node that has reports. The rows refer to `report`,
+// which is one of those.
+void rows_put_details(struct store *store, int64_t run, int64_t report,
+                      const struct node_summary *node);
 
 void rows_delete_details(struct store *store, int64_t run, const char *node);
 

@@ -153,7 +153,7 @@ static void append_fields(struct store *store, sqlite3_str *sql, const Query *qu
 
 // The jobs are read once, so the grand total is that of the very same rows.
 static void append_totals(struct store *store, sqlite3_str *sql, const Query *query,
-                          struct viewer viewer)
+                          struct viewer viewer, const char *jobs)
 {
     const char *key = strcmp(query->totals_by, "user") == 0 ? "uid" : query->totals_by;
 
@@ -163,7 +163,7 @@ static void append_totals(struct store *store, sqlite3_str *sql, const Query *qu
     sqlite3_str_appendf(sql, "WITH sums AS (SELECT +\"%w\" AS grouped_by, %s FROM (SELECT *, ", key,
                         group_sums);
     append_shares(sql, query->filter);
-    sqlite3_str_appendall(sql, " FROM jobs WHERE start_time NOT NULL AND ");
+    sqlite3_str_appendf(sql, " FROM %s AS jobs WHERE start_time NOT NULL AND ", jobs);
     filter_append(sql, query->filter, viewer);
     sqlite3_str_appendall(sql, ") AS jobs GROUP BY 1) SELECT * FROM (");
     append_fields(store, sql, query);
@@ -177,7 +177,7 @@ static void append_totals(struct store *store, sqlite3_str *sql, const Query *qu
     sqlite3_str_appendall(sql, " FROM sums GROUP BY NULL HAVING count(*) > 1");
 }
 
-char *select_build(struct store *store, const Query *query, struct viewer viewer)
+char *select_build(struct store *store, const Query *query, struct viewer viewer, const char *jobs)
 {
     sqlite3_str *sql = sqlite3_str_new(store->db);
 
@@ -186,10 +186,10 @@ char *select_build(struct store *store, const Query *query, struct viewer viewer
     } else if (query->totals_by && query->n_fields == 0) {
         sql_fail(store, "totals need fields");
     } else if (query->totals_by) {
-        append_totals(store, sql, query, viewer);
+        append_totals(store, sql, query, viewer, jobs);
     } else {
         append_fields(store, sql, query);
-        sqlite3_str_appendall(sql, " FROM jobs WHERE ");
+        sqlite3_str_appendf(sql, " FROM %s AS jobs WHERE ", jobs);
         filter_append(sql, query->filter, viewer);
         append_order(store, sql, query);
     }

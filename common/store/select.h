@@ -6,5 +6,5 @@
 #include "common/store/sql.h"
 
 // Returns text for sqlite3_free. Its columns are the query's fields, or else run, job_id and uid.
-// Fails on a field that is unknown.
-char *select_build(struct store *store, const Query *query, struct viewer viewer);
+// `jobs` names the table of runs. Fails on a field that is unknown.
+char *select_build(struct store *store, const Query *query, struct viewer viewer, const char *jobs);

@@ -134,6 +134,38 @@ void sql_script(struct store *store, const char *sql)
         sql_check(store, sqlite3_exec(store->db, sql, NULL, NULL, NULL));
 }
 
+void sql_run_built(struct store *store, sqlite3_str *sql)
+{
+    char *text = sql_finish_text(store, sql, ";");
+
+    sql_script(store, text);
+    sqlite3_free(text);
+}
+
+void sql_run_formatted(struct store *store, const char *format, ...)
+{
+    sqlite3_str *sql = sqlite3_str_new(store->db);
+    va_list arguments;
+
+    va_start(arguments, format);
+    sqlite3_str_vappendf(sql, format, arguments);
+    va_end(arguments);
+    sql_run_built(store, sql);
+}
+
+char *sql_definition(struct store *store, const char *name)
+{
+    sqlite3_stmt *row = sql_bind(
+        store, "SELECT sql FROM sqlite_master WHERE name = ?1 AND type IN ('table', 'view')", "t",
+        name);
+    char *text = NULL;
+
+    if (sql_step(store, row) && !(text = sqlite3_mprintf("%s", sqlite3_column_text(row, 0))))
+        sql_fail(store, "out of memory");
+    sqlite3_reset(row);
+    return text;
+}
+
 char *sql_finish_text(struct store *store, sqlite3_str *sql, const char *end)
 {
     sqlite3_str_appendall(sql, end);

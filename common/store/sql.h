@@ -7,11 +7,13 @@
 #pragma once
 
 #include <sqlite3.h>
+#include <time.h>
 
 #include "common/analysis/summary/fields.h"
 #include "common/store/store.h"
 
-#define STATEMENTS_MAX 80
+// Those that are written out, and those that are built for each table.
+#define STATEMENTS_MAX (64 + 4 * SUBJECT_COUNT)
 
 enum fault {
     NO_FAULT,
@@ -22,6 +24,8 @@ enum fault {
 
 struct store {
     sqlite3 *db;
+    const struct migration *migrations;
+    struct timespec unlocked_mtime; // of a file that is read without locks; otherwise zero
     enum fault fault;
     bool is_damaged;
     struct failure failure;
@@ -31,7 +35,9 @@ struct store {
     } prepared[STATEMENTS_MAX];
     // Built from the tables of fields and metrics.
     char *put[SUBJECT_COUNT], *delete_of_run[SUBJECT_COUNT], *delete_of_node[SUBJECT_COUNT];
-    char *refresh_job, *put_sample, *get_samples;
+    // Deletes the items beyond a count. For a series, it only tells whether there are more rows.
+    char *trim[SUBJECT_COUNT];
+    char *refresh_job, *put_current_job, *put_sample, *get_samples;
     int64_t series_deleted_until; // spares store_tidy the runs that it has already been through
 };
 
@@ -60,6 +66,13 @@ int64_t sql_number(struct store *store, const char *sql);
 
 // Runs statements that are not worth keeping prepared. NULL counts as a lack of memory.
 void sql_script(struct store *store, const char *sql);
+
+// The same for text that is built or formatted as by sqlite3_mprintf. The first frees `sql`.
+void sql_run_built(struct store *store, sqlite3_str *sql);
+void sql_run_formatted(struct store *store, const char *format, ...);
+
+// The text that created a table or a view, for sqlite3_free. NULL if the store has none such.
+char *sql_definition(struct store *store, const char *name);
 
 // Returns a statement that the caller must finalize, or NULL after a fault.
 sqlite3_stmt *sql_prepare_once(struct store *store, const char *sql);

@@ -7,7 +7,11 @@
 #include "common/util/failure.h"
 #include "common/wire/messages.pb-c.h"
 
-enum store_mode { STORE_READ, STORE_WRITE };
+enum store_mode {
+    STORE_READ,
+    STORE_READ_COPY, // makes no file beside it; takes no locks unless some program has it open
+    STORE_WRITE,     // adds the columns that it lacks, and begins the migrations that are due
+};
 
 // Returns NULL, and leaves the file untouched, if it is not a store of a known format. A writer
 // creates a store that is missing, but not on a network file system. store_close accepts NULL.
@@ -50,6 +54,26 @@ int store_add(struct store *store, const struct delivery *deliveries, size_t cou
 int store_tidy(struct store *store, int64_t now_ms, int64_t keep_series_ms, int64_t keep_jobs_ms,
                struct failure *failure);
 
+// A migration, or the rebuild of the derived rows after a change of release.
+struct upgrade {
+    const char *name;
+    double share_done;
+    int64_t skipped; // runs that had to be left as they were
+};
+
+enum upgrade_status {
+    UPGRADE_NONE, // and none will be due until the store is opened again
+    UPGRADE_GOES_ON,
+    UPGRADE_ENDED, // another may follow
+    UPGRADE_WAITS, // `failure` says for what
+    UPGRADE_FAILED,
+};
+
+// Works on the first upgrade that has runs left, in one transaction of about budget_ms. However
+// small that is, it gets through one node of one run.
+enum upgrade_status store_upgrade(struct store *store, int64_t now_ms, int64_t budget_ms,
+                                  struct upgrade *upgrade, struct failure *failure);
+
 // How often each node of a running job should deliver, for all of them to make 500 a second at
 // most.
 int64_t store_delivery_ms(struct store *store);
@@ -61,6 +85,7 @@ struct health {
     enum room room;
     int64_t rejected;
     const char *silent_nodes; // such as "n[1-3]", which sent nothing on their latest job; or NULL
+    struct upgrade upgrade;   // under way; its name is NULL if there is none
 };
 
 // `partitions` is a list with spaces between. Unless it is empty, only their jobs count for

@@ -1,7 +1,22 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "common/store/tables.h"
 
+#include <stdio.h>
 #include <string.h>
+
+#define DERIVATION_HELP "upgrades.derivation when it was stored; null from the first release"
+
+const struct field record_derivation = {"derivation", DERIVATION_HELP, .type = FIELD_INTEGER};
+
+static const char upgrades_table[] =
+    "CREATE TABLE upgrades ( -- the migrations that have begun, and the latest rebuild\n"
+    "  name TEXT PRIMARY KEY,\n"
+    "  derivation INTEGER NOT NULL, -- a checksum of the code that derives rows from messages\n"
+    "  first_run INTEGER NOT NULL, -- the newest run when it began; it works down from there\n"
+    "  next_run INTEGER NOT NULL, -- runs above this are done; 0 once all are\n"
+    "  next_node INTEGER NOT NULL DEFAULT 0, -- how many of that run's nodes are done\n"
+    "  skipped INTEGER NOT NULL DEFAULT 0 -- runs that had to be left as they were\n"
+    ");\n";
 
 static const char source_tables[] =
     "CREATE TABLE records ( -- what slurmctld said; jobs and nodes are worked out from this\n"
@@ -13,6 +28,7 @@ static const char source_tables[] =
     "  resize TEXT NOT NULL, -- empty in a run's last record\n"
     "  precedence INTEGER NOT NULL, -- of two records of one ending, the lower counts\n"
     "  message BLOB NOT NULL, -- a Record of messages.proto\n"
+    "  derivation INTEGER, -- " DERIVATION_HELP "\n"
     "  UNIQUE (job_id, uid, submit_time, restart_count, resize)\n"
     ");\n"
     "CREATE TABLE reports ( -- what the nodes said; jobs and nodes are worked out from this too\n"
@@ -49,102 +65,121 @@ bool column_is_scaled(const struct field *field)
     return field->type == FIELD_REAL && strcmp(field->name, "seconds") != 0;
 }
 
-static void append_name(sqlite3_str *sql, const char *name)
+struct table table_at(int number)
 {
-    sqlite3_str_appendf(sql, sqlite3_keyword_check(name, (int)strlen(name)) ? "\"%w\"" : "%s",
-                        name);
+    struct table table = {number,
+                          "samples",
+                          "one row for each run, node and bucket",
+                          .key = "report, time",
+                          .has_view = number >= SUBJECT_STEP,
+                          .is_series = true};
+
+    if (number != TABLE_SAMPLES) {
+        const struct subject_info *info = &subjects[number];
+        table.name = info->table;
+        table.help = info->help;
+        table.is_series = info->is_series;
+        table.has_item = table.has_view && !table.is_series;
+        if (table.is_series)
+            snprintf(table.key, sizeof table.key, "report, %s, time", info->members[0].name);
+        else
+            snprintf(table.key, sizeof table.key, "%s",
+                     table.has_item          ? "report, item"
+                     : number == SUBJECT_JOB ? "run"
+                                             : "run, name");
+    }
+    snprintf(table.stored_name, sizeof table.stored_name, "%s%s", table.name,
+             table.has_view ? "_data" : "");
+    return table;
 }
 
-// `view` is NULL for a table that has none.
-static void append_column(sqlite3_str *table, sqlite3_str *view, const struct field *field,
-                          bool is_of_series)
+bool table_next_field(const struct table *table, size_t *cursor, struct field *field)
+{
+    return table->number == TABLE_SAMPLES
+               ? sample_field_next(NULL, cursor, field)
+               : field_next((enum subject)table->number, NULL, cursor, field);
+}
+
+static const char *quote_for(const char *name)
+{
+    return sqlite3_keyword_check(name, (int)strlen(name)) ? "\"" : "";
+}
+
+char *table_column_line(const struct field *field, bool is_of_series)
 {
     static const char *const types[] = {
         [FIELD_TEXT] = "TEXT",    [FIELD_INTEGER] = "INTEGER", [FIELD_REAL] = "REAL",
         [FIELD_TIME] = "INTEGER", [FIELD_FLAG] = "INTEGER",
     };
     bool is_scaled = is_of_series && column_is_scaled(field);
+    const char *quote = quote_for(field->name);
 
-    sqlite3_str_appendall(table, "  ");
-    append_name(table, field->name);
-    sqlite3_str_appendf(table, " %s, -- %s%s%s\n", types[is_scaled ? FIELD_INTEGER : field->type],
-                        field->type == FIELD_TIME ? "Unix time: " : "", field->help,
-                        is_scaled ? "; in ten-thousandths" : "");
-    if (view)
-        sqlite3_str_appendf(view, is_scaled ? ",\n  data.%s / 1e4 AS %s" : ",\n  data.%s",
-                            field->name, field->name);
+    return sqlite3_mprintf("\n  %s%s%s %s, -- %s%s%s", quote, field->name, quote,
+                           types[is_scaled ? FIELD_INTEGER : field->type],
+                           field->type == FIELD_TIME ? "Unix time: " : "", field->help,
+                           is_scaled ? "; in ten-thousandths" : "");
 }
 
-static void append_plain_table(sqlite3_str *sql, enum subject subject)
+char *table_view_line(const struct field *field, bool is_of_series)
 {
-    bool is_job = subject == SUBJECT_JOB;
-    struct field field;
+    const char *name = field->name, *quote = quote_for(name);
 
-    sqlite3_str_appendf(sql, "CREATE TABLE %s ( -- %s\n  run INTEGER, -- %s\n",
-                        subjects[subject].table, subjects[subject].help,
-                        is_job ? "one attempt of one job" : "jobs.run");
-    for (size_t cursor = 0; field_next(subject, NULL, &cursor, &field);)
-        append_column(sql, NULL, &field, false);
-    sqlite3_str_appendf(sql, "  PRIMARY KEY %s;\n",
-                        is_job ? "(run)\n)" : "(run, name)\n) WITHOUT ROWID");
+    return is_of_series && column_is_scaled(field)
+               ? sqlite3_mprintf(",\n  data.%s%s%s / 1e4 AS %s%s%s", quote, name, quote, quote,
+                                 name, quote)
+               : sqlite3_mprintf(",\n  data.%s%s%s", quote, name, quote);
 }
 
-// Returns the start of its view.
-static sqlite3_str *begin_data(sqlite3_str *sql, const char *name, const char *help)
-{
-    sqlite3_str *view = sqlite3_str_new(NULL);
-
-    sqlite3_str_appendf(sql,
-                        "CREATE TABLE %s_data ( -- %s\n  report INTEGER, -- reports.report, which "
-                        "tells the run and the node\n",
-                        name, help);
-    sqlite3_str_appendf(view, "CREATE VIEW %s AS SELECT run, node", name);
-    return view;
-}
-
-static void end_data(sqlite3_str *sql, sqlite3_str *view, const char *name, const char *key)
-{
-    sqlite3_str_appendf(sql, "  PRIMARY KEY (report, %s)\n) WITHOUT ROWID;\n", key);
-    sqlite3_str_appendf(sql, "%z\n  FROM reports JOIN %s_data AS data USING (report);\n",
-                        sqlite3_str_finish(view), name);
-}
-
-static void append_detail_table(sqlite3_str *sql, enum subject subject)
+static void append_lines(sqlite3_str *sql, const struct table *table,
+                         char *(*line_of)(const struct field *, bool))
 {
     static const struct field item = {
         "item", "counts the node's rows, which are written when the run has ended",
         .type = FIELD_INTEGER};
-    const struct subject_info *info = &subjects[subject];
-    sqlite3_str *view = begin_data(sql, info->table, info->help);
     struct field field;
-    char key[64] = "item";
 
-    if (info->is_series)
-        sqlite3_snprintf(sizeof key, key, "%s, time", info->members[0].name);
-    else
-        append_column(sql, view, &item, false);
-    for (size_t cursor = 0; field_next(subject, NULL, &cursor, &field);)
-        append_column(sql, view, &field, info->is_series);
-    end_data(sql, view, info->table, key);
+    if (table->has_item)
+        sqlite3_str_appendf(sql, "%z", line_of(&item, false));
+    for (size_t cursor = 0; table_next_field(table, &cursor, &field);)
+        sqlite3_str_appendf(sql, "%z", line_of(&field, table->is_series));
 }
 
-static void append_samples_table(sqlite3_str *sql)
+void table_append(sqlite3_str *sql, const struct table *table)
 {
-    sqlite3_str *view = begin_data(sql, "samples", "one row for each run, node and bucket");
-    struct field field;
+    bool is_job = table->number == SUBJECT_JOB;
 
-    sqlite3_str_appendall(view, ", report");
-    for (size_t cursor = 0; sample_field_next(NULL, &cursor, &field);)
-        append_column(sql, view, &field, true);
-    end_data(sql, view, "samples", "time");
+    sqlite3_str_appendf(sql, "CREATE TABLE %s ( -- %s\n  %s", table->stored_name, table->help,
+                        table->has_view
+                            ? "report INTEGER, -- reports.report, which tells the run and the node"
+                        : is_job ? "run INTEGER, -- one attempt of one job"
+                                 : "run INTEGER, -- jobs.run");
+    append_lines(sql, table, table_column_line);
+    sqlite3_str_appendf(sql, "\n  PRIMARY KEY (%s)\n)%s;\n", table->key,
+                        is_job ? "" : " WITHOUT ROWID");
+}
+
+void table_append_view(sqlite3_str *sql, const struct table *table)
+{
+    if (!table->has_view)
+        return;
+    sqlite3_str_appendf(sql, "CREATE VIEW %s AS SELECT run, node%s", table->name,
+                        table->number == TABLE_SAMPLES ? ", report" : "");
+    append_lines(sql, table, table_view_line);
+    sqlite3_str_appendf(sql, VIEW_SOURCE "%s AS data USING (report);\n", table->stored_name);
+}
+
+void tables_append_upgrades(sqlite3_str *sql)
+{
+    sqlite3_str_appendall(sql, upgrades_table);
 }
 
 void tables_append(sqlite3_str *sql)
 {
-    append_plain_table(sql, SUBJECT_JOB);
-    append_plain_table(sql, SUBJECT_NODE);
+    for (int number = 0; number < TABLE_COUNT; number++) {
+        const struct table table = table_at(number);
+        table_append(sql, &table);
+        table_append_view(sql, &table);
+    }
     sqlite3_str_appendall(sql, source_tables);
-    append_samples_table(sql);
-    FOR_EACH_DETAIL (subject)
-        append_detail_table(sql, subject);
+    tables_append_upgrades(sql);
 }

@@ -14,8 +14,39 @@
 #define OPEN_STATES "('RUNNING', 'SUSPENDED', 'COMPLETING')"
 #define END_OR_NEVER "ifnull(end_time, 1000000000000)"
 
-// Appends the statements that create every table, view and index.
+// Tables are numbered as the subjects are, and `samples` comes last.
+enum { TABLE_SAMPLES = SUBJECT_COUNT, TABLE_COUNT };
+
+// A table whose columns follow from the fields or the metrics.
+struct table {
+    int number;
+    const char *name, *help; // `name` is the view's, if it has one
+    char stored_name[64], key[64];
+    bool has_view, has_item, is_series;
+};
+
+struct table table_at(int number);
+
+// As field_next, without values. `run`, `report` and `item` are not among the fields.
+bool table_next_field(const struct table *table, size_t *cursor, struct field *field);
+
+// Each of these appends text: all that a new store has, the table of upgrades, one table, and its
+// view.
 void tables_append(sqlite3_str *sql);
+void tables_append_upgrades(sqlite3_str *sql);
+void table_append(sqlite3_str *sql, const struct table *table);
+void table_append_view(sqlite3_str *sql, const struct table *table);
+
+// A field's line in a table, "\n  name TYPE, -- help", and in a view. They return text for
+// sqlite3_free, or NULL when memory runs out.
+char *table_column_line(const struct field *field, bool is_of_series);
+char *table_view_line(const struct field *field, bool is_of_series);
+
+// In a view, this follows the last column.
+#define VIEW_SOURCE "\n  FROM reports JOIN "
+
+// The column of `records` that tells whether a release without upgrades has written to the store.
+extern const struct field record_derivation;
 
 // Whether that field of a series is stored multiplied by SCALED_UNITS, and rounded.
 bool column_is_scaled(const struct field *field);

@@ -54,6 +54,9 @@ static void check_health(struct checkup *checkup, const struct health *health)
         remedy_do("free some space, or add 'keep_series: 90d' to %s and restart slurmctld",
                   checkup->settings_path);
     }
+    if (health->upgrade.name)
+        check_passed("its upgrade '%s' goes on in the background, and is %.0f%% done",
+                     health->upgrade.name, floor(100 * health->upgrade.share_done));
     if (health->rejected > 0) {
         check_failed(checkup, "its table 'rejected' holds %lld messages that could not be stored",
                      (long long)health->rejected);

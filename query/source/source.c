@@ -77,6 +77,8 @@ static int take_part(void *context, const struct buffer *part, struct failure *f
         arena_free(&arena);
         return -1;
     }
+    if (reply->warning)
+        warnx("%s", reply->warning);
     answer->now_ms = reply->has_now_ms ? reply->now_ms : answer->now_ms;
     for (size_t i = 0; answer->take_row && i < reply->n_rows; i++, answer->count++)
         take_row(answer, reply->rows[i]);
@@ -106,7 +108,7 @@ static int ask_file(struct answer *answer, const char *path, struct failure *fai
 {
     // Whoever can read the file can read all of it.
     const struct viewer viewer = {.sees_all = true};
-    struct store *store = store_open(path, STORE_READ, failure);
+    struct store *store = store_open(path, STORE_READ_COPY, failure);
     int status =
         store ? store_answer(store, answer->query, viewer, take_piece, answer, failure) : -1;
 

@@ -9,6 +9,7 @@
 #include "common/util/clock.h"
 #include "common/wire/buckets.h"
 #include "common/wire/spool.h"
+#include "tests/unit/store_files.h"
 
 #define SEED 3
 #define NOW_MS at_ms(2000)
@@ -184,20 +185,6 @@ TEST(unknown_enum_values_change_no_figure)
     assert_int_equal(request.gpu_option, GPU_OPTION__OTHER);
 }
 
-static void copy_sample(const char *name, const char *path)
-{
-    char bytes[4 * KIB];
-
-    write_file(path, "");
-    FILE *from = fopen(arena_printf(&scratch, SOURCE_DIR "/tests/formats/%s", name), "re"),
-         *to = fopen(path, "we");
-    assert_true(from && to);
-    for (size_t size; (size = fread(bytes, 1, sizeof bytes, from)) > 0;)
-        assert_int_equal(fwrite(bytes, 1, size, to), size);
-    fclose(from);
-    assert_int_equal(fclose(to), 0);
-}
-
 // The samples came from the test cluster, and are never made anew: a new format adds a folder.
 TEST(the_store_and_the_spool_files_of_format_2_open_whole)
 {
@@ -208,9 +195,9 @@ TEST(the_store_and_the_spool_files_of_format_2_open_whole)
     size_t samples = 0, steps = 0;
     double cpu_seconds = 0, peak_bytes = 0;
 
-    copy_sample("2/jobeff.db", "db");
-    copy_sample("2/node.request", "disk/0000000000000001" SPOOL_READY);
-    copy_sample("2/controller.request", "disk/0000000000000002" SPOOL_READY);
+    copy_file(SAMPLES "2/jobeff.db", "db");
+    copy_file(SAMPLES "2/node.request", "disk/0000000000000001" SPOOL_READY);
+    copy_file(SAMPLES "2/controller.request", "disk/0000000000000002" SPOOL_READY);
     struct store *store = store_open("db", STORE_WRITE, &failure);
     assert_non_null(store);
     assert_int_equal(sql_number(store, "SELECT count(*) FROM samples"), 73);

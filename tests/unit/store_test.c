@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "tests/unit/support.h"
+#include "tests/unit/store_files.h"
 
-#include <sqlite3.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
@@ -33,27 +32,6 @@ static void add_with_clock(struct store *store, const Run *facts, int64_t clock_
 }
 
 #define ADD(store, ...) add_with_clock(store, RUN_OF(__VA_ARGS__), 0)
-
-// The rows, as "a,b;c,d;".
-static const char *select_text(const char *sql)
-{
-    sqlite3 *db;
-    sqlite3_stmt *rows;
-    sqlite3_str *text = sqlite3_str_new(NULL);
-
-    assert_int_equal(sqlite3_open("db", &db), SQLITE_OK);
-    assert_int_equal(sqlite3_prepare_v2(db, sql, -1, &rows, NULL), SQLITE_OK);
-    while (sqlite3_step(rows) == SQLITE_ROW)
-        for (int i = 0, count = sqlite3_column_count(rows); i < count; i++)
-            sqlite3_str_appendf(text, "%s%c", sqlite3_column_text(rows, i),
-                                i + 1 < count ? ',' : ';');
-    const char *copy =
-        arena_strdup(&scratch, sqlite3_str_length(text) ? sqlite3_str_value(text) : "");
-    sqlite3_free(sqlite3_str_finish(text));
-    sqlite3_finalize(rows);
-    sqlite3_close(db);
-    return copy;
-}
 
 static int collect(void *pieces, const Reply *piece, struct failure *unused)
 {

@@ -10,6 +10,9 @@
 #define BATCH_MAX 256
 #define TIDY_MS MINUTE_MS
 #define TIDY_BACKLOG_MS 50
+#define UPGRADE_TURN_MS 50 // deliveries then get at least as long as a turn took
+#define UPGRADE_RETRY_MS (10 * SECOND_MS)
+#define NEVER INT64_MAX
 #define LOG_USUAL_BYTES (8 * MIB)
 #define LOG_MAX_BYTES (512 * MIB)
 
@@ -31,16 +34,22 @@ static struct {
     _Atomic int64_t delivery_ms;
     _Atomic bool stopping;
     bool stopped;
+    int64_t upgrade_due_ms;
+    const char *logged_upgrade; // the one whose start is in the log
 } writer = {
     .mutex = PTHREAD_MUTEX_INITIALIZER,
     .work_done = PTHREAD_COND_INITIALIZER,
     .end = &writer.first,
+    .upgrade_due_ms = NEVER,
 };
 
 static int open_store(struct failure *failure)
 {
-    if (!writer.store)
+    if (!writer.store) {
         writer.store = store_open(writer.settings->store, STORE_WRITE, failure);
+        if (writer.store && writer.upgrade_due_ms == NEVER)
+            writer.upgrade_due_ms = monotonic_ms();
+    }
     return writer.store ? 0 : -1;
 }
 
@@ -143,6 +152,42 @@ static int64_t tidy(void)
     return monotonic_ms() + (status > 0 ? TIDY_BACKLOG_MS : TIDY_MS);
 }
 
+static void log_upgrade(enum upgrade_status status, const struct upgrade *upgrade,
+                        const struct failure *failure)
+{
+    if (upgrade->name && upgrade->name != writer.logged_upgrade)
+        log_message(
+            "the store's upgrade '%s' runs in the background, newest jobs first; %d%% is done",
+            upgrade->name, (int)(100 * upgrade->share_done));
+    if (status == UPGRADE_WAITS || status == UPGRADE_FAILED)
+        log_message("the store's upgrade waits: %s", failure->text);
+    if (status == UPGRADE_ENDED)
+        log_message("the store's upgrade '%s' is done; %lld runs had to be left as they were",
+                    upgrade->name, (long long)upgrade->skipped);
+    if (upgrade->name)
+        writer.logged_upgrade = status == UPGRADE_ENDED ? NULL : upgrade->name;
+}
+
+// Returns when its next turn is due.
+static int64_t take_upgrade_turn(void)
+{
+    struct upgrade upgrade = {0};
+    struct failure failure;
+    int64_t began_ms = monotonic_ms();
+    enum upgrade_status status =
+        open_store(&failure) < 0
+            ? UPGRADE_FAILED
+            : store_upgrade(writer.store, wall_ms(), UPGRADE_TURN_MS, &upgrade, &failure);
+    int64_t ended_ms = monotonic_ms();
+
+    log_upgrade(status, &upgrade, &failure);
+    if (status == UPGRADE_FAILED)
+        close_store();
+    if (status == UPGRADE_WAITS || status == UPGRADE_FAILED)
+        return ended_ms + UPGRADE_RETRY_MS;
+    return status == UPGRADE_NONE ? NEVER : ended_ms + MAX(ended_ms - began_ms, UPGRADE_TURN_MS);
+}
+
 static void *write_until_stopped(void *unused)
 {
     int64_t tidy_due_ms = monotonic_ms() + TIDY_MS;
@@ -153,10 +198,15 @@ static void *write_until_stopped(void *unused)
             pthread_mutex_unlock(&writer.mutex);
             tidy_due_ms = tidy();
             pthread_mutex_lock(&writer.mutex);
+        } else if (!writer.stopping && monotonic_ms() >= writer.upgrade_due_ms) {
+            pthread_mutex_unlock(&writer.mutex);
+            writer.upgrade_due_ms = take_upgrade_turn();
+            pthread_mutex_lock(&writer.mutex);
         } else if (writer.first) {
             commit_batch();
         } else {
-            cond_wait_until(&writer.work_arrived, &writer.mutex, tidy_due_ms);
+            cond_wait_until(&writer.work_arrived, &writer.mutex,
+                            MIN(tidy_due_ms, writer.upgrade_due_ms));
         }
     }
     close_store();
