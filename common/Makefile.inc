@@ -9,13 +9,18 @@ libutil_a_SOURCES = \
 	common/util/cpu_list.c common/util/cpu_list.h \
 	common/util/disk.c common/util/disk.h \
 	common/util/failure.c common/util/failure.h \
+	common/util/launcher.c common/util/launcher.h \
+	common/util/log.c common/util/log.h \
 	common/util/node_list.c common/util/node_list.h \
 	common/util/parse.c common/util/parse.h \
 	common/util/random.c common/util/random.h \
+	common/util/supervisor.c common/util/supervisor.h \
+	common/util/thread.c common/util/thread.h \
 	common/util/timed_call.c common/util/timed_call.h \
 	common/util/utf8.c common/util/utf8.h
 
 libconfig_a_SOURCES = \
+	common/config/also_jobcomp.c common/config/also_jobcomp.h \
 	common/config/rule_limits.c common/config/rule_limits.h \
 	common/config/settings.c common/config/settings.h \
 	common/config/settings_file.c \
@@ -34,7 +39,7 @@ libwire_a_SOURCES = \
 	common/wire/host.c common/wire/host.h \
 	common/wire/pace.h \
 	common/wire/spool.c common/wire/spool.h \
-	common/wire/spool_drain.c \
+	common/wire/spool_reader.c common/wire/spool_reader.h \
 	common/wire/validate.c common/wire/validate.h \
 	common/wire/values.c common/wire/values.h
 nodist_libwire_a_SOURCES = $(BUILT_SOURCES)

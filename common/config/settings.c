@@ -108,19 +108,6 @@ static bool parse_place(const char *text, void *field, size_t size)
     return false;
 }
 
-static bool parse_jobcomp(const char *text, void *field, size_t size)
-{
-    static const char prefix[] = "jobcomp/";
-    const char *name = text + (strncmp(text, prefix, strlen(prefix)) == 0 ? strlen(prefix) : 0);
-
-    if (!*name || name[strspn(name, "abcdefghijklmnopqrstuvwxyz0123456789_-")] ||
-        strcmp(name, "jobeff") == 0 || strlen(prefix) + strlen(name) >= size)
-        return false;
-    snprintf(field, size, "%s%s", strcmp(name, "none") ? prefix : "",
-             strcmp(name, "none") ? name : "");
-    return true;
-}
-
 // What the key takes is below it.
 static bool parse_nothing(const char *text, void *field, size_t size)
 {
@@ -182,7 +169,7 @@ static const struct key {
     {"admins", MEMBER(admins), parse_text, "a group's name"},
     {VIEWERS_KEY, MEMBER(account_viewers), parse_nothing,
      "lines of 'GROUP: [ACCOUNT, ...]' below it"},
-    {"also_jobcomp", MEMBER(also_jobcomp), parse_jobcomp,
+    {"also_jobcomp", MEMBER(also_jobcomp), also_jobcomp_parse,
      "another jobcomp plugin, such as jobcomp/filetxt"},
     {"keep_series", MEMBER(keep_series_ms), parse_keep, keep_form},
     {"keep_jobs", MEMBER(keep_jobs_ms), parse_keep, keep_form},

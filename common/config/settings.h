@@ -4,10 +4,10 @@
 
 #include <limits.h>
 
+#include "common/config/also_jobcomp.h"
 #include "common/config/rule_limits.h"
 #include "common/util/failure.h"
 
-#define SETTINGS_FILE SYSCONFDIR "/jobeff.yaml"
 #define VIEWERS_KEY "account_viewers"
 #define VIEWERS_PREFIX VIEWERS_KEY "."
 #define SERIES_POINTS_MAX 2000 // a whole series must fit one request
@@ -28,9 +28,9 @@ struct settings {
     char store[PATH_MAX];
     uint32_t series_points;
     char admins[256];
-    char account_viewers[32 * KIB];       // lines of a group, a tab, and its accounts
-    char also_jobcomp[64];                // such as "jobcomp/filetxt"
-    int64_t keep_series_ms, keep_jobs_ms; // 0 for ever
+    char account_viewers[32 * KIB];        // lines of a group, a tab, and its accounts
+    char also_jobcomp[JOBCOMP_TYPE_BYTES]; // such as "jobcomp/filetxt"
+    int64_t keep_series_ms, keep_jobs_ms;  // 0 for ever
     char help_url[256];
     struct rule_limits advice[RULE_COUNT];
 

@@ -1,20 +1,17 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// Work on a thread of its own, so that the caller can stop waiting. This is what puts a deadline
-// on calls that have none: libmunge, name look-ups, a hung file system.
+// A call on a thread of its own, so that the caller can stop waiting. This puts a deadline on calls
+// that have none: libmunge, name look-ups, a GPU's driver, a hung file system.
 #pragma once
 
-#include "common/util/base.h"
+#include "common/util/thread.h"
 
-// Starts a detached thread with all signals blocked and a small stack. Returns -1 with errno set.
-int thread_start(void *(*run)(void *), void *argument);
-
-// The errand owns `data` from here on, even if it cannot start (NULL). `discard` runs once the
-// work is over and the errand has been released.
+// The call owns `data` from here on, even if it cannot start (NULL). `discard` runs once the work
+// is over and the call has been released.
 struct timed_call *timed_call_start(void (*work)(void *data), void (*discard)(void *data),
                                     void *data);
 
 // Returns the data if the work is over by the deadline, else NULL. Accepts NULL.
-void *timed_call_wait(struct timed_call *timed_call, int64_t deadline);
+void *timed_call_wait(struct timed_call *call, int64_t deadline);
 
 // Work that is not over goes on. Accepts NULL.
-void timed_call_release(struct timed_call *timed_call);
+void timed_call_release(struct timed_call *call);

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// Encoded Requests that wait to be stored, one in each file. Nodes spool while the collector is out
-// of reach, and slurmctld spools every record.
+// Writes encoded Requests that wait to be stored, one in each file. Nodes spool while the collector
+// is out of reach, and slurmctld spools every record.
 #pragma once
 
 #include <sys/types.h>
@@ -30,17 +30,5 @@ struct spool controller_spool(uid_t slurm_uid);
 // something to log although the request was spooled.
 int spool_put(const struct spool *spool, const Request *request, struct failure *failure);
 
-// Must return 0 only once the requests, joined end to end, are committed.
-typedef int spool_take_fn(void *context, const struct buffer *requests, struct failure *failure);
-
-// Hands over the files in batches that fit a frame, and deletes those that were taken. A file that
-// holds no Request is renamed to end in ".bad", and 1 is then returned with a text to log. Does
-// nothing while another process drains the folder. Fails at the first batch that is not taken, and
-// at the deadline.
-int spool_drain(const struct spool *spool, spool_take_fn *take, void *context, int64_t deadline,
-                struct failure *failure);
-
 // Returns -1 with errno set, also for a folder in memory that is not the owner's alone.
 int spool_open_folder(const struct spool *spool, enum spool_place place);
-
-bool spool_name_ends_in(const char *name, const char *ending);

@@ -8,7 +8,6 @@ endif
 jobcomp_jobeff_so_SOURCES = \
 	plugins/jobcomp/chain.c plugins/jobcomp/chain.h \
 	plugins/jobcomp/hooks.c \
-	plugins/jobcomp/launcher.c plugins/jobcomp/launcher.h \
 	plugins/jobcomp/record.c plugins/jobcomp/record.h \
 	plugins/jobcomp/release.c plugins/jobcomp/release.h
 # Slurm's private headers want a config.h; ours will do.
@@ -20,7 +19,6 @@ jobeff_collector_SOURCES = \
 	plugins/jobcomp/collector/collector.h \
 	plugins/jobcomp/collector/inbox.c \
 	plugins/jobcomp/collector/listener.c \
-	plugins/jobcomp/collector/log.c \
 	plugins/jobcomp/collector/main.c \
 	plugins/jobcomp/collector/query_slots.c \
 	plugins/jobcomp/collector/request.c \

@@ -4,6 +4,8 @@
 #include <dlfcn.h>
 #include <string.h>
 
+#include "common/config/also_jobcomp.h"
+
 // Slurm's own loader searches PluginDir, checks the version and calls init. It is in no installed
 // header, but has been the same from 22.05 to 26.05.
 typedef void *load_fn(const char *type, int count, const char *names[], void *pointers[]);
@@ -20,10 +22,14 @@ static chain_hook_fn find(void *library, const char *name)
     return function;
 }
 
-int chain_load(const char *type, struct failure *failure)
+int chain_load(struct failure *failure)
 {
+    char type[JOBCOMP_TYPE_BYTES];
     load_fn *load = (load_fn *)find(RTLD_DEFAULT, "plugin_load_and_link");
 
+    also_jobcomp_read(SETTINGS_FILE, type);
+    if (!*type)
+        return 0;
     if (!load || !(other = load(type, 0, NULL, NULL)))
         return FAIL(
             failure,

@@ -4,8 +4,8 @@
 
 #include "common/util/failure.h"
 
-// Takes a name such as "jobcomp/filetxt".
-int chain_load(const char *type, struct failure *failure);
+// Loads the plugin that also_jobcomp names, if it names one.
+int chain_load(struct failure *failure);
 void chain_unload(void);
 
 // The other plugin's hook of that name, or NULL.

@@ -11,11 +11,10 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "common/config/settings.h"
 #include "common/util/clock.h"
+#include "common/util/launcher.h"
 #include "common/wire/spool.h"
 #include "plugins/jobcomp/chain.h"
-#include "plugins/jobcomp/launcher.h"
 #include "plugins/jobcomp/record.h"
 #include "plugins/jobcomp/release.h"
 
@@ -33,6 +32,7 @@ EXPORT void *jobcomp_p_get_jobs(void *conditions);
 // Slurm calls one hook at a time.
 static bool in_controller, records_are_readable;
 static struct spool spool;
+static struct launcher launcher;
 static int64_t next_remark_ms;
 
 static void complain(const char *message)
@@ -42,18 +42,18 @@ static void complain(const char *message)
 
 static void keep_collector_running(void)
 {
+    char *const arguments[] = {(char[]){LIBEXECDIR "/jobeff-collector"}, NULL};
     struct failure failure;
-    if (launcher_ensure(&failure) < 0)
+
+    if (launcher_ensure(&launcher, arguments, &failure) < 0)
         complain(failure.text);
 }
 
 int init(void)
 {
-    static struct settings settings;
     struct failure failure;
 
-    settings_load(&settings, NULL, complain);
-    if (*settings.also_jobcomp && chain_load(settings.also_jobcomp, &failure) < 0)
+    if (chain_load(&failure) < 0)
         complain(failure.text);
     // sacct -c loads this plugin too, as any user.
     in_controller = strcmp(program_invocation_short_name, "slurmctld") == 0;
@@ -65,12 +65,13 @@ int init(void)
     if (!records_are_readable)
         complain(failure.text);
     keep_collector_running();
+    launcher_await(&launcher);
     return SLURM_SUCCESS;
 }
 
 int fini(void)
 {
-    launcher_stop();
+    launcher_stop(&launcher);
     chain_unload();
     return SLURM_SUCCESS;
 }

@@ -6,7 +6,7 @@
 
 #include "common/util/clock.h"
 #include "common/wire/client.h"
-#include "common/wire/spool.h"
+#include "common/wire/spool_reader.h"
 #include "query/admin/admin.h"
 
 // Slurm kills a HealthCheckProgram after a minute, and that may have more to do.

@@ -9,6 +9,7 @@
 #include "common/analysis/summary/format.h"
 #include "common/store/store.h"
 #include "common/util/clock.h"
+#include "common/wire/spool_reader.h"
 #include "query/admin/check.h"
 
 // A file that is younger may simply be on its way.

@@ -8,7 +8,7 @@
 #include "common/util/buffer.h"
 #include "common/util/clock.h"
 #include "common/wire/buckets.h"
-#include "common/wire/spool.h"
+#include "common/wire/spool_reader.h"
 #include "tests/unit/store_files.h"
 
 #define SEED 3

@@ -7,7 +7,7 @@
 #include <utime.h>
 
 #include "common/util/clock.h"
-#include "common/wire/spool.h"
+#include "common/wire/spool_reader.h"
 
 struct taker {
     bool refuses;

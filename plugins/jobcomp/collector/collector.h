@@ -16,9 +16,8 @@
 #include "common/config/site.h"
 #include "common/store/store.h"
 #include "common/util/arena.h"
-
-// Closes when slurmctld ends.
-#define LIFELINE STDIN_FILENO
+#include "common/util/log.h"
+#include "common/util/supervisor.h"
 
 // Set before any thread starts, and constant from then on.
 struct collector {
@@ -26,9 +25,6 @@ struct collector {
     struct site site;
     bool forwards; // on a backup controller: the store is on another host
 };
-
-// Returns whether the lifeline has closed, after waiting that long at most; -1 waits for ever.
-bool lifeline_closed(int wait_ms);
 
 // Returns when the lifeline closes (0), or if it cannot start (-1).
 int service_run(void);
@@ -77,7 +73,3 @@ int64_t writer_delivery_ms(void);
 
 // Commits what is queued and closes the store, which folds its log in.
 void writer_stop(void);
-
-// Logs where slurmctld logs. Each format is logged for a few causes a minute, once for each.
-void log_to(const char *path);
-void log_message(const char *format, ...) PRINTF_LIKE(1);

@@ -7,7 +7,7 @@
 #include "common/util/clock.h"
 #include "common/util/timed_call.h"
 #include "common/wire/client.h"
-#include "common/wire/spool.h"
+#include "common/wire/spool_reader.h"
 #include "plugins/jobcomp/collector/collector.h"
 
 #define RESCAN_MS (5 * SECOND_MS) // for retries, and for what inotify does not tell

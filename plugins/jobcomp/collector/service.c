@@ -10,12 +10,6 @@
 #define LOCK_POLL_MS 50
 #define HAND_OVER_MS (10 * MINUTE_MS)
 
-// The plugin has read the same file, and has logged what is wrong with it.
-static void stay_silent(const char *message)
-{
-    (void)message;
-}
-
 // Only one collector may run. On a reconfigure the old one may still be finishing. Returns 1 if
 // slurmctld ends meanwhile.
 static int take_lock(const struct settings *settings, struct failure *failure)
@@ -72,9 +66,9 @@ static int load(struct collector *collector, struct failure *failure)
 {
     const struct settings *settings = &collector->settings;
 
-    settings_load(&collector->settings, NULL, stay_silent);
     int status = site_load(&collector->site, slurm_conf_path(), failure);
     log_to(collector->site.controller_log);
+    settings_load(&collector->settings, NULL, log_line);
     if (status == 0 && !*settings->collector.host)
         return FAIL(failure, SETTINGS_FILE " cannot be read, or has no valid 'collector: HOST'");
     if (status == 0 && settings->may_lack_store && access(settings->store, F_OK) < 0)

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "common/wire/spool.h"
+#include "common/wire/spool_reader.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -16,6 +16,7 @@
 #include "common/wire/validate.h"
 
 #define BATCH_FILES 256
+#define LOCK_POLL_MS 50
 
 // A draft this old was left by a writer that died.
 #define DRAFT_MS HOUR_MS
@@ -138,7 +139,10 @@ static int drain_folder(int fd, spool_take_fn *take, void *context, int64_t dead
         close(fd);
         return FAIL(failure, "cannot list the spool: %m");
     }
-    if (flock(fd, LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK)
+    while (status == 0 && flock(fd, LOCK_EX | LOCK_NB) < 0 && errno == EWOULDBLOCK)
+        if (!pause_before(deadline, LOCK_POLL_MS))
+            status = FAIL(failure, "another process holds the spool, and has not let go in time");
+    if (status == 0)
         status = drain(listing, take, context, deadline, failure);
     closedir(listing);
     return status;

@@ -1,21 +1,29 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
+#include "common/util/log.h"
+
 #include <ctype.h>
+#include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <stdarg.h>
 #include <stdio.h>
+#include <string.h>
 #include <syslog.h>
 #include <time.h>
+#include <unistd.h>
 
 #include "common/util/clock.h"
-#include "plugins/jobcomp/collector/collector.h"
 
 #define CAUSES_A_MINUTE 4
 
-static const char *log_path = "";
+static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
+static char log_path[PATH_MAX];
 
 void log_to(const char *path)
 {
-    log_path = path;
+    pthread_mutex_lock(&mutex);
+    snprintf(log_path, sizeof log_path, "%s", path);
+    pthread_mutex_unlock(&mutex);
 }
 
 // Numbers are left out, since they differ where the cause does not.
@@ -31,7 +39,6 @@ static uint32_t gist_of(const char *text)
 
 static bool is_due(const char *format, uint32_t gist)
 {
-    static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
     static struct kind {
         const char *format;
         int64_t until_ms;
@@ -54,19 +61,15 @@ static bool is_due(const char *format, uint32_t gist)
     return due;
 }
 
-void log_message(const char *format, ...)
+void log_line(const char *text)
 {
-    char text[1024], stamp[32];
-    va_list arguments;
+    char path[PATH_MAX], stamp[32];
 
-    va_start(arguments, format);
-    vsnprintf(text, sizeof text, format, arguments);
-    va_end(arguments);
-    if (!is_due(format, gist_of(text)))
-        return;
-
+    pthread_mutex_lock(&mutex);
+    memcpy(path, log_path, sizeof path);
+    pthread_mutex_unlock(&mutex);
     // Opened each time, so that the log can be rotated.
-    int fd = open(log_path, O_WRONLY | O_APPEND | O_CLOEXEC);
+    int fd = open(path, O_WRONLY | O_APPEND | O_CLOEXEC);
     if (fd < 0) {
         syslog(LOG_DAEMON | LOG_WARNING, "%s", text);
         return;
@@ -74,6 +77,19 @@ void log_message(const char *format, ...)
     int64_t now_ms = wall_ms();
     time_t now = now_ms / SECOND_MS;
     strftime(stamp, sizeof stamp, "%FT%T", localtime_r(&now, &(struct tm){0}));
-    dprintf(fd, "[%s.%03d] jobeff-collector: %s\n", stamp, (int)(now_ms % SECOND_MS), text);
+    dprintf(fd, "[%s.%03d] %s: %s\n", stamp, (int)(now_ms % SECOND_MS),
+            program_invocation_short_name, text);
     close(fd);
+}
+
+void log_message(const char *format, ...)
+{
+    char text[1024];
+    va_list arguments;
+
+    va_start(arguments, format);
+    vsnprintf(text, sizeof text, format, arguments);
+    va_end(arguments);
+    if (is_due(format, gist_of(text)))
+        log_line(text);
 }
