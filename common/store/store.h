@@ -69,6 +69,9 @@ enum upgrade_status {
     UPGRADE_FAILED,
 };
 
+// A budget that deliveries hardly notice.
+#define UPGRADE_TURN_MS 50
+
 // Works on the first upgrade that has runs left, in one transaction of about budget_ms. However
 // small that is, it gets through one node of one run.
 enum upgrade_status store_upgrade(struct store *store, int64_t now_ms, int64_t budget_ms,

@@ -18,6 +18,7 @@ PARTS = {
     "collector": collector.run,
     "sizes": store.sizes,
     "large": store.large,
+    "upgrade": store.upgrade,
 }
 
 chosen = sys.argv[1:] or list(PARTS)

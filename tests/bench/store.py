@@ -20,18 +20,34 @@ def fill(path: str, jobs: int, nodes: int, cpus: int, seconds: int, steps: int =
     shell(f"{TOOLS}/fill {path} {jobs} {nodes} {cpus} 0 {seconds} {steps}")
 
 
-def make_history(path: str, jobs: int) -> None:
-    """Jobs 1 and up, oldest first: copies of a few, in the tables that lists and reports read."""
+def with_job_id(message: bytes, field: int, job_id: int) -> bytes:
+    """Of two values of one field, protobuf takes the last. This spells the number in five bytes."""
+    return message + bytes((field << 3, job_id & 127 | 128, job_id >> 7 & 127 | 128, job_id >> 14 & 127 | 128,
+                            job_id >> 21 & 127 | 128, job_id >> 28))
+
+
+def make_history(path: str, jobs: int, for_upgrade: bool = False) -> None:
+    """Jobs 1 and up, oldest first: copies of a few, in the tables that lists and reports read.
+
+    For an upgrade, the rows must follow from the messages. So the times stay as they are, and the nodes and
+    steps are copied too. The store then lacks two columns, as if an older release had written it.
+    """
     fill(f"{path}.seed", SEED_JOBS, 1, 1, 20)
     fill(path, 0, 1, 1, 20)
     db = sqlite3.connect(path, isolation_level=None)
+    db.create_function("with_job_id", 3, with_job_id)
+    if for_upgrade:
+        db.executescript("ALTER TABLE jobs DROP gpu_count; ALTER TABLE nodes DROP step_count; DROP TABLE upgrades")
     db.executescript(f"PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF; PRAGMA cache_size = -2000000;"
                      f"ATTACH '{path}.seed' AS seed; BEGIN")
     copies = jobs // SEED_JOBS
-    for table in ("jobs", "records", "reports"):
-        age = f"(({copies - 1} - :copy) * {SECONDS_BETWEEN_SEEDS})"
-        shifts = {"run": f"+ :copy * {SEED_JOBS}", "job_id": f"- {FIRST_JOB - 1} + :copy * {SEED_JOBS}", "report": "* NULL"}
-        columns = [f'"{name}" ' + (f"- {age}" if name.endswith("_time") else shifts.get(name, ""))
+    job_id = f"job_id - {FIRST_JOB - 1} + :copy * {SEED_JOBS}"
+    for table in ("jobs", "records", "reports") + (("nodes", "steps_data") if for_upgrade else ()):
+        age = 0 if for_upgrade else f"(({copies - 1} - :copy) * {SECONDS_BETWEEN_SEEDS})"
+        changed = {"run": f"run + :copy * {SEED_JOBS}", "job_id": job_id, "report": f"report + :copy * {2 * SEED_JOBS}"}
+        if for_upgrade:
+            changed["message"] = f"with_job_id(message, {1 if table == 'records' else 3}, {job_id})"
+        columns = [f'"{name}" - {age}' if name.endswith("_time") else changed.get(name, f'"{name}"')
                    for _, name, *_ in db.execute(f"PRAGMA main.table_info({table})")]
         db.executemany(f"INSERT INTO main.{table} SELECT {', '.join(columns)} FROM seed.{table}",
                        ({"copy": copy} for copy in range(copies)))
@@ -91,3 +107,24 @@ def large() -> None:
             row(f"The {what} of 1,000 nodes, against 100", duration(many), duration(few), f"{many / few:.1f}x", "10x", many <= 10 * few)
         many, few = (len(shell(f"{QUERY} --db {work}/{nodes} --html {FIRST_JOB}")) / 1e6 for nodes in (1000, 100))
         row("That page's size", f"{many:.1f} MB", f"{few:.1f} MB", f"{many / few:.1f}x", "10x", many <= 10 * few)
+
+
+def measure_upgrade(what: str, path: str, runs: int, most_seconds: int) -> None:
+    shell(f"sync {path}")
+    opening, longest, seconds, done, log_bytes = map(float, shell(f"{TOOLS}/upgrade {path} {most_seconds}").split())
+    row(f"{what}: opening, and the longest turn", f"{duration(opening)}, {duration(longest)}")
+    row("Its runs a second, and its largest log", f"{runs * done / seconds:.3g}, {log_bytes / 2**20:.0f} MiB")
+
+
+def upgrade() -> None:
+    another_release = "sqlite3 {} 'UPDATE upgrades SET derivation = 0'"
+    with scratch_dir() as work:
+        for what, jobs, nodes, cpus, seconds in (("1,000 one-hour jobs on 16 cores", 1000, 1, 16, 3600),
+                                                 ("A two-hour job on 1,000 nodes", 1, 1000, 64, 7170)):
+            fill(f"{work}/{nodes}", jobs, nodes, cpus, seconds)
+            shell(another_release.format(f"{work}/{nodes}"))
+            measure_upgrade(f"{what}, of which no row changes", f"{work}/{nodes}", jobs, 600)
+        make_history(f"{work}/huge", 10**7, for_upgrade=True)
+        measure_upgrade("10 million short jobs that gain two columns", f"{work}/huge", 10**7, 60)
+        shell(another_release.format(f"{work}/huge"))
+        measure_upgrade("The same once more, so that no row changes", f"{work}/huge", 10**7, 20)

@@ -10,7 +10,6 @@
 #define BATCH_MAX 256
 #define TIDY_MS MINUTE_MS
 #define TIDY_BACKLOG_MS 50
-#define UPGRADE_TURN_MS 50 // deliveries then get at least as long as a turn took
 #define UPGRADE_RETRY_MS (10 * SECOND_MS)
 #define NEVER INT64_MAX
 #define LOG_USUAL_BYTES (8 * MIB)
@@ -168,7 +167,7 @@ static void log_upgrade(enum upgrade_status status, const struct upgrade *upgrad
         writer.logged_upgrade = status == UPGRADE_ENDED ? NULL : upgrade->name;
 }
 
-// Returns when its next turn is due.
+// Returns when its next turn is due. Deliveries get at least half of the time.
 static int64_t take_upgrade_turn(void)
 {
     struct upgrade upgrade = {0};
