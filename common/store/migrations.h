@@ -23,6 +23,7 @@ struct conversion {
 struct migration {
     const char *name; // its key in the table `upgrades`
     int format;       // raise it if older releases could no longer use the store
+    bool repeats;     // it begins again whenever `derivation` has changed
 
     // Runs when the writer opens the store, before missing columns are added, and perhaps before
     // earlier migrations have converted their runs. Deliveries wait, so it must be quick.
@@ -35,8 +36,6 @@ struct migration {
 
     // For a reader of a store on which it has not begun. It may make temporary views and tables.
     void (*stand_in)(struct store *store);
-
-    bool repeats; // it begins again whenever `derivation` has changed
 };
 
 #define REBUILD_NAME "rebuild"

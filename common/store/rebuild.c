@@ -221,10 +221,10 @@ void rebuild_job(struct store *store, int64_t job_id, int64_t uid, int64_t since
 }
 
 // Whether this release would sort the job's messages into other runs than they are in.
-static bool needs_sorting(struct store *store, int64_t job_id, int64_t uid)
+static bool needs_sorting(struct store *store, int64_t job_id, int64_t uid, int64_t since_ms)
 {
     struct rebuilding rebuilding = {.store = store, .messages.leaves_undecodable = true};
-    const struct runs runs = assign_runs(&rebuilding, job_id, uid, 0);
+    const struct runs runs = assign_runs(&rebuilding, job_id, uid, since_ms);
     bool differs = false;
 
     for (size_t i = 0; !store->fault && i < runs.count; i++) {
@@ -238,7 +238,19 @@ static bool needs_sorting(struct store *store, int64_t job_id, int64_t uid)
     return differs;
 }
 
-// One job id can have thousands of runs, as with scrontab, so they are sorted only once.
+static void sort_again(struct store *store, int64_t job_id, int64_t uid, int64_t now_ms)
+{
+    static const char oldest[] = "SELECT start_time FROM jobs WHERE job_id = ?1 AND +uid = ?2 AND"
+                                 " start_time NOT NULL ORDER BY run DESC LIMIT 1 OFFSET ?3";
+    sqlite3_stmt *row = sql_bind(store, oldest, "iii", job_id, uid, (int64_t)SORTED_RUNS_MAX);
+    int64_t since_ms = sql_step(store, row) ? sqlite3_column_int64(row, 0) * SECOND_MS : 0;
+
+    sqlite3_reset(row);
+    if (needs_sorting(store, job_id, uid, since_ms))
+        rebuild_job(store, job_id, uid, since_ms, now_ms);
+}
+
+// Whether the rebuild meets this job id for the first time.
 static bool is_first_of_job(struct store *store, const struct conversion *conversion)
 {
     sqlite3_stmt *later = sql_bind(
@@ -284,8 +296,8 @@ bool rebuild_run(struct store *store, struct conversion *conversion)
     struct rebuilding rebuilding = {.store = store, .messages.leaves_undecodable = true};
     int64_t job_id = conversion->job_id, uid = conversion->uid;
 
-    if (is_first_of_job(store, conversion) && needs_sorting(store, job_id, uid))
-        rebuild_job(store, job_id, uid, 0, conversion->now_ms);
+    if (is_first_of_job(store, conversion))
+        sort_again(store, job_id, uid, conversion->now_ms);
 
     int64_t began_ms = monotonic_ms();
     messages_load(store, &rebuilding.messages, job_id, uid, conversion->run);

@@ -8,9 +8,10 @@
 #include "common/store/tables.h"
 #include "common/util/clock.h"
 
+// NOLINTBEGIN(bugprone-macro-parentheses): `each` is declared here
 #define FOR_EACH_MIGRATION(each, store)                                                            \
-    for (const struct migration *each = (store)->migrations; (each)->name;                         \
-         (each)++) // NOLINT(bugprone-macro-parentheses)
+    for (const struct migration *each = (store)->migrations; (each)->name; (each)++)
+// NOLINTEND(bugprone-macro-parentheses)
 
 // A row of `upgrades`.
 struct progress {

@@ -57,6 +57,25 @@ locked_while() {
     assert_nothing_harmed_or_lost
 }
 
+@test "rows from another release are rebuilt while jobs end, though the collector is killed" {
+    MEND="$SQL 'DROP TRIGGER IF EXISTS stuck; DROP TABLE IF EXISTS gate'"
+    JOB_USER=alice run_job <<<'true'
+    await "[ \"\$($SQL 'SELECT count(*) FROM jobs WHERE job_id = $JOB AND complete')\" = 1 ]"
+    # The trigger fails the rebuild at that job for as long as the gate has a row.
+    guest "slurm-service stop controller
+        $SQL \"UPDATE jobs SET cpus = 999 WHERE job_id = $JOB; UPDATE upgrades SET derivation = 0; CREATE TABLE gate AS SELECT 1;
+            CREATE TRIGGER stuck BEFORE UPDATE ON jobs WHEN old.cpus = 999 AND EXISTS (SELECT 1 FROM gate)
+            BEGIN SELECT abs(-9223372036854775808); END\"
+        slurm-service start controller && job-stream start && job-stream pass 2"
+    assert_logged slurmctld "the store's upgrade waits: .* integer overflow"
+    assert_equal "$(guest "jobeff-query --json -o AllocCPUS $JOB | grep -o '\"cpus\": [0-9]*'")" \
+        "$(guest "jobeff-query --json $JOB | grep -om 1 '\"cpus\": [0-9]*'")"
+    guest "kill -9 $SERVICE; $SQL 'DELETE FROM gate'"
+    await "grep -q \"upgrade 'rebuild' is done; 0 runs\" /var/log/slurm/slurmctld.log"
+    assert_equal "$(guest "$SQL 'SELECT count(*) FROM jobs WHERE cpus = 999'; $MEND")" 0
+    assert_nothing_harmed_or_lost
+}
+
 @test "a store that is moved away in use stays whole, and a new one is begun" {
     JOB_USER=alice run_job <<<'true'
     before=$JOB

@@ -10,6 +10,7 @@
 
 #include "common/store/migrations.h"
 #include "common/store/open.h"
+#include "common/store/rebuild.h"
 
 #define DISK_MIB 1000 // of which 50 are the reserve
 
@@ -174,6 +175,31 @@ TEST(messages_are_sorted_into_runs_again)
     assert_string_equal(rebuilt, select_text(figures));
 }
 
+TEST(an_id_with_more_runs_than_are_sorted_again_has_them_all_rebuilt)
+{
+    enum { RUNS = SORTED_RUNS_MAX + 50 };
+    void **messages = arena_array(&scratch, 2 * RUNS + 1, sizeof *messages), **next = messages;
+    struct store *store = open_for_upgrade();
+
+    for (int i = 0; i < RUNS; i++) {
+        Record *record = make_record("n1", 1, 100, 60 * i, 60 * i + 10);
+        record->restart_count = (uint32_t)i;
+        *next++ = record;
+        *next++ = make_batch_report("n1", 60 * i, 60 * i + 10, 4, 1);
+    }
+    assert_int_equal(store_add(store, &(struct delivery){request_of(make_run(messages)), 0}, 1,
+                               LATER_MS, &failure),
+                     0);
+    store_close(store);
+    static const char rows[] = "SELECT count(*), sum(run * attempt), sum(cpu_seconds) FROM jobs";
+    const char *expected = select_text(rows);
+
+    assert_contains(expected, arena_printf(&scratch, "%d,", RUNS));
+    select_text("UPDATE jobs SET cpu_seconds = 0; UPDATE upgrades SET derivation = 0");
+    upgrade_whole();
+    assert_string_equal(select_text(rows), expected);
+}
+
 TEST(what_a_site_has_added_survives_with_its_values)
 {
     static const char own[] =
@@ -292,7 +318,7 @@ static void die_if_asked(struct store *store)
 static struct store *open_as_later_release(enum store_mode mode)
 {
     static struct migration later[16] = {
-        {"ranks", 3, begin_ranks, convert_ranks, stand_in_for_ranks, false}};
+        {"ranks", 3, false, begin_ranks, convert_ranks, stand_in_for_ranks}};
     size_t count = 1;
 
     for (const struct migration *each = migrations; each->name; each++)
@@ -413,6 +439,7 @@ RUN_TESTS(CASE(the_released_store_gets_the_shape_of_a_new_one_and_keeps_its_runs
           CASE(the_same_release_rebuilds_nothing_and_another_writes_only_what_differs),
           CASE(what_the_first_release_stored_in_between_is_rebuilt),
           CASE(messages_are_sorted_into_runs_again),
+          CASE(an_id_with_more_runs_than_are_sorted_again_has_them_all_rebuilt),
           CASE(what_a_site_has_added_survives_with_its_values),
           CASE(series_that_keep_series_deleted_stay_deleted),
           CASE(a_run_that_cannot_be_derived_again_keeps_its_rows),
