@@ -93,11 +93,14 @@ struct text format_bar(double fraction)
 
 struct text format_job_id(const struct summary *summary)
 {
-    if (!isnan(summary->array_task_id))
-        return format_text("%.0f_%.0f", summary->array_job_id, summary->array_task_id);
-    if (!isnan(summary->het_job_offset))
-        return format_text("%.0f+%.0f", summary->het_job_id, summary->het_job_offset);
-    return format_text("%.0f", summary->job_id);
+    // Lists call this for every job, and printf is much faster with integers.
+    if (!isnan(summary->array_job_id + summary->array_task_id))
+        return format_text("%lld_%lld", llround(summary->array_job_id),
+                           llround(summary->array_task_id));
+    if (!isnan(summary->het_job_id + summary->het_job_offset))
+        return format_text("%lld+%lld", llround(summary->het_job_id),
+                           llround(summary->het_job_offset));
+    return format_text("%lld", llround(summary->job_id));
 }
 
 // Controls, and the separators and direction marks that would rearrange a line.
