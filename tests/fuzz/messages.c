@@ -3,6 +3,7 @@
 #include "tests/fuzz/fuzz.h"
 
 #include "common/store/sql.h"
+#include "common/util/buffer.h"
 #include "common/util/node_list.h"
 #include "common/wire/validate.h"
 #include "tests/unit/random_job.h"
