@@ -10,6 +10,7 @@ libutil_a_SOURCES = \
 	common/util/disk.c common/util/disk.h \
 	common/util/failure.c common/util/failure.h \
 	common/util/launcher.c common/util/launcher.h \
+	common/util/local_socket.c common/util/local_socket.h \
 	common/util/log.c common/util/log.h \
 	common/util/node_list.c common/util/node_list.h \
 	common/util/parse.c common/util/parse.h \
@@ -20,7 +21,9 @@ libutil_a_SOURCES = \
 	common/util/utf8.c common/util/utf8.h
 
 libconfig_a_SOURCES = \
+	common/config/agent_socket.c common/config/agent_socket.h \
 	common/config/also_jobcomp.c common/config/also_jobcomp.h \
+	common/config/job_settings.c common/config/job_settings.h \
 	common/config/rule_limits.c common/config/rule_limits.h \
 	common/config/settings.c common/config/settings.h \
 	common/config/settings_file.c \

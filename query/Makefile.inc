@@ -16,6 +16,7 @@ libquery_cli_a_SOURCES = \
 
 libquery_admin_a_SOURCES = \
 	query/admin/admin.h \
+	query/admin/agent.c \
 	query/admin/check.c query/admin/check.h \
 	query/admin/flush.c \
 	query/admin/link.c \

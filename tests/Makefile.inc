@@ -44,6 +44,8 @@ tests_unit_libsupport_a_SOURCES = tests/unit/support.c tests/unit/support.h \
 	tests/unit/reader.c tests/unit/reader.h
 tests_unit_formats_test_CPPFLAGS = $(AM_CPPFLAGS) -DSOURCE_DIR='"$(abs_srcdir)"'
 tests_unit_upgrade_test_CPPFLAGS = $(tests_unit_formats_test_CPPFLAGS)
+tests_unit_ledger_file_test_CPPFLAGS = $(tests_unit_formats_test_CPPFLAGS)
+tests_unit_output_test_SOURCES = tests/unit/output_test.c plugins/spank/summary/append.c
 all_libs = libagent.a libsources.a libledger.a $(up_to_query) $(system_libs)
 LDADD = tests/unit/libsupport.a $(all_libs) $(CMOCKA_LIBS)
 
@@ -80,15 +82,12 @@ tests_cluster_skew_clock_so_SOURCES = tests/cluster/skew_clock.c
 tests_cluster_skew_clock_so_LDFLAGS = $(plugin_ldflags)
 tests_cluster_skew_clock_so_LDADD = -ldl
 
-# Only tests/fuzz/run makes a fuzzer of this. The flags give it objects of its own, so that it can
-# take a few files from the plugin and from jobeff-query.
+# Only tests/fuzz/run makes a fuzzer of this.
 if HAVE_CMOCKA
 EXTRA_PROGRAMS += tests/fuzz/fuzz
 endif
 tests_fuzz_fuzz_SOURCES = tests/fuzz/files.c tests/fuzz/fuzz.h tests/fuzz/main.c \
-	tests/fuzz/messages.c tests/fuzz/texts.c \
-	plugins/spank/agent/environment_record.c query/base/dates.c query/cli/job_ids.c query/base/die.c
-tests_fuzz_fuzz_CPPFLAGS = $(AM_CPPFLAGS)
+	tests/fuzz/messages.c tests/fuzz/texts.c
 tests_fuzz_fuzz_LDFLAGS = $(AM_LDFLAGS) $(FUZZER_LDFLAGS)
 tests_fuzz_fuzz_LDADD = tests/unit/libsupport.a $(all_libs) $(CMOCKA_LIBS)
 

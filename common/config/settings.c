@@ -61,16 +61,6 @@ static bool parse_address(const char *text, void *field, size_t size)
     return true;
 }
 
-static bool parse_interval(const char *text, void *field, size_t size)
-{
-    int64_t ms;
-    if (parse_duration(text, SECOND_MS, &ms) < 0 || ms == 0 || ms > 10 * MINUTE_MS ||
-        ms % SECOND_MS != 0)
-        return false;
-    memcpy(field, &ms, size);
-    return true;
-}
-
 // A slip here would delete history, so the unit is required, and "6m" is too short to pass.
 static bool parse_keep(const char *text, void *field, size_t size)
 {
@@ -89,23 +79,6 @@ static bool parse_points(const char *text, void *field, size_t size)
         return false;
     memcpy(field, &points, size);
     return true;
-}
-
-static bool parse_place(const char *text, void *field, size_t size)
-{
-    static const char *const words[] = {
-        [SUMMARY_AUTO] = "auto on yes true 1",
-        [SUMMARY_STDOUT] = "stdout",
-        [SUMMARY_STDERR] = "stderr",
-        [SUMMARY_OFF] = "off no false none 0",
-    };
-    for (enum summary_place place = 0; place < LENGTH(words); place++) {
-        if (is_one_of(text, words[place])) {
-            memcpy(field, &place, size);
-            return true;
-        }
-    }
-    return false;
 }
 
 // What the key takes is below it.
@@ -149,7 +122,6 @@ static bool parse_runtime(const char *text, void *field, size_t size)
 
 #define MEMBER(name) offsetof(struct settings, name), sizeof(((struct settings *)NULL)->name)
 
-static const char interval_form[] = "whole seconds from 1s to 10m, such as 10s or 2m";
 static const char keep_form[] = "a day or more with its unit, such as 90d or 2y, or forever";
 
 static const struct key {
@@ -159,9 +131,9 @@ static const struct key {
     const char *form;
 } keys[] = {
     {"collector", MEMBER(collector), parse_address, "HOST or HOST:PORT"},
-    {"interval", MEMBER(interval_ms), parse_interval, interval_form},
-    {"min_interval", MEMBER(min_interval_ms), parse_interval, interval_form},
-    {"summary", MEMBER(summary), parse_place, "auto, stdout, stderr or off"},
+    {"interval", MEMBER(interval_ms), parse_interval, INTERVAL_FORM},
+    {"min_interval", MEMBER(min_interval_ms), parse_interval, INTERVAL_FORM},
+    {"summary", MEMBER(summary), parse_place, PLACE_FORM},
     {"sampling", MEMBER(sampling_is_off), parse_off, "on or off"},
     {"partitions", MEMBER(partitions), parse_names, "names, such as [debug, short]"},
     {"store", MEMBER(store), parse_path, "the absolute path of a file"},

@@ -5,14 +5,13 @@
 #include <limits.h>
 
 #include "common/config/also_jobcomp.h"
+#include "common/config/job_settings.h"
 #include "common/config/rule_limits.h"
 #include "common/util/failure.h"
 
 #define VIEWERS_KEY "account_viewers"
 #define VIEWERS_PREFIX VIEWERS_KEY "."
 #define SERIES_POINTS_MAX 2000 // a whole series must fit one request
-
-enum summary_place { SUMMARY_AUTO, SUMMARY_STDOUT, SUMMARY_STDERR, SUMMARY_OFF };
 
 struct address {
     char host[256]; // empty if there is no collector
@@ -39,8 +38,8 @@ struct settings {
 
 typedef void complain_fn(const char *message);
 
-// Never fails: what is wrong is complained of, and keeps its default. A NULL path means
-// SETTINGS_FILE, which need not exist.
+// Never fails: what is wrong is complained of, unless `complain` is NULL, and keeps its default. A
+// NULL path means SETTINGS_FILE, which need not exist.
 void settings_load(struct settings *settings, const char *path, complain_fn *complain);
 
 // Sets one key as the file would, for options that override it. Nested keys are joined by dots.

@@ -187,17 +187,23 @@ static FILE *open_settings(const char *path, struct failure *failure)
     return file;
 }
 
+static void stay_silent(const char *message)
+{
+    (void)message;
+}
+
 void settings_load(struct settings *settings, const char *path, complain_fn *complain)
 {
-    struct reader reader = {
-        .path = path ? path : SETTINGS_FILE, .complain = complain, .settings = settings};
+    struct reader reader = {.path = path ? path : SETTINGS_FILE,
+                            .complain = complain ? complain : stay_silent,
+                            .settings = settings};
     struct failure failure;
 
     settings_default(settings);
     FILE *file = open_settings(reader.path, &failure);
     if (!file) {
         if (path || errno != ENOENT)
-            complain(failure.text);
+            reader.complain(failure.text);
         return;
     }
     if (yaml_parser_initialize(&reader.parser)) {

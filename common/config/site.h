@@ -17,5 +17,8 @@ struct site {
 // Whether slurmctld has the jobcomp plugin, so that readings are wanted.
 bool site_keeps_history(const char *conf_path);
 
+// slurmd's log file, or "" for syslog. Without a node's name, the host's stands in.
+void site_node_log(const char *conf_path, const char *node, char path[PATH_MAX]);
+
 // Without the file, SlurmUser is taken to be "slurm". Looks users up, so it may block.
 int site_load(struct site *site, const char *conf_path, struct failure *failure);

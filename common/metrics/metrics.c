@@ -3,7 +3,7 @@
 
 #include <assert.h>
 
-static_assert(METRIC_COUNT <= 64, "struct values has 64 bits to tell what is known");
+static_assert(METRIC_COUNT <= METRICS_MAX, "struct values has 64 bits to tell what is known");
 
 #define MICRO 1e-6
 #define MILLI 1e-3

@@ -65,9 +65,13 @@ struct metric_info {
 
 extern const struct metric_info metrics[METRIC_COUNT];
 
+// There is a place for every metric to come, so that releases with more and with fewer of them can
+// share a ledger.
+#define METRICS_MAX 64
+
 struct values {
     uint64_t known; // a METRIC_BIT for each
-    uint64_t of[METRIC_COUNT];
+    uint64_t of[METRICS_MAX];
 };
 
 #define METRIC_BIT(metric) (UINT64_C(1) << (metric))

@@ -9,6 +9,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "common/config/agent_socket.h"
 #include "common/util/clock.h"
 #include "common/util/disk.h"
 #include "common/util/random.h"
@@ -24,8 +25,7 @@ static const struct {
 
 struct spool node_spool(uid_t slurmd_uid)
 {
-    return (struct spool){{LOCALSTATEDIR "/spool/jobeff", "/run/jobeff/spool"},
-                          .owner = slurmd_uid};
+    return (struct spool){{LOCALSTATEDIR "/spool/jobeff", RUN_DIR "/spool"}, .owner = slurmd_uid};
 }
 
 // SlurmUser has no folder in /run that outlasts slurmctld.

@@ -2,17 +2,16 @@
 
 libledger_a_SOURCES = \
 	plugins/spank/ledger/devices.c \
+	plugins/spank/ledger/file.c plugins/spank/ledger/file.h \
+	plugins/spank/ledger/folder.c plugins/spank/ledger/folder.h \
 	plugins/spank/ledger/layout.c \
 	plugins/spank/ledger/ledger.c plugins/spank/ledger/ledger.h \
 	plugins/spank/ledger/memory_peak.c plugins/spank/ledger/memory_peak.h \
 	plugins/spank/ledger/processes.c \
-	plugins/spank/ledger/profile.c \
-	plugins/spank/ledger/report.c \
 	plugins/spank/ledger/series.c plugins/spank/ledger/series.h \
 	plugins/spank/ledger/steps.c
 
 libsources_a_SOURCES = \
-	plugins/spank/ledger/file.c plugins/spank/ledger/file.h \
 	plugins/spank/sources/cgroup.c plugins/spank/sources/cgroup.h \
 	plugins/spank/sources/cgroup_find.c plugins/spank/sources/cgroup_find.h \
 	plugins/spank/sources/gpu_driver.h \
@@ -24,25 +23,47 @@ libsources_a_SOURCES = \
 	plugins/spank/sources/processes.c plugins/spank/sources/processes.h \
 	plugins/spank/sources/step_io.c plugins/spank/sources/step_io.h
 
+# All but main, for the tests.
 libagent_a_SOURCES = \
-	plugins/spank/agent/site_limits.c plugins/spank/agent/site_limits.h \
-	plugins/spank/launch.c plugins/spank/launch.h \
-	plugins/spank/output.c plugins/spank/output.h
-
-slurmplugin_PROGRAMS += spank_jobeff.so
-spank_jobeff_so_SOURCES = \
+	plugins/spank/agent/closed_job.c plugins/spank/agent/closed_job.h \
+	plugins/spank/agent/ending.c \
 	plugins/spank/agent/environment_record.c plugins/spank/agent/environment_record.h \
 	plugins/spank/agent/gpu_meter.c plugins/spank/agent/gpu_meter.h \
+	plugins/spank/agent/join.c \
+	plugins/spank/agent/launch.c plugins/spank/agent/launch.h \
+	plugins/spank/agent/layout_3.c plugins/spank/agent/layout_3.h \
+	plugins/spank/agent/ledger_copy.c plugins/spank/agent/ledger_copy.h \
+	plugins/spank/agent/ledgers.c plugins/spank/agent/ledgers.h \
+	plugins/spank/agent/node_settings.c plugins/spank/agent/node_settings.h \
+	plugins/spank/agent/outbox.c plugins/spank/agent/outbox.h \
+	plugins/spank/agent/profile.c \
+	plugins/spank/agent/protocol.h \
+	plugins/spank/agent/report.c plugins/spank/agent/report.h \
 	plugins/spank/agent/sampling_policy.c plugins/spank/agent/sampling_policy.h \
+	plugins/spank/agent/scanner.c plugins/spank/agent/scanner.h \
 	plugins/spank/agent/sender.c plugins/spank/agent/sender.h \
-	plugins/spank/epilog.c plugins/spank/epilog.h \
+	plugins/spank/agent/session.c plugins/spank/agent/session.h \
+	plugins/spank/agent/site_limits.c plugins/spank/agent/site_limits.h \
+	plugins/spank/agent/step_info.c plugins/spank/agent/step_info.h \
+	plugins/spank/agent/summary_place.c plugins/spank/agent/summary_place.h
+
+# It is given no library of messages, settings files or analysis, so it cannot come to use one.
+slurmplugin_PROGRAMS += spank_jobeff.so
+spank_jobeff_so_SOURCES = \
+	plugins/spank/connection.c plugins/spank/connection.h \
 	plugins/spank/hooks.c \
-	plugins/spank/log.c plugins/spank/log.h \
 	plugins/spank/meter.c plugins/spank/meter.h \
-	plugins/spank/meter_open.c \
 	plugins/spank/options.c plugins/spank/options.h \
-	plugins/spank/reporter.c plugins/spank/reporter.h \
 	plugins/spank/sampler.c plugins/spank/sampler.h \
+	plugins/spank/slurmd.c plugins/spank/slurmd.h \
 	plugins/spank/step.c plugins/spank/step.h
-spank_jobeff_so_LDADD = libagent.a libsources.a libledger.a $(up_to_text) $(system_libs)
+spank_jobeff_so_LDADD = libsources.a libledger.a libmetrics.a libconfig.a libutil.a -lm
 spank_jobeff_so_LDFLAGS = $(plugin_ldflags)
+
+pkglibexec_PROGRAMS += jobeff-agent jobeff-summary
+jobeff_agent_SOURCES = plugins/spank/agent/main.c
+jobeff_agent_LDADD = $(up_to_agent) $(system_libs)
+jobeff_summary_SOURCES = \
+	plugins/spank/summary/append.c plugins/spank/summary/append.h \
+	plugins/spank/summary/main.c
+jobeff_summary_LDADD = $(up_to_text) $(system_libs)

@@ -1,13 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// Takes a step's readings.
 #include "plugins/spank/meter.h"
 
 #include <sys/resource.h>
 #include <unistd.h>
 
 #include "common/util/clock.h"
-#include "plugins/spank/sources/node_stats.h"
-#include "plugins/spank/sources/processes.h"
 
 // Slurm sends SIGTSTP this long before it freezes a job, unless the site has changed that.
 #define SUSPEND_GRACE_MS (2 * SECOND_MS)
@@ -18,17 +15,18 @@
 #define WAITED_MARGIN_SECONDS 0.5
 
 #define SWITCH_METRICS (METRIC_BIT(METRIC_VOLUNTARY_SWITCHES) | METRIC_BIT(METRIC_FORCED_SWITCHES))
-#define SCAN_METRICS                                                                               \
-    (METRIC_BIT(METRIC_THREADS) | METRIC_BIT(METRIC_VIRTUAL) | METRIC_BIT(METRIC_READ) |           \
-     METRIC_BIT(METRIC_WRITTEN) | METRIC_BIT(METRIC_STORAGE_READ) |                                \
-     METRIC_BIT(METRIC_STORAGE_WRITTEN))
+
+// No hook waits for a tick, and thousands of processes take a while to scan.
+#define TICK_WAIT_MS (10 * SECOND_MS)
+#define AGENT_RETRY_MS (30 * SECOND_MS)
 
 // All that is read without the ledger's lock.
 struct reading {
     enum occasion occasion;
     int64_t now_ms;
     struct values values; // the step's, cumulative
-    struct scan scan;
+    bool is_scanned;
+    struct scan_result scan;
     struct rusage waited; // of the tasks that have ended, and all that they waited for
 };
 
@@ -37,53 +35,33 @@ static int64_t now_in(const struct ledger *ledger)
     return ledger_time(ledger, monotonic_ms());
 }
 
-// Returns the tasks' OOM kills, which on v1 only the victim's own cgroup counts.
-static uint64_t read_tasks(struct meter *meter, const struct cgroup_reading *of_step)
+static bool ask_agent(struct meter *meter, struct step_request request, int64_t deadline)
 {
-    bool is_whole_step = meter->tree.is_v2 && meter->step->task_count == 1;
-    uint64_t oom_kills = 0;
+    bool has_answered = connection_ask(&meter->agent, request, deadline);
 
-    for (struct task_meter *task = meter->tasks; task < meter->tasks + meter->step->task_count;
-         task++) {
-        if (!task->has_cgroup)
-            continue;
-        struct cgroup_reading reading =
-            is_whole_step ? *of_step
-                          : cgroup_read_branch(&meter->job_cgroup, &meter->kept, OF_TASK,
-                                               task->branch.path, of_step);
-        struct values values = cgroup_values(&reading, &task->memory);
-        values_advance(&task->totals, &values);
-        oom_kills += task->totals.of[METRIC_OOM_KILLS];
-    }
-    return meter->tree.is_v2 ? 0 : oom_kills;
+    meter->agent_retry_ms = has_answered ? 0 : monotonic_ms() + AGENT_RETRY_MS;
+    return has_answered;
 }
 
-static void read_processes(struct meter *meter, struct reading *reading)
+// The answer to the join has the first scan.
+static void scan(struct meter *meter, struct reading *reading, int64_t deadline)
 {
-    const struct scan_request request = {&meter->members, &meter->kept, meter->step->id,
-                                         meter->file.ledger->shape.ranked, reading->now_ms};
+    bool is_worth_a_try = reading->occasion == AT_END || ms_until(meter->agent_retry_ms) == 0;
 
-    reading->scan.running_cpu = -1;
-    if (meter->members.dir_fd < 0)
-        return;
-    // By the exit hook Slurm's own I/O thread has ended, and would pass for a task.
-    step_io_begin(&meter->io, reading->occasion != AT_EXIT);
-    // At the start the tasks are still copies of slurmstepd, waiting to exec.
-    if (reading->occasion != AT_START)
-        processes_scan(&reading->scan, &request, &meter->io);
-    step_io_end(&meter->io, &reading->values);
+    reading->is_scanned =
+        reading->occasion == AT_START ||
+        (is_worth_a_try &&
+         ask_agent(meter, (struct step_request){AGENT_SCAN, reading->occasion}, deadline));
+    if (reading->is_scanned)
+        reading->scan = meter->agent.answer.scan;
 }
 
 // The CPU time since the last reading counts at the frequency of a CPU that the step is on now.
-static void read_frequency(struct meter *meter, struct reading *reading)
+static void count_cycles(struct meter *meter, struct reading *reading)
 {
-    int32_t cpu = reading->occasion == AT_START ? sched_getcpu() : reading->scan.running_cpu;
     uint64_t cpu_us = reading->values.of[METRIC_CPU];
 
-    if (cpu >= 0 && (reading->occasion == AT_START || meter->kilohertz > 0)) {
-        uint64_t kilohertz = node_cpu_kilohertz("", (uint32_t)cpu);
-        meter->kilohertz = kilohertz ? kilohertz : meter->kilohertz;
-    }
+    meter->kilohertz = reading->scan.kilohertz ? reading->scan.kilohertz : meter->kilohertz;
     if (meter->kilohertz == 0 || !values_has(&reading->values, METRIC_CPU) ||
         cpu_us < meter->clocked_cpu_us)
         return;
@@ -92,22 +70,19 @@ static void read_frequency(struct meter *meter, struct reading *reading)
     values_set(&reading->values, METRIC_CPU_MEGACYCLES, (uint64_t)meter->megacycles);
 }
 
-static void read_step(struct meter *meter, struct reading *reading)
+static void read_step(struct meter *meter, struct reading *reading, int64_t deadline)
 {
     struct cgroup_reading cgroup = cgroup_read(&meter->step_cgroup);
 
     reading->now_ms = now_in(meter->file.ledger);
     getrusage(RUSAGE_CHILDREN, &reading->waited);
-    read_processes(meter, reading);
-    memory_add_process_facts(&cgroup.memory, &reading->values,
+    scan(meter, reading, deadline);
+    memory_add_process_facts(&cgroup.memory, &reading->scan.values,
                              (uint64_t)reading->waited.ru_maxrss * KIB);
-
-    struct values of_cgroup = cgroup_values(&cgroup, &meter->step_memory);
-    values_join(&reading->values, &of_cgroup);
-    if (reading->occasion == AT_TICK || reading->occasion == AT_END)
-        reading->values.of[METRIC_OOM_KILLS] += read_tasks(meter, &cgroup);
-    read_frequency(meter, reading);
-    if (reading->occasion == AT_END && meter->members.dir_fd >= 0) {
+    reading->values = cgroup_values(&cgroup, &meter->step_memory);
+    values_join(&reading->values, &reading->scan.values);
+    count_cycles(meter, reading);
+    if (reading->occasion == AT_END && reading->values.known) {
         values_set(&reading->values, METRIC_VOLUNTARY_SWITCHES, (uint64_t)reading->waited.ru_nvcsw);
         values_set(&reading->values, METRIC_FORCED_SWITCHES, (uint64_t)reading->waited.ru_nivcsw);
     }
@@ -119,71 +94,39 @@ static void count_job(struct meter *meter, const struct reading *step)
     struct ledger *ledger = meter->file.ledger;
     struct cgroup_reading reading = cgroup_read(&meter->job_cgroup);
     int64_t now_ms = now_in(ledger);
-    struct values node = {0};
 
     memory_add_process_facts(&reading.memory, &ledger->totals,
                              (uint64_t)step->waited.ru_maxrss * KIB);
     // Other steps have yet to enter this interval's I/O. Each step's own estimate has its own.
-    reading.memory.has_storage &= ledger->steps_running <= 1;
+    reading.memory.has_storage &=
+        ledger->steps_running <= 1 && values_has(&step->scan.values, METRIC_STORAGE_WRITTEN);
     for (enum controller c = 0; c < CONTROLLER_COUNT; c++) {
         bool has_memory = c == CONTROLLER_MEMORY && reading.has_memory;
         if (has_memory || reading.values[c].known)
             ledger_count_job(ledger, c, meter->job_cgroup.inodes[c], reading.values[c],
                              has_memory ? &reading.memory : NULL, now_ms);
     }
-    node_read_state("", &meter->kept, &node);
-    ledger_count(ledger, &node, ledger->job_read_ms ? ledger->job_read_ms : now_ms, now_ms);
     ledger->job_read_ms = now_ms;
 }
 
-// /proc/stat is dear on a large node, so it is read once a bucket, and where the watch begins and
-// ends.
-static void count_cores(const struct meter *meter, enum occasion occasion)
+// What is missing from a step's last reading is never made up for.
+static void note_gaps(const struct meter *meter, const struct reading *last)
 {
     struct ledger *ledger = meter->file.ledger;
-    int64_t width_ms = ledger_series(ledger, SERIES_CORES)->width_ms, now_ms = now_in(ledger);
-    bool is_last_step =
-        occasion == AT_END && (ledger->steps_running <= 1 || meter->step->id == STEP_BATCH);
-    uint64_t busy_ms[LEDGER_CORES_MAX];
-
-    if (ledger->shape.cores > 0 &&
-        (is_last_step || now_ms / width_ms != ledger->cores_read_ms / width_ms) &&
-        node_read_cores("", ledger_cores(ledger), ledger->shape.cores, busy_ms))
-        ledger_count_cores(ledger, busy_ms, now_ms);
-}
-
-static void mark_incomplete(struct ledger *ledger, uint64_t incomplete, const char *reason)
-{
-    ledger->incomplete |= incomplete;
-    ledger_note_not_measured(ledger, REASON_DETAIL, reason);
-}
-
-static void count_processes(struct meter *meter, const struct reading *reading, int64_t since_ms)
-{
-    struct ledger *ledger = meter->file.ledger;
-    const struct rusage *waited = &reading->waited;
-    struct values levels = reading->scan.levels;
-
-    if (reading->occasion == AT_END)
-        levels = (struct values){.known = meter->levels.known};
-    if (reading->scan.is_partial) {
-        mark_incomplete(ledger, SCAN_METRICS,
-                        "threads, virtual size and I/O, as a step had over 4096 processes");
-        ledger->processes_cut = true;
-    }
-    if (reading->occasion != AT_EXIT)
-        ledger_count_levels(ledger, &meter->levels, &levels, since_ms, reading->now_ms);
-    ledger_count_processes(ledger, (const struct process *)reading->scan.processes.bytes,
-                           reading->scan.count);
-
+    const struct rusage *waited = &last->waited;
     double waited_seconds = (double)(waited->ru_utime.tv_sec + waited->ru_stime.tv_sec) +
                             (double)(waited->ru_utime.tv_usec + waited->ru_stime.tv_usec) / 1e6;
-    if (reading->occasion == AT_END &&
-        waited_seconds + WAITED_MARGIN_SECONDS <
-            WAITED_SHARE * values_shown(&reading->values, METRIC_CPU))
-        mark_incomplete(
+
+    if (waited_seconds + WAITED_MARGIN_SECONDS <
+        WAITED_SHARE * values_shown(&last->values, METRIC_CPU))
+        ledger_mark_incomplete(
             ledger, SWITCH_METRICS,
             "context switches, as processes were killed or detached before anyone waited for them");
+    // On v1 only a task's own cgroup counts its OOM kills.
+    if (!last->is_scanned)
+        ledger_mark_incomplete(
+            ledger, IO_METRICS | (meter->step_cgroup.is_v2 ? 0 : METRIC_BIT(METRIC_OOM_KILLS)),
+            "bytes read and written, as jobeff's agent did not answer when a step ended");
 }
 
 static void count_suspension(const struct meter *meter, const struct reading *reading)
@@ -198,45 +141,87 @@ static void count_suspension(const struct meter *meter, const struct reading *re
                                  (is_suspended && stopped_early ? SUSPEND_GRACE_MS : 0));
 }
 
-void meter_read(struct meter *meter, enum occasion occasion)
+// The ledger is still locked if this returns true.
+static bool read_and_count(struct meter *meter, enum occasion occasion, int64_t deadline)
 {
     struct ledger *ledger = meter->file.ledger;
-    const struct step *step = meter->step;
     struct reading reading = {.occasion = occasion};
     int64_t since_ms = meter->entry.read_ms;
 
-    read_step(meter, &reading);
-    if (ledger_file_lock(&meter->file)) {
-        ledger_count_step(ledger, &meter->entry, &reading.values, reading.now_ms);
-        // At a tick, one step reads the job's cgroup for all.
-        if (occasion != AT_TICK ||
-            reading.now_ms - ledger->job_read_ms >=
-                MIN(step->settings.interval_ms, reading.now_ms - since_ms) / 2)
-            count_job(meter, &reading);
-        for (const struct task_meter *task = meter->tasks; task < meter->tasks + step->task_count;
-             task++)
-            if (task->has_cgroup)
-                ledger_count_task(ledger, step->id, task->id, &task->totals, false);
-        count_processes(meter, &reading, since_ms);
-        count_cores(meter, occasion);
-        count_suspension(meter, &reading);
+    read_step(meter, &reading, deadline);
+    if (!ledger_file_lock(&meter->file,
+                          MAX(deadline, monotonic_ms() + HOOK_WAIT_MS - AGENT_WAIT_MS)))
+        return false;
+    ledger_count_step(ledger, &meter->entry, &reading.values, reading.now_ms);
+    // At a tick, one step reads the job's cgroup for all.
+    if (occasion != AT_TICK || reading.now_ms - ledger->job_read_ms >=
+                                   MIN(meter->interval_ms, reading.now_ms - since_ms) / 2)
+        count_job(meter, &reading);
+    count_suspension(meter, &reading);
+    if (occasion == AT_END)
+        note_gaps(meter, &reading);
+    return true;
+}
+
+static void take_reading(struct meter *meter, enum occasion occasion, int64_t deadline)
+{
+    if (read_and_count(meter, occasion, deadline))
         ledger_file_unlock(&meter->file);
+}
+
+static void release(struct meter *meter)
+{
+    if (meter->freezer_fd >= 0)
+        close(meter->freezer_fd);
+    cgroup_close_files(&meter->job_cgroup);
+    cgroup_close_files(&meter->step_cgroup);
+    ledger_file_close(&meter->file);
+    connection_close(&meter->agent);
+}
+
+enum join_result meter_start(struct meter *meter, struct step *step, int doorbell)
+{
+    const struct agent_answer *answer = &meter->agent.answer;
+    int64_t deadline = monotonic_ms() + AGENT_WAIT_MS;
+
+    meter->agent = (struct connection){step, .fd = -1, .doorbell = -1};
+    enum join_result result =
+        connection_join(&meter->agent, deadline) ? answer->result : JOIN_FAILED;
+    if (result != JOIN_DONE) {
+        connection_close(&meter->agent);
+        return result;
     }
-    buffer_free(&reading.scan.processes);
-    kept_sweep(&meter->kept);
-    if (occasion == AT_TICK)
-        gpu_meter_tick(&meter->gpus);
+    meter->agent.doorbell = doorbell;
+    meter->file.fd = meter->agent.ledger_fd = answer->ledger_fd;
+    meter->freezer_fd = answer->freezer_fd;
+    meter->job_cgroup = answer->job;
+    meter->step_cgroup = answer->step;
+    meter->interval_ms = answer->interval_ms;
+    meter->watches_suspension = answer->watches_suspension;
+    meter->entry.id = step->facts.step_id;
+    meter->entry.start_ms = meter->entry.read_ms = answer->start_ms;
+    if (ledger_file_map(&meter->file) < 0) {
+        release(meter);
+        return JOIN_FAILED;
+    }
+    take_reading(meter, AT_START, deadline);
+    return JOIN_DONE;
+}
+
+void meter_tick(struct meter *meter)
+{
+    take_reading(meter, AT_TICK, monotonic_ms() + TICK_WAIT_MS);
 }
 
 int64_t meter_next_tick(const struct meter *meter)
 {
     // So that a step shorter than the interval still shows its processes and GPUs.
     static const int64_t early_ms[] = {1 * SECOND_MS, 3 * SECOND_MS};
-    int64_t interval_ms = meter->step->settings.interval_ms, monotonic = monotonic_ms();
+    int64_t interval_ms = meter->interval_ms, monotonic = monotonic_ms();
     int64_t now_ms = ledger_time(meter->file.ledger, monotonic);
     int64_t next_ms = now_ms + interval_ms - now_ms % interval_ms;
 
-    for (size_t i = 0; meter->step->id != STEP_EXTERN && i < LENGTH(early_ms); i++)
+    for (size_t i = 0; meter->entry.id != STEP_EXTERN && i < LENGTH(early_ms); i++)
         if (early_ms[i] < interval_ms && meter->entry.start_ms + early_ms[i] > now_ms)
             next_ms = MIN(next_ms, meter->entry.start_ms + early_ms[i]);
     return monotonic + next_ms - now_ms;
@@ -253,43 +238,35 @@ void meter_check_freezer(struct meter *meter)
         meter->freezer_fd = -1;
     } else if (is_frozen != meter->is_frozen) {
         meter->is_frozen = is_frozen;
-        meter_read(meter, AT_TICK);
+        meter_tick(meter);
     }
 }
 
 void meter_end_step(struct meter *meter, const int *wait_status)
 {
-    meter_read(meter, AT_END);
-    gpu_meter_finish(&meter->gpus);
-    if (ledger_file_lock(&meter->file)) {
-        ledger_end_step(meter->file.ledger, &meter->entry, wait_status);
-        ledger_file_unlock(&meter->file);
-    }
-}
+    // A second may have gone on a tick that was under way.
+    int64_t deadline = monotonic_ms() + AGENT_WAIT_MS - SECOND_MS;
 
-static void read_other_steps(struct meter *meter)
-{
-    struct ledger *ledger = meter->file.ledger;
-
-    if (!ledger_file_lock(&meter->file))
+    meter->agent.doorbell = -1;
+    if (!read_and_count(meter, AT_END, deadline))
         return;
-    for (uint32_t i = 0; i < ledger->step_count; i++) {
-        struct ledger_step other = ledger->steps[i];
-        if (other.ended)
-            continue;
-        struct cgroup_reading reading =
-            cgroup_read_branch(&meter->job_cgroup, NULL, OF_STEP, other.cgroup, NULL);
-        struct values values = cgroup_values(&reading, NULL);
-        ledger_count_step(ledger, &other, &values, now_in(ledger));
-    }
+    ledger_end_step(meter->file.ledger, &meter->entry, wait_status);
+    bool is_on_batch_node = meter->file.ledger->has_batch_step;
     ledger_file_unlock(&meter->file);
+    // On the batch step's own node, the summary has the ledger itself.
+    if (!is_on_batch_node && meter->agent_retry_ms == 0)
+        ask_agent(meter, (struct step_request){.request = AGENT_DELIVER}, deadline + SECOND_MS);
 }
 
-void meter_read_leftovers(struct meter *meter)
+bool meter_stop(struct meter *meter)
 {
-    if (!meter->tree.is_v2)
-        return; // its cgroups are gone
-    meter_read(meter, AT_EXIT);
-    if (meter->step->id == STEP_BATCH)
-        read_other_steps(meter);
+    int64_t now_ms = monotonic_ms();
+
+    // On v1 the cgroups are gone by now.
+    if (meter->step_cgroup.is_v2)
+        take_reading(meter, AT_EXIT, now_ms + SECOND_MS);
+    if (meter->entry.id == STEP_BATCH)
+        ask_agent(meter, (struct step_request){.request = AGENT_FINISH}, now_ms + HOOK_WAIT_MS);
+    release(meter);
+    return meter->agent_retry_ms == 0;
 }

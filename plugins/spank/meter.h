@@ -1,59 +1,32 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// Reads a step's sources, and enters what they show in the job's ledger.
+// Reads a step's cgroup and its job's, and enters what they show in the job's ledger. After
+// meter_start, nothing here allocates memory or opens a file, unless the agent has been replaced.
 #pragma once
 
-#include "plugins/spank/agent/gpu_meter.h"
-#include "plugins/spank/sources/cgroup.h"
-#include "plugins/spank/sources/members.h"
-#include "plugins/spank/sources/step_io.h"
-#include "plugins/spank/step.h"
-
-struct task_meter {
-    uint32_t id;
-    pid_t pid;
-    bool has_cgroup;
-    struct cgroup_branch branch;
-    struct memory_watch memory;
-    struct values totals;
-};
+#include "plugins/spank/connection.h"
+#include "plugins/spank/ledger/file.h"
 
 struct meter {
-    struct step *step;
-    struct task_meter *tasks;
+    struct connection agent;
+    int64_t agent_retry_ms; // after it has not answered, ticks go without it until then
     struct ledger_file file;
     struct ledger_step entry;
+    int64_t interval_ms;
 
-    struct cgroup_tree tree;
     struct cgroup job_cgroup, step_cgroup;
     struct memory_watch step_memory;
-    struct members members;
-    struct kept_files kept;
-    struct step_io io;
-    struct values levels; // this step's share, as the ledger has it
     uint64_t kilohertz, clocked_cpu_us;
     double megacycles;
-    struct gpu_meter gpus;
 
     bool watches_suspension, is_frozen;
     int freezer_fd; // or -1
 };
 
-// meter_open.c
+// Joins the ledger and takes the first reading. After anything but JOIN_DONE there is nothing to
+// stop. `doorbell` is as in struct connection.
+enum join_result meter_start(struct meter *meter, struct step *step, int doorbell);
 
-// Joins the ledger and takes the first reading. The tasks need only their id and pid.
-int meter_start(struct meter *meter, struct step *step, struct task_meter *tasks);
-void meter_stop(struct meter *meter);
-
-// meter.c
-
-enum occasion {
-    AT_START,
-    AT_TICK,
-    AT_END, // the tasks have ended
-    AT_EXIT,
-};
-
-void meter_read(struct meter *meter, enum occasion occasion);
+void meter_tick(struct meter *meter);
 
 // The next multiple of the interval on the wall clock, as a monotonic time.
 int64_t meter_next_tick(const struct meter *meter);
@@ -61,9 +34,10 @@ int64_t meter_next_tick(const struct meter *meter);
 // Takes a reading if the step has been frozen or thawed since the last call.
 void meter_check_freezer(struct meter *meter);
 
-// Takes a reading, and marks the step as ended. `wait_status` is NULL if unknown.
+// Takes a reading, marks the step as ended, and has it delivered if the job's summary may need
+// that. `wait_status` is NULL if unknown.
 void meter_end_step(struct meter *meter, const int *wait_status);
 
-// After Slurm has killed what the tasks left behind. The batch step also reads the steps that are
-// still running, whose own last reading would come too late for the summary.
-void meter_read_leftovers(struct meter *meter);
+// After Slurm has killed what the tasks left behind: reads that, has the batch job's summary
+// written, and lets go of everything. Returns within HOOK_WAIT_MS; false if the agent was too slow.
+bool meter_stop(struct meter *meter);

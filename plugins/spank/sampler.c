@@ -2,181 +2,187 @@
 #include "plugins/spank/sampler.h"
 
 #include <poll.h>
-#include <stdlib.h>
 #include <sys/eventfd.h>
+#include <unistd.h>
 
 #include "common/util/clock.h"
-#include "plugins/spank/log.h"
-#include "plugins/spank/reporter.h"
-
-// Only a stuck thread takes this long: it waits SENDER_WAIT_MS at most for the collector.
-#define HOOK_WAIT_MS (5 * SECOND_MS)
+#include "common/util/thread.h"
+#include "plugins/spank/ledger/folder.h"
+#include "plugins/spank/meter.h"
 
 // cgroup v1 does not signal a freeze, so there it is looked for this often.
 #define FREEZER_POLL_MS SECOND_MS
 
-enum stage { STAGE_FORKING, STAGE_RUNNING, STAGE_TASKS_ENDED, STAGE_EXITING };
+// More than a reading needs.
+#define STACK_RESERVE_BYTES (32 * KIB)
 
-struct sampler {
-    struct step *step;
-    struct meter meter;
-    struct reporter reporter;
+enum stage { STAGE_FORKING, STAGE_RUNNING, STAGE_ENDED };
 
+static struct {
+    struct step *step; // NULL if there is no sampler
+    pthread_t thread;
     int doorbell; // rung when `wanted` changes
+    struct meter meter;
+    enum join_result result;
 
     pthread_mutex_t mutex; // guards the rest
     pthread_cond_t progressed;
     enum stage wanted, reached;
+    bool is_joined;
     uint32_t tasks_forked, tasks_ended;
+    pid_t first_task;
     int wait_status;
-    struct task_meter tasks[];
-};
+} sampler = {.mutex = PTHREAD_MUTEX_INITIALIZER};
 
 // Tells the hooks that the work of this stage is done. Returns the stage that they want.
-static enum stage reach(struct sampler *sampler, enum stage stage)
+static enum stage reach(enum stage stage)
 {
-    pthread_mutex_lock(&sampler->mutex);
-    sampler->reached = stage;
-    pthread_cond_broadcast(&sampler->progressed);
-    enum stage wanted = sampler->wanted;
-    pthread_mutex_unlock(&sampler->mutex);
+    pthread_mutex_lock(&sampler.mutex);
+    sampler.reached = stage;
+    pthread_cond_broadcast(&sampler.progressed);
+    enum stage wanted = sampler.wanted;
+    eventfd_read(sampler.doorbell, &(eventfd_t){0});
+    pthread_mutex_unlock(&sampler.mutex);
     return wanted;
 }
 
 // Until the doorbell, a change of `watched` (which may be -1), or the deadline. Returns whether
 // that has changed.
-static bool sleep_until(const struct sampler *sampler, int watched, int64_t deadline)
+static bool sleep_until(int watched, int64_t deadline)
 {
-    struct pollfd events[] = {{sampler->doorbell, POLLIN, 0}, {watched, POLLPRI, 0}};
-    eventfd_t rings;
+    struct pollfd events[] = {{sampler.doorbell, POLLIN, 0}, {watched, POLLPRI, 0}};
 
-    if (poll(events, LENGTH(events), ms_until(deadline)) > 0 && events[0].revents)
-        eventfd_read(sampler->doorbell, &rings);
+    poll(events, LENGTH(events), ms_until(deadline));
     return events[1].revents != 0;
 }
 
-static void rest_at(struct sampler *sampler, enum stage stage)
+// Touches the pages now, so that no later reading takes a page fault.
+__attribute__((noinline)) static void reserve_stack(void)
 {
-    while (reach(sampler, stage) == stage)
-        sleep_until(sampler, -1, INT64_MAX);
+    char reserve[STACK_RESERVE_BYTES];
+
+    for (size_t i = 0; i < sizeof reserve; i += KIB)
+        ((volatile char *)reserve)[i] = 0;
 }
 
-static enum stage tick_while_running(struct sampler *sampler)
+static void measure(struct meter *meter)
 {
-    struct meter *meter = &sampler->meter;
     int64_t tick_ms = meter_next_tick(meter);
-    bool may_have_frozen = true;
-    enum stage stage;
+    bool may_have_frozen = true, is_v2 = meter->step_cgroup.is_v2;
 
-    while ((stage = reach(sampler, STAGE_RUNNING)) == STAGE_RUNNING) {
-        if (may_have_frozen || !meter->tree.is_v2)
+    while (reach(STAGE_RUNNING) == STAGE_RUNNING) {
+        if (may_have_frozen || !is_v2)
             meter_check_freezer(meter);
         if (ms_until(tick_ms) == 0) {
-            meter_read(meter, AT_TICK);
+            meter_tick(meter);
             tick_ms = meter_next_tick(meter);
         }
-        int64_t delivery_ms = reporter_keep_up(&sampler->reporter),
-                wake_ms = MIN(tick_ms, delivery_ms);
-        if (meter->freezer_fd >= 0 && !meter->tree.is_v2)
-            wake_ms = MIN(wake_ms, monotonic_ms() + FREEZER_POLL_MS);
-        may_have_frozen = sleep_until(sampler, meter->tree.is_v2 ? meter->freezer_fd : -1, wake_ms);
+        bool polls_freezer = meter->freezer_fd >= 0 && !is_v2;
+        may_have_frozen =
+            sleep_until(is_v2 ? meter->freezer_fd : -1,
+                        polls_freezer ? MIN(tick_ms, monotonic_ms() + FREEZER_POLL_MS) : tick_ms);
     }
-    return stage;
+    pthread_mutex_lock(&sampler.mutex);
+    bool tasks_ended = sampler.tasks_ended == sampler.step->facts.task_count;
+    int wait_status = sampler.wait_status;
+    pthread_mutex_unlock(&sampler.mutex);
+    meter_end_step(meter, tasks_ended ? &wait_status : NULL);
 }
 
-static void measure(struct sampler *sampler)
+// Without the mark, the job's other steps would pass for all of it.
+static void give_up(const struct step *step)
 {
-    sampler->reporter = (struct reporter){sampler->step, &sampler->meter, .output = {-1, -1}};
-    enum stage stage = tick_while_running(sampler);
-
-    pthread_mutex_lock(&sampler->mutex);
-    bool tasks_ended = sampler->tasks_ended == sampler->step->task_count;
-    int wait_status = sampler->wait_status;
-    pthread_mutex_unlock(&sampler->mutex);
-
-    meter_end_step(&sampler->meter, tasks_ended ? &wait_status : NULL);
-    reporter_step_ended(&sampler->reporter);
-    if (stage == STAGE_TASKS_ENDED) {
-        rest_at(sampler, stage);
-        meter_read_leftovers(&sampler->meter);
+    if (sampler.result == JOIN_FAILED) {
+        job_files_mark(&(struct job_files){RUN_DIR, step->node, step->facts.job_id}, MARK_MISSED);
+        slurm_info("jobeff: this step is not measured, as %s",
+                   agent_is_running() ? "jobeff-agent did not take it on"
+                                      : "jobeff-agent does not run; restart slurmd");
     }
-    if (sampler->step->id == STEP_BATCH)
-        reporter_job_ended(&sampler->reporter);
-    reporter_stop(&sampler->reporter);
-    meter_stop(&sampler->meter);
+    if (step->facts.step_id == STEP_BATCH)
+        close(step->launch_sockets[0]);
 }
 
-static void *run(void *argument)
+static void *run(void *unused)
 {
-    struct sampler *sampler = argument;
+    struct step *step = sampler.step;
 
     pthread_setname_np(pthread_self(), "jobeff");
+    while (reach(STAGE_FORKING) == STAGE_FORKING)
+        sleep_until(-1, INT64_MAX);
     // A step whose launch fails goes straight to the exit hook.
-    rest_at(sampler, STAGE_FORKING);
-    if (sampler->tasks_forked == sampler->step->task_count &&
-        meter_start(&sampler->meter, sampler->step, sampler->tasks) == 0)
-        measure(sampler);
-    reach(sampler, STAGE_EXITING);
-    return NULL;
+    if (sampler.tasks_forked == step->facts.task_count) {
+        reserve_stack();
+        step_add_confinement(step, sampler.first_task);
+        sampler.result = meter_start(&sampler.meter, step, sampler.doorbell);
+        if (sampler.result == JOIN_DONE)
+            measure(&sampler.meter);
+        else
+            give_up(step);
+    }
+    reach(STAGE_ENDED);
+    return unused;
 }
 
-struct sampler *sampler_create(struct step *step, struct failure *failure)
+int sampler_start(struct step *step, struct failure *failure)
 {
-    struct sampler *sampler =
-        calloc(1, sizeof *sampler + step->task_count * sizeof *sampler->tasks);
-
-    if (sampler) {
-        sampler->step = step;
-        pthread_mutex_init(&sampler->mutex, NULL);
-        monotonic_cond_init(&sampler->progressed);
-        sampler->doorbell = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
-        if (sampler->doorbell >= 0 && thread_start(run, sampler) == 0)
-            return sampler;
-    }
+    sampler.step = step;
+    monotonic_cond_init(&sampler.progressed);
+    sampler.doorbell = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+    if (sampler.doorbell >= 0 && thread_start_joinable(&sampler.thread, run, NULL) == 0)
+        return 0;
     failure_describe(failure, "cannot start the sampler: %m");
-    free(sampler);
-    return NULL;
+    job_files_mark(&(struct job_files){RUN_DIR, step->node, step->facts.job_id}, MARK_MISSED);
+    sampler.step = NULL;
+    return -1;
 }
 
 // With the mutex held.
-static void advance(struct sampler *sampler, enum stage stage)
+static void advance(enum stage stage)
 {
     int64_t deadline = monotonic_ms() + HOOK_WAIT_MS;
 
-    sampler->wanted = stage;
-    eventfd_write(sampler->doorbell, 1);
-    while (sampler->reached < stage &&
-           cond_wait_until(&sampler->progressed, &sampler->mutex, deadline))
+    sampler.wanted = stage;
+    eventfd_write(sampler.doorbell, 1);
+    while (sampler.reached < stage &&
+           cond_wait_until(&sampler.progressed, &sampler.mutex, deadline))
         continue;
-    if (sampler->reached < stage)
-        log_quietly("the sampler is stuck; the step goes on without it");
+    // The thread has nothing left to do but return.
+    if (sampler.reached == STAGE_ENDED && !sampler.is_joined)
+        sampler.is_joined = pthread_join(sampler.thread, NULL) == 0;
 }
 
-void sampler_task_forked(struct sampler *sampler, uint32_t id, pid_t pid)
+void sampler_task_forked(pid_t pid)
 {
-    pthread_mutex_lock(&sampler->mutex);
-    if (sampler->tasks_forked < sampler->step->task_count) {
-        sampler->tasks[sampler->tasks_forked++] = (struct task_meter){.id = id, .pid = pid};
-        if (sampler->tasks_forked == sampler->step->task_count)
-            advance(sampler, STAGE_RUNNING);
+    pthread_mutex_lock(&sampler.mutex);
+    if (sampler.step && sampler.tasks_forked < sampler.step->facts.task_count) {
+        sampler.first_task = sampler.tasks_forked == 0 ? pid : sampler.first_task;
+        if (++sampler.tasks_forked == sampler.step->facts.task_count)
+            advance(STAGE_RUNNING);
     }
-    pthread_mutex_unlock(&sampler->mutex);
+    pthread_mutex_unlock(&sampler.mutex);
 }
 
-void sampler_task_ended(struct sampler *sampler, int wait_status)
+void sampler_task_ended(int wait_status)
 {
-    pthread_mutex_lock(&sampler->mutex);
+    pthread_mutex_lock(&sampler.mutex);
     // The first failure is the cause; Slurm may then kill the other tasks.
-    if (sampler->wait_status == 0)
-        sampler->wait_status = wait_status;
-    if (++sampler->tasks_ended == sampler->step->task_count)
-        advance(sampler, STAGE_TASKS_ENDED);
-    pthread_mutex_unlock(&sampler->mutex);
+    if (sampler.wait_status == 0)
+        sampler.wait_status = wait_status;
+    if (sampler.step && ++sampler.tasks_ended == sampler.step->facts.task_count)
+        advance(STAGE_ENDED);
+    pthread_mutex_unlock(&sampler.mutex);
 }
 
-void sampler_finish(struct sampler *sampler)
+void sampler_finish(void)
 {
-    pthread_mutex_lock(&sampler->mutex);
-    advance(sampler, STAGE_EXITING);
-    pthread_mutex_unlock(&sampler->mutex);
+    if (!sampler.step)
+        return;
+    pthread_mutex_lock(&sampler.mutex);
+    advance(STAGE_ENDED);
+    pthread_mutex_unlock(&sampler.mutex);
+    // slurm_error would go into the user's output.
+    if (!sampler.is_joined)
+        slurm_info("jobeff: the sampler is stuck; the step goes on without it");
+    else if (sampler.result == JOIN_DONE && !meter_stop(&sampler.meter))
+        slurm_info("jobeff: jobeff-agent did not answer in time; the step goes on without it");
 }

@@ -1,130 +1,166 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "plugins/spank/step.h"
 
+#include <errno.h>
+#include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
-#include "common/config/slurm_conf.h"
-#include "common/util/cpu_list.h"
-#include "plugins/spank/agent/environment_record.h"
-#include "plugins/spank/launch.h"
+#include "common/util/parse.h"
+#include "plugins/spank/options.h"
+#include "plugins/spank/sources/kernel_file.h"
 
-// Slurm gives a job without a time limit an end time a year ahead.
-#define UNLIMITED_SECONDS (INT64_C(365) * 24 * 3600)
+#define CGROUPS_MAX_BYTES (8 * KIB)
+#define VARIABLE_MAX_BYTES (LEDGER_RECORD_BYTES / 2)
 
-int step_identify(spank_t spank, struct step *step, struct failure *failure)
+// A text that does not fit is left out. The cgroups come last, and always have room.
+static void add_text(struct step *step, const char *name, const char *value)
 {
-    // From this process's environment, which is Slurm's. The job's own is the user's to choose.
-    const char *node = getenv("SLURMD_NODENAME");
-
-    if (!node || spank_get_item(spank, S_JOB_ID, &step->job_id) != ESPANK_SUCCESS ||
-        spank_get_item(spank, S_JOB_UID, &step->uid) != ESPANK_SUCCESS)
-        return FAIL(failure, "Slurm does not tell the job's id, owner or node; it is not measured");
-    snprintf(step->node, sizeof step->node, "%s", node);
-    snprintf(step->slurm_conf, sizeof step->slurm_conf, "%s", slurm_conf_path());
-    return 0;
+    if (value && step->texts_size + strlen(name) + strlen(value) + sizeof "=" <=
+                     TEXTS_MAX_BYTES - CGROUPS_MAX_BYTES)
+        step->texts_size += (size_t)sprintf(step->texts + step->texts_size, "%s%s%s", name,
+                                            *name ? "=" : "", value) +
+                            1;
 }
 
-// The program's name without its arguments, which can hold secrets.
-static void name_step(spank_t spank, struct step *step)
+static bool starts_with(const char *text, const char *start)
 {
-    const char *name = step_label(step->id);
-    char **argv = NULL;
-    int argc = 0;
+    return strncmp(text, start, strlen(start)) == 0;
+}
 
-    if (!name && spank_get_item(spank, S_JOB_ARGV, &argc, &argv) == ESPANK_SUCCESS && argc > 0) {
-        name = basename(argv[0]);
-        // A name that does not fit could not be compared with the job's.
-        if (spank_getenv(spank, "SLURM_JOB_NAME", step->given_name, sizeof step->given_name) !=
-            ESPANK_SUCCESS)
-            step->given_name[0] = '\0';
+static void add_variables(spank_t spank, struct step *step)
+{
+    char **variables = NULL;
+
+    spank_get_item(spank, S_JOB_ENV, &variables);
+    for (; variables && *variables; variables++) {
+        const char *variable = *variables;
+        if ((starts_with(variable, "SLURM_") || starts_with(variable, "CUDA_") ||
+             starts_with(variable, "JOBEFF_")) &&
+            strlen(variable) < VARIABLE_MAX_BYTES)
+            add_text(step, "", variable);
+        step->may_have_gpus |= starts_with(variable, "SLURM_GPUS_ON_NODE=");
     }
-    snprintf(step->program, sizeof step->program, "%s", name ? name : "");
 }
 
-struct gpu_grant step_parse_gpus(const char *list)
+static void add_texts(spank_t spank, struct step *step, int argc, char **argv)
 {
-    struct gpu_grant grant = {0};
-    cpu_set_t set;
+    char **command = NULL, *cores = NULL;
+    int word_count = 0;
 
-    cpu_list_parse(list ? list : "", &set);
-    for (uint32_t index = 0; index < CPU_SETSIZE && grant.count < LEDGER_GPUS; index++)
-        if (CPU_ISSET(index, &set))
-            grant.indexes[grant.count++] = index;
-    return grant;
+    add_text(step, TEXT_NODE, step->node);
+    for (int i = 0; i < argc; i++)
+        add_text(step, TEXT_PLUGSTACK, argv[i]);
+    add_text(step, TEXT_INTERVAL, options_chosen(OPTION_INTERVAL));
+    add_text(step, TEXT_SUMMARY, options_chosen(OPTION_SUMMARY));
+    // The program's name without its arguments, which can hold secrets.
+    if (!step_label(step->facts.step_id) &&
+        spank_get_item(spank, S_JOB_ARGV, &word_count, &command) == ESPANK_SUCCESS &&
+        word_count > 0)
+        add_text(step, TEXT_PROGRAM, basename(command[0]));
+    if (spank_get_item(spank, S_JOB_ALLOC_CORES, &cores) == ESPANK_SUCCESS)
+        add_text(step, TEXT_CORES, cores);
+    add_variables(spank, step);
 }
 
-static bool has_env(spank_t spank, const char *name, char *value, int size)
+int step_describe(spank_t spank, struct step *step, int argc, char **argv, struct failure *failure)
 {
-    return spank_getenv(spank, name, value, size) == ESPANK_SUCCESS;
-}
+    struct step_facts *facts = &step->facts;
+    static char node[NODE_NAME_BYTES];
+    // From this process's environment, which is Slurm's. The job's own is the user's to choose.
+    const char *name = getenv("SLURMD_NODENAME");
 
-// Slurm sets or unsets SLURM_GPUS_ON_NODE for each step. The lists may be left from the step that
-// launched this one, on another node.
-static void find_gpus(spank_t spank, struct step *step)
-{
-    int64_t count = env_number(spank, "SLURM_GPUS_ON_NODE");
-    bool is_whole_job = step_label(step->id) != NULL;
-    char text[1024];
-
-    if (step->id == STEP_EXTERN)
-        return;
-    if (count > 0 && ((!is_whole_job && has_env(spank, "SLURM_STEP_GPUS", text, sizeof text)) ||
-                      has_env(spank, "SLURM_JOB_GPUS", text, sizeof text)))
-        step->gpus = step_parse_gpus(text);
-
-    bool has_device = has_env(spank, "CUDA_VISIBLE_DEVICES", text, sizeof text);
-    if (env_number(spank, "SLURM_SHARDS_ON_NODE") > 0 ||
-        (count <= 0 && has_device && env_number(spank, "CUDA_MPS_ACTIVE_THREAD_PERCENTAGE") > 0))
-        step->gpu_refusal = "they are shared with other jobs";
-    else if (count > 0 && has_device && strstr(text, "MIG-"))
-        step->gpu_refusal = "NVML has no figures for MIG slices";
-    else if (count > LEDGER_GPUS)
-        step->gpu_refusal = "the job has over 16 on one node";
-}
-
-int step_describe(spank_t spank, struct step *step, struct failure *failure)
-{
-    uint32_t node_index = 0;
-
-    if (step_identify(spank, step, failure) < 0)
-        return -1;
-    if (spank_get_item(spank, S_JOB_STEPID, &step->id) != ESPANK_SUCCESS)
-        return FAIL(failure, "Slurm does not tell the step's id; it is not measured");
-    spank_get_item(spank, S_JOB_LOCAL_TASK_COUNT, &step->task_count);
-    spank_get_item(spank, S_JOB_ALLOC_MEM, &step->memory_mib);
-    spank_get_item(spank, S_JOB_NODEID, &node_index);
+    *facts = (struct step_facts){.size = sizeof *facts,
+                                 .layout = LEDGER_LAYOUT,
+                                 .metric_count = METRIC_COUNT,
+                                 .array_task_id = NO_ARRAY_TASK};
+    if (!name || spank_get_item(spank, S_JOB_ID, &facts->job_id) != ESPANK_SUCCESS ||
+        spank_get_item(spank, S_JOB_UID, &facts->uid) != ESPANK_SUCCESS ||
+        spank_get_item(spank, S_JOB_GID, &facts->gid) != ESPANK_SUCCESS ||
+        spank_get_item(spank, S_JOB_STEPID, &facts->step_id) != ESPANK_SUCCESS)
+        return FAIL(failure,
+                    "Slurm does not tell the step's id, owner or node; it is not measured");
+    snprintf(node, sizeof node, "%s", name);
+    step->node = node;
+    spank_get_item(spank, S_JOB_ARRAY_ID, &facts->array_job_id);
+    spank_get_item(spank, S_JOB_ARRAY_TASK_ID, &facts->array_task_id);
+    spank_get_item(spank, S_JOB_LOCAL_TASK_COUNT, &facts->task_count);
+    spank_get_item(spank, S_JOB_ALLOC_MEM, &facts->memory_mib);
+    spank_get_item(spank, S_JOB_NODEID, &facts->node_index);
     // The extern step has one post_fork call, and no task.
-    step->task_count = step->id == STEP_EXTERN ? 1 : MAX(step->task_count, 1);
-    name_step(spank, step);
-    find_gpus(spank, step);
-
-    char *cores = NULL;
-    if (spank_get_item(spank, S_JOB_ALLOC_CORES, &cores) == ESPANK_SUCCESS && cores)
-        step->core_count = cpu_list_parse(cores, &(cpu_set_t){0});
-
-    step->inherited_restart_count = env_number(spank, "SLURM_RESTART_COUNT");
-    step->run_hint = (uint64_t)step->inherited_restart_count << 32 ^
-                     (uint64_t)env_number(spank, "SLURM_JOB_START_TIME");
-    if (step->id == STEP_BATCH || (step->id != STEP_EXTERN && node_index == 0))
-        step->environment_record = environment_record_read(spank, step);
-    if (step->id == STEP_BATCH && launch_open(step->launch_sockets) < 0)
+    facts->task_count = facts->step_id == STEP_EXTERN ? 1 : MAX(facts->task_count, 1);
+    add_texts(spank, step, argc, argv);
+    if (facts->step_id == STEP_BATCH &&
+        socketpair(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC, 0, step->launch_sockets) < 0)
         return FAIL(failure, "cannot make a socket pair: %m");
     return 0;
 }
 
-void step_hand_back_launch(spank_t spank, const struct step *step)
+void step_add_confinement(struct step *step, pid_t task)
 {
-    int64_t start = env_number(spank, "SLURM_JOB_START_TIME");
-    int64_t end = env_number(spank, "SLURM_JOB_END_TIME");
-    int64_t restarts = env_number(spank, "SLURM_RESTART_COUNT");
-    struct launch launch = {.time_limit_seconds = -1, .restart_count = MAX(restarts, 0)};
+    char path[32], *text = stpcpy(step->texts + step->texts_size, TEXT_CGROUPS "=");
 
-    if (start > 0 && end > start)
-        launch.time_limit_seconds = end - start >= UNLIMITED_SECONDS ? 0 : end - start;
-    // A count that was there before Slurm set any may be that of the job which submitted this one.
-    if (restarts >= 0 && restarts == step->inherited_restart_count)
-        launch.restart_count = -1;
-    launch_send(step->launch_sockets, &launch, step->settings.summary);
+    snprintf(path, sizeof path, task ? "/proc/%d/cgroup" : "/proc/self/cgroup", task);
+    kernel_file_read(AT_FDCWD, path, text, CGROUPS_MAX_BYTES - sizeof TEXT_CGROUPS);
+    step->texts_size = (size_t)(text - step->texts) + strlen(text) + 1;
+
+    // With ConstrainDevices this process is held to the job's GPUs, and the agent is not.
+    for (unsigned minor = 0; step->may_have_gpus && minor < 64; minor++) {
+        snprintf(path, sizeof path, "/dev/nvidia%u", minor);
+        if (access(path, R_OK | W_OK) < 0 && errno == EPERM)
+            step->facts.denied_gpu_minors |= UINT64_C(1) << minor;
+    }
+}
+
+static int64_t number_in(spank_t spank, const char *variable)
+{
+    char text[16];
+    uint32_t number;
+
+    return spank_getenv(spank, variable, text, sizeof text) == ESPANK_SUCCESS &&
+                   parse_uint32(text, &number) == 0
+               ? (int64_t)number
+               : -1;
+}
+
+static struct iovec name_of(const char *link, char name[PATH_MAX])
+{
+    ssize_t length = readlink(link, name, PATH_MAX - 1);
+
+    name[MAX(length, 0)] = '\0';
+    return (struct iovec){name, strlen(name) + 1};
+}
+
+static bool attach_if_regular(int fd, struct stat *file, struct attached *streams)
+{
+    if (fstat(fd, file) < 0 || !S_ISREG(file->st_mode))
+        return false;
+    streams->fds[streams->count++] = fd;
+    return true;
+}
+
+void step_send_launch(spank_t spank, const struct step *step)
+{
+    struct launch launch = {sizeof launch, number_in(spank, "SLURM_JOB_START_TIME"),
+                            number_in(spank, "SLURM_JOB_END_TIME"),
+                            .restart_count = number_in(spank, "SLURM_RESTART_COUNT")};
+    struct stat out = {0}, err = {0};
+    struct attached streams = {.count = 0};
+    char names[3][PATH_MAX];
+    struct iovec parts[] = {{&launch, sizeof launch},
+                            name_of("/proc/self/fd/1", names[0]),
+                            name_of("/proc/self/fd/2", names[1]),
+                            name_of("/proc/self/cwd", names[2])};
+
+    launch.has_stdout = attach_if_regular(STDOUT_FILENO, &out, &streams);
+    launch.has_stderr = attach_if_regular(STDERR_FILENO, &err, &streams);
+    launch.are_one_file = out.st_dev == err.st_dev && out.st_ino == err.st_ino;
+    local_send(step->launch_sockets[1], parts, LENGTH(parts), &streams);
+    // A TaskProlog runs before exec would close these.
+    close(step->launch_sockets[0]);
+    close(step->launch_sockets[1]);
 }

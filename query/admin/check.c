@@ -97,8 +97,10 @@ static void check_all(struct checkup *checkup)
         check_store(checkup);
     if (checkup->holds_store || checkup->slurmctld)
         check_spool(checkup, "slurmctld's", controller_spool(checkup->site.slurm_uid));
-    if (checkup->slurmd)
+    if (checkup->slurmd) {
+        check_agent(checkup);
         check_spool(checkup, "this node's", node_spool(checkup->site.slurmd_uid));
+    }
 }
 
 int view_check(const struct source *source)

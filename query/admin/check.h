@@ -45,6 +45,7 @@ void check_release(struct checkup *checkup);
 void check_cgroups(struct checkup *checkup);
 void check_plugins(struct checkup *checkup);
 void check_link(struct checkup *checkup, const char *settings_path);
+void check_agent(struct checkup *checkup);
 void check_store(struct checkup *checkup);
 void check_spool(struct checkup *checkup, const char *whose, struct spool spool);
 

@@ -16,6 +16,7 @@
 #include "common/store/store.h"
 #include "common/util/clock.h"
 #include "common/wire/client.h"
+#include "common/wire/pace.h"
 #include "common/wire/spool.h"
 #include "query/base/die.h"
 #include "tests/bench/simulation.h"

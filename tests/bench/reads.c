@@ -3,6 +3,7 @@
 // the files into a ledger, and those of bare reads of the same files. Then those of bare reads
 // after a pause, which is how a sampler finds the caches.
 #include <err.h>
+#include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <time.h>
@@ -10,6 +11,7 @@
 
 #include "common/util/clock.h"
 #include "plugins/spank/sources/cgroup.h"
+#include "plugins/spank/sources/kernel_file.h"
 
 #define READINGS 2000
 #define COLD_READINGS 15
@@ -45,15 +47,17 @@ static void read_into(struct ledger *ledger, struct ledger_step *entry, struct m
 
 int main(void)
 {
-    const struct ledger_shape shape = {720, 0, LEDGER_RANKED_MIN};
+    const struct ledger_shape shape = {720, 0, LEDGER_RANKED_MIN, METRIC_COUNT};
     static struct cgroup_tree tree;
     struct ledger_step entry = {.id = STEP_BATCH, .start_ms = wall_ms(), .read_ms = wall_ms()};
     struct memory_watch watch = {0};
     struct cgroup job, step;
     struct failure failure;
+    char membership[4 * KIB];
     int64_t ours = 0, bare = 0, cold = 0;
 
-    if (cgroup_find(&tree, "", getpid(), STEP_BATCH, &failure) < 0)
+    kernel_file_read(AT_FDCWD, "/proc/self/cgroup", membership, sizeof membership);
+    if (cgroup_find(&tree, "", membership, STEP_BATCH, &failure) < 0)
         errx(1, "%s", failure.text);
     struct ledger *ledger = calloc(1, ledger_size(&shape));
     if (!ledger)

@@ -45,7 +45,7 @@ void node_begin(struct simulated_node *node, struct workload workload, uint32_t 
 
     settings_default(&defaults);
     const struct ledger_shape shape = {defaults.series_points, workload.cpus,
-                                       MAX(workload.cpus, LEDGER_RANKED_MIN)};
+                                       MAX(workload.cpus, LEDGER_RANKED_MIN), METRIC_COUNT};
     *node =
         (struct simulated_node){workload, must(calloc(1, ledger_size(&shape))),
                                 .random = {1, (unsigned short)seed, (unsigned short)(seed * 7919)},

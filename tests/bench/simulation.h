@@ -3,7 +3,7 @@
 // large and as noisy as those of a busy machine, so that no size is flattered.
 #pragma once
 
-#include "plugins/spank/ledger/ledger.h"
+#include "plugins/spank/agent/report.h"
 
 #define TICK_MS (10 * SECOND_MS)
 #define MIB_PER_CPU 4000

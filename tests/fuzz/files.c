@@ -97,16 +97,13 @@ void fuzz_cgroup_find(const char *text, size_t size)
     static const uint32_t steps[] = {3, STEP_EXTERN};
     static struct cgroup_tree tree;
     size_t first = strcspn(text, "|"), second = MIN(first + 1, size);
-    struct cgroup_branch task;
+    const char *membership = arena_printf(&scratch, "%.*s", (int)first, text);
     struct failure failure;
 
-    write_bytes("proc/self/cgroup", text, first);
     write_bytes("proc/self/mountinfo", text + second, size - second);
     for (size_t i = 0; i < LENGTH(steps); i++) {
-        if (cgroup_find(&tree, ".", 0, steps[i], &failure) == 0)
+        if (cgroup_find(&tree, ".", membership, steps[i], &failure) == 0)
             assert_true(*tree.job_dirs[CONTROLLER_CPU] && *tree.job_dirs[CONTROLLER_MEMORY]);
-        if (cgroup_of_task(".", 0, steps[i], &task))
-            assert_contains(task.path, "task_");
     }
 }
 

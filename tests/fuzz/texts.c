@@ -98,44 +98,33 @@ void fuzz_dates(const char *text, size_t size)
         format_iso_time((double)time);
 }
 
-// Slurm's part in a claim is played here. The input's lines are the node list, the counts of CPUs,
-// and the value of every other variable.
-static const char *variables[3];
-
-spank_err_t spank_getenv(spank_t spank, const char *name, char *value, int size)
-{
-    const char *text = strstr(name, "NODELIST")            ? variables[0]
-                       : strstr(name, "JOB_CPUS_PER_NODE") ? variables[1]
-                       : strcmp(name, "SLURM_JOB_ID") == 0 ? "7"
-                                                           : variables[2];
-
-    (void)spank;
-    if (!text)
-        return ESPANK_ENV_NOEXIST;
-    return snprintf(value, (size_t)size, "%s", text) < size ? ESPANK_SUCCESS : ESPANK_NOSPACE;
-}
-
-spank_err_t spank_get_item(spank_t spank, spank_item_t item, ...)
-{
-    (void)spank;
-    (void)item;
-    return ESPANK_NOT_AVAIL;
-}
-
+// The input's lines are the node list, the counts of CPUs, and the value of every other variable.
 void fuzz_environment_record(const char *text, size_t size)
 {
-    static struct step step = {.node = "n1", .job_id = 7, .id = STEP_BATCH, .memory_mib = 8};
-    char *lines = arena_strdup(&scratch, text);
+    static const char *const names[] = {
+        "SLURM_JOB_NODELIST", "SLURM_JOB_CPUS_PER_NODE", "SLURM_JOB_NAME",     "SLURM_NTASKS",
+        "SLURM_MEM_PER_GPU",  "SLURM_MEM_PER_CPU",       "SLURM_GPUS_ON_NODE", "SLURM_GPUS",
+        "SLURM_JOB_GPUS",     "SLURM_RESTART_COUNT"};
+    static const char fixed[] = TEXT_NODE "=n1\0SLURM_JOB_ID=7";
+    char *lines = arena_strdup(&scratch, text), *value = NULL;
+    struct buffer texts = {0};
     struct node_list list = {0};
 
     (void)size;
-    for (size_t i = 0; i < LENGTH(variables); i++)
-        variables[i] = strsep(&lines, "\n");
-    const Record *environment_record = environment_record_read(NULL, &step);
-    if (environment_record->node_list)
-        assert_int_equal(node_list_expand(&scratch, environment_record->node_list, &list), 0);
-    assert_int_equal(environment_record->n_node_cpus, list.count);
+    buffer_append(&texts, fixed, sizeof fixed);
+    for (size_t i = 0; i < LENGTH(names) && (i > 2 || (value = strsep(&lines, "\n"))); i++) {
+        const char *variable = arena_printf(&scratch, "%s=%s", names[i], value);
+        buffer_append(&texts, variable, strlen(variable) + 1);
+    }
+    struct step_info step = {{.job_id = 7, .step_id = STEP_BATCH, .memory_mib = 8},
+                             (const char *)texts.bytes,
+                             .texts_size = texts.size};
+    step_info_read(&step);
+    const Record *record = environment_record_read(&scratch, &step);
+    if (record->node_list)
+        assert_int_equal(node_list_expand(&scratch, record->node_list, &list), 0);
+    assert_int_equal(record->n_node_cpus, list.count);
     // Or a user could have their job's readings refused.
-    assert_true(record_is_valid(environment_record));
-    arena_free(&step.arena);
+    assert_true(record_is_valid(record));
+    buffer_free(&texts);
 }

@@ -17,9 +17,7 @@ static struct failure failure;
 static int find(const char *mounts, const char *membership, uint32_t step_id)
 {
     write_file("proc/self/mountinfo", mounts);
-    write_file("proc/self/cgroup", membership);
-    write_file("proc/5/cgroup", membership);
-    return cgroup_find(&tree, ".", step_id == STEP_EXTERN ? 0 : 5, step_id, &failure);
+    return cgroup_find(&tree, ".", membership, step_id, &failure);
 }
 
 static struct values read_job(void)
@@ -35,15 +33,18 @@ static struct values read_job(void)
 
 TEST(a_job_folder_of_slurm_26_05_is_found)
 {
-    struct cgroup_branch task;
+    struct task_cgroup tasks[3];
 
     assert_int_equal(
         find(V2_MOUNT, "0::/x.slice/slurmstepd.scope/s8FW0CWMJ6A400/step_12/user/task_3\n", 12), 0);
     assert_string_equal(tree.job_dirs[CONTROLLER_MEMORY],
                         "./cg/x.slice/slurmstepd.scope/s8FW0CWMJ6A400");
     assert_string_equal(tree.step.path, "step_12/user");
-    assert_true(cgroup_of_task(".", 5, 12, &task));
-    assert_string_equal(task.path, "step_12/user/task_3");
+    write_file("cg/x.slice/slurmstepd.scope/s8FW0CWMJ6A400/step_12/user/task_10/cgroup.procs", "");
+    write_file("cg/x.slice/slurmstepd.scope/s8FW0CWMJ6A400/step_12/user/task_3/cgroup.procs", "");
+    assert_int_equal(cgroup_find_tasks(&tree, tasks, LENGTH(tasks)), 2);
+    assert_string_equal(tasks[0].branch.path, "step_12/user/task_3");
+    assert_int_equal(tasks[1].id, 10);
 }
 
 TEST(a_component_of_a_heterogeneous_step_is_found)
@@ -58,7 +59,8 @@ TEST(a_mount_of_part_of_the_hierarchy_is_followed)
                           "0::/pod/s/job_1/step_batch/user/task_special\n", STEP_BATCH),
                      0);
     assert_string_equal(tree.job_dirs[CONTROLLER_CPU], "./cg/s/job_1");
-    assert_false(cgroup_of_task(".", 5, STEP_BATCH, &(struct cgroup_branch){""}));
+    write_file("cg/s/job_1/step_batch/user/task_special/cgroup.procs", "");
+    assert_int_equal(cgroup_find_tasks(&tree, &(struct task_cgroup){0}, 1), 0);
 }
 
 TEST(a_cgroup_that_is_not_the_steps_is_never_read)

@@ -211,7 +211,8 @@ TEST(an_average_of_too_few_readings_is_unknown)
 
 TEST(the_most_that_a_ledger_can_hold_fits_a_request)
 {
-    const struct ledger_shape shape = {SERIES_POINTS_MAX, LEDGER_CORES_MAX, LEDGER_CORES_MAX};
+    const struct ledger_shape shape = {SERIES_POINTS_MAX, LEDGER_CORES_MAX, LEDGER_CORES_MAX,
+                                       METRIC_COUNT};
     struct ledger *ledger = arena_array(&scratch, 1, ledger_size(&shape));
     struct process *processes = arena_array(&scratch, LEDGER_CORES_MAX, 2 * sizeof *processes);
     uint64_t busy_ms[LEDGER_CORES_MAX];

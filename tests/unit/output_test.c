@@ -2,10 +2,12 @@
 #include "tests/unit/support.h"
 
 #include <fcntl.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
-#include "plugins/spank/output.h"
+#include "plugins/spank/agent/summary_place.h"
 #include "plugins/spank/sources/kernel_file.h"
+#include "plugins/spank/summary/append.h"
 
 TEST(auto_picks_the_log_and_never_the_data)
 {
@@ -21,20 +23,19 @@ TEST(auto_picks_the_log_and_never_the_data)
         {"/dev/null", "job.err", 2},
     };
     for (size_t i = 0; i < LENGTH(cases); i++)
-        assert_int_equal(output_stream_for(SUMMARY_AUTO, cases[i].out, cases[i].err,
-                                           strcmp(cases[i].out, cases[i].err) == 0),
+        assert_int_equal(summary_stream_for(SUMMARY_AUTO, cases[i].out, cases[i].err,
+                                            strcmp(cases[i].out, cases[i].err) == 0),
                          cases[i].stream);
-    assert_int_equal(output_stream_for(SUMMARY_STDOUT, "r.json", "r.json", true), 1);
-    assert_int_equal(output_stream_for(SUMMARY_OFF, "a.out", "a.out", true), -1);
+    assert_int_equal(summary_stream_for(SUMMARY_STDOUT, "r.json", "r.json", true), 1);
+    assert_int_equal(summary_stream_for(SUMMARY_OFF, "a.out", "a.out", true), -1);
 }
 
 static int append_to(const char *path, struct failure *failure)
 {
-    struct output output = {open(path, O_WRONLY | O_APPEND | O_CLOEXEC),
-                            open(path, O_RDONLY | O_CLOEXEC)};
-    int status = output_append(output, "block\n", failure);
-    close(output.writer);
-    close(output.reader);
+    int fd = open(path, O_WRONLY | O_APPEND | O_CLOEXEC),
+        status = append_text(fd, "block\n", failure);
+
+    close(fd);
     return status;
 }
 
@@ -64,5 +65,22 @@ TEST(devices_and_kernel_files_are_not_written)
     }
 }
 
-RUN_TESTS(CASE(auto_picks_the_log_and_never_the_data), CASE(the_block_starts_on_a_line_of_its_own),
+TEST(no_part_of_a_block_stays_that_does_not_fit)
+{
+    struct rlimit before;
+    struct failure failure;
+    char text[64];
+
+    write_file("out", "a\n");
+    getrlimit(RLIMIT_FSIZE, &before);
+    setrlimit(RLIMIT_FSIZE, &(struct rlimit){5, before.rlim_max});
+    int status = append_to("out", &failure);
+    setrlimit(RLIMIT_FSIZE, &before);
+    assert_int_equal(status, -1);
+    kernel_file_read(AT_FDCWD, "out", text, sizeof text);
+    assert_string_equal(text, "a\n");
+}
+
+RUN_TESTS(CASE(no_part_of_a_block_stays_that_does_not_fit),
+          CASE(auto_picks_the_log_and_never_the_data), CASE(the_block_starts_on_a_line_of_its_own),
           CASE(devices_and_kernel_files_are_not_written))

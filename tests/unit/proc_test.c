@@ -82,7 +82,7 @@ TEST(a_steps_members_are_found_as_its_cgroups_come_and_go)
     write_file("step/cgroup.stat", "nr_descendants 1\n");
     write_file("step/cgroup.procs", arena_printf(&scratch, "%d\n", getpid()));
     write_file("step/a/cgroup.procs", "5000009\n5000007\n");
-    struct members members = {open("step", O_PATH | O_CLOEXEC), .is_v2 = true};
+    struct members members = {open("step", O_PATH | O_CLOEXEC), .is_v2 = true, .stepd = getpid()};
     assert_true(members_list(&members, &kept, &pids));
     assert_true(pids.count == 2 && pids.list[0] == 5000007 && pids_has(&pids, 5000009));
 

@@ -13,7 +13,7 @@
 #include <string.h>
 
 #include "common/analysis/summary/summary.h"
-#include "plugins/spank/ledger/ledger.h"
+#include "plugins/spank/agent/report.h"
 
 #define TEST(name) static void name(void **state __attribute__((unused)))
 #define CASE(name) cmocka_unit_test_setup_teardown(name, scratch_make, scratch_remove)

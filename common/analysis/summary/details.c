@@ -63,6 +63,7 @@ static int add_step(struct arena *arena, const Report *report, const Step *messa
         .cpu_system_seconds = values_shown(&totals, METRIC_CPU_SYSTEM),
         .memory_peak_bytes = values_shown(&totals, METRIC_MEMORY_PEAK),
         .oom_kills = values_shown(&totals, METRIC_OOM_KILLS),
+        .lost = message->lost,
     };
     split_wait_status(message->has_wait_status ? &message->wait_status : NULL, &step->exit_code,
                       &step->signal);

@@ -21,6 +21,7 @@ struct step_summary {
     const char *step, *name;
     double start_time, end_time, elapsed_seconds, exit_code, signal;
     double cpu_seconds, cpu_user_seconds, cpu_system_seconds, memory_peak_bytes, oom_kills;
+    bool lost;
     struct list tasks;
 };
 

@@ -105,6 +105,7 @@ static const struct member step_members[] = {
     {STEP(cpu_system_seconds), FIELD_REAL, "CPU time in the kernel"},
     {STEP(memory_peak_bytes), FIELD_INTEGER, "the most that its tasks needed at one moment"},
     {STEP(oom_kills), FIELD_INTEGER, "processes killed for lack of memory"},
+    {STEP(lost), FIELD_FLAG, "its slurmstepd died at end_time, so its later use is not known"},
 };
 
 static const struct member task_members[] = {

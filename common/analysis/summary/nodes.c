@@ -24,7 +24,7 @@ struct node_ref {
 // What one node's reports say, taken together.
 struct node_reports {
     const Report *closing;
-    bool has_batch_step, steps_running;
+    bool has_batch_step, script_ended, steps_running, steps_lost;
     double first_reading, last_reading;
 };
 
@@ -113,6 +113,8 @@ static struct node_reports combine_reports(struct node_summary *node)
         node->read_seconds += to_seconds(report->end_ms);
         node->ledger_count++;
         combined.has_batch_step |= report->has_batch_step;
+        combined.script_ended |= report->has_batch_wait_status;
+        combined.steps_lost |= report->steps_lost > 0;
         combined.steps_running |= report->steps_running > 0;
         combined.first_reading = fmin(combined.first_reading, to_seconds(report->start_ms));
         combined.last_reading =
@@ -157,8 +159,9 @@ static void set_coverage(struct node_summary *node, const struct node_reports *c
         node->coverage = COVERAGE_NONE;
         node->totals = (struct values){0};
         node->step_count = NAN;
-    } else if (combined->steps_running || has_rebooted) {
+    } else if (combined->steps_running || combined->steps_lost || has_rebooted) {
         node->coverage = COVERAGE_CUT_OFF;
+        node->was_read_to_the_end = combined->script_ended && !combined->steps_running;
     } else {
         node->coverage = combined->closing ? COVERAGE_WHOLE : COVERAGE_SO_FAR;
     }

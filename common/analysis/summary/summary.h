@@ -11,7 +11,7 @@
 enum coverage {
     COVERAGE_NONE,    // the node has no usable readings
     COVERAGE_SO_FAR,  // its epilog has not reported, so more may come
-    COVERAGE_CUT_OFF, // its readings stop while a step ran, or it rebooted
+    COVERAGE_CUT_OFF, // its readings of some step stop before that ended, or it rebooted
     COVERAGE_WHOLE,
 };
 
@@ -31,6 +31,7 @@ struct node_summary {
     struct list steps, processes, cores; // empty until summarize_details
 
     enum coverage coverage;
+    bool was_read_to_the_end; // although it is cut off: only a lost step's readings stop early
     bool is_closed;
     const char *omission;        // why a node that did report is not measured, or NULL
     double cpu_measured_seconds; // the allocated CPU time that the readings cover

@@ -26,7 +26,7 @@ static bool is_missing(const struct node_summary *node)
 
 static bool is_cut_off(const struct node_summary *node)
 {
-    return node->coverage == COVERAGE_CUT_OFF;
+    return node->coverage == COVERAGE_CUT_OFF && !node->was_read_to_the_end;
 }
 
 static bool is_idle(const struct node_summary *node)

@@ -2,7 +2,6 @@
 #include "plugins/spank/agent/environment_record.h"
 
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "common/util/node_list.h"
@@ -11,30 +10,18 @@
 #define NAME_MAX_BYTES 1024
 
 struct environment {
-    spank_t spank;
+    const struct step_info *step;
     struct arena *arena;
     const char *suffix; // a heterogeneous job has a set of variables for each component
 };
 
-int64_t env_number(spank_t spank, const char *name)
-{
-    char text[16];
-    uint32_t number;
-    if (spank_getenv(spank, name, text, sizeof text) != ESPANK_SUCCESS ||
-        parse_uint32(text, &number) < 0)
-        return -1;
-    return number;
-}
-
 static char *env_text(const struct environment *env, const char *name, size_t size)
 {
-    char variable[64], *value = malloc(size), *copy = NULL;
+    char variable[64];
 
     snprintf(variable, sizeof variable, "%s%s", name, env->suffix);
-    if (value && spank_getenv(env->spank, variable, value, (int)size) == ESPANK_SUCCESS)
-        copy = arena_strdup(env->arena, value);
-    free(value);
-    return copy;
+    const char *value = step_text(env->step, variable);
+    return value && strlen(value) < size ? arena_strdup(env->arena, value) : NULL;
 }
 
 // Reads counts such as "72(x2),36". Returns whether there are exactly `count` of them.
@@ -59,8 +46,7 @@ static bool read_cpu_counts(const char *text, uint32_t *cpus, size_t count)
     return !*text && used == count;
 }
 
-static void read_allocation(const struct environment *env, const char *own_node,
-                            Record *environment_record)
+static void read_allocation(const struct environment *env, const char *own_node, Record *record)
 {
     char *names = env_text(env, "SLURM_JOB_NODELIST", LEDGER_RECORD_BYTES / 2);
     const char *counts = env_text(env, "SLURM_JOB_CPUS_PER_NODE", LEDGER_RECORD_BYTES / 2);
@@ -73,31 +59,19 @@ static void read_allocation(const struct environment *env, const char *own_node,
         for (size_t i = 0; i < list.count; i++)
             has_own_node |= strcmp(list.names[i], own_node) == 0;
         if (cpus && has_own_node && read_cpu_counts(counts, cpus, list.count)) {
-            environment_record->node_list = names;
-            environment_record->node_cpus = cpus;
-            environment_record->n_node_cpus = list.count;
+            record->node_list = names;
+            record->node_cpus = cpus;
+            record->n_node_cpus = list.count;
         }
     }
     arena_free(&scratch);
-}
-
-static void read_array_task(spank_t spank, Record *environment_record)
-{
-    uint32_t array = 0, task = NO_ARRAY_TASK;
-
-    spank_get_item(spank, S_JOB_ARRAY_ID, &array);
-    spank_get_item(spank, S_JOB_ARRAY_TASK_ID, &task);
-    if (array != 0 && task != NO_ARRAY_TASK) {
-        SET_FIELD(environment_record, array_job_id, array);
-        SET_FIELD(environment_record, array_task_id, task);
-    }
 }
 
 static uint32_t env_count(const struct environment *env, const char *name)
 {
     char variable[64];
     snprintf(variable, sizeof variable, "%s%s", name, env->suffix);
-    return (uint32_t)MAX(env_number(env->spank, variable), 0);
+    return (uint32_t)MAX(step_number(env->step, variable), 0);
 }
 
 // A job that is submitted from another inherits its variables, so each must fit the allocation.
@@ -150,38 +124,40 @@ static JobRequest *read_request(const struct environment *env, uint64_t allocate
     return request;
 }
 
-Record *environment_record_read(spank_t spank, struct step *step)
+Record *environment_record_read(struct arena *arena, const struct step_info *step)
 {
-    struct environment env = {spank, &step->arena, ""};
-    Record *environment_record = arena_message(&step->arena, &record__descriptor);
+    struct environment env = {step, arena, ""};
+    const struct step_facts *facts = &step->facts;
+    Record *record = arena_message(arena, &record__descriptor);
 
-    if (!environment_record)
+    if (!record)
         return NULL;
-    environment_record->job_id = step->job_id;
-    environment_record->uid = step->uid;
-    environment_record->has_gid =
-        spank_get_item(spank, S_JOB_GID, &environment_record->gid) == ESPANK_SUCCESS;
-    environment_record->cluster = env_text(&env, "SLURM_CLUSTER_NAME", NAME_MAX_BYTES);
-    environment_record->name = env_text(&env, "SLURM_JOB_NAME", NAME_MAX_BYTES);
-    if (step->id == STEP_BATCH)
-        read_array_task(spank, environment_record);
-    else
-        SET_FIELD(environment_record, restart_count,
-                  (uint32_t)MAX(step->inherited_restart_count, 0));
-
-    if (env_number(spank, "SLURM_JOB_ID_HET_GROUP_0") == step->job_id) {
-        env.suffix = "_HET_GROUP_0";
-        SET_FIELD(environment_record, het_job_id, step->job_id);
-        SET_FIELD(environment_record, het_job_offset, 0);
-    } else if (env_number(spank, "SLURM_JOB_ID") != step->job_id) {
-        return environment_record; // the rest describes another job
+    record->job_id = facts->job_id;
+    record->uid = facts->uid;
+    SET_FIELD(record, gid, facts->gid);
+    record->cluster = env_text(&env, "SLURM_CLUSTER_NAME", NAME_MAX_BYTES);
+    record->name = env_text(&env, "SLURM_JOB_NAME", NAME_MAX_BYTES);
+    if (facts->step_id == STEP_BATCH && facts->array_job_id != 0 &&
+        facts->array_task_id != NO_ARRAY_TASK) {
+        SET_FIELD(record, array_job_id, facts->array_job_id);
+        SET_FIELD(record, array_task_id, facts->array_task_id);
     }
-    environment_record->account = env_text(&env, "SLURM_JOB_ACCOUNT", NAME_MAX_BYTES);
-    environment_record->partition = env_text(&env, "SLURM_JOB_PARTITION", NAME_MAX_BYTES);
-    environment_record->qos = env_text(&env, "SLURM_JOB_QOS", NAME_MAX_BYTES);
-    read_allocation(&env, step->node, environment_record);
+    if (facts->step_id != STEP_BATCH)
+        SET_FIELD(record, restart_count, (uint32_t)MAX(step->inherited_restart_count, 0));
+
+    if (step_number(step, "SLURM_JOB_ID_HET_GROUP_0") == facts->job_id) {
+        env.suffix = "_HET_GROUP_0";
+        SET_FIELD(record, het_job_id, facts->job_id);
+        SET_FIELD(record, het_job_offset, 0);
+    } else if (step_number(step, "SLURM_JOB_ID") != facts->job_id) {
+        return record; // the rest describes another job
+    }
+    record->account = env_text(&env, "SLURM_JOB_ACCOUNT", NAME_MAX_BYTES);
+    record->partition = env_text(&env, "SLURM_JOB_PARTITION", NAME_MAX_BYTES);
+    record->qos = env_text(&env, "SLURM_JOB_QOS", NAME_MAX_BYTES);
+    read_allocation(&env, step->node, record);
     // An srun step's variables tell what the step asked for.
-    if (step->id == STEP_BATCH)
-        environment_record->request = read_request(&env, step->memory_mib);
-    return environment_record;
+    if (facts->step_id == STEP_BATCH)
+        record->request = read_request(&env, facts->memory_mib);
+    return record;
 }

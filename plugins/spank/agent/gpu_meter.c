@@ -7,7 +7,7 @@
 #include "common/util/clock.h"
 #include "common/util/timed_call.h"
 
-// How long the sampler waits for a call. An answer that comes later is taken at the next tick.
+// How long a scan waits for a call. An answer that comes later is taken at the next tick.
 #define ANSWER_WAIT_MS 300
 
 // A call that has taken this long is given up. Starting the driver of a cold node takes seconds.
@@ -20,6 +20,7 @@ static const struct gpu_driver *const driver = &nvidia_driver;
 
 struct call {
     struct gpu_grant grant;
+    struct gpu_devices devices;
     bool opens, is_open;
     int count; // -1 on failure
     int64_t monotonic_ms;
@@ -31,10 +32,12 @@ static void call_driver(void *data)
 {
     struct call *call = data;
 
-    call->is_open = !call->opens || driver->open(&call->grant, &call->failure) == 0;
+    call->is_open = !call->opens || driver->open(&call->grant, &call->devices, &call->failure) == 0;
     call->count = !call->is_open ? -1
                   : call->opens  ? 0
-                                 : driver->read(call->samples, &call->failure);
+                  : driver->read(&call->devices, call->samples, &call->failure) < 0
+                      ? -1
+                      : call->devices.count;
     call->monotonic_ms = monotonic_ms();
 }
 
@@ -46,7 +49,7 @@ static void close_driver(void *unused)
 
 static void note(const struct gpu_meter *meter, enum severity severity, const char *reason)
 {
-    if (ledger_file_lock(meter->file)) {
+    if (ledger_take(meter->file)) {
         ledger_note_not_measured(meter->file->ledger, severity, reason);
         ledger_file_unlock(meter->file);
     }
@@ -60,7 +63,7 @@ static void give_up(struct gpu_meter *meter, const char *why)
     meter->has_failed = true;
     failure_describe(&reason, "GPUs, as %s", why);
     note(meter, REASON_MAIN, reason.text);
-    if (!ledger_file_lock(meter->file))
+    if (!ledger_take(meter->file))
         return;
     for (uint32_t i = 0; i < meter->grant.count; i++) {
         struct ledger_gpu *gpu = ledger_hold_gpu(ledger, meter->grant.indexes[i]);
@@ -76,7 +79,7 @@ static void count_latest(const struct gpu_meter *meter, int64_t monotonic, unsig
 {
     struct ledger *ledger = meter->file->ledger;
 
-    if (!ledger_file_lock(meter->file))
+    if (!ledger_take(meter->file))
         return;
     for (int i = 0; i < meter->latest_count; i++) {
         struct gpu_sample sample = meter->latest[i];
@@ -98,8 +101,9 @@ static void ask(struct gpu_meter *meter)
     if (!call)
         return;
     call->grant = meter->grant;
+    call->devices = meter->devices;
     call->opens = !meter->is_open;
-    meter->asked_ms = monotonic_ms();
+    meter->called_ms = monotonic_ms();
     meter->timed_call = timed_call_start(call_driver, free, call);
 }
 
@@ -110,10 +114,12 @@ static void take_answer(struct gpu_meter *meter, int64_t wait_ms)
         return;
 
     meter->is_open = call->is_open;
+    meter->devices = call->devices;
     if (call->count < 0) {
         give_up(meter, call->failure.text);
     } else if (call->count > 0) {
-        unsigned turn = meter->latest_count == 0 ? FIRST_SAMPLE : 0;
+        unsigned turn = *meter->is_watching ? 0 : FIRST_SAMPLE;
+        *meter->is_watching = true;
         meter->latest_count = call->count;
         memcpy(meter->latest, call->samples, sizeof meter->latest);
         count_latest(meter, call->monotonic_ms, turn);
@@ -123,11 +129,11 @@ static void take_answer(struct gpu_meter *meter, int64_t wait_ms)
 }
 
 void gpu_meter_start(struct gpu_meter *meter, const struct ledger_file *file,
-                     const struct gpu_grant *grant, const char *refusal)
+                     const struct gpu_grant *grant, const char *refusal, bool *is_watching)
 {
-    *meter =
-        (struct gpu_meter){file, *grant, .start_ms = ledger_time(file->ledger, monotonic_ms())};
-    if (ledger_file_lock(file)) {
+    *meter = (struct gpu_meter){file, *grant, .is_watching = is_watching,
+                                .start_ms = ledger_time(file->ledger, monotonic_ms())};
+    if (ledger_take(file)) {
         for (uint32_t i = 0; i < grant->count; i++)
             ledger_hold_gpu(file->ledger, grant->indexes[i]);
         ledger_file_unlock(file);
@@ -146,7 +152,7 @@ void gpu_meter_tick(struct gpu_meter *meter)
     if (!meter->timed_call && !meter->has_failed) {
         ask(meter);
         take_answer(meter, ANSWER_WAIT_MS);
-    } else if (meter->timed_call && monotonic_ms() > meter->asked_ms + HUNG_MS) {
+    } else if (meter->timed_call && monotonic_ms() > meter->called_ms + HUNG_MS) {
         give_up(meter, "their driver did not answer");
     }
 }
@@ -161,18 +167,20 @@ void gpu_meter_finish(struct gpu_meter *meter)
     if (meter->latest_count == 0)
         gpu_meter_tick(meter);
 
-    bool is_stuck = meter->timed_call && monotonic_ms() > meter->asked_ms + LATE_MS;
+    bool is_stuck = meter->timed_call && monotonic_ms() > meter->called_ms + LATE_MS;
     if (!meter->has_failed && is_stuck)
         give_up(meter, "their driver did not answer in time");
     else if (!meter->has_failed && meter->latest_count == 0)
         note(meter, REASON_DETAIL, "GPUs during steps that ended before their driver had started");
     else if (!meter->has_failed)
         count_latest(meter, monotonic_ms(), LAST_SAMPLE);
+    gpu_meter_close(meter);
+}
 
-    if (meter->is_open && !meter->timed_call) {
+void gpu_meter_close(struct gpu_meter *meter)
+{
+    if (meter->is_open && !meter->timed_call)
         meter->timed_call = timed_call_start(close_driver, free, NULL);
-        timed_call_wait(meter->timed_call, monotonic_ms() + ANSWER_WAIT_MS);
-    }
     timed_call_release(meter->timed_call);
     *meter = (struct gpu_meter){0};
 }

@@ -1,31 +1,29 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// Takes a node's reports to the collector, or to the spool.
+// Takes a node's reports to the collector.
 #pragma once
 
-#include "common/util/timed_call.h"
-#include "plugins/spank/step.h"
+#include "common/config/settings.h"
+#include "common/util/buffer.h"
+#include "plugins/spank/agent/ledgers.h"
+#include "plugins/spank/agent/report.h"
 
-// The most that an ending step or an epilog waits for the collector.
+// The most that an ending step waits for the collector.
 #define SENDER_WAIT_MS (2 * SECOND_MS)
 
-bool sender_has_collector(const struct step *step);
+// What is not measured if a job has MARK_MISSED, or NULL.
+const char *missed_steps(const struct job_files *job);
 
-// Also while the settings name no collector by mistake: the readings are then spooled.
-bool sender_keeps_readings(const struct step *step);
+// Takes a copy of the ledger, as ledger_copy does, after entering what the job's files and locks
+// tell: steps that were missed or lost. NULL if the file is no ledger.
+Report *sender_report(struct arena *arena, const struct job_files *job, struct ledger_file *file);
 
-// Returns by the deadline. Once a call has run into it, calls on this node fail at once for a
-// while, so that an outage does not slow every step.
-Reply *sender_ask(const struct step *step, const Request *request, int64_t deadline,
+// From then on, the ledger's reports leave out the series up to that revision.
+void sender_acknowledge(const struct ledger_file *file, uint64_t revision, const Reply *reply);
+
+// Sends encoded Requests, and returns by the deadline. NULL unless they are committed.
+Reply *sender_ask(const struct address *collector, const struct buffer *requests, int64_t deadline,
                   struct arena *arena, struct failure *failure);
 
-// Sends what the node has spooled, and returns by the deadline.
-void sender_flush(const struct step *step, int64_t deadline);
-
-// Logs a failure.
-int sender_spool(const Request *request);
-
-// Does what sender_ask and sender_flush do, while the caller goes on. NULL if it cannot start.
-struct timed_call *sender_dispatch(const struct step *step, const Request *request);
-
-// If it is, `reply` is NULL after a failure, and otherwise lasts until the errand is released.
-bool sender_is_back(struct timed_call *dispatched, const Reply **reply);
+// Whether a call has run into its deadline in the last 30 seconds, and none has succeeded since.
+// Steps do not wait then, so that an outage does not slow every one.
+bool sender_is_in_outage(void);

@@ -22,7 +22,7 @@ static struct series_shape shape_of(const struct ledger_shape *shape, enum ledge
                                       [GPU_ENERGY_MJ] = COUNTER,
                                       [GPU_POWER_MW] = GAUGE}};
 
-    struct series_shape node = {shape->series_points, METRIC_COUNT, METRIC_COUNT, {0}};
+    struct series_shape node = {shape->series_points, shape->metrics, shape->metrics, {0}};
     FOR_EACH_METRIC (metric)
         node.kinds[metric] = (uint8_t)metrics[metric].kind;
     return node;
@@ -72,6 +72,7 @@ void ledger_init(struct ledger *ledger, const struct ledger_shape *shape, int64_
     ledger->layout = LEDGER_LAYOUT;
     ledger->shape = *shape;
     ledger->revision = 1;
+    ledger_limit_metrics(ledger, shape->metrics);
     ledger->delivery_due_ms = INT64_MAX;
     ledger->start_ms = ledger->end_ms = wall_ms;
     ledger->start_monotonic_ms = monotonic_ms;
@@ -82,16 +83,25 @@ void ledger_init(struct ledger *ledger, const struct ledger_shape *shape, int64_
     }
 }
 
+static bool series_is_valid(const struct ledger *ledger, enum ledger_series which)
+{
+    const struct series *series = ledger_series(ledger, which);
+    const struct series_shape shape = shape_of(&ledger->shape, which);
+
+    return series->shape.capacity == shape.capacity && series->shape.columns == shape.columns &&
+           series->shape.kind_count == shape.kind_count && series->count <= shape.capacity &&
+           series->width_ms > 0;
+}
+
 bool ledger_is_valid(const struct ledger *ledger, size_t size)
 {
     if (size < sizeof *ledger || ledger->layout != LEDGER_LAYOUT || ledger->id == 0 ||
+        ledger->shape.cores > LEDGER_CORES_MAX || ledger->shape.metrics > METRICS_MAX ||
         size != ledger_size(&ledger->shape))
         return false;
-    for (enum ledger_series which = 0; which < SERIES_COUNT; which++) {
-        const struct series *series = ledger_series(ledger, which);
-        if (series->count > series->shape.capacity || series->width_ms <= 0)
+    for (enum ledger_series which = 0; which < SERIES_COUNT; which++)
+        if (!series_is_valid(ledger, which))
             return false;
-    }
     return ledger->step_count <= LEDGER_STEPS && ledger->task_count <= LEDGER_TASKS &&
            ledger->gpu_count <= LEDGER_GPUS && ledger->record_size <= LEDGER_RECORD_BYTES;
 }

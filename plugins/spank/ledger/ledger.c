@@ -13,6 +13,8 @@ int64_t ledger_time(const struct ledger *ledger, int64_t monotonic_ms)
 void ledger_count(struct ledger *ledger, const struct values *change, int64_t from_ms,
                   int64_t to_ms)
 {
+    struct series *series = ledger_series(ledger, SERIES_NODE);
+    uint32_t columns = MIN(series->shape.columns, METRIC_COUNT);
     cell_t cells[METRIC_COUNT] = {CELL_UNKNOWN};
 
     FOR_EACH_METRIC (metric) {
@@ -21,8 +23,8 @@ void ledger_count(struct ledger *ledger, const struct values *change, int64_t fr
         cells[metric] = cell_of(change->of[metric]);
         values_set(&ledger->latest, metric, change->of[metric]);
     }
-    series_add(ledger_series(ledger, SERIES_NODE),
-               &(struct series_change){from_ms, to_ms, 0, METRIC_COUNT, cells, ++ledger->revision});
+    series_add(series,
+               &(struct series_change){from_ms, to_ms, 0, columns, cells, ++ledger->revision});
     values_join(&ledger->totals, change);
     ledger->end_ms = MAX(ledger->end_ms, to_ms);
 
@@ -56,6 +58,9 @@ void ledger_count_job(struct ledger *ledger, enum controller controller, uint64_
         ledger->longest_memory_gap_ms =
             MAX(ledger->longest_memory_gap_ms, now_ms - cgroup->read_ms);
     }
+    FOR_EACH_METRIC (metric)
+        if (ledger->is_secondary && metrics[metric].kind == COUNTER)
+            change.of[metric] = 0;
     ledger_count(ledger, &change, cgroup->read_ms, now_ms);
     cgroup->read_ms = now_ms;
 }
@@ -70,12 +75,16 @@ void ledger_set_suspended(struct ledger *ledger, bool suspended, int64_t since_m
     ledger->revision++;
 }
 
-void ledger_set_record(struct ledger *ledger, const Record *environment_record)
+void ledger_limit_metrics(struct ledger *ledger, uint32_t metric_count)
 {
-    ledger->revision++;
-    if (record__get_packed_size(environment_record) <= sizeof ledger->environment_record)
-        ledger->record_size =
-            (uint32_t)record__pack(environment_record, ledger->environment_record);
+    if (metric_count < METRICS_MAX)
+        ledger->incomplete |= UINT64_MAX << metric_count;
+}
+
+void ledger_mark_incomplete(struct ledger *ledger, uint64_t metric_bits, const char *reason)
+{
+    ledger->incomplete |= metric_bits;
+    ledger_note_not_measured(ledger, REASON_DETAIL, reason);
 }
 
 void ledger_note_not_measured(struct ledger *ledger, enum severity severity, const char *text)

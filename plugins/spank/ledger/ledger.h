@@ -7,12 +7,12 @@
 #pragma once
 
 #include "common/metrics/step_ids.h"
-#include "common/wire/pace.h"
 #include "plugins/spank/ledger/memory_peak.h"
 #include "plugins/spank/ledger/series.h"
 
-// Changes with the layout of these structs, so that two releases never share a ledger.
-#define LEDGER_LAYOUT 3
+// Changes with the layout of these structs, and is part of a ledger's name. A new metric does not
+// change it. agent/ledger_copy.c reads the layouts that were released.
+#define LEDGER_LAYOUT 4
 
 // Beyond these, the ended steps and tasks that used the least CPU time make room.
 #define LEDGER_STEPS 128
@@ -33,14 +33,43 @@
 // On cgroup v1 each controller has a job cgroup with a life of its own.
 enum controller { CONTROLLER_CPU, CONTROLLER_MEMORY, CONTROLLER_COUNT };
 
+#define IO_COUNTERS 5
+
+#define IO_METRICS                                                                                 \
+    (METRIC_BIT(METRIC_READ) | METRIC_BIT(METRIC_WRITTEN) | METRIC_BIT(METRIC_STORAGE_READ) |      \
+     METRIC_BIT(METRIC_STORAGE_WRITTEN))
+
+struct io {
+    uint64_t of[IO_COUNTERS];
+};
+
+// What sources/step_io.c has worked out of a step's I/O so far.
+struct io_progress {
+    bool is_readable;
+    struct io ended;              // of processes that no living one has inherited from
+    struct io highest, shortfall; // of the total, and of the last round's against that
+    struct io inherited;          // what slurmstepd had from ended children and threads
+    uint64_t children_faults;     // changes when slurmstepd waits for a child
+};
+
+// What the agent needs to go on with a step after it has been restarted.
+struct scan_progress {
+    struct values levels; // the step's share of the ledger's
+    struct io_progress io;
+    bool watches_gpus;
+};
+
 struct ledger_step {
     uint32_t id, task_count;
     bool ended, has_wait_status;
+    bool lost;        // its slurmstepd died
+    bool is_one_task; // whose figures are the step's, and need no reading of their own
     int32_t wait_status;
     int64_t start_ms, read_ms;
     struct values totals;
     char program[STEP_NAME_BYTES], given_name[STEP_NAME_BYTES];
     char cgroup[CGROUP_BRANCH_BYTES]; // below the job's
+    struct scan_progress scan;
 };
 
 struct ledger_task {
@@ -98,8 +127,9 @@ struct reason {
 // What a ledger has room for.
 struct ledger_shape {
     uint32_t series_points;
-    uint32_t cores;  // that the job is confined to, or 0
-    uint32_t ranked; // how many of the busiest, and of the largest, processes
+    uint32_t cores;   // that the job is confined to, or 0
+    uint32_t ranked;  // how many of the busiest, and of the largest, processes
+    uint32_t metrics; // the METRIC_COUNT of the release that made it
 };
 
 struct ledger {
@@ -109,12 +139,12 @@ struct ledger {
     char node[NODE_NAME_BYTES];
     uint32_t job_id, uid;
     uint64_t run_hint; // differs between attempts, where the step's environment tells them apart
-    int64_t start_ms, start_monotonic_ms, end_ms, job_read_ms, delivery_due_ms;
+    int64_t start_ms, start_monotonic_ms, end_ms, job_read_ms, node_read_ms, delivery_due_ms;
     int64_t delivery_ms; // as the collector last asked, or 0
     uint64_t memory_mib;
     uint32_t core_count; // physical cores allocated
 
-    uint32_t steps_started, steps_running; // without the extern step
+    uint32_t steps_started, steps_running, steps_lost; // without the extern step
     bool has_batch_step, has_extern_step, has_batch_wait_status;
     int32_t batch_wait_status;
     int64_t suspended_ms, suspended_since_ms; // the second is 0 while it runs
@@ -123,6 +153,7 @@ struct ledger {
     struct values totals, levels, latest;
     uint64_t incomplete; // metrics of which a part was missed, so that their totals would be wrong
     struct job_cgroup cgroups[CONTROLLER_COUNT];
+    bool is_secondary; // a ledger of another layout counts those cgroups, so this one must not
     struct memory_watch memory;
     int64_t longest_memory_gap_ms; // between two readings
 
@@ -139,7 +170,7 @@ struct ledger {
     // The parts whose size depends on the shape follow.
 };
 
-// ledger_layout.c
+// layout.c
 
 enum ledger_series { SERIES_NODE, SERIES_CORES, SERIES_PROCESSES, SERIES_GPUS, SERIES_COUNT };
 
@@ -149,7 +180,7 @@ size_t ledger_size(const struct ledger_shape *shape);
 void ledger_init(struct ledger *ledger, const struct ledger_shape *shape, int64_t interval_ms,
                  int64_t wall_ms, int64_t monotonic_ms);
 
-// Whether `size` bytes hold a finished ledger of this layout.
+// Whether `size` bytes hold a finished ledger of this layout, all of whose parts lie within them.
 bool ledger_is_valid(const struct ledger *ledger, size_t size);
 
 struct series *ledger_series(const struct ledger *ledger, enum ledger_series which);
@@ -170,16 +201,27 @@ void ledger_count_job(struct ledger *ledger, enum controller controller, uint64_
                       struct values reading, const struct memory_reading *memory, int64_t now_ms);
 
 void ledger_set_suspended(struct ledger *ledger, bool suspended, int64_t since_ms);
-void ledger_set_record(struct ledger *ledger, const Record *environment_record);
+
+// A release with only that many metrics adds to the ledger, so the others would lack its part.
+void ledger_limit_metrics(struct ledger *ledger, uint32_t metric_count);
+
+// Notes the reason as a detail.
+void ledger_mark_incomplete(struct ledger *ledger, uint64_t metric_bits, const char *reason);
 
 // The reason says what is not measured, and why.
 void ledger_note_not_measured(struct ledger *ledger, enum severity severity, const char *reason);
 
-// ledger_steps.c
+// steps.c
+
+// NULL unless the step is listed.
+struct ledger_step *ledger_find_step(struct ledger *ledger, uint32_t id);
 
 // Each slurmstepd keeps its own step as well, because more steps may run than the ledger lists.
 void ledger_begin_step(struct ledger *ledger, const struct ledger_step *step, int64_t interval_ms);
 void ledger_end_step(struct ledger *ledger, struct ledger_step *step, const int *wait_status);
+
+// Ends a listed step whose slurmstepd has died, and takes back its share of the levels.
+void ledger_lose_step(struct ledger *ledger, struct ledger_step *listed);
 
 // Counts a cumulative reading of a step. Those of its counters that no job cgroup has go into the
 // job's totals.
@@ -193,7 +235,7 @@ void ledger_count_levels(struct ledger *ledger, struct values *held, const struc
 void ledger_count_task(struct ledger *ledger, uint32_t step_id, uint32_t task_id,
                        const struct values *totals, bool is_new);
 
-// ledger_processes.c
+// processes.c
 
 // Sets `kept` for the `ranked` busiest, and then for the largest until twice as many are set.
 // Returns -1 when memory runs out.
@@ -202,7 +244,7 @@ int processes_rank(const struct process *const *processes, size_t count, size_t 
 // Takes all the processes of a step, in order of pid.
 void ledger_count_processes(struct ledger *ledger, const struct process *processes, size_t count);
 
-// ledger_devices.c
+// devices.c
 
 // The kernel's counts for the CPUs of ledger_cores, in their order.
 void ledger_count_cores(struct ledger *ledger, const uint64_t *busy_ms, int64_t now_ms);
@@ -216,9 +258,3 @@ void ledger_unwatch_gpu(struct ledger *ledger, uint32_t index);
 
 // The sample stands for the time since the GPU's last one.
 void ledger_count_gpu(struct ledger *ledger, const struct gpu_sample *sample, int64_t now_ms);
-
-// ledger_profile.c and ledger_report.c. Both return NULL when memory runs out.
-
-Profile *ledger_profile(struct arena *arena, const struct ledger *ledger);
-Report *ledger_report(struct arena *arena, const struct ledger *ledger, int64_t wall_ms,
-                      int64_t monotonic_ms);

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "plugins/spank/ledger/ledger.h"
+#include "common/util/arena.h"
 
 static int busier_first(const void *left, const void *right, void *list)
 {

@@ -35,6 +35,11 @@ cell_t series_cell(const struct series *series, uint32_t bucket, uint32_t column
     return bucket_at(series, bucket)->cells[column];
 }
 
+uint64_t series_revision(const struct series *series, uint32_t bucket)
+{
+    return bucket_at(series, bucket)->revision;
+}
+
 static int64_t index_at(const struct series *series, int64_t ms)
 {
     return ms < series->from_ms ? 0 : (ms - series->from_ms) / series->width_ms;
@@ -156,24 +161,4 @@ void series_narrow(struct series *series, int64_t width_ms, int64_t start_ms, in
         spread(series, &change, from);
     }
     free(wide);
-}
-
-Series *series_encode(struct arena *arena, const struct series *series, uint32_t first_column,
-                      uint32_t columns, uint64_t revision, int64_t start_ms)
-{
-    uint32_t first = 0;
-    while (first < series->count && bucket_at(series, first)->revision <= revision)
-        first++;
-
-    Series *message = arena_message(arena, &series__descriptor);
-    if (!message ||
-        !(message->cells = arena_array(arena, series->count - first, columns * sizeof(cell_t))))
-        return NULL;
-    message->from_ms = series->from_ms + first * series->width_ms - start_ms;
-    message->width_ms = series->width_ms;
-    message->columns = columns;
-    for (uint32_t i = first; i < series->count; i++, message->n_cells += columns)
-        memcpy(message->cells + message->n_cells, bucket_at(series, i)->cells + first_column,
-               columns * sizeof(cell_t));
-    return message;
 }

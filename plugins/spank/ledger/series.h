@@ -4,7 +4,6 @@
 #pragma once
 
 #include "common/metrics/cells.h"
-#include "common/wire/values.h"
 
 #define SERIES_KINDS_MAX 64
 
@@ -37,12 +36,9 @@ void series_init(struct series *series, const struct series_shape *shape, int64_
 void series_add(struct series *series, const struct series_change *change);
 
 cell_t series_cell(const struct series *series, uint32_t bucket, uint32_t column);
+uint64_t series_revision(const struct series *series, uint32_t bucket); // of its last change
 void series_clear_column(struct series *series, uint32_t column);
 
 // Narrows the buckets for a step that samples more often, if start..now still fits.
 void series_narrow(struct series *series, int64_t width_ms, int64_t start_ms, int64_t now_ms,
                    uint64_t revision);
-
-// Some columns, from the first bucket that changed after `revision`. Times count from start_ms.
-Series *series_encode(struct arena *arena, const struct series *series, uint32_t first_column,
-                      uint32_t columns, uint64_t revision, int64_t start_ms);

@@ -8,7 +8,7 @@
 // These tell of the whole node, which goes on when the job does not.
 #define NODE_METRICS (METRIC_BIT(METRIC_NODE_LOAD) | METRIC_BIT(METRIC_NODE_FREE))
 
-static struct ledger_step *listed_step(struct ledger *ledger, uint32_t id)
+struct ledger_step *ledger_find_step(struct ledger *ledger, uint32_t id)
 {
     for (uint32_t i = 0; i < ledger->step_count; i++)
         if (ledger->steps[i].id == id)
@@ -29,8 +29,10 @@ static void drop_tasks_of(struct ledger *ledger, uint32_t step_id)
 // A step that failed is worth more than any that did not.
 static bool is_less_notable(const struct ledger_step *a, const struct ledger_step *b)
 {
-    if ((a->wait_status != 0) != (b->wait_status != 0))
-        return a->wait_status == 0;
+    bool a_failed = a->wait_status != 0 || a->lost, b_failed = b->wait_status != 0 || b->lost;
+
+    if (a_failed != b_failed)
+        return b_failed;
     return a->totals.of[METRIC_CPU] < b->totals.of[METRIC_CPU];
 }
 
@@ -89,7 +91,7 @@ void ledger_end_step(struct ledger *ledger, struct ledger_step *step, const int 
         ledger->batch_wait_status = step->wait_status;
     }
 
-    struct ledger_step *listed = listed_step(ledger, step->id);
+    struct ledger_step *listed = ledger_find_step(ledger, step->id);
     if (listed) {
         listed->ended = true;
         listed->has_wait_status = step->has_wait_status;
@@ -97,11 +99,21 @@ void ledger_end_step(struct ledger *ledger, struct ledger_step *step, const int 
     }
 }
 
+void ledger_lose_step(struct ledger *ledger, struct ledger_step *listed)
+{
+    const struct values none = {.known = listed->scan.levels.known};
+
+    ledger_count_levels(ledger, &listed->scan.levels, &none, listed->read_ms, listed->read_ms);
+    listed->lost = true;
+    ledger->steps_lost += listed->id != STEP_EXTERN;
+    ledger_end_step(ledger, listed, NULL);
+}
+
 void ledger_count_step(struct ledger *ledger, struct ledger_step *step,
                        const struct values *reading, int64_t now_ms)
 {
     // Another slurmstepd may have read this step since its own did.
-    struct ledger_step *listed = listed_step(ledger, step->id);
+    struct ledger_step *listed = ledger_find_step(ledger, step->id);
     if (listed) {
         step->totals = listed->totals;
         step->read_ms = listed->read_ms;
@@ -120,8 +132,13 @@ void ledger_count_step(struct ledger *ledger, struct ledger_step *step,
     }
     ledger_count(ledger, &for_job, step->read_ms, now_ms);
     step->read_ms = MAX(step->read_ms, now_ms);
-    if (listed)
-        *listed = *step;
+    if (!listed)
+        return;
+    listed->totals = step->totals;
+    listed->read_ms = step->read_ms;
+    for (uint32_t i = 0; listed->is_one_task && i < ledger->task_count; i++)
+        if (ledger->tasks[i].step_id == step->id)
+            ledger_count_task(ledger, step->id, ledger->tasks[i].id, &step->totals, false);
 }
 
 void ledger_count_levels(struct ledger *ledger, struct values *held, const struct values *reading,
@@ -139,7 +156,7 @@ void ledger_count_levels(struct ledger *ledger, struct values *held, const struc
 
 static struct ledger_task *room_for_task(struct ledger *ledger, uint32_t step_id)
 {
-    if (!listed_step(ledger, step_id)) {
+    if (!ledger_find_step(ledger, step_id)) {
         ledger->tasks_cut++;
         return NULL;
     }
@@ -148,7 +165,7 @@ static struct ledger_task *room_for_task(struct ledger *ledger, uint32_t step_id
 
     struct ledger_task *least = NULL;
     for (struct ledger_task *task = ledger->tasks; task < ledger->tasks + LEDGER_TASKS; task++) {
-        const struct ledger_step *step = listed_step(ledger, task->step_id);
+        const struct ledger_step *step = ledger_find_step(ledger, task->step_id);
         if (step && step->ended && (!least || task->cpu < least->cpu))
             least = task;
     }

@@ -2,13 +2,11 @@
 #include "plugins/spank/sources/cgroup.h"
 
 #include <fcntl.h>
-#include <pthread.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "common/util/cpu_list.h"
 #include "plugins/spank/sources/kernel_file.h"
 
 #define TEXT_BYTES (4 * KIB)
@@ -84,18 +82,20 @@ static const struct figure v2_figures[] = {
     {METRIC_REFAULTS, FILE_MEMORY_STAT, "workingset_refault_file", AS_IS, OF_JOB},
 };
 
+// The texts lie end to end, so that a reading touches few pages.
 struct texts {
-    char of[FILE_COUNT][TEXT_BYTES];
+    const struct cgroup *cgroup;
+    const char *of[FILE_COUNT];
+    size_t used;
+    char bytes[4 * TEXT_BYTES];
 };
 
-static uint64_t huge_page_bytes;
-
-static void learn_huge_page_size(void)
+static uint64_t huge_page_size(void)
 {
     char text[32];
     kernel_file_read(AT_FDCWD, "/sys/kernel/mm/transparent_hugepage/hpage_pmd_size", text,
                      sizeof text);
-    huge_page_bytes = MAX(kernel_file_number_or_0(text, ""), 2 * MIB);
+    return MAX(kernel_file_number_or_0(text, ""), 2 * MIB);
 }
 
 // NULL if it is not read there.
@@ -108,10 +108,10 @@ static const char *name_of(enum cgroup_file file, bool is_v2, enum cgroup_level 
 void cgroup_open(struct cgroup *cgroup, const struct cgroup_tree *tree, enum cgroup_level level,
                  const char *branch)
 {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-
-    pthread_once(&once, learn_huge_page_size);
-    *cgroup = (struct cgroup){.is_v2 = tree->is_v2, .level = level};
+    *cgroup =
+        (struct cgroup){.is_v2 = tree->is_v2, .level = level, .huge_page_bytes = huge_page_size()};
+    for (size_t file = 0; file < FILES_MAX; file++)
+        cgroup->fds[file] = -1;
     for (enum controller c = 0; c < CONTROLLER_COUNT; c++) {
         char path[2 * PATH_MAX];
         struct stat status;
@@ -138,24 +138,29 @@ static void close_all(int *fds, size_t count)
     }
 }
 
+void cgroup_close_files(struct cgroup *cgroup)
+{
+    close_all(cgroup->fds, FILES_MAX);
+}
+
 void cgroup_close(struct cgroup *cgroup)
 {
-    close_all(cgroup->fds, FILE_COUNT);
+    cgroup_close_files(cgroup);
     close_all(cgroup->dir_fds, CONTROLLER_COUNT);
 }
 
 // `huge` is the text that counts the faults which brought in a huge page.
-static void count_faulted(const char *stat, const char *key, const char *huge,
+static void count_faulted(const struct texts *texts, const char *key, const char *huge,
                           struct memory_reading *memory)
 {
     uint64_t faults, huge_faults;
 
-    memory->has_faulted = kernel_file_number(stat, key, &faults) &&
+    memory->has_faulted = kernel_file_number(texts->of[FILE_MEMORY_STAT], key, &faults) &&
                           kernel_file_number(huge, "thp_fault_alloc", &huge_faults);
     if (memory->has_faulted)
-        memory->faulted =
-            faults * (uint64_t)getpagesize() +
-            (huge_faults + kernel_file_number_or_0(huge, "thp_collapse_alloc")) * huge_page_bytes;
+        memory->faulted = faults * (uint64_t)getpagesize() +
+                          (huge_faults + kernel_file_number_or_0(huge, "thp_collapse_alloc")) *
+                              texts->cgroup->huge_page_bytes;
 }
 
 static bool read_memory_v2(const struct texts *texts, struct memory_reading *memory)
@@ -180,7 +185,7 @@ static bool read_memory_v2(const struct texts *texts, struct memory_reading *mem
     memory->cache = less_or_0(kernel_file_number_or_0(stat, "file"), memory->shared) +
                     kernel_file_number_or_0(stat, "slab_reclaimable");
     memory->limit_hits = kernel_file_number_or_0(texts->of[FILE_MEMORY_EVENTS], "max");
-    count_faulted(stat, "pgfault", stat, memory);
+    count_faulted(texts, "pgfault", stat, memory);
     memory->faults_are_own = memory->has_faulted;
     return true;
 }
@@ -201,7 +206,7 @@ static bool read_memory_v1(const struct texts *texts, struct memory_reading *mem
         memory->need = MAX(memory->need, on_lists) + swapped;
     memory->shared = shared;
     // v1 does not count a cgroup's huge pages, but they are among the node's.
-    count_faulted(stat, "total_pgfault", texts->of[FILE_NODE_FAULTS], memory);
+    count_faulted(texts, "total_pgfault", texts->of[FILE_NODE_FAULTS], memory);
     // v1 does not split kernel memory, and most of a large amount is reclaimable.
     memory->cache = less_or_0(kernel_file_number_or_0(stat, "total_cache"), shared) +
                     kernel_file_number_or_0(texts->of[FILE_KERNEL_MEMORY], "");
@@ -224,9 +229,9 @@ static bool read_figure(const struct figure *figure, const char *text, uint64_t 
     return true;
 }
 
-static struct cgroup_reading interpret(const struct texts *texts, bool is_v2,
-                                       enum cgroup_level level)
+static struct cgroup_reading interpret(const struct texts *texts, enum cgroup_level level)
 {
+    bool is_v2 = texts->cgroup->is_v2;
     const struct figure *figures = is_v2 ? v2_figures : v1_figures;
     size_t count = is_v2 ? LENGTH(v2_figures) : LENGTH(v1_figures);
     struct cgroup_reading reading = {0};
@@ -237,7 +242,6 @@ static struct cgroup_reading interpret(const struct texts *texts, bool is_v2,
             values_set(&reading.values[files[figure->file].controller], figure->metric, value);
 
     reading.has_memory = (is_v2 ? read_memory_v2 : read_memory_v1)(texts, &reading.memory);
-    reading.has_swapped = kernel_file_number_or_0(texts->of[FILE_SWAP], "") > 0;
     reading.memory.has_mark =
         kernel_file_number(texts->of[FILE_MEMORY_MARK], "", &reading.memory.mark);
 
@@ -248,33 +252,50 @@ static struct cgroup_reading interpret(const struct texts *texts, bool is_v2,
     return reading;
 }
 
+// Leaves a byte for each file that is still to come.
+static bool read_text(struct texts *texts, enum cgroup_file file, int fd)
+{
+    char *text = texts->bytes + texts->used;
+    bool is_read =
+        kernel_file_reread(fd, text, sizeof texts->bytes - texts->used - (FILE_COUNT - file - 1));
+
+    texts->of[file] = text;
+    texts->used += strlen(text) + 1;
+    return is_read;
+}
+
 struct cgroup_reading cgroup_read(const struct cgroup *cgroup)
 {
     struct texts texts;
 
+    texts.cgroup = cgroup;
+    texts.used = 0;
     for (enum cgroup_file file = 0; file < FILE_COUNT; file++)
-        kernel_file_reread(cgroup->fds[file], texts.of[file], TEXT_BYTES);
-    return interpret(&texts, cgroup->is_v2, cgroup->level);
+        read_text(&texts, file, cgroup->fds[file]);
+    return interpret(&texts, cgroup->level);
 }
 
 struct cgroup_reading cgroup_read_branch(const struct cgroup *job, struct kept_files *kept,
                                          enum cgroup_level level, const char *branch,
-                                         const struct cgroup_reading *above)
+                                         bool may_have_swapped)
 {
     struct texts texts;
 
+    texts.cgroup = job;
+    texts.used = 0;
     for (enum cgroup_file file = 0; file < FILE_COUNT; file++) {
         const char *name = name_of(file, job->is_v2, level);
         int dir_fd = job->dir_fds[files[file].controller];
         char path[2 * CGROUP_BRANCH_BYTES];
 
-        texts.of[file][0] = '\0';
-        if (!name || dir_fd < 0 || (file == FILE_SWAP && above && !above->has_swapped))
+        texts.of[file] = "";
+        if (!name || dir_fd < 0 || (file == FILE_SWAP && !may_have_swapped))
             continue;
         stpcpy(stpcpy(stpcpy(path, branch), "/"), name);
-        kept_read(kept, dir_fd, name[0] == '/' ? name : path, texts.of[file], TEXT_BYTES);
+        int fd = kept_open(kept, dir_fd, name[0] == '/' ? name : path);
+        kept_release(kept, fd, read_text(&texts, file, fd));
     }
-    return interpret(&texts, job->is_v2, level);
+    return interpret(&texts, level);
 }
 
 struct values cgroup_values(const struct cgroup_reading *reading, struct memory_watch *watch)
@@ -286,25 +307,6 @@ struct values cgroup_values(const struct cgroup_reading *reading, struct memory_
     if (reading->has_memory && watch)
         memory_observe(watch, &reading->memory, &values);
     return values;
-}
-
-uint32_t cgroup_job_cpus(const struct cgroup_tree *tree, cpu_set_t *cpus)
-{
-    char path[2 * PATH_MAX], text[TEXT_BYTES] = "";
-
-    snprintf(path, sizeof path, "%s/cpuset.cpus", tree->job_dirs[HIERARCHY_CPUSET]);
-    if (*tree->job_dirs[HIERARCHY_CPUSET])
-        kernel_file_read(AT_FDCWD, path, text, sizeof text);
-    return cpu_list_parse(text, cpus);
-}
-
-int cgroup_open_freezer(const struct cgroup_tree *tree)
-{
-    char path[2 * PATH_MAX];
-
-    snprintf(path, sizeof path, "%s/%s/%s", tree->job_dirs[HIERARCHY_FREEZER], tree->step.path,
-             tree->is_v2 ? "cgroup.events" : "freezer.state");
-    return *tree->job_dirs[HIERARCHY_FREEZER] ? open(path, O_RDONLY | O_CLOEXEC) : -1;
 }
 
 int cgroup_is_frozen(int freezer_fd)

@@ -2,13 +2,12 @@
 // Reads one cgroup: a job's, a step's or a task's.
 #pragma once
 
-#include <sched.h>
-
 #include "plugins/spank/sources/cgroup_find.h"
 #include "plugins/spank/sources/kept_files.h"
 
 enum cgroup_level { OF_JOB = 1, OF_STEP = 2, OF_TASK = 4 };
 
+// A step's files are opened by the agent, which may be of another release: only append.
 enum cgroup_file {
     FILE_CPU,
     FILE_CPU_SPLIT,
@@ -23,20 +22,22 @@ enum cgroup_file {
     FILE_SWAP,
     FILE_KERNEL_MEMORY,
     FILE_NODE_FAULTS,
-    FILE_COUNT
+    FILE_COUNT,
+    FILES_MAX = 24
 };
 
 // Its files stay open between readings.
 struct cgroup {
     bool is_v2;
     enum cgroup_level level;
+    uint64_t huge_page_bytes;
     uint64_t inodes[CONTROLLER_COUNT]; // 0 if the cgroup is missing
-    int dir_fds[CONTROLLER_COUNT], fds[FILE_COUNT];
+    int dir_fds[CONTROLLER_COUNT], fds[FILES_MAX];
 };
 
 struct cgroup_reading {
     struct values values[CONTROLLER_COUNT]; // cumulative
-    bool has_memory, has_swapped;
+    bool has_memory;
     struct memory_reading memory;
 };
 
@@ -45,6 +46,9 @@ void cgroup_open(struct cgroup *cgroup, const struct cgroup_tree *tree, enum cgr
                  const char *branch);
 void cgroup_close(struct cgroup *cgroup);
 
+// Keeps the folders, which are all that cgroup_read_branch needs.
+void cgroup_close_files(struct cgroup *cgroup);
+
 // A cgroup that has been removed gives an empty reading.
 struct cgroup_reading cgroup_read(const struct cgroup *cgroup);
 
@@ -52,16 +56,10 @@ struct cgroup_reading cgroup_read(const struct cgroup *cgroup);
 // of a cgroup that holds it, had none; that may be NULL.
 struct cgroup_reading cgroup_read_branch(const struct cgroup *job, struct kept_files *kept,
                                          enum cgroup_level level, const char *branch,
-                                         const struct cgroup_reading *above);
+                                         bool may_have_swapped);
 
 // All of a reading's values. The memory peak is worked out only if there is a watch.
 struct values cgroup_values(const struct cgroup_reading *reading, struct memory_watch *watch);
-
-// The CPUs that the job is confined to. Returns how many, or 0 if it is not.
-uint32_t cgroup_job_cpus(const struct cgroup_tree *tree, cpu_set_t *cpus);
-
-// Returns a descriptor, or -1. On v2, poll tells when its state changes.
-int cgroup_open_freezer(const struct cgroup_tree *tree);
 
 // Returns 1, 0, or -1 if the cgroup is gone.
 int cgroup_is_frozen(int freezer_fd);

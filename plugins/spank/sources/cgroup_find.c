@@ -1,12 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "plugins/spank/sources/cgroup_find.h"
 
-#include <ctype.h>
+#include <dirent.h>
 #include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "common/util/cpu_list.h"
+#include "common/util/parse.h"
 #include "plugins/spank/sources/kernel_file.h"
 
 #define UNIFIED "" // the controller list of v2's line in /proc/PID/cgroup
@@ -17,17 +19,6 @@ static const char *const v1_names[HIERARCHY_COUNT] = {
     [CONTROLLER_CPU] = "cpuacct",
     [CONTROLLER_MEMORY] = "memory",
 };
-
-struct membership {
-    char text[2 * PATH_MAX];
-};
-
-static bool read_membership(const char *root, pid_t pid, struct membership *membership)
-{
-    char path[PATH_MAX];
-    snprintf(path, sizeof path, pid ? "%s/proc/%d/cgroup" : "%s/proc/self/cgroup", root, pid);
-    return kernel_file_read(AT_FDCWD, path, membership->text, sizeof membership->text);
-}
 
 // Whether a list such as "cpu,cpuacct" has the name. It ends at a colon, space or newline.
 static bool lists(const char *list, const char *name)
@@ -43,10 +34,9 @@ static bool lists(const char *list, const char *name)
 }
 
 // The lines look like "4:cpu,cpuacct:/slurm/uid_1/job_2".
-static bool path_in(const struct membership *membership, const char *controller,
-                    char path[PATH_MAX])
+static bool path_in(const char *membership, const char *controller, char path[PATH_MAX])
 {
-    for (const char *line = membership->text; (line = strchr(line, ':'));) {
+    for (const char *line = membership; (line = strchr(line, ':'));) {
         const char *start = strchr(line + 1, ':');
         if (!start)
             break;
@@ -84,7 +74,7 @@ static char *find_step(char *path, uint32_t step_id)
     return found;
 }
 
-static bool job_path(const struct membership *membership, const char *controller, uint32_t step_id,
+static bool job_path(const char *membership, const char *controller, uint32_t step_id,
                      char path[PATH_MAX], struct cgroup_branch *branch)
 {
     char *step = path_in(membership, controller, path) ? find_step(path, step_id) : NULL;
@@ -138,9 +128,8 @@ static bool resolve(const char *root, const char *controller, const char *path, 
     return found;
 }
 
-static bool find_job_dir(const struct membership *membership, const char *root,
-                         const char *controller, uint32_t step_id, char dir[PATH_MAX],
-                         struct cgroup_branch *branch)
+static bool find_job_dir(const char *membership, const char *root, const char *controller,
+                         uint32_t step_id, char dir[PATH_MAX], struct cgroup_branch *branch)
 {
     char path[PATH_MAX];
     if (job_path(membership, controller, step_id, path, branch) &&
@@ -150,21 +139,20 @@ static bool find_job_dir(const struct membership *membership, const char *root,
     return false;
 }
 
-int cgroup_find(struct cgroup_tree *tree, const char *root, pid_t pid, uint32_t step_id,
-                struct failure *failure)
+int cgroup_find(struct cgroup_tree *tree, const char *root, const char *membership,
+                uint32_t step_id, struct failure *failure)
 {
-    struct membership membership;
     char path[PATH_MAX];
 
     *tree = (struct cgroup_tree){.step = step_dir(step_id)};
-    if (!read_membership(root, pid, &membership))
+    if (!*membership)
         return FAIL(failure, "CPU and memory, as the step's cgroup cannot be told");
 
     // A host with both hierarchies has its controllers in v1.
-    tree->is_v2 = !path_in(&membership, v1_names[CONTROLLER_MEMORY], path) &&
-                  !path_in(&membership, v1_names[CONTROLLER_CPU], path);
+    tree->is_v2 = !path_in(membership, v1_names[CONTROLLER_MEMORY], path) &&
+                  !path_in(membership, v1_names[CONTROLLER_CPU], path);
     if (tree->is_v2) {
-        if (!find_job_dir(&membership, root, UNIFIED, step_id, tree->job_dirs[0], &tree->step))
+        if (!find_job_dir(membership, root, UNIFIED, step_id, tree->job_dirs[0], &tree->step))
             return FAIL(failure, "CPU and memory, as the job has no cgroup; Slurm needs "
                                  "ProctrackType=proctrack/cgroup");
         for (size_t i = 1; i < HIERARCHY_COUNT; i++)
@@ -173,7 +161,7 @@ int cgroup_find(struct cgroup_tree *tree, const char *root, pid_t pid, uint32_t 
     }
 
     for (size_t i = 0; i < HIERARCHY_COUNT; i++)
-        find_job_dir(&membership, root, v1_names[i], step_id, tree->job_dirs[i], &tree->step);
+        find_job_dir(membership, root, v1_names[i], step_id, tree->job_dirs[i], &tree->step);
     bool has_cpu = *tree->job_dirs[CONTROLLER_CPU], has_memory = *tree->job_dirs[CONTROLLER_MEMORY];
     if (has_cpu && has_memory)
         return 0;
@@ -183,17 +171,47 @@ int cgroup_find(struct cgroup_tree *tree, const char *root, pid_t pid, uint32_t 
                              : "CPU and memory");
 }
 
-bool cgroup_of_task(const char *root, pid_t pid, uint32_t step_id, struct cgroup_branch *branch)
+static int compare_ranks(const void *left, const void *right)
 {
-    struct membership membership;
-    char path[PATH_MAX];
+    return COMPARE(((const struct task_cgroup *)left)->id, ((const struct task_cgroup *)right)->id);
+}
 
-    if (!read_membership(root, pid, &membership) ||
-        !(path_in(&membership, v1_names[CONTROLLER_CPU], path) ||
-          path_in(&membership, UNIFIED, path)))
-        return false;
-    const char *step = find_step(path, step_id), *leaf = basename(path);
-    return step && strncmp(leaf, "task_", strlen("task_")) == 0 &&
-           isdigit((unsigned char)leaf[strlen("task_")]) &&
-           snprintf(branch->path, sizeof branch->path, "%s", step + 1) < (int)sizeof branch->path;
+size_t cgroup_find_tasks(const struct cgroup_tree *tree, struct task_cgroup *tasks, size_t most)
+{
+    static const char prefix[] = "task_";
+    char path[2 * PATH_MAX];
+    size_t count = 0;
+
+    snprintf(path, sizeof path, "%s/%s", tree->job_dirs[CONTROLLER_CPU], tree->step.path);
+    DIR *listing = *tree->job_dirs[CONTROLLER_CPU] ? opendir(path) : NULL;
+    for (const struct dirent *entry; listing && count < most && (entry = readdir(listing));) {
+        struct task_cgroup *task = &tasks[count];
+        count += strncmp(entry->d_name, prefix, strlen(prefix)) == 0 &&
+                 parse_uint32(entry->d_name + strlen(prefix), &task->id) == 0 &&
+                 snprintf(task->branch.path, sizeof task->branch.path, "%s/%s", tree->step.path,
+                          entry->d_name) < (int)sizeof task->branch.path;
+    }
+    if (listing)
+        closedir(listing);
+    qsort(tasks, count, sizeof *tasks, compare_ranks);
+    return count;
+}
+
+uint32_t cgroup_job_cpus(const struct cgroup_tree *tree, cpu_set_t *cpus)
+{
+    char path[2 * PATH_MAX], text[4 * KIB] = "";
+
+    snprintf(path, sizeof path, "%s/cpuset.cpus", tree->job_dirs[HIERARCHY_CPUSET]);
+    if (*tree->job_dirs[HIERARCHY_CPUSET])
+        kernel_file_read(AT_FDCWD, path, text, sizeof text);
+    return cpu_list_parse(text, cpus);
+}
+
+int cgroup_open_freezer(const struct cgroup_tree *tree)
+{
+    char path[2 * PATH_MAX];
+
+    snprintf(path, sizeof path, "%s/%s/%s", tree->job_dirs[HIERARCHY_FREEZER], tree->step.path,
+             tree->is_v2 ? "cgroup.events" : "freezer.state");
+    return *tree->job_dirs[HIERARCHY_FREEZER] ? open(path, O_RDONLY | O_CLOEXEC) : -1;
 }

@@ -4,7 +4,7 @@
 #pragma once
 
 #include <limits.h>
-#include <sys/types.h>
+#include <sched.h>
 
 #include "common/util/failure.h"
 #include "plugins/spank/ledger/ledger.h"
@@ -23,9 +23,21 @@ struct cgroup_tree {
     char job_dirs[HIERARCHY_COUNT][PATH_MAX]; // empty if Slurm made none
 };
 
-// `pid` is a task's, or 0 to go by this process. `root` is "" except in tests.
-int cgroup_find(struct cgroup_tree *tree, const char *root, pid_t pid, uint32_t step_id,
-                struct failure *failure);
+// `membership` is the text of /proc/PID/cgroup for a task, or for slurmstepd if there is no task.
+// `root` is "" except in tests.
+int cgroup_find(struct cgroup_tree *tree, const char *root, const char *membership,
+                uint32_t step_id, struct failure *failure);
 
-// Returns false if Slurm gave the task no cgroup of its own.
-bool cgroup_of_task(const char *root, pid_t pid, uint32_t step_id, struct cgroup_branch *branch);
+struct task_cgroup {
+    uint32_t id; // the task's rank
+    struct cgroup_branch branch;
+};
+
+// Lists that many at most, by rank. There are none unless Slurm gives each task a cgroup.
+size_t cgroup_find_tasks(const struct cgroup_tree *tree, struct task_cgroup *tasks, size_t most);
+
+// The CPUs that the job is confined to. Returns how many, or 0 if it is not.
+uint32_t cgroup_job_cpus(const struct cgroup_tree *tree, cpu_set_t *cpus);
+
+// Returns a descriptor, or -1. On v2, poll tells when its state changes.
+int cgroup_open_freezer(const struct cgroup_tree *tree);

@@ -3,10 +3,8 @@
 #include "plugins/spank/sources/gpu_nvml.h"
 
 #include <dlfcn.h>
-#include <errno.h>
-#include <glob.h>
+#include <pthread.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "plugins/spank/sources/gpu_driver.h"
 
@@ -26,11 +24,7 @@ static const struct {
     void *pointer;
 } symbols[] = {NVML_FUNCTIONS(AS_SYMBOL)};
 
-static struct {
-    nvml_device_t handle;
-    struct gpu_sample identity;
-} devices[LEDGER_GPUS];
-static int device_count;
+#define NODE_GPUS_MAX 64
 
 // It is never unloaded: a call may be stuck in it.
 static int load_library(struct failure *failure)
@@ -48,18 +42,16 @@ static int load_library(struct failure *failure)
     return 0;
 }
 
-// With ConstrainDevices, NVML sees only the job's GPUs, and numbers them from 0.
-static bool sees_only_the_jobs(unsigned int visible)
+static int load_library_once(struct failure *failure)
 {
-    glob_t files = {0};
-    bool any_denied = false;
+    static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
+    static bool is_loaded;
 
-    glob("/dev/nvidia[0-9]*", GLOB_NOSORT, NULL, &files);
-    for (size_t i = 0; i < files.gl_pathc; i++)
-        any_denied |= access(files.gl_pathv[i], R_OK | W_OK) < 0 && errno == EPERM;
-    bool sees_fewer = visible < files.gl_pathc;
-    globfree(&files);
-    return any_denied && sees_fewer;
+    pthread_mutex_lock(&mutex);
+    is_loaded = is_loaded || load_library(failure) == 0;
+    int status = is_loaded ? 0 : -1;
+    pthread_mutex_unlock(&mutex);
+    return status;
 }
 
 static bool is_divided(nvml_device_t device)
@@ -68,67 +60,79 @@ static bool is_divided(nvml_device_t device)
     return CALL_IF_PRESENT(nvmlDeviceGetMigMode, device, &current, &pending) && current != 0;
 }
 
-// Slurm counts each MIG slice, so on such a node its numbers are not NVML's.
-static bool any_is_divided(unsigned int visible)
+// The GPUs that the step's cgroup lets it use, in NVML's order. One that is broken keeps its place
+// as NULL, unless the cgroup's word is needed to tell whose it is.
+static uint32_t list_allowed(unsigned int on_node, uint64_t denied_minors,
+                             nvml_device_t allowed[NODE_GPUS_MAX])
 {
-    nvml_device_t device;
+    uint32_t count = 0;
 
-    for (unsigned int i = 0; i < visible; i++)
-        if (nvml.nvmlDeviceGetHandleByIndex_v2(i, &device) == NVML_OK && is_divided(device))
-            return true;
-    return false;
+    for (unsigned int i = 0, minor = 0; i < MIN(on_node, NODE_GPUS_MAX); i++) {
+        nvml_device_t device = NULL;
+        bool is_found = nvml.nvmlDeviceGetHandleByIndex_v2(i, &device) == NVML_OK;
+        if (!denied_minors ||
+            (is_found && CALL_IF_PRESENT(nvmlDeviceGetMinorNumber, device, &minor) &&
+             minor < NODE_GPUS_MAX && !(denied_minors >> minor & 1)))
+            allowed[count++] = is_found ? device : NULL;
+    }
+    return count;
 }
 
-static int add_device(unsigned int nvml_index, const uint32_t *slurm_index, struct failure *failure)
+// Without Slurm's number for it, it goes by that of its device file.
+static void add_device(struct gpu_devices *devices, nvml_device_t handle,
+                       const uint32_t *slurm_index)
 {
-    nvml_device_t *handle = &devices[device_count].handle;
-    struct gpu_sample *identity = &devices[device_count].identity;
-    int status = nvml.nvmlDeviceGetHandleByIndex_v2(nvml_index, handle);
+    struct gpu_sample *identity = &devices->list[devices->count].identity;
 
-    if (status != NVML_OK)
-        return FAIL(failure, "NVML does not find GPU %u: %s", nvml_index,
-                    nvml.nvmlErrorString(status));
-    *identity = (struct gpu_sample){.index = slurm_index ? *slurm_index : nvml_index};
-    if (!slurm_index && nvml.nvmlDeviceGetMinorNumber)
-        nvml.nvmlDeviceGetMinorNumber(*handle, &identity->index);
+    devices->list[devices->count++].handle = handle;
+    *identity = (struct gpu_sample){.index = slurm_index ? *slurm_index : 0};
+    if (!slurm_index)
+        nvml.nvmlDeviceGetMinorNumber(handle, &identity->index);
     if (nvml.nvmlDeviceGetName)
-        nvml.nvmlDeviceGetName(*handle, identity->model, sizeof identity->model - 1);
+        nvml.nvmlDeviceGetName(handle, identity->model, sizeof identity->model - 1);
     if (nvml.nvmlDeviceGetUUID)
-        nvml.nvmlDeviceGetUUID(*handle, identity->uuid, sizeof identity->uuid - 1);
-    device_count++;
-    return 0;
+        nvml.nvmlDeviceGetUUID(handle, identity->uuid, sizeof identity->uuid - 1);
 }
 
-static int find_devices(const struct gpu_grant *grant, struct failure *failure)
+static int find_devices(const struct gpu_grant *grant, struct gpu_devices *devices,
+                        struct failure *failure)
 {
-    unsigned int visible = 0;
-    int status = nvml.nvmlDeviceGetCount_v2(&visible);
+    nvml_device_t allowed[NODE_GPUS_MAX];
+    unsigned int on_node = 0;
+    int status = nvml.nvmlDeviceGetCount_v2(&on_node);
 
     if (status != NVML_OK)
         return FAIL(failure, "NVML cannot count the GPUs: %s", nvml.nvmlErrorString(status));
-    if (any_is_divided(visible))
-        return FAIL(failure, "NVML has no figures for MIG slices");
-
-    // On cgroup v2 a step sees all of its job's GPUs, though it may have been granted fewer.
-    bool sees_the_grant = visible == grant->count;
-    bool sees_the_job = !sees_the_grant && sees_only_the_jobs(visible);
-    uint32_t count = sees_the_job ? MIN(visible, LEDGER_GPUS) : grant->count;
-    device_count = 0;
+    uint32_t count = list_allowed(on_node, grant->denied_minors, allowed);
+    // Slurm counts each MIG slice, so on such a node its numbers are not NVML's.
     for (uint32_t i = 0; i < count; i++)
-        if (add_device(sees_the_grant || sees_the_job ? i : grant->indexes[i],
-                       sees_the_job ? NULL : &grant->indexes[i], failure) < 0)
-            return -1;
+        if (allowed[i] && is_divided(allowed[i]))
+            return FAIL(failure, "NVML has no figures for MIG slices");
+
+    // On cgroup v2 a step may use all of its job's GPUs, though it may have been granted fewer.
+    bool are_the_grant = count == grant->count,
+         are_the_jobs = grant->denied_minors && count > grant->count;
+    devices->count = 0;
+    for (uint32_t i = 0; i < (are_the_jobs ? MIN(count, LEDGER_GPUS) : grant->count); i++) {
+        uint32_t place = are_the_grant || are_the_jobs ? i
+                         : grant->denied_minors        ? count
+                                                       : grant->indexes[i];
+        if (place >= count || !allowed[place])
+            return FAIL(failure, "NVML does not find all of the job's");
+        add_device(devices, allowed[place], are_the_jobs ? NULL : &grant->indexes[i]);
+    }
     return 0;
 }
 
-static int open_nvml(const struct gpu_grant *grant, struct failure *failure)
+static int open_nvml(const struct gpu_grant *grant, struct gpu_devices *devices,
+                     struct failure *failure)
 {
-    if (load_library(failure) < 0)
+    if (load_library_once(failure) < 0)
         return -1;
     int status = nvml.nvmlInit_v2();
     if (status != NVML_OK)
         return FAIL(failure, "NVML does not start: %s", nvml.nvmlErrorString(status));
-    if (find_devices(grant, failure) == 0)
+    if (find_devices(grant, devices, failure) == 0)
         return 0;
     nvml.nvmlShutdown();
     return -1;
@@ -148,19 +152,20 @@ static void read_memory(nvml_device_t device, struct gpu_sample *sample)
     }
 }
 
-static int read_nvml(struct gpu_sample samples[LEDGER_GPUS], struct failure *failure)
+static int read_nvml(const struct gpu_devices *devices, struct gpu_sample samples[LEDGER_GPUS],
+                     struct failure *failure)
 {
-    for (int i = 0; i < device_count; i++) {
-        nvml_device_t device = devices[i].handle;
+    for (int i = 0; i < devices->count; i++) {
+        nvml_device_t device = devices->list[i].handle;
         struct nvml_utilization rates;
         unsigned int milliwatts;
         unsigned long long millijoules;
 
         int status = nvml.nvmlDeviceGetUtilizationRates(device, &rates);
         if (status != NVML_OK)
-            return FAIL(failure, "NVML cannot read GPU %u: %s", devices[i].identity.index,
+            return FAIL(failure, "NVML cannot read GPU %u: %s", devices->list[i].identity.index,
                         nvml.nvmlErrorString(status));
-        samples[i] = devices[i].identity;
+        samples[i] = devices->list[i].identity;
         samples[i].percent = MIN(rates.gpu_percent, 100);
         read_memory(device, &samples[i]);
         if (CALL_IF_PRESENT(nvmlDeviceGetPowerUsage, device, &milliwatts))
@@ -168,10 +173,10 @@ static int read_nvml(struct gpu_sample samples[LEDGER_GPUS], struct failure *fai
         if (CALL_IF_PRESENT(nvmlDeviceGetTotalEnergyConsumption, device, &millijoules))
             samples[i].energy_mj = cell_of(millijoules);
     }
-    return device_count;
+    return 0;
 }
 
-// NVML counts its users, and Slurm may be another.
+// NVML counts its users, and other steps may be among them.
 static void close_nvml(void)
 {
     nvml.nvmlShutdown();

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 // Opening a file of /proc or of a cgroup costs several times what reading it does. So the first few
-// that a step reads at every tick stay open. Each holds a descriptor of slurmstepd's and a page of
+// that a step reads at every tick stay open. Each holds a descriptor and a page of
 // the kernel's, which is why not all do.
 #pragma once
 

@@ -41,9 +41,9 @@ static void find_files(struct members *members, const char *dir, int depth)
         close(fd);
 }
 
-static void add_pid(struct pids *pids, pid_t pid, pid_t own)
+static void add_pid(struct pids *pids, pid_t pid, pid_t stepd)
 {
-    if (pid == 0 || pid == own)
+    if (pid == 0 || pid == stepd)
         return;
     if (pids->count < MEMBERS_MAX)
         pids->list[pids->count++] = pid;
@@ -51,7 +51,7 @@ static void add_pid(struct pids *pids, pid_t pid, pid_t own)
         pids->beyond++;
 }
 
-static bool read_pids(int fd, struct pids *pids, pid_t own)
+static bool read_pids(int fd, struct pids *pids, pid_t stepd)
 {
     char text[4 * KIB];
     ssize_t size;
@@ -64,7 +64,7 @@ static bool read_pids(int fd, struct pids *pids, pid_t own)
         offset += size;
         for (ssize_t i = 0; i < size; i++) {
             if (text[i] == '\n')
-                add_pid(pids, pid, own);
+                add_pid(pids, pid, stepd);
             pid = text[i] == '\n' ? 0 : 10 * pid + (text[i] - '0');
         }
     } while (size > (ssize_t)sizeof text / 2);
@@ -75,13 +75,12 @@ static bool read_pids(int fd, struct pids *pids, pid_t own)
 static size_t read_files(const struct members *members, struct kept_files *kept, struct pids *pids)
 {
     const char *paths = (const char *)members->files.bytes;
-    pid_t own = getpid();
     size_t failures = 0;
 
     pids->count = pids->beyond = 0;
     for (size_t at = 0; at < members->files.size; at += strlen(paths + at) + 1) {
         int fd = kept_open(kept, members->dir_fd, paths + at);
-        bool is_read = fd >= 0 && read_pids(fd, pids, own);
+        bool is_read = fd >= 0 && read_pids(fd, pids, members->stepd);
         kept_release(kept, fd, is_read);
         failures += !is_read;
     }

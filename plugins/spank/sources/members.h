@@ -15,15 +15,16 @@ struct pids {
     size_t count, beyond;
 };
 
-// Set the first two, and zero the rest. Its owner frees the buffer.
+// Set the first three, and zero the rest. Its owner frees the buffer.
 struct members {
     int dir_fd; // the step's cgroup, or -1
     bool is_v2;
+    pid_t stepd;
     struct buffer files; // the path of each cgroup.procs, with its NUL
     uint64_t descendants;
 };
 
-// In ascending order, and without this process. One that moves meanwhile may be listed twice.
+// In ascending order, and without slurmstepd. One that moves meanwhile may be listed twice.
 // Returns false if the cgroup is gone.
 bool members_list(struct members *members, struct kept_files *kept, struct pids *pids);
 

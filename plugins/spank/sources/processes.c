@@ -12,6 +12,7 @@
 #include "common/util/cpu_list.h"
 #include "common/util/parse.h"
 #include "plugins/spank/sources/kernel_file.h"
+#include "common/util/arena.h"
 
 // Numbered as in proc(5).
 enum stat_field {
@@ -107,7 +108,7 @@ static void read_processes(struct scan *scan, const struct scan_request *request
                            const struct pids *pids, struct step_io *io)
 {
     struct timespec up = {0};
-    pid_t stepd = getpid();
+    pid_t stepd = request->members->stepd;
 
     clock_gettime(CLOCK_BOOTTIME, &up);
     int64_t boot_ms = request->now_ms - (up.tv_sec * SECOND_MS + up.tv_nsec / 1000000);
@@ -128,7 +129,7 @@ static void read_processes(struct scan *scan, const struct scan_request *request
             continue;
         process.start_ms = boot_ms + (int64_t)kernel_ticks_to_ms(process.birth);
         add_process(scan, &process, cpu);
-        step_io_add(io, request->kept, process.pid, parent != stepd && !pids_has(pids, parent));
+        step_io_add(io, request->kept, &process, parent != stepd && !pids_has(pids, parent));
     }
 }
 

@@ -6,26 +6,19 @@
 
 #include <sys/types.h>
 
-#include "common/metrics/metrics.h"
+#include "plugins/spank/ledger/ledger.h"
 #include "plugins/spank/sources/kept_files.h"
 
-#define IO_COUNTERS 5
 #define IO_ORPHANS_MAX 256
 
-struct io {
-    uint64_t of[IO_COUNTERS];
-};
-
-// Zeroed at first.
+// Set the first two, and zero the rest.
 struct step_io {
-    struct io living, ended;
-    bool is_readable;
-    struct io highest, shortfall; // of the total, and of the last round's against that
-
-    // What slurmstepd had from ended children and threads at the last look.
-    struct io inherited;
-    int64_t inherited_ms;
-    uint64_t children_faults; // changes when it waits for a child
+    pid_t stepd;
+    struct io_progress *progress;
+    struct io living;
+    int64_t inherited_ms;     // the last look at slurmstepd
+    struct timed_call *stuck; // a read that has not returned
+    bool lacks_some;          // in this round
 
     size_t orphan_count;
     struct {
@@ -36,10 +29,14 @@ struct step_io {
 };
 
 // A round is begin, an add for each living process, and end.
-void step_io_begin(struct step_io *io, bool tasks_may_have_ended);
+void step_io_begin(struct step_io *io, struct kept_files *kept, bool tasks_may_have_ended);
 
 // An orphan's parent is outside the step, so no one in it will inherit its counts.
-void step_io_add(struct step_io *io, struct kept_files *kept, pid_t pid, bool is_orphan);
+void step_io_add(struct step_io *io, struct kept_files *kept, const struct process *process,
+                 bool is_orphan);
 
-// Sets the cumulative I/O metrics, if the kernel counts them.
-void step_io_end(struct step_io *io, struct values *values);
+// Sets the cumulative I/O metrics, if the kernel counts them. Returns false, and sets none, if some
+// process could not be read without blocking.
+bool step_io_end(struct step_io *io, struct values *values);
+
+void step_io_close(struct step_io *io);

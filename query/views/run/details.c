@@ -52,6 +52,7 @@ static void join_step(struct whole_step *whole, const struct step_summary *part)
     sum->cpu_seconds += part->cpu_seconds;
     sum->memory_peak_bytes += part->memory_peak_bytes;
     sum->oom_kills += part->oom_kills;
+    sum->lost |= part->lost;
     if (!(sum->exit_code + sum->signal > 0) && !(part->exit_code + part->signal == 0)) {
         sum->exit_code = part->exit_code;
         sum->signal = part->signal;
@@ -60,6 +61,8 @@ static void join_step(struct whole_step *whole, const struct step_summary *part)
 
 static struct text ending_of(const struct step_summary *step)
 {
+    if (step->lost)
+        return format_text("lost");
     if (step->oom_kills > 0)
         return format_text("out of memory");
     if (step->signal > 0)

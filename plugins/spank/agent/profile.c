@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "common/util/cpu_list.h"
-#include "plugins/spank/ledger/ledger.h"
+#include "plugins/spank/agent/report.h"
 
 #define OUTLINE_BUCKETS 48
 

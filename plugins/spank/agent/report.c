@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 // Copies a ledger into a Report. Lists are allocated at their full length, and an element that
 // cannot be made fails the whole.
-#include <stdlib.h>
+#include "plugins/spank/agent/report.h"
 
-#include "plugins/spank/ledger/ledger.h"
+#include <stdlib.h>
 
 // The processes whose CPU time is sent as a series.
 #define TOP_PROCESSES 5
@@ -22,6 +22,28 @@
 static char *text_or_null(struct arena *arena, const char *text)
 {
     return *text ? arena_strdup(arena, text) : NULL;
+}
+
+// Some columns, from the first bucket that changed after `revision`. Times count from start_ms.
+static Series *series_encode(struct arena *arena, const struct series *series,
+                             uint32_t first_column, uint32_t columns, uint64_t revision,
+                             int64_t start_ms)
+{
+    uint32_t first = 0;
+    while (first < series->count && series_revision(series, first) <= revision)
+        first++;
+
+    Series *message = arena_message(arena, &series__descriptor);
+    if (!message ||
+        !(message->cells = arena_array(arena, series->count - first, columns * sizeof(cell_t))))
+        return NULL;
+    message->from_ms = series->from_ms + first * series->width_ms - start_ms;
+    message->width_ms = series->width_ms;
+    message->columns = columns;
+    for (uint32_t i = first; i < series->count; i++)
+        for (uint32_t column = 0; column < columns; column++)
+            message->cells[message->n_cells++] = series_cell(series, i, first_column + column);
+    return message;
 }
 
 static Task *encode_task(struct arena *arena, const struct ledger_task *task)
@@ -69,6 +91,8 @@ static int encode_steps(struct arena *arena, const struct ledger *ledger, Report
         message->start_ms = step->start_ms - ledger->start_ms;
         if (step->ended)
             SET_FIELD(message, end_ms, step->read_ms - ledger->start_ms);
+        if (step->lost)
+            SET_FIELD(message, lost, true);
         if (step->has_wait_status)
             SET_FIELD(message, wait_status, step->wait_status);
         if (encode_tasks(arena, ledger, message) < 0)
@@ -212,7 +236,7 @@ static Values *encode_totals(struct arena *arena, const struct ledger *ledger)
     if (ledger->longest_memory_gap_ms * AVERAGE_READINGS_MIN > ledger->end_ms - ledger->start_ms)
         unknown |= METRIC_BIT(METRIC_MEMORY_OVER_TIME);
     // The kernel tells these only for processes that have ended.
-    if (ledger->steps_running > 0)
+    if (ledger->steps_running + ledger->steps_lost > 0)
         unknown |= METRIC_BIT(METRIC_VOLUNTARY_SWITCHES) | METRIC_BIT(METRIC_FORCED_SWITCHES);
     struct values totals = values_only(&ledger->totals, ~unknown);
     return values_encode(arena, &totals);
@@ -237,6 +261,8 @@ static void copy_scalars(const struct ledger *ledger, Report *report)
     SET_FIELD(report, steps_cut, ledger->steps_cut);
     SET_FIELD(report, tasks_cut, ledger->tasks_cut);
     SET_FIELD(report, processes_cut, ledger->processes_cut);
+    if (ledger->steps_lost > 0)
+        SET_FIELD(report, steps_lost, ledger->steps_lost);
     if (ledger->has_batch_wait_status)
         SET_FIELD(report, batch_wait_status, ledger->batch_wait_status);
     if (ledger->memory_mib > 0)
@@ -247,6 +273,13 @@ static void copy_scalars(const struct ledger *ledger, Report *report)
         SET_FIELD(report, first_oom_ms, ledger->first_oom_ms - ledger->start_ms);
         SET_FIELD(report, last_oom_ms, ledger->last_oom_ms - ledger->start_ms);
     }
+}
+
+void ledger_set_record(struct ledger *ledger, const Record *record)
+{
+    ledger->revision++;
+    if (record__get_packed_size(record) <= sizeof ledger->environment_record)
+        ledger->record_size = (uint32_t)record__pack(record, ledger->environment_record);
 }
 
 Report *ledger_report(struct arena *arena, const struct ledger *ledger, int64_t wall_ms,
@@ -265,7 +298,7 @@ Report *ledger_report(struct arena *arena, const struct ledger *ledger, int64_t 
     report->latest = ledger->steps_running > 0 ? values_encode(arena, &latest) : NULL;
     report->node = arena_strdup(arena, ledger->node);
     report->totals = encode_totals(arena, ledger);
-    report->series = changed_series(arena, ledger, SERIES_NODE, 0, METRIC_COUNT);
+    report->series = changed_series(arena, ledger, SERIES_NODE, 0, ledger->shape.metrics);
     report->profile = ledger_profile(arena, ledger);
     if (!report->node || !report->totals || !report->series || !report->profile ||
         encode_steps(arena, ledger, report) < 0 || encode_processes(arena, ledger, report) < 0 ||
@@ -273,4 +306,15 @@ Report *ledger_report(struct arena *arena, const struct ledger *ledger, int64_t 
         encode_reasons(arena, ledger, report) < 0)
         return NULL;
     return report;
+}
+
+Request *request_of_reports(struct arena *arena, Report *const *reports, size_t count)
+{
+    Request *request = arena_message(arena, &request__descriptor);
+
+    if (!request || !(request->reports = arena_array(arena, count, sizeof(void *))))
+        return NULL;
+    for (; request->n_reports < count; request->n_reports++)
+        request->reports[request->n_reports] = reports[request->n_reports];
+    return request;
 }

@@ -1,0 +1,39 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+// Where a node's agent is, and how to reach it. Only SlurmdUser and root can.
+#pragma once
+
+#include "common/util/failure.h"
+
+// In memory, so that no disk can hold a step up.
+#define RUN_DIR "/run/jobeff"
+#define AGENT_SOCKET RUN_DIR "/agent.socket"
+#define AGENT_LOCK RUN_DIR "/agent.lock"
+
+// The folders in RUN_DIR that hold an ended job's files, until the agent has sent or spooled them.
+#define CLOSED_PREFIX "closed."
+
+// Bytes of AGENT_LOCK. Every agent shares the first, also while it restarts or awaits its turn.
+enum agent_lock_byte { BYTE_PRESENT, BYTE_SERVING };
+
+// The first word of each message. Releases mix during an upgrade: only append.
+// plugins/spank/agent/protocol.h has the rest of a step's messages.
+enum agent_request {
+    AGENT_PING = 1,
+    AGENT_FLUSH,  // send all that waits, now
+    AGENT_JOIN,   // a step begins
+    AGENT_REJOIN, // it has lost its connection
+    AGENT_SCAN,   // read its tasks, processes and GPUs
+    AGENT_DELIVER,
+    AGENT_FINISH, // the batch step ends: deliver, and write the summary
+    AGENT_CLOSED, // an epilog has left a folder; not answered
+};
+
+// Whether anyone but the holder of that open AGENT_LOCK has BYTE_PRESENT.
+bool agent_is_present(int lock_fd);
+bool agent_is_running(void);
+
+// Waits while one agent takes over from another. Returns a socket, or -1 with errno set.
+int agent_connect(int64_t deadline);
+
+// For AGENT_PING and AGENT_FLUSH, whose answer is the text of a failure, or an empty one.
+int agent_call(enum agent_request request, int64_t deadline, struct failure *failure);

@@ -1,0 +1,254 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "plugins/spank/agent/scanner.h"
+
+#include <stdlib.h>
+
+#include "common/util/clock.h"
+#include "plugins/spank/sources/node_stats.h"
+
+#define SCAN_METRICS (METRIC_BIT(METRIC_THREADS) | METRIC_BIT(METRIC_VIRTUAL) | IO_METRICS)
+
+static int64_t now_in(const struct ledger *ledger)
+{
+    return ledger_time(ledger, monotonic_ms());
+}
+
+void scanner_open(struct scanner *scanner, const struct cgroup_tree *tree,
+                  const struct cgroup *step_cgroup, pid_t stepd)
+{
+    const int *dir_fds = step_cgroup->dir_fds;
+    uint32_t tasks =
+        scanner->step->facts.step_id == STEP_EXTERN ? 0 : scanner->step->facts.task_count;
+
+    scanner->members =
+        (struct members){dir_fds[dir_fds[CONTROLLER_CPU] >= 0 ? CONTROLLER_CPU : CONTROLLER_MEMORY],
+                         tree->is_v2, .stepd = stepd};
+    scanner->io.stepd = stepd;
+    scanner->io.progress = &scanner->progress.io;
+    scanner->has_frequency = true;
+    scanner->task_cgroups = calloc(tasks + 1, sizeof *scanner->task_cgroups);
+    scanner->tasks = calloc(tasks + 1, sizeof *scanner->tasks);
+    if (scanner->task_cgroups && scanner->tasks)
+        scanner->task_count = cgroup_find_tasks(tree, scanner->task_cgroups, tasks);
+    scanner->is_one_task = tree->is_v2 && tasks == 1;
+}
+
+void scanner_close(struct scanner *scanner)
+{
+    gpu_meter_close(&scanner->gpus);
+    step_io_close(&scanner->io);
+    kept_close(&scanner->kept);
+    buffer_free(&scanner->members.files);
+    free(scanner->task_cgroups);
+    free(scanner->tasks);
+}
+
+void scanner_begin(struct scanner *scanner)
+{
+    struct ledger *ledger = scanner->file->ledger;
+    uint32_t id = scanner->step->facts.step_id;
+    struct ledger_step *listed = ledger_find_step(ledger, id);
+
+    if (listed)
+        listed->is_one_task = scanner->is_one_task;
+    for (size_t i = 0; i < scanner->task_count; i++)
+        ledger_count_task(ledger, id, scanner->task_cgroups[i].id, &scanner->tasks[i].totals, true);
+    scanner->scanned_ms = now_in(ledger);
+}
+
+void scanner_resume(struct scanner *scanner)
+{
+    struct ledger *ledger = scanner->file->ledger;
+    const struct ledger_step *listed = ledger_find_step(ledger, scanner->step->facts.step_id);
+
+    scanner->scanned_ms = listed ? listed->read_ms : now_in(ledger);
+    if (!listed) {
+        ledger_mark_incomplete(
+            ledger, SCAN_METRICS | METRIC_BIT(METRIC_PROCESSES),
+            "processes and I/O, as jobeff's agent was restarted under more than 128 steps");
+        return;
+    }
+    scanner->progress = listed->scan;
+    for (size_t i = 0; i < scanner->task_count; i++) {
+        scanner->tasks[i].is_new = true;
+        for (const struct ledger_task *task = ledger->tasks;
+             task < ledger->tasks + ledger->task_count; task++)
+            if (task->step_id == listed->id && task->id == scanner->task_cgroups[i].id)
+                scanner->tasks[i].memory.peak = task->memory_peak;
+    }
+}
+
+static bool reads_tasks(const struct scanner *scanner, enum occasion occasion)
+{
+    return !scanner->is_one_task && (occasion == AT_TICK || occasion == AT_END);
+}
+
+// Returns the tasks' OOM kills, which on v1 only the victim's own cgroup counts.
+static uint64_t read_tasks(struct scanner *scanner)
+{
+    bool step_has_swapped = scanner->file->ledger->totals.of[METRIC_SWAP] > 0;
+    uint64_t oom_kills = 0;
+
+    for (size_t i = 0; i < scanner->task_count; i++) {
+        struct task_meter *task = &scanner->tasks[i];
+        struct cgroup_reading reading =
+            cgroup_read_branch(scanner->job_cgroup, &scanner->kept, OF_TASK,
+                               scanner->task_cgroups[i].branch.path, step_has_swapped);
+        if (task->is_new)
+            task->memory.previous = reading.memory;
+        task->is_new = false;
+        struct values values = cgroup_values(&reading, &task->memory);
+        values_advance(&task->totals, &values);
+        oom_kills += task->totals.of[METRIC_OOM_KILLS];
+    }
+    return oom_kills;
+}
+
+// Returns false if the I/O could not all be read.
+static bool read_processes(struct scanner *scanner, enum occasion occasion, int64_t now_ms,
+                           struct scan *scan, struct values *values)
+{
+    const struct scan_request request = {&scanner->members, &scanner->kept,
+                                         scanner->step->facts.step_id,
+                                         scanner->file->ledger->shape.ranked, now_ms};
+
+    if (scanner->members.dir_fd < 0)
+        return true;
+    // By the exit hook Slurm's own I/O thread has ended, and would pass for a task.
+    step_io_begin(&scanner->io, &scanner->kept, occasion != AT_EXIT);
+    // At the start the tasks are still copies of slurmstepd, waiting to exec.
+    if (occasion != AT_START)
+        processes_scan(scan, &request, &scanner->io);
+    return step_io_end(&scanner->io, values);
+}
+
+// At the start, that of the first CPU that slurmstepd may use stands in.
+static uint64_t read_frequency(struct scanner *scanner, enum occasion occasion, int32_t cpu)
+{
+    cpu_set_t allowed;
+
+    if (occasion == AT_START &&
+        sched_getaffinity(scanner->members.stepd, sizeof allowed, &allowed) == 0)
+        for (cpu = 0; cpu < CPU_SETSIZE - 1 && !CPU_ISSET(cpu, &allowed);)
+            cpu++;
+    uint64_t kilohertz =
+        cpu >= 0 && scanner->has_frequency ? node_cpu_kilohertz("", (uint32_t)cpu) : 0;
+    scanner->has_frequency &= occasion != AT_START || kilohertz > 0;
+    return kilohertz;
+}
+
+// Of the steps that tick together, one reads it for all.
+static void count_node(struct scanner *scanner, enum occasion occasion, int64_t now_ms)
+{
+    struct ledger *ledger = scanner->file->ledger;
+    struct values node = {0};
+
+    if (occasion == AT_EXIT ||
+        (occasion == AT_TICK && now_ms - ledger->node_read_ms <
+                                    MIN(scanner->interval_ms, now_ms - scanner->scanned_ms) / 2))
+        return;
+    node_read_state("", &scanner->kept, &node);
+    ledger_count(ledger, &node, ledger->node_read_ms ? ledger->node_read_ms : now_ms, now_ms);
+    ledger->node_read_ms = now_ms;
+}
+
+// /proc/stat is dear on a large node, so it is read once a bucket, and where the watch begins and
+// ends.
+static void count_cores(const struct scanner *scanner, enum occasion occasion)
+{
+    struct ledger *ledger = scanner->file->ledger;
+    int64_t width_ms = ledger_series(ledger, SERIES_CORES)->width_ms, now_ms = now_in(ledger);
+    bool is_last_step = occasion == AT_END &&
+                        (ledger->steps_running <= 1 || scanner->step->facts.step_id == STEP_BATCH);
+    uint64_t busy_ms[LEDGER_CORES_MAX];
+
+    if (ledger->shape.cores > 0 && !ledger->is_secondary &&
+        (is_last_step || now_ms / width_ms != ledger->cores_read_ms / width_ms) &&
+        node_read_cores("", ledger_cores(ledger), ledger->shape.cores, busy_ms))
+        ledger_count_cores(ledger, busy_ms, now_ms);
+}
+
+static void count_processes(struct scanner *scanner, enum occasion occasion,
+                            const struct scan *scan, int64_t now_ms)
+{
+    struct ledger *ledger = scanner->file->ledger;
+    struct values *held = &scanner->progress.levels;
+    const struct values none = {.known = held->known};
+
+    if (scan->is_partial) {
+        ledger_mark_incomplete(ledger, SCAN_METRICS,
+                               "threads, virtual size and I/O, as a step had over 4096 processes");
+        ledger->processes_cut = true;
+    }
+    if (occasion != AT_EXIT)
+        ledger_count_levels(ledger, held, occasion == AT_END ? &none : &scan->levels,
+                            scanner->scanned_ms, now_ms);
+    ledger_count_processes(ledger, (const struct process *)scan->processes.bytes, scan->count);
+}
+
+// With the lock held.
+static void save_progress(const struct scanner *scanner)
+{
+    struct ledger_step *listed =
+        ledger_find_step(scanner->file->ledger, scanner->step->facts.step_id);
+
+    if (listed)
+        listed->scan = scanner->progress;
+}
+
+struct scan_result scanner_scan(struct scanner *scanner, enum occasion occasion,
+                                bool (*is_wanted)(void *), void *context)
+{
+    struct ledger *ledger = scanner->file->ledger;
+    int64_t now_ms = now_in(ledger);
+    struct scan scan = {.running_cpu = -1};
+    struct scan_result result = {0};
+    bool has_io = read_processes(scanner, occasion, now_ms, &scan, &result.values);
+    uint64_t oom_kills = reads_tasks(scanner, occasion) ? read_tasks(scanner) : 0;
+
+    if (oom_kills > 0 && !scanner->members.is_v2)
+        values_set(&result.values, METRIC_OOM_KILLS, oom_kills);
+    result.kilohertz = read_frequency(scanner, occasion, scan.running_cpu);
+    result.all_stopped = scan.all_stopped;
+    if (occasion == AT_END && is_wanted(context))
+        gpu_meter_finish(&scanner->gpus);
+    if (is_wanted(context) && ledger_take(scanner->file)) {
+        for (size_t i = 0; reads_tasks(scanner, occasion) && i < scanner->task_count; i++)
+            ledger_count_task(ledger, scanner->step->facts.step_id, scanner->task_cgroups[i].id,
+                              &scanner->tasks[i].totals, false);
+        count_processes(scanner, occasion, &scan, now_ms);
+        count_cores(scanner, occasion);
+        count_node(scanner, occasion, now_ms);
+        if (!has_io && occasion == AT_END)
+            ledger_mark_incomplete(
+                ledger, IO_METRICS,
+                "bytes read and written, as a process was stuck in the kernel when its step ended");
+        save_progress(scanner);
+        ledger_file_unlock(scanner->file);
+    }
+    scanner->scanned_ms = now_ms;
+    buffer_free(&scan.processes);
+    kept_sweep(&scanner->kept);
+    return result;
+}
+
+void scanner_read_gpus(struct scanner *scanner)
+{
+    bool was_watching = scanner->progress.watches_gpus;
+
+    gpu_meter_tick(&scanner->gpus);
+    if (scanner->progress.watches_gpus != was_watching && ledger_take(scanner->file)) {
+        save_progress(scanner);
+        ledger_file_unlock(scanner->file);
+    }
+}
+
+void scanner_count_other_step(const struct scanner *scanner, struct ledger_step *listed)
+{
+    struct ledger *ledger = scanner->file->ledger;
+    struct cgroup_reading reading =
+        cgroup_read_branch(scanner->job_cgroup, NULL, OF_STEP, listed->cgroup, true);
+    struct values values = cgroup_values(&reading, NULL);
+
+    ledger_count_step(ledger, listed, &values, now_in(ledger));
+}

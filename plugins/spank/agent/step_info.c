@@ -1,0 +1,79 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "plugins/spank/agent/step_info.h"
+
+#include <string.h>
+
+#include "common/util/cpu_list.h"
+#include "common/util/parse.h"
+
+const char *step_next_text(const struct step_info *step, const char *name, const char *previous)
+{
+    size_t length = strlen(name);
+
+    for (const char *text = previous ? previous + strlen(previous) + 1 : step->texts;
+         text < step->texts + step->texts_size; text += strlen(text) + 1)
+        if (strncmp(text, name, length) == 0 && text[length] == '=')
+            return text + length + 1;
+    return NULL;
+}
+
+static const char *text_or_empty(const struct step_info *step, const char *name)
+{
+    const char *text = step_text(step, name);
+    return text ? text : "";
+}
+
+int64_t step_number(const struct step_info *step, const char *name)
+{
+    uint32_t number;
+    return parse_uint32(text_or_empty(step, name), &number) == 0 ? (int64_t)number : -1;
+}
+
+struct gpu_grant gpu_grant_parse(const char *list)
+{
+    struct gpu_grant grant = {0};
+    cpu_set_t set;
+
+    cpu_list_parse(list ? list : "", &set);
+    for (uint32_t index = 0; index < CPU_SETSIZE && grant.count < LEDGER_GPUS; index++)
+        if (CPU_ISSET(index, &set))
+            grant.indexes[grant.count++] = index;
+    return grant;
+}
+
+// Slurm sets or unsets SLURM_GPUS_ON_NODE for each step. The lists may be left from the step that
+// launched this one, on another node.
+static void find_gpus(struct step_info *step)
+{
+    int64_t count = step_number(step, "SLURM_GPUS_ON_NODE");
+    const char *own = step_label(step->facts.step_id) ? NULL : step_text(step, "SLURM_STEP_GPUS");
+    const char *devices = step_text(step, "CUDA_VISIBLE_DEVICES");
+
+    if (count > 0)
+        step->gpus = gpu_grant_parse(own ? own : step_text(step, "SLURM_JOB_GPUS"));
+    step->gpus.denied_minors = step->facts.denied_gpu_minors;
+    if (step_number(step, "SLURM_SHARDS_ON_NODE") > 0 ||
+        (count <= 0 && devices && step_number(step, "CUDA_MPS_ACTIVE_THREAD_PERCENTAGE") > 0))
+        step->gpu_refusal = "they are shared with other jobs";
+    else if (count > 0 && devices && strstr(devices, "MIG-"))
+        step->gpu_refusal = "NVML has no figures for MIG slices";
+    else if (count > LEDGER_GPUS)
+        step->gpu_refusal = "the job has over 16 on one node";
+}
+
+void step_info_read(struct step_info *step)
+{
+    const char *label = step_label(step->facts.step_id),
+               *name = text_or_empty(step, "SLURM_JOB_NAME");
+
+    step->node = text_or_empty(step, TEXT_NODE);
+    step->program = label ? label : text_or_empty(step, TEXT_PROGRAM);
+    // A name that does not fit could not be compared with the job's.
+    step->given_name = label || strlen(name) >= STEP_NAME_BYTES ? "" : name;
+    step->core_count = cpu_list_parse(text_or_empty(step, TEXT_CORES), &(cpu_set_t){0});
+    if (step->facts.step_id != STEP_EXTERN)
+        find_gpus(step);
+    step->inherited_restart_count = step_number(step, "SLURM_RESTART_COUNT");
+    step->run_hint = (uint64_t)step->inherited_restart_count << 32 ^
+                     (uint64_t)step_number(step, "SLURM_JOB_START_TIME");
+}
