@@ -35,7 +35,7 @@ teardown_file() {
     files=$(as root 'find /var/lib/jobeff /run/nodes /var/spool/nodes -type f')
     for kind in 'jobeff\.db$' '\.ledger$' '\.request$'; do assert_matches "$files" "$kind"; done
     assert_silent guest "for file in $(xargs <<<"$files"); do [ ! -r \$file ] || echo \$file; done; touch stop"
-    as root 'rm -f /run/nodes/*/outage'
+    as root 'slurm-service restart n2'
 }
 
 # bats test_tags=core

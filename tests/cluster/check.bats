@@ -122,9 +122,12 @@ breaks_file() {
     guest 'cp /etc/jobeff.yaml kept; sed -i s/ctl/ctl:1/ /etc/jobeff.yaml'
     submit -w n1 <<<'true'
     await_slurm_done
-    guest 'cp kept /etc/jobeff.yaml; touch -d "2 minutes ago" /var/spool/nodes/n1/*.request'
+    await 'ls /var/spool/nodes/n1/*.request'
+    # The agent would send it as soon as the settings are right again.
+    guest 'mv /var/spool/nodes/n1/*.request .; cp kept /etc/jobeff.yaml; slurm-service restart n1'
     await "jobeff-query $JOB | grep -q '^A node sends nothing if'"
     await '! jobeff-query --check >/dev/null'
+    guest 'touch -d "2 minutes ago" ./*.request; mv ./*.request /var/spool/nodes/n1'
     assert_fails 'sent nothing on their latest job: n1$'
     assert_fails "this node's spool has 1 file" "$AS_NODE jobeff-query --check"
     assert_matches "$output" 'run: jobeff-query --flush'
@@ -171,6 +174,6 @@ await_unmeasured() {
     submit -N2 -p main <<<'srun -N1 -n1 true'
     await_unmeasured 'uses jobeff only in other'
     await_slurm_done
-    assert_silent guest "find /run/nodes -name 'n?.$JOB.*'"
+    await "! find /run/nodes -name 'n?.$JOB.*' | grep ."
     assert_passes
 }

@@ -56,12 +56,12 @@ service_pid() {
     as root "kill -STOP $pid"
     submit -w n1 <<<'work tally cpu spin 1'
     await_slurm_done
+    as root "await 'ls /var/spool/nodes/n1/*.request'"
     spooled=$(as root 'ls /var/spool/nodes/n1 /var/lib/jobeff/spool | grep -c "\.request$"')
-    as root "kill -CONT $pid; rm /run/nodes/n1/outage"
+    as root "kill -CONT $pid"
     assert_equal "$spooled" 2
     assert_blocks job.out 1
 
-    guest 'srun -Q -w n1 true'
     await_job
     assert_job '.state == "COMPLETED"'
     assert_cpu_time 0.5

@@ -58,7 +58,8 @@ unpack_packages() {
     done
 }
 
-# What it takes to compile jobeff, on the host and in the guest's root alike.
+# What it takes to compile jobeff, on the host and in the guest's root alike. Only the last
+# release, from which an upgrade is tested, needs libtool.
 # shellcheck disable=SC2034
 BUILD_PACKAGES=(gcc libc6-dev make autoconf automake libtool pkgconf libslurm-dev libmunge-dev
     libsqlite3-dev libyaml-dev libprotobuf-c-dev protobuf-c-compiler libjansson-dev libsmartcols-dev

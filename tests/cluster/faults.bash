@@ -10,7 +10,7 @@ setup_file() {
 
 setup() {
     TEST_DIR=/var/tmp/test-$SRANDOM
-    "$CLUSTER" run root "mkdir -m 777 $TEST_DIR; truncate -s 0 /var/log/slurm/*.log; rm -f /run/nodes/*/outage"
+    "$CLUSTER" run root "mkdir -m 777 $TEST_DIR; truncate -s 0 /var/log/slurm/*.log"
 }
 
 # A test sets MEND to what undoes its fault, so that a failure does not spread to the next test.
@@ -36,14 +36,28 @@ assert_logged() {
     assert_matches "$(guest "grep jobeff /var/log/slurm/$1.log")" "$2"
 }
 
-# Of all the steps and epilogs on n1 in the outage, only those that end together, once in 30
-# seconds, may wait for the collector.
+# assert_few_waited JOBS: of that many in the outage, only the steps that end together on n1, once
+# in 30 seconds, may wait for the collector.
 assert_few_waited() {
-    local log waited skipped
+    local log waited
     log=$(guest 'grep jobeff /var/log/slurm/n1.log')
-    waited=$(grep -cE 'in time|timed out' <<<"$log")
-    skipped=$(grep -c 'a moment ago' <<<"$log")
-    ((waited >= 1 && waited <= 4 && skipped >= 2 * waited)) && return
+    waited=$(grep -c 'waited in vain' <<<"$log")
+    ((waited >= 1 && 2 * waited <= $1)) && return
     echo "$log"
     return 1
+}
+
+# mount_disk NODE FOLDER [MKFS_OPTION...]: a new ext4, as that node sees it and under ./disk.
+mount_disk() {
+    guest "modprobe -a loop quota_v2; truncate -s 200M image; mkdir disk; mkfs.ext4 -q ${*:3} image && mount -o loop image disk &&
+        chmod 777 disk && on-node $1 mount \$(findmnt -no SOURCE disk) $2"
+}
+
+NFS_MEND='umount -l mounted; exportfs -ua; rpc.nfsd 0; pkill -x rpc.mountd'
+
+# Serves ./served, and mounts it on ./mounted.
+mount_nfs() {
+    guest 'mkdir -m 777 served mounted; modprobe -a nfsd nfsv4; mountpoint -q /proc/fs/nfsd || mount -t nfsd none /proc/fs/nfsd
+        exportfs -o rw,fsid=0,no_root_squash 127.0.0.1:$PWD/served && rpc.mountd -N 3 >/dev/null 2>&1 && rpc.nfsd -N 3 -G 10 1 &&
+        mount -t nfs4 127.0.0.1:/ mounted'
 }

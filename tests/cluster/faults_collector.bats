@@ -19,7 +19,7 @@ load faults
 
 @test "the collector is stopped, and few steps wait for it" {
     with_fault "kill -STOP $SERVICE" "kill -CONT $SERVICE" 10
-    assert_few_waited
+    assert_few_waited 10
     assert_nothing_harmed_or_lost
 }
 
@@ -28,8 +28,8 @@ load faults
     guest 'job-stream start && modprobe -a sch_ingress cls_u32 act_gact && tc qdisc add dev lo ingress &&
         tc filter add dev lo parent ffff: protocol ip u32 match ip dport 6847 0xffff action drop &&
         job-stream pass 8 && job-stream stop'
-    assert_few_waited
-    [ "$(guest 'ls /var/spool/nodes/n1 | wc -l')" -ge 4 ]
+    assert_few_waited 8
+    await '[ $(ls /var/spool/nodes/n1 | wc -l) -ge 4 ] && ! ls -d /run/nodes/n1/closed.*'
     guest "$MEND"
     run -0 guest 'on-node n1 jobeff-query --flush && ls /var/spool/nodes/n1'
     assert_equal "$output" ''
@@ -54,10 +54,11 @@ skew_clock_of_n2() {
 @test "a node's clock is a minute off, and is then set" {
     MEND='rm /etc/ld.so.preload /run/nodes/n2/skew; kill -CONT '$SERVICE
     skew_clock_of_n2 60
-    guest 'echo /opt/cluster/skew_clock.so >/etc/ld.so.preload; job-stream start && job-stream pass 2'
+    guest 'echo /opt/cluster/skew_clock.so >/etc/ld.so.preload; slurm-service restart n2; job-stream start && job-stream pass 2'
     skew_clock_of_n2 -60
     # What is spooled by the wrong clock is sent by the right one.
-    guest "job-stream pass 2 && kill -STOP $SERVICE && job-stream pass 4 && job-stream stop; $MEND"
+    guest "job-stream pass 2 && kill -STOP $SERVICE && job-stream pass 4 && job-stream stop &&
+        await 'ls /var/spool/nodes/n2/*.request'; $MEND"
     guest 'job-stream check "NOT EXISTS (SELECT 1 FROM samples WHERE samples.run = jobs.run
         AND time NOT BETWEEN start_time - 4 AND end_time + 4)"'
 }

@@ -99,7 +99,7 @@ locked_while() {
     MEND="umount /var/spool/nodes/n1; on-node n1 umount /var/spool/jobeff; kill -CONT $SERVICE"
     guest "on-node n1 mount -t tmpfs -o size=1m none /var/spool/jobeff; on-node n2 mount -t tmpfs -o ro none /var/spool
         mkdir -m 700 -p /run/nodes/n1/spool; printf '\\x12\\x7f torn' >/run/nodes/n1/spool/0123456789abcdef.request"
-    with_fault "kill -STOP $SERVICE" "kill -CONT $SERVICE"
+    with_fault "kill -STOP $SERVICE" "await '[ \$(grep -l \"stands in\" /var/log/slurm/n?.log | wc -l) = 2 ]'; kill -CONT $SERVICE"
     assert_logged n1 'the spool /var/spool/jobeff is full, or its disk nearly so; /run/jobeff/spool stands in'
     assert_logged n2 'cannot write to the spool /var/spool/jobeff: .* stands in'
     assert_nothing_harmed_or_lost
@@ -147,10 +147,8 @@ locked_while() {
 }
 
 @test "a store on NFS is refused with the reason" {
-    MEND='slurm-service configure; slurm-service restart controller; umount -l mounted; exportfs -ua; rpc.nfsd 0; pkill -x rpc.mountd'
-    guest 'mkdir served mounted; modprobe -a nfsd nfsv4; mount -t nfsd none /proc/fs/nfsd
-        exportfs -o rw,fsid=0,no_root_squash 127.0.0.1:$PWD/served && rpc.mountd -N 3 >/dev/null 2>&1 && rpc.nfsd -N 3 -G 10 1 &&
-        mount -t nfs4 127.0.0.1:/ mounted'
+    MEND="slurm-service configure; slurm-service restart controller; $NFS_MEND"
+    mount_nfs
     with_store_in "$TEST_DIR/mounted"
     guest 'job-stream start && job-stream pass 2'
     assert_logged slurmctld "jobeff.db: it is on NFS, and SQLite's locks .* Set 'store:' to a file on one"

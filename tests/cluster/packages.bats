@@ -39,7 +39,7 @@ add_three_lines() {
     release=$(guest 'sinfo --version' | cut -d' ' -f2)
     assert_matches "$(guest 'dpkg -s jobeff')" "^Depends: .*slurm-wlm-basic-plugins \(>= $release~\), slurm-wlm-basic-plugins \(<< $release.0~\)"
     assert_equal "$(guest 'stat -c %U:%a /var/lib/jobeff')" slurm:700
-    for file in /usr/bin/jobeff-query /usr/libexec/jobeff/jobeff-collector $PLUGINS/{spank,jobcomp}_jobeff.so; do
+    for file in /usr/bin/jobeff-query /usr/libexec/jobeff/jobeff-{collector,agent,summary} $PLUGINS/{spank,jobcomp}_jobeff.so; do
         assert_equal "$(guest "readelf -Wlds $file" | grep -oE 'GNU_RELRO|BIND_NOW|stack_chk_fail' | sort -u | xargs)" 'BIND_NOW GNU_RELRO stack_chk_fail'
     done
     submit <<<'true'
@@ -82,7 +82,7 @@ add_three_lines() {
     "$CLUSTER" package rpm | tar -xOf - ./facts >"$BATS_TEST_TMPDIR/facts"
     facts=$(cat "$BATS_TEST_TMPDIR/facts")
     assert_matches "$facts" "^slurm = $(guest 'sinfo --version' | cut -d' ' -f2)$"
-    for file in slurm/spank_jobeff.so slurm/jobcomp_jobeff.so jobeff-collector bin/jobeff-query man1/jobeff-query.1 /etc/jobeff.yaml; do
+    for file in slurm/spank_jobeff.so slurm/jobcomp_jobeff.so jobeff-{collector,agent,summary} bin/jobeff-query man1/jobeff-query.1 /etc/jobeff.yaml; do
         assert_matches "$facts" "$file"
     done
     assert_matches "$facts" 'package-hook removing'

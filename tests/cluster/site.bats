@@ -34,7 +34,7 @@ END
     jq -en "$used - $(tally) | . >= -0.7 and . <= 1.7"
     assert_file_matches job.out 'peak (about )?1[01][0-9] of 200 MiB$'
     assert_file_matches job.out '^These figures cover 1 of 2 nodes, without n2: this cluster has no jobeff'
-    assert_silent as root 'find /run/nodes /var/spool/nodes -type f ! -name watching'
+    as root "await '! find /run/nodes /var/spool/nodes -type f ! -name watching ! -name agent.lock | grep .'"
 }
 
 @test "wrong settings are logged with their line, and stop nothing" {
@@ -131,7 +131,7 @@ END
     reconfigure
     submit -w n2 --no-requeue --jobeff-interval=2 <<<'work spin 600'
     await "jobeff-query $JOB >/dev/null 2>&1"
-    as root 'kill -9 $(cat /run/slurmd-n2.pid) $(pgrep slurmstepd) $(pgrep -x work); rm /run/nodes/n2/*
+    as root 'kill -9 $(cat /run/slurmd-n2.pid) $(agent-pids n2) $(pgrep slurmstepd) $(pgrep -x work); rm /run/nodes/n2/*
         scontrol update NodeName=n2 State=DOWN Reason=test'
     await "jobeff-query $JOB | grep -q NODE_FAIL"
     load_job

@@ -26,7 +26,7 @@ END
     guest 'job-stream start && job-stream pass 2 && job-stream stop'
     guest 'SRUN_SECONDS=20 job-stream check' # a sanitized srun is slow to start
     [ -z "${JOBEFF_SANITIZE:-}" ] || guest "grep -q lib${JOBEFF_SANITIZE:0:1}san /proc/\$(pgrep -f '^slurmstepd: .$JOB.batch')/maps &&
-        grep -q __${JOBEFF_SANITIZE:0:1}san_ /usr/lib/*/slurm-wlm/spank_jobeff.so"
+        grep -q __${JOBEFF_SANITIZE:0:1}san_ /usr/lib/*/slurm-wlm/spank_jobeff.so && grep -q __${JOBEFF_SANITIZE:0:1}san_ /usr/libexec/jobeff/jobeff-agent"
     for _ in $(seq 20); do guest 'timeout 60 work await stop' && break; done
     await_job
     assert_job '.state == "COMPLETED" and ([.nodes[].step_count] | add | between(200; 241)) and .cpu_seconds > 20'

@@ -8,7 +8,7 @@
 //   mark FILE    create the file                 await FILE   wait until it exists
 //   threads N    spin in N threads from now on   name NAME    as ps shows it
 //   map FILE     hold the file's pages           crowd N      keep N idle children until the end
-//   scan         touch all that is mapped
+//   scan         touch all that is mapped        storm N      the same, and print how many it got
 //   tally FILE   from now on, keep this process's CPU time in FILE.PID, in seconds
 #include <err.h>
 #include <fcntl.h>
@@ -139,20 +139,32 @@ static void rename_self(const char *name)
     prctl(PR_SET_NAME, name);
 }
 
-static void crowd(const char *count)
+// Returns how many children the limits allowed.
+static int gather_crowd(int wanted)
 {
-    int leash[2];
+    int leash[2], count = 0;
     char none;
 
     if (pipe(leash) < 0)
         err(1, "pipe");
-    for (int i = 0; i < (int)number(count); i++) {
-        if (fork() == 0) {
+    for (pid_t child; count < wanted && (child = fork()) >= 0; count++) {
+        if (child == 0) {
             close(leash[1]);
             _exit((int)read(leash[0], &none, 1));
         }
     }
     crowd_leash = leash[1];
+    return count;
+}
+
+static void crowd(const char *count)
+{
+    gather_crowd((int)number(count));
+}
+
+static void storm(const char *count)
+{
+    printf("%d children\n", gather_crowd((int)number(count)));
 }
 
 static void pause_for(const char *seconds)
@@ -196,11 +208,22 @@ static const struct action {
     bool takes_argument;
     void (*run)(const char *argument);
 } actions[] = {
-    {"hold", true, hold},      {"free", false, release},       {"read", false, read_held},
-    {"spin", true, spin},      {"sleep", true, pause_for},     {"fork", true, fork_children},
-    {"detach", false, detach}, {"mark", true, mark},           {"await", true, await_file},
-    {"tally", true, tally},    {"threads", true, use_threads}, {"name", true, rename_self},
-    {"map", true, map_file},   {"crowd", true, crowd},         {"scan", false, scan_held},
+    {"hold", true, hold},
+    {"free", false, release},
+    {"read", false, read_held},
+    {"spin", true, spin},
+    {"sleep", true, pause_for},
+    {"fork", true, fork_children},
+    {"detach", false, detach},
+    {"mark", true, mark},
+    {"await", true, await_file},
+    {"tally", true, tally},
+    {"threads", true, use_threads},
+    {"name", true, rename_self},
+    {"storm", true, storm},
+    {"map", true, map_file},
+    {"crowd", true, crowd},
+    {"scan", false, scan_held},
     {NULL, false, NULL},
 };
 
