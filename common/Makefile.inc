@@ -57,6 +57,7 @@ common/wire/messages.pb-c.h: common/wire/messages.pb-c.c
 
 libsummary_a_SOURCES = \
 	common/analysis/summary/details.c common/analysis/summary/details.h \
+	common/analysis/summary/failed_step.c common/analysis/summary/failed_step.h \
 	common/analysis/summary/fields.c common/analysis/summary/fields.h \
 	common/analysis/summary/format.c common/analysis/summary/format.h \
 	common/analysis/summary/gpus.c \

@@ -100,6 +100,20 @@ Run *make_scene(struct scene scene)
     return run;
 }
 
+void add_ended_step(Report *report, uint32_t id, double end, int wait_status)
+{
+    Step *step = arena_message(&scratch, &step__descriptor);
+
+    if (report->n_steps == 0)
+        report->steps = arena_array(&scratch, LEDGER_STEPS, sizeof(void *));
+    step->id = id;
+    step->program = arena_strdup(&scratch, "sh");
+    step->totals = report->totals;
+    SET_FIELD(step, end_ms, llround(end * 1000));
+    SET_FIELD(step, wait_status, wait_status);
+    report->steps[report->n_steps++] = step;
+}
+
 void add_gpu(Report *report, double utilization, double memory_mib)
 {
     Gpu *gpu = arena_message(&scratch, &gpu__descriptor);

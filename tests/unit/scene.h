@@ -20,4 +20,7 @@ struct scene {
 Run *make_scene(struct scene scene);
 #define SCENE(...) make_scene((struct scene){__VA_ARGS__})
 
+// Lists a step of the program sh, which ended that many seconds into the report.
+void add_ended_step(Report *report, uint32_t id, double end, int wait_status);
+
 void add_gpu(Report *report, double utilization, double memory_mib);

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "tests/unit/support.h"
+#include "tests/unit/scene.h"
 
 #include <stdlib.h>
 
@@ -144,6 +144,61 @@ TEST(users_text_cannot_steer_a_terminal)
     assert_string_equal(format_printable(&scratch, "abcdef", false, 3), "abc...");
 }
 
+// As the block gets it: the script has exited with 0, and Slurm's record has not come.
+static const char *block_before_record(Run *run)
+{
+    Record *environment_record = run->reports[0]->environment_record;
+
+    run->records[0]->limits = environment_record->limits;
+    run->reports[0]->environment_record = run->records[0];
+    run->n_records = 0;
+    return block_of(summarize(&scratch, run, at_ms(3601)));
+}
+
+static const char *block_with_step(double end, int wait_status)
+{
+    Run *run = SCENE("--mem=8192", .memory_mib = 8192, .limit = 86400, .srun_tasks = 1);
+
+    add_ended_step(run->reports[0], STEP_BATCH, 3599, 0);
+    add_ended_step(run->reports[0], 0, 100, 0);
+    add_ended_step(run->reports[0], 1, end, wait_status);
+    return block_before_record(run);
+}
+
+TEST(a_failed_step_is_named_and_nothing_shrinks)
+{
+    assert_contains(block_with_step(3598, 1 << 8),
+                    "Job 7 failed in step 1 (sh, exit code 1), but exited with code 0 after");
+    assert_contains(block_with_step(3598, 15), "Job 7 failed in step 1 (sh, signal 15), but");
+    assert_contains(block_with_step(3600, 11), "(sh, signal 11: a segmentation fault)");
+    assert_null(strstr(block_with_step(3598, 1 << 8), "->"));
+}
+
+TEST(a_step_that_was_left_running_has_not_failed)
+{
+    const int statuses[] = {0, 9, 15, 143 << 8};
+
+    for (size_t i = 0; i < LENGTH(statuses); i++) {
+        assert_contains(block_with_step(3600, statuses[i]), "Job 7 finished (exit code 0)");
+        assert_contains(block_with_step(3600, statuses[i]), "->  --mem=1000M");
+    }
+}
+
+TEST(a_kill_leads_whatever_the_script_exits_with)
+{
+    static const char hidden[] = "Job 7 ran out of memory, but exited with code 0 after 01:00:00";
+    Run *run = SCENE(.memory = "100");
+
+    set_total(run->reports[0], METRIC_OOM_KILLS, 1);
+    assert_contains(block_of(summarize(&scratch, run, at_ms(3601))), hidden);
+    run->records[0]->state = arena_strdup(&scratch, "OUT_OF_MEMORY");
+    assert_contains(block_of(summarize(&scratch, run, at_ms(3601))), hidden);
+    assert_contains(block_before_record(run), hidden);
+    run->reports[0]->batch_wait_status = 2 << 8;
+    assert_contains(block_of(summarize(&scratch, run, at_ms(3601))),
+                    "Job 7 ran out of memory and failed (exit code 2) after");
+}
+
 RUN_TESTS(CASE(the_block_of_a_finished_job),
           CASE(the_block_is_ascii_in_80_columns_whatever_the_job),
           CASE(a_failed_job_gets_few_lines_and_its_cause_in_words),
@@ -151,4 +206,7 @@ RUN_TESTS(CASE(the_block_of_a_finished_job),
           CASE(unknown_is_a_dash_and_never_0),
           CASE(a_peak_without_the_kernels_mark_is_called_sampled),
           CASE(an_estimate_that_cache_may_have_raised_is_called_a_bound), CASE(figures_read_well),
-          CASE(users_text_cannot_steer_a_terminal))
+          CASE(users_text_cannot_steer_a_terminal),
+          CASE(a_failed_step_is_named_and_nothing_shrinks),
+          CASE(a_step_that_was_left_running_has_not_failed),
+          CASE(a_kill_leads_whatever_the_script_exits_with))

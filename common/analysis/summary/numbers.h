@@ -7,6 +7,9 @@
 
 #include "common/wire/values.h"
 
+// A shell exits with this plus the signal that ended its last command.
+#define SHELL_SIGNAL_BASE 128
+
 static inline double to_seconds(int64_t ms)
 {
     return (double)ms / 1000;

@@ -26,7 +26,7 @@ bool summary_succeeded(const struct summary *summary)
     bool has_ended =
         summary->has_record ? summary_state_is(summary, "COMPLETED") : !summary_is_live(summary);
     return has_ended && summary->exit_code == 0 && summary->signal == 0 &&
-           !summary_oom_node(summary);
+           !summary->failed_step.step && !summary_oom_node(summary);
 }
 
 bool summary_is_gpu_work(const struct summary *summary)

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "common/analysis/summary/details.h"
+#include "common/analysis/summary/failed_step.h"
 #include "common/analysis/summary/job_request.h"
 
 // Numbers are doubles so that NAN can stand for "not measured", and spreads through arithmetic.
@@ -73,6 +74,7 @@ struct summary {
     bool has_record, is_batch;
     struct job_request request;
     struct attempts attempts;
+    struct failed_step failed_step;
     double memory_measured_bytes; // what memory_efficiency is a fraction of
     struct node_summary *nodes;   // by name
     size_t node_count;
@@ -101,7 +103,7 @@ bool summary_is_live(const struct summary *summary);
 
 bool summary_state_is(const struct summary *summary, const char *state);
 
-// Whether it ran to its end, with exit code 0 and nothing killed.
+// Whether it ran to its end, with exit code 0, no failed step and nothing killed.
 bool summary_succeeded(const struct summary *summary);
 
 // A GPU that is busy for less than this share of its time counts as idle.

@@ -5,9 +5,7 @@
 #include <signal.h>
 
 #include "common/analysis/summary/format.h"
-
-// A shell exits with this plus the signal that ended its last command.
-#define SHELL_SIGNAL_BASE 128
+#include "common/analysis/summary/numbers.h"
 
 static const struct {
     const char *state, *words;
@@ -43,7 +41,7 @@ static const char *cause_of(double code)
     return "";
 }
 
-static struct text ending_of(struct arena *arena, const struct summary *summary)
+static struct text status_of(struct arena *arena, const struct summary *summary)
 {
     if (summary->cancelled_by)
         return format_text("was cancelled by %s", format_name(arena, summary->cancelled_by));
@@ -67,17 +65,52 @@ static struct text ending_of(struct arena *arena, const struct summary *summary)
     return format_text(summary_state_is(summary, "UNKNOWN") ? "was last heard from" : "ended");
 }
 
+static bool was_ended_by_slurm(const struct summary *summary)
+{
+    return summary->has_record && !summary_state_is(summary, "COMPLETED") &&
+           !summary_state_is(summary, "FAILED") && !summary_state_is(summary, "OUT_OF_MEMORY");
+}
+
+static const char *step_failure(struct arena *arena, const struct failed_step *step)
+{
+    bool has_signal = step->signal > 0;
+
+    return arena_printf(arena, "failed in step %s (%s%s%s %.0f%s)%s, but exited with code 0",
+                        step->step, step->program ? format_name(arena, step->program) : "",
+                        step->program ? ", " : "", has_signal ? "signal" : "exit code",
+                        has_signal ? step->signal : step->exit_code,
+                        cause_of(has_signal ? SHELL_SIGNAL_BASE + step->signal : step->exit_code),
+                        step->is_one_of_several ? " and later" : "");
+}
+
+// Leads with an OOM kill or a failed step that the job's own status would hide. NULL when memory
+// runs out.
+static const char *ending_of(struct arena *arena, const struct summary *summary)
+{
+    bool ended_itself = !was_ended_by_slurm(summary) && !isnan(summary->exit_code);
+    bool exited_0 = ended_itself && summary->exit_code == 0 && summary->signal == 0;
+    bool had_kill = ended_itself && summary_oom_node(summary);
+
+    if (exited_0 && had_kill)
+        return "ran out of memory, but exited with code 0";
+    if (exited_0 && summary->failed_step.step && !summary_state_is(summary, "FAILED"))
+        return step_failure(arena, &summary->failed_step);
+    return arena_printf(
+        arena, "%s%s",
+        had_kill && !summary_state_is(summary, "OUT_OF_MEMORY") ? "ran out of memory and " : "",
+        status_of(arena, summary).chars);
+}
+
 // The node whose OOM kill ended the run, or NULL.
 static const struct node_summary *fatal_oom_node(const struct summary *summary)
 {
     const struct node_summary *node = summary_oom_node(summary);
-    bool was_ended_by_slurm = summary->has_record && !summary_state_is(summary, "FAILED") &&
-                              !summary_state_is(summary, "OUT_OF_MEMORY");
     bool has_failed = summary->exit_code > 0 || summary->signal > 0 ||
                       (summary->has_record && isnan(summary->exit_code));
 
-    return node && node_reached_memory_limit(node) && has_failed && !was_ended_by_slurm ? node
-                                                                                        : NULL;
+    return node && node_reached_memory_limit(node) && has_failed && !was_ended_by_slurm(summary)
+               ? node
+               : NULL;
 }
 
 // The first OOM kill's time from the job's start. The reading that saw it may be later than Slurm's
@@ -95,9 +128,11 @@ static const char *course_of(struct arena *arena, const struct summary *summary,
     const char *nodes = summary->node_list
                             ? format_printable(arena, summary->node_list, utf8, NAME_CHARACTERS)
                             : "";
-    struct text elapsed = format_duration(summary->elapsed_seconds),
-                ending = ending_of(arena, summary);
+    const char *ending = ending_of(arena, summary);
+    struct text elapsed = format_duration(summary->elapsed_seconds);
 
+    if (!ending)
+        return NULL;
     if (summary_is_live(summary))
         return arena_printf(arena, "%s %s%s%s",
                             summary_state_is(summary, "SUSPENDED") ? "is suspended after"
@@ -107,9 +142,9 @@ static const char *course_of(struct arena *arena, const struct summary *summary,
         return arena_printf(arena, "was killed at its memory limit on %s at %s",
                             format_name(arena, killed_on->name), oom_time(summary).chars);
     if (!isnan(summary->start_time))
-        return arena_printf(arena, "%s after %s%s%s", ending.chars, elapsed.chars, on, nodes);
-    return arena_printf(arena, "%s%s%s%s", ending.chars,
-                        summary->has_record ? " and never started" : "", on, nodes);
+        return arena_printf(arena, "%s after %s%s%s", ending, elapsed.chars, on, nodes);
+    return arena_printf(arena, "%s%s%s%s", ending, summary->has_record ? " and never started" : "",
+                        on, nodes);
 }
 
 const char *summary_headline(struct arena *arena, const struct summary *summary, bool utf8)

@@ -98,7 +98,8 @@ static int trouble_of(const struct summary *summary)
         return 3;
     if (summary_state_is(summary, "TIMEOUT"))
         return 2;
-    return summary_state_is(summary, "FAILED") || summary_state_is(summary, "NODE_FAIL");
+    return summary_state_is(summary, "FAILED") || summary_state_is(summary, "NODE_FAIL") ||
+           (summary_state_is(summary, "COMPLETED") && summary->failed_step.step);
 }
 
 void rollup_add(void *context, const struct run_result *run)

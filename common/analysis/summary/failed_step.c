@@ -1,0 +1,79 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "common/analysis/summary/failed_step.h"
+
+#include <signal.h>
+
+#include "common/analysis/summary/numbers.h"
+#include "common/metrics/step_ids.h"
+#include "common/util/utf8.h"
+
+static bool has_bad_status(const Step *step)
+{
+    return !step_label(step->id) && step->wait_status != 0;
+}
+
+static double end_of(const Report *report, const Step *step)
+{
+    return to_seconds(report->start_ms + (step->has_end_ms ? step->end_ms : report->end_ms));
+}
+
+// NAN if there was no script, or it has not ended.
+static double script_end(const Run *run)
+{
+    for (Report *const *report = run->reports; report < run->reports + run->n_reports; report++)
+        for (size_t i = 0; i < (*report)->n_steps; i++)
+            if ((*report)->steps[i]->id == STEP_BATCH && (*report)->steps[i]->has_end_ms)
+                return end_of(*report, (*report)->steps[i]);
+    return NAN;
+}
+
+// These are the signals with which Slurm ends what a job left running, such as a monitor.
+static bool was_terminated(const Step *step)
+{
+    int status = step->wait_status;
+    int signal = WIFSIGNALED(status) ? WTERMSIG(status) : WEXITSTATUS(status) - SHELL_SIGNAL_BASE;
+
+    return signal == SIGTERM || signal == SIGKILL;
+}
+
+int failed_step_find(struct arena *arena, const Run *run, double end_time,
+                     struct failed_step *first)
+{
+    double job_end = script_end(run), earliest = INFINITY;
+    const Step *found = NULL;
+
+    *first = (struct failed_step){.exit_code = NAN, .signal = NAN};
+    job_end = isnan(job_end) ? end_time : job_end;
+    for (Report *const *report = run->reports; report < run->reports + run->n_reports; report++) {
+        for (size_t i = 0; i < (*report)->n_steps; i++) {
+            const Step *step = (*report)->steps[i];
+            double end = end_of(*report, step);
+            if (!has_bad_status(step) || (was_terminated(step) && end >= job_end))
+                continue;
+            first->is_one_of_several |= found && found->id != step->id;
+            if (end < earliest) {
+                found = step;
+                earliest = end;
+            }
+        }
+    }
+    if (!found)
+        return 0;
+    split_wait_status(&found->wait_status, &first->exit_code, &first->signal);
+    first->program = utf8_repair(arena, found->program);
+    first->step = arena_printf(arena, "%u", found->id);
+    return first->step ? 0 : -1;
+}
+
+void report_keep_failed_steps(Report *report)
+{
+    size_t kept = 0;
+
+    for (size_t i = 0; i < report->n_steps; i++) {
+        Step *step = report->steps[i];
+        step->n_tasks = 0;
+        if (step->id == STEP_BATCH || has_bad_status(step))
+            report->steps[kept++] = step;
+    }
+    report->n_steps = kept;
+}
