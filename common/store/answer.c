@@ -3,6 +3,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "common/analysis/summary/failed_step.h"
 #include "common/analysis/summary/numbers.h"
 #include "common/store/current.h"
 #include "common/store/messages.h"
@@ -145,8 +146,10 @@ static void send_run(struct answering *answering, sqlite3_stmt *row)
     for (size_t i = 0; !store->fault && i < run.n_reports; i++) {
         if (!answering->query->series)
             report_drop_detail_series(run.reports[i]);
-        if (!answering->query->details)
-            run.reports[i]->n_steps = run.reports[i]->n_processes = 0;
+        if (!answering->query->details) {
+            report_keep_failed_steps(run.reports[i]);
+            run.reports[i]->n_processes = 0;
+        }
     }
     run.others = others.earlier + others.later > 0 ? &others : NULL;
     piece.runs = &list;

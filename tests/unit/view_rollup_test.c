@@ -61,5 +61,22 @@ TEST(an_array_counts_each_task_once_and_apart_from_an_earlier_one_of_its_id)
     assert_contains(query("--compare 5 5_1"), "'5' is an array");
 }
 
+TEST(a_failed_step_reaches_the_report_and_the_rollup)
+{
+    Run *run = SCENE("--mem=8192", .memory_mib = 8192, .limit = 86400, .srun_tasks = 1);
+
+    begin_store();
+    add_ended_step(run->reports[0], 0, 10, 3 << 8);
+    add_ended_step(run->reports[0], 1, 20, 0);
+    add_ended_step(run->reports[0], 2, 30, 1 << 8);
+    store_run(run, 1, 0);
+    assert_contains(query("1"), "Job 1 failed in step 0 (sh, exit code 3) and later, but exited");
+    assert_contains(query("1 --rollup"), "  failed\n");
+    assert_null(strstr(query("1"), "--mem=1000M"));
+    assert_null(strstr(query("1 --rollup"), "--mem=1000M"));
+    assert_contains(query("--steps 1"), "exit code 0\n");
+}
+
 RUN_TESTS(CASE(workflow_jobs_get_a_group_and_a_request_for_each_rule_or_process),
-          CASE(an_array_counts_each_task_once_and_apart_from_an_earlier_one_of_its_id))
+          CASE(an_array_counts_each_task_once_and_apart_from_an_earlier_one_of_its_id),
+          CASE(a_failed_step_reaches_the_report_and_the_rollup))
