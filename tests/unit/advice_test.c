@@ -513,6 +513,42 @@ TEST(a_group_without_a_finished_or_with_an_unmeasured_member_is_not_shrunk)
     assert_string_equal(REQUEST_FOR(failed), same);
 }
 
+TEST(an_allocation_that_ran_nothing_is_to_be_released_and_not_resized)
+{
+    const struct scene scene = {"-c8 --mem=8192", .cpus = 8, .memory_mib = 8192, .busy = "0",
+                                .memory = "3"};
+    Run *empty = make_scene(scene), *shell = make_scene(scene), *used = make_scene(scene);
+
+    empty->reports++;
+    empty->n_reports--;
+    shell->reports[0]->has_batch_step = used->reports[0]->has_batch_step = false;
+    used->reports[0]->profile->most_tasks = 1;
+    assert_gist(empty, "idle |");
+    assert_gist(shell, "idle |");
+    assert_contains(advice_of(empty).notes[0].text, "never used: nothing ran in its 01:00:00");
+    assert_string_equal(REQUEST_FOR(empty), "");
+    assert_contains(gist(used), "--mem=8G>--mem=100M");
+}
+
+TEST(a_job_that_was_busy_at_its_time_limit_may_have_been_stuck)
+{
+    assert_contains(advice_of(SCENE(.state = "TIMEOUT", .limit = 3600)).notes[0].text,
+                    "how much more is unknown. Or it was stuck");
+}
+
+TEST(a_stretch_and_its_percentage_agree_with_the_elapsed_time)
+{
+    Run *idle = SCENE(.seconds = 72, .busy = "0"),
+        *serial = SCENE("-c8 --mem=1000", .cpus = 8, .seconds = 72, .busy = "1 8");
+
+    idle->records[0]->end_time += 8;
+    serial->records[0]->end_time += 8;
+    assert_contains(advice_of(idle).notes[0].text, "00:01:12 (90% of the run)");
+    assert_contains(advice_of(serial).notes[0].text, "00:00:36 (45% of the run)");
+    idle->records[0]->end_time -= 10;
+    assert_contains(advice_of(idle).notes[0].text, "00:01:10 (100% of the run)");
+}
+
 RUN_TESTS(CASE(a_good_job_gets_no_note), CASE(cores_come_from_the_busiest_stretch),
           CASE(tasks_that_are_each_a_little_busy_are_not_called_serial),
           CASE(fewer_cores_come_with_twice_the_time), CASE(fewer_cores_still_hold_the_memory),
@@ -548,4 +584,7 @@ RUN_TESTS(CASE(a_good_job_gets_no_note), CASE(cores_come_from_the_busiest_stretc
           CASE(an_arrays_tasks_are_sized_together),
           CASE(a_killed_member_gets_more_memory_whatever_becomes_of_its_cores),
           CASE(a_group_never_asks_for_more_than_any_member_could_use),
-          CASE(a_group_without_a_finished_or_with_an_unmeasured_member_is_not_shrunk))
+          CASE(a_group_without_a_finished_or_with_an_unmeasured_member_is_not_shrunk),
+          CASE(an_allocation_that_ran_nothing_is_to_be_released_and_not_resized),
+          CASE(a_job_that_was_busy_at_its_time_limit_may_have_been_stuck),
+          CASE(a_stretch_and_its_percentage_agree_with_the_elapsed_time))

@@ -16,7 +16,8 @@ struct advice advise(struct arena *arena, const struct summary *summary,
     struct evidence evidence = evidence_gather(arena, summary);
     struct advice advice = {0};
     bool is_in_array = !isnan(summary->array_task_id);
-    uint32_t explained = 0;
+    // An allocation in which nothing ran says nothing of what its work would need.
+    uint32_t explained = evidence.was_never_used ? ~RULE_BIT(RULE_IDLE) : 0;
 
     for (enum rule rule = 0; rule < RULE_COUNT; rule++) {
         const struct rule_info *info = &rules[rule];

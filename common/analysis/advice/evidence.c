@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "common/analysis/advice/evidence.h"
 
-#include "common/analysis/summary/format.h"
 #include "common/analysis/summary/numbers.h"
 #include "common/wire/buckets.h"
 
@@ -60,10 +59,27 @@ static void cut_slices(struct evidence *evidence)
             add_to_slices(evidence, node->reports[i], start);
 }
 
+static bool shows_use(const struct node_summary *node)
+{
+    return node->cpu_peak_cores >= IDLE_CORES ||
+           node_total(node, METRIC_MEMORY_PEAK) >= IDLE_MEMORY_BYTES;
+}
+
 bool node_worked(const struct node_summary *node)
 {
-    return node->step_count > 0 || node->cpu_peak_cores >= IDLE_CORES ||
-           node_total(node, METRIC_MEMORY_PEAK) >= IDLE_MEMORY_BYTES;
+    return node->step_count > 0 || shows_use(node);
+}
+
+// The one step that srun does not start, in a job without a script, is the shell of salloc.
+static bool was_never_used(const struct summary *summary)
+{
+    FOR_EACH_NODE (node, summary) {
+        bool had_only_a_shell = node->step_count == 1 && node->profile &&
+                                node->profile->has_most_tasks && node->profile->most_tasks == 0;
+        if (shows_use(node) || !(node->step_count == 0 || had_only_a_shell))
+            return false;
+    }
+    return !summary->is_batch && !summary_is_gpu_work(summary);
 }
 
 struct evidence evidence_gather(struct arena *arena, const struct summary *summary)
@@ -81,6 +97,7 @@ struct evidence evidence_gather(struct arena *arena, const struct summary *summa
     FOR_EACH_NODE (node, summary)
         if (values_has(&node->totals, METRIC_CPU))
             evidence.cores += node->cpus / evidence.threads_per_core;
+    evidence.was_never_used = evidence.is_all_measured && was_never_used(summary);
     cut_slices(&evidence);
     return evidence;
 }
@@ -123,6 +140,15 @@ double evidence_idle(const struct evidence *evidence)
     for (int slice = 0; slice < SLICES; slice++)
         count += evidence->slices[slice] < idle_level(evidence);
     return evidence->has_slices ? (double)count / SLICES : NAN;
+}
+
+struct text evidence_stretch(const struct evidence *evidence, double share)
+{
+    double elapsed = round(evidence->summary->elapsed_seconds);
+    double seconds = fmin(round(share * SLICES * evidence->slice_seconds), elapsed);
+
+    return format_text("%s (%s of the run)", format_duration(seconds).chars,
+                       format_percent(seconds / elapsed).chars);
 }
 
 bool node_memory_quarters(const struct node_summary *node, double quarters[4])

@@ -5,7 +5,7 @@
 
 #include <math.h>
 
-#include "common/analysis/summary/summary.h"
+#include "common/analysis/summary/format.h"
 
 #define SLICES 96
 
@@ -15,6 +15,7 @@ struct evidence {
     uint32_t fired; // a RULE_BIT for each rule before this one that fired
 
     bool is_all_measured; // every node was measured
+    bool was_never_used;  // an allocation without a script, in which nothing ran
     double cores;         // physical ones, on the nodes that were measured
     double threads_per_core;
     double busy_nodes;
@@ -41,6 +42,9 @@ bool node_worked(const struct node_summary *node);
 double evidence_idle_start(const struct evidence *evidence);
 double evidence_idle_tail(const struct evidence *evidence);
 double evidence_idle(const struct evidence *evidence);
+
+// "00:01:09 (95% of the run)", for that share of the slices. The percentage is of the elapsed time.
+struct text evidence_stretch(const struct evidence *evidence, double share);
 
 // Sets the highest memory reading in each quarter of the node's run. Returns false if there are too
 // few readings.

@@ -49,7 +49,7 @@ void group_need_add(struct group_need *need, struct arena *arena, const struct s
 {
     struct evidence evidence = evidence_gather(arena, member);
 
-    if (member->node_count == 0 || !member->request.is_known)
+    if (member->node_count == 0 || !member->request.is_known || evidence.was_never_used)
         return;
     evidence.fired = advice->fired;
     unsigned resizes = resizes_of(&evidence, advice);

@@ -17,7 +17,7 @@ struct group_need {
 };
 
 // Widens the need to cover the member, for which `advice` is the result of advise. A member that
-// never started, or whose request is unknown, is ignored.
+// never started or was never used, or whose request is unknown, is ignored.
 void group_need_add(struct group_need *need, struct arena *arena, const struct summary *member,
                     const struct advice *advice, const struct rule_limits limits[RULE_COUNT]);
 

@@ -179,10 +179,9 @@ const char *check_serial_phase(const struct evidence *evidence, double threshold
         return NULL;
     return arena_printf(
         evidence->arena,
-        "For about %s (%s of the run) one core worked alone; at other times up to %s "
-        "did. That part could be a smaller job of its own.",
-        format_duration(serial * evidence->slice_seconds).chars,
-        format_percent(serial / SLICES).chars, cores_text(most).chars);
+        "For about %s one core worked alone; at other times up to %s did. That part could be a "
+        "smaller job of its own.",
+        evidence_stretch(evidence, serial / SLICES).chars, cores_text(most).chars);
 }
 
 static bool has_spare_cores(const struct evidence *evidence)

@@ -32,11 +32,14 @@ const char *check_time_limit_reached(const struct evidence *evidence, double thr
     if (!summary_state_is(summary, "TIMEOUT") || checkpoints(summary) || was_idle ||
         !summary->is_batch)
         return NULL;
-    return arena_printf(evidence->arena, "It needs more than its %s; how much more is unknown.%s",
-                        format_duration(summary->time_limit_seconds).chars,
-                        summary->time_limit_seconds >= summary->request.max_time_seconds
-                            ? " That is the partition's most: use another, or save checkpoints."
-                            : "");
+    return arena_printf(
+        evidence->arena,
+        "It needs more than its %s; how much more is unknown.%s Or it was stuck, as a deadlock or "
+        "an endless loop can also keep cores busy: check that its output was still growing.",
+        format_duration(summary->time_limit_seconds).chars,
+        summary->time_limit_seconds >= summary->request.max_time_seconds
+            ? " That is the partition's most: use another, or save checkpoints."
+            : "");
 }
 
 const char *check_io_wait(const struct evidence *evidence, double threshold)
@@ -66,13 +69,6 @@ const char *check_io_wait(const struct evidence *evidence, double threshold)
     return NULL;
 }
 
-static struct text stretch_text(const struct evidence *evidence, double share)
-{
-    return format_text("%s (%s of the run)",
-                       format_duration(share * SLICES * evidence->slice_seconds).chars,
-                       format_percent(share).chars);
-}
-
 static bool has_phases(const struct evidence *evidence)
 {
     return evidence->has_shape && !summary_is_gpu_work(evidence->summary) &&
@@ -88,7 +84,7 @@ const char *check_idle_start(const struct evidence *evidence, double threshold)
     return arena_printf(evidence->arena,
                         "It was idle for about its first %s. Was it waiting for data, a licence or "
                         "another job?",
-                        stretch_text(evidence, share).chars);
+                        evidence_stretch(evidence, share).chars);
 }
 
 const char *check_idle_tail(const struct evidence *evidence, double threshold)
@@ -98,7 +94,7 @@ const char *check_idle_tail(const struct evidence *evidence, double threshold)
     if (!has_phases(evidence) || !(share >= threshold && share < 1))
         return NULL;
     return arena_printf(evidence->arena, "It was idle for about its last %s. %s",
-                        stretch_text(evidence, share).chars,
+                        evidence_stretch(evidence, share).chars,
                         evidence->summary->is_batch
                             ? "Did the program hang, or does the script wait for something?"
                             : "Leave a session once you are done with it.");
@@ -108,10 +104,15 @@ const char *check_idle(const struct evidence *evidence, double threshold)
 {
     double share = evidence_idle(evidence);
 
+    if (evidence->was_never_used)
+        return arena_printf(evidence->arena,
+                            "It was never used: nothing ran in its %s. Release an allocation that "
+                            "you do not need, with exit or scancel.",
+                            format_duration(evidence->summary->elapsed_seconds).chars);
     if (summary_is_gpu_work(evidence->summary) || !(share >= threshold))
         return NULL;
     return arena_printf(evidence->arena, "It was idle for about %s. %s",
-                        stretch_text(evidence, share).chars,
+                        evidence_stretch(evidence, share).chars,
                         evidence->summary->is_batch ? "What was it waiting for?"
                                                     : "Leave a session once you are done with it.");
 }
