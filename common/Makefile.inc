@@ -73,6 +73,7 @@ libadvice_a_SOURCES = \
 	common/analysis/advice/advice.c common/analysis/advice/advice.h \
 	common/analysis/advice/changes.c common/analysis/advice/changes.h \
 	common/analysis/advice/evidence.c common/analysis/advice/evidence.h \
+	common/analysis/advice/failures.c common/analysis/advice/failures.h \
 	common/analysis/advice/group.c common/analysis/advice/group.h \
 	common/analysis/advice/rules.c common/analysis/advice/rules.h \
 	common/analysis/advice/rules_cpu.c \

@@ -505,12 +505,12 @@ TEST(a_group_without_a_finished_or_with_an_unmeasured_member_is_not_shrunk)
     const struct scene scene = {"-c8 --mem=8192", .cpus = 8, .memory_mib = 8192, .limit = 86400};
     const char same[] = " --cpus-per-task=8>--cpus-per-task=8 --mem=8G>--mem=8G "
                         "--time=1-00:00:00>--time=1-00:00:00";
-    Run *unmeasured = make_scene(scene), *failed = make_scene(scene);
+    Run *unmeasured = make_scene(scene), *cancelled = make_scene(scene);
 
     unmeasured->n_reports = 0;
-    failed->records[0]->state = arena_strdup(&scratch, "FAILED");
+    cancelled->records[0]->state = arena_strdup(&scratch, "CANCELLED");
     assert_string_equal(REQUEST_FOR(make_scene(scene), unmeasured), same);
-    assert_string_equal(REQUEST_FOR(failed), same);
+    assert_string_equal(REQUEST_FOR(cancelled), same);
 }
 
 TEST(an_allocation_that_ran_nothing_is_to_be_released_and_not_resized)
@@ -547,6 +547,46 @@ TEST(a_stretch_and_its_percentage_agree_with_the_elapsed_time)
     assert_contains(advice_of(serial).notes[0].text, "00:00:36 (45% of the run)");
     idle->records[0]->end_time -= 10;
     assert_contains(advice_of(idle).notes[0].text, "00:01:10 (100% of the run)");
+}
+
+TEST(a_group_is_not_offered_a_smaller_request_that_has_failed)
+{
+    Run *fine = SCENE("--mem=1600", .memory_mib = 1600, .limit = 86400, .memory = "280");
+    Run *small = SCENE("--mem=350", .state = "FAILED", .memory_mib = 350, .seconds = 24,
+                       .limit = 86400, .memory = "100");
+    Run *unlucky = SCENE("--mem=1600", .state = "FAILED", .memory_mib = 1600, .seconds = 24,
+                         .limit = 86400, .memory = "100");
+    Run *brief = SCENE("--mem=1600", .state = "FAILED", .memory_mib = 1600, .seconds = 7170,
+                       .limit = 7200, .memory = "280");
+
+    assert_contains(REQUEST_FOR(fine, unlucky), ">--mem=350M --time=1-00:00:00>--time=02:00:00");
+    assert_contains(REQUEST_FOR(fine, small), ">--mem=700M --time=1-00:00:00>--time=02:00:00");
+    assert_contains(REQUEST_FOR(unlucky, small, fine), ">--mem=700M ");
+    assert_contains(REQUEST_FOR(fine, brief), ">--mem=350M --time=1-00:00:00>--time=04:00:00");
+}
+
+TEST(a_group_gets_no_request_if_the_only_one_is_known_to_fail)
+{
+    Run *full = killed(SCENE("--mem=0", .memory_mib = 262144, .memory = "262144"));
+    Run *longest = SCENE(.state = "TIMEOUT", .seconds = 172800, .limit = 172800);
+
+    assert_string_equal(REQUEST_FOR(SCENE(.state = "FAILED"), SCENE(.state = "FAILED")), "");
+    assert_string_equal(REQUEST_FOR(killed(SCENE(.memory = "100"))), "");
+    assert_string_equal(REQUEST_FOR(SCENE(.busy = "1"), full), "");
+    assert_string_equal(REQUEST_FOR(SCENE(.busy = "1"), longest), "");
+    assert_contains(REQUEST_FOR(SCENE(.state = "FAILED"), killed(SCENE(.memory = "1000"))),
+                    ">--mem=2000M");
+}
+
+TEST(a_group_that_only_timed_out_gets_more_time)
+{
+    Run *idle = SCENE(.state = "TIMEOUT", .limit = 3600, .busy = "0");
+
+    assert_contains(REQUEST_FOR(idle), "--time=01:00:00>--time=02:00:00");
+    assert_contains(REQUEST_FOR(SCENE(.state = "TIMEOUT", .limit = 3600)), ">--time=02:00:00");
+    assert_contains(REQUEST_FOR(idle, SCENE(.seconds = 60, .limit = 3600)), ">--time=01:00:00");
+    assert_string_equal(
+        REQUEST_FOR(SCENE("--mem=1000 --signal", .state = "TIMEOUT", .limit = 3600)), "");
 }
 
 RUN_TESTS(CASE(a_good_job_gets_no_note), CASE(cores_come_from_the_busiest_stretch),
@@ -587,4 +627,7 @@ RUN_TESTS(CASE(a_good_job_gets_no_note), CASE(cores_come_from_the_busiest_stretc
           CASE(a_group_without_a_finished_or_with_an_unmeasured_member_is_not_shrunk),
           CASE(an_allocation_that_ran_nothing_is_to_be_released_and_not_resized),
           CASE(a_job_that_was_busy_at_its_time_limit_may_have_been_stuck),
-          CASE(a_stretch_and_its_percentage_agree_with_the_elapsed_time))
+          CASE(a_stretch_and_its_percentage_agree_with_the_elapsed_time),
+          CASE(a_group_is_not_offered_a_smaller_request_that_has_failed),
+          CASE(a_group_gets_no_request_if_the_only_one_is_known_to_fail),
+          CASE(a_group_that_only_timed_out_gets_more_time))

@@ -73,7 +73,8 @@ TEST(a_failed_step_reaches_the_report_and_the_rollup)
     assert_contains(query("1"), "Job 1 failed in step 0 (sh, exit code 3) and later, but exited");
     assert_contains(query("1 --rollup"), "  failed\n");
     assert_null(strstr(query("1"), "--mem=1000M"));
-    assert_null(strstr(query("1 --rollup"), "--mem=1000M"));
+    assert_null(strstr(query("1 --rollup"), "--mem="));
+    assert_contains(query("1 --rollup"), "No request is known to fit them all. No run has succ");
     assert_contains(query("--steps 1"), "exit code 0\n");
 }
 

@@ -58,6 +58,7 @@ void group_need_add(struct group_need *need, struct arena *arena, const struct s
     if (need->members++ == 0)
         *need = (struct group_need){1, 0, member->request, held, wanted, in_place, .most_cpus = 0};
     need->succeeded += summary_succeeded(member);
+    failures_add(&need->failures, &evidence, &held, resizes, limits);
     need->memory_is_a_choice |= memory_is_a_choice(&evidence);
     need->requests_differ |= size_cores_differ(&need->held, &held) ||
                              need->request.memory_mib != member->request.memory_mib ||
@@ -90,8 +91,8 @@ static struct size choose_cores(const struct group_need *need, const struct rule
     return size;
 }
 
-struct changes group_need_request(const struct group_need *need,
-                                  const struct rule_limits limits[RULE_COUNT])
+static struct size choose_size(const struct group_need *need,
+                               const struct rule_limits limits[RULE_COUNT])
 {
     const struct rule_limits *memory = &limits[RULE_TOO_MUCH_MEMORY],
                              *time = &limits[RULE_LONG_TIME_LIMIT];
@@ -100,7 +101,6 @@ struct changes group_need_request(const struct group_need *need,
     bool lowers_memory = may_lower && !memory->is_off && need->memory_is_a_choice;
     double memory_share = memory->threshold * MEMORY_MARGIN;
     struct size size = choose_cores(need, &limits[RULE_TOO_MANY_CORES]);
-    struct job_request request = need->request;
 
     size.gpus_per_node = may_lower ? size.gpus_per_node : held->gpus_per_node;
     size.memory_per_node =
@@ -113,6 +113,25 @@ struct changes group_need_request(const struct group_need *need,
     // than any had. Then the options for cores are left out.
     if (cpus_of(&size) > need->most_cpus)
         size.tasks = NAN;
+    failures_avoid(&need->failures, may_lower, held, &size);
+    return size;
+}
+
+const char *group_need_obstacle(const struct group_need *need,
+                                const struct rule_limits limits[RULE_COUNT])
+{
+    const struct size size = choose_size(need, limits);
+    return failures_rule_out(&need->failures, need->succeeded > 0, &size);
+}
+
+struct changes group_need_request(const struct group_need *need,
+                                  const struct rule_limits limits[RULE_COUNT])
+{
+    const struct size size = choose_size(need, limits), *held = &need->held;
+    struct job_request request = need->request;
+
+    if (group_need_obstacle(need, limits))
+        return (struct changes){.count = 0};
     if (need->requests_differ) {
         request.memory_unit = MEMORY_UNIT__PER_NODE;
         request.memory_mib = (uint64_t)fmax(held->memory_per_node / MIB, 0);

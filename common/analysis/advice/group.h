@@ -4,6 +4,7 @@
 #pragma once
 
 #include "common/analysis/advice/advice.h"
+#include "common/analysis/advice/failures.h"
 
 // Start with a zeroed one.
 struct group_need {
@@ -12,6 +13,7 @@ struct group_need {
     struct size held, wanted, in_place; // in_place is wanted, but with the cores as held
     double memory_per_task;
     double most_cpus; // that one member held
+    struct failures failures;
     bool requests_differ;
     bool memory_is_a_choice;
 };
@@ -21,6 +23,11 @@ struct group_need {
 void group_need_add(struct group_need *need, struct arena *arena, const struct summary *member,
                     const struct advice *advice, const struct rule_limits limits[RULE_COUNT]);
 
-// Returns every option of the request, changed or not. Ignore the old values if requests_differ.
+// Says in a sentence why no request can be offered that has not failed already, or returns NULL.
+const char *group_need_obstacle(const struct group_need *need,
+                                const struct rule_limits limits[RULE_COUNT]);
+
+// Returns every option of the request, changed or not, or none if there is an obstacle. Ignore the
+// old values if requests_differ.
 struct changes group_need_request(const struct group_need *need,
                                   const struct rule_limits limits[RULE_COUNT]);

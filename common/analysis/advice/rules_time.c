@@ -16,12 +16,6 @@
 
 #define SAVING_MIN_SECONDS 3600
 
-// A job that saves checkpoints is meant to reach its time limit, and its last attempt is short.
-static bool checkpoints(const struct summary *summary)
-{
-    return summary->attempt > 1 || summary->attempts.later > 0 || summary->request.wants_warning;
-}
-
 const char *check_time_limit_reached(const struct evidence *evidence, double threshold)
 {
     const struct summary *summary = evidence->summary;
@@ -29,7 +23,7 @@ const char *check_time_limit_reached(const struct evidence *evidence, double thr
         evidence_idle_tail(evidence) >= IDLE_TAIL_SHARE && !summary_is_gpu_work(summary);
 
     (void)threshold;
-    if (!summary_state_is(summary, "TIMEOUT") || checkpoints(summary) || was_idle ||
+    if (!summary_state_is(summary, "TIMEOUT") || summary_saves_checkpoints(summary) || was_idle ||
         !summary->is_batch)
         return NULL;
     return arena_printf(
@@ -122,7 +116,7 @@ const char *check_long_time_limit(const struct evidence *evidence, double thresh
     const struct summary *summary = evidence->summary;
     double used = summary->elapsed_seconds, limit = summary->time_limit_seconds;
 
-    if (!summary_succeeded(summary) || !summary->is_batch || checkpoints(summary) ||
+    if (!summary_succeeded(summary) || !summary->is_batch || summary_saves_checkpoints(summary) ||
         !(used < threshold * limit && limit - used >= SAVING_MIN_SECONDS))
         return NULL;
     return arena_printf(evidence->arena,

@@ -29,6 +29,17 @@ bool summary_succeeded(const struct summary *summary)
            !summary->failed_step.step && !summary_oom_node(summary);
 }
 
+bool summary_has_error(const struct summary *summary)
+{
+    return summary_state_is(summary, "FAILED") ||
+           (summary_state_is(summary, "COMPLETED") && summary->failed_step.step);
+}
+
+bool summary_saves_checkpoints(const struct summary *summary)
+{
+    return summary->attempt > 1 || summary->attempts.later > 0 || summary->request.wants_warning;
+}
+
 bool summary_is_gpu_work(const struct summary *summary)
 {
     FOR_EACH_NODE (node, summary) {

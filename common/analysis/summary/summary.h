@@ -106,6 +106,13 @@ bool summary_state_is(const struct summary *summary, const char *state);
 // Whether it ran to its end, with exit code 0, no failed step and nothing killed.
 bool summary_succeeded(const struct summary *summary);
 
+// Whether it ended with an error of its own: the script's, or a step's that the script went past.
+bool summary_has_error(const struct summary *summary);
+
+// Whether it was requeued or asked for a warning signal. Such a job is probably meant to reach its
+// time limit, and its last attempt is short.
+bool summary_saves_checkpoints(const struct summary *summary);
+
 // A GPU that is busy for less than this share of its time counts as idle.
 #define GPU_WORK_SHARE 0.01
 

@@ -98,8 +98,7 @@ static int trouble_of(const struct summary *summary)
         return 3;
     if (summary_state_is(summary, "TIMEOUT"))
         return 2;
-    return summary_state_is(summary, "FAILED") || summary_state_is(summary, "NODE_FAIL") ||
-           (summary_state_is(summary, "COMPLETED") && summary->failed_step.step);
+    return summary_has_error(summary) || summary_state_is(summary, "NODE_FAIL");
 }
 
 void rollup_add(void *context, const struct run_result *run)

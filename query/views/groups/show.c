@@ -83,15 +83,20 @@ static void show_request(struct output *out, struct rollup *rollup, const struct
 {
     const struct changes request = group_need_request(&group->need, rollup->limits);
     const char *line = group_request_line(rollup, group);
+    const char *obstacle = group_need_obstacle(&group->need, rollup->limits);
     size_t unfinished = group->need.members - group->need.succeeded;
     bool has_change = false;
 
-    if (!line)
+    if (!line && !obstacle)
         return;
     for (size_t i = 0; i < request.count; i++)
         has_change |= strcmp(request.list[i].old.chars, request.list[i].new.chars) != 0;
     output_gap(out);
     show_notes(out, &rollup->arena, group);
+    if (obstacle) {
+        output_write(out, TEXT_PARAGRAPH, "No request is known to fit them all. %s", obstacle);
+        return;
+    }
     output_write(out, TEXT_REQUEST, "One request that fits them all: %s", line);
     if (has_change && !group->need.requests_differ)
         text_changes(&out->writer, &request);
