@@ -75,6 +75,7 @@ libadvice_a_SOURCES = \
 	common/analysis/advice/evidence.c common/analysis/advice/evidence.h \
 	common/analysis/advice/failures.c common/analysis/advice/failures.h \
 	common/analysis/advice/group.c common/analysis/advice/group.h \
+	common/analysis/advice/memory_need.c common/analysis/advice/memory_need.h \
 	common/analysis/advice/rules.c common/analysis/advice/rules.h \
 	common/analysis/advice/rules_cpu.c \
 	common/analysis/advice/rules_gpu.c \

@@ -3,12 +3,11 @@
 #pragma once
 
 #include "common/analysis/advice/evidence.h"
+#include "common/analysis/advice/memory_need.h"
 #include "common/analysis/advice/rules.h"
 
 // A job with this share of a node's CPUs has the whole node, as CoreSpecCount may keep some back.
 #define WHOLE_NODE_SHARE 0.9
-
-#define MEMORY_MARGIN 1.2
 
 // NAN stands for unknown. What is unknown is never changed.
 struct size {
@@ -41,13 +40,6 @@ double node_tasks(const struct evidence *evidence, const struct node_summary *no
 void size_fit_cores(const struct evidence *evidence, const struct size *held, struct size *size);
 
 // size_memory.c
-
-// The peak, or what was sampled where the peak is only a bound.
-double node_sure_peak(const struct summary *summary, const struct node_summary *node);
-
-// The memory to request for the node, with a margin. It is below the allocation only if the bound
-// on the peak is too.
-double node_safe_memory(const struct summary *summary, const struct node_summary *node);
 
 // Whether asking for less memory would help. It would not with the site's default, or if the job's
 // cores leave no room for another job anyway.

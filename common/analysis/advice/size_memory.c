@@ -2,47 +2,7 @@
 // Sizes the memory. Too little kills a job, so in doubt it keeps what the job had.
 #include "common/analysis/advice/size.h"
 
-// Spikes are ruled out if the run is this long, and stays near its peak after the first quarter.
-#define FLAT_SECONDS 600
-#define FLAT_SHARE 0.95
-#define FLAT_MARGIN 1.1
-
-// A job that reads this many times its cache, mostly not from storage, depends on that cache.
-#define REREADS 2
-
 #define NODE_MEMORY_MIN_BYTES (100.0 * MIB)
-
-double node_sure_peak(const struct summary *summary, const struct node_summary *node)
-{
-    return node_total(node, summary_peak_is_bound(summary) ? METRIC_MEMORY : METRIC_MEMORY_PEAK);
-}
-
-static bool is_flat(const struct node_summary *node)
-{
-    double quarters[4], peak = node_total(node, METRIC_MEMORY_PEAK);
-
-    return node->measured_seconds >= FLAT_SECONDS && node_memory_quarters(node, quarters) &&
-           fmin(quarters[1], fmin(quarters[2], quarters[3])) >= FLAT_SHARE * peak;
-}
-
-// The page cache that the job needs to keep its speed.
-static double working_cache(const struct node_summary *node)
-{
-    double cache = node_total(node, METRIC_CACHE), read = node_total(node, METRIC_READ);
-    bool rereads = read > REREADS * cache && read > REREADS * node_total(node, METRIC_STORAGE_READ);
-
-    return fmax(rereads ? cache : node_total(node, METRIC_MAPPED), 0);
-}
-
-double node_safe_memory(const struct summary *summary, const struct node_summary *node)
-{
-    double upper = node_total(node, METRIC_MEMORY_BOUND);
-
-    if (is_flat(node))
-        upper = fmin(upper, FLAT_MARGIN * node_total(node, METRIC_MEMORY_PEAK));
-    return fmax(MEMORY_MARGIN * node_sure_peak(summary, node),
-                fmin(MEMORY_MARGIN * (upper + working_cache(node)), node->memory_allocated_bytes));
-}
 
 bool memory_is_a_choice(const struct evidence *evidence)
 {

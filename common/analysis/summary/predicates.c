@@ -35,6 +35,11 @@ bool summary_has_error(const struct summary *summary)
            (summary_state_is(summary, "COMPLETED") && summary->failed_step.step);
 }
 
+bool summary_ran_out_of_time(const struct summary *summary)
+{
+    return summary_state_is(summary, "TIMEOUT");
+}
+
 bool summary_saves_checkpoints(const struct summary *summary)
 {
     return summary->attempt > 1 || summary->attempts.later > 0 || summary->request.wants_warning;

@@ -239,6 +239,8 @@ struct summary *summarize(struct arena *arena, const Run *run, int64_t now_ms)
     set_ending(&timeline, now_ms, summary);
     add_up_nodes(summary);
     add_up_attempts(run->others, summary);
+    summary->namesakes = run->namesakes;
+    summary->namesake_count = run->n_namesakes;
     if (failed_step_find(arena, run, timeline.final ? summary->end_time : NAN,
                          &summary->failed_step) < 0)
         return NULL;

@@ -75,6 +75,8 @@ struct summary {
     struct job_request request;
     struct attempts attempts;
     struct failed_step failed_step;
+    Namesake *const *namesakes;
+    size_t namesake_count;
     double memory_measured_bytes; // what memory_efficiency is a fraction of
     struct node_summary *nodes;   // by name
     size_t node_count;
@@ -109,6 +111,8 @@ bool summary_succeeded(const struct summary *summary);
 // Whether it ended with an error of its own: the script's, or a step's that the script went past.
 bool summary_has_error(const struct summary *summary);
 
+// Whether Slurm ended it at its time limit, or it died of the warning signal that comes before.
+bool summary_ran_out_of_time(const struct summary *summary);
 // Whether it was requeued or asked for a warning signal. Such a job is probably meant to reach its
 // time limit, and its last attempt is short.
 bool summary_saves_checkpoints(const struct summary *summary);
