@@ -20,10 +20,12 @@ static double end_of(const Report *report, const Step *step)
 // NAN if there was no script, or it has not ended.
 static double script_end(const Run *run)
 {
-    for (Report *const *report = run->reports; report < run->reports + run->n_reports; report++)
-        for (size_t i = 0; i < (*report)->n_steps; i++)
-            if ((*report)->steps[i]->id == STEP_BATCH && (*report)->steps[i]->has_end_ms)
-                return end_of(*report, (*report)->steps[i]);
+    for (size_t r = 0; r < run->n_reports; r++) {
+        const Report *report = run->reports[r];
+        for (size_t i = 0; i < report->n_steps; i++)
+            if (report->steps[i]->id == STEP_BATCH && report->steps[i]->has_end_ms)
+                return end_of(report, report->steps[i]);
+    }
     return NAN;
 }
 
@@ -44,10 +46,11 @@ int failed_step_find(struct arena *arena, const Run *run, double end_time,
 
     *first = (struct failed_step){.exit_code = NAN, .signal = NAN};
     job_end = isnan(job_end) ? end_time : job_end;
-    for (Report *const *report = run->reports; report < run->reports + run->n_reports; report++) {
-        for (size_t i = 0; i < (*report)->n_steps; i++) {
-            const Step *step = (*report)->steps[i];
-            double end = end_of(*report, step);
+    for (size_t r = 0; r < run->n_reports; r++) {
+        const Report *report = run->reports[r];
+        for (size_t i = 0; i < report->n_steps; i++) {
+            const Step *step = report->steps[i];
+            double end = end_of(report, step);
             if (!has_bad_status(step) || (was_terminated(step) && end >= job_end))
                 continue;
             first->is_one_of_several |= found && found->id != step->id;
