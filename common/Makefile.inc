@@ -81,6 +81,7 @@ libadvice_a_SOURCES = \
 	common/analysis/advice/rules_gpu.c \
 	common/analysis/advice/rules_memory.c \
 	common/analysis/advice/rules_time.c \
+	common/analysis/advice/rules_waiting.c \
 	common/analysis/advice/size.c common/analysis/advice/size.h \
 	common/analysis/advice/size_cores.c \
 	common/analysis/advice/size_memory.c
