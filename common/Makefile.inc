@@ -61,6 +61,7 @@ libsummary_a_SOURCES = \
 	common/analysis/summary/fields.c common/analysis/summary/fields.h \
 	common/analysis/summary/format.c common/analysis/summary/format.h \
 	common/analysis/summary/gpus.c \
+	common/analysis/summary/job_name.c common/analysis/summary/job_name.h \
 	common/analysis/summary/job_request.c common/analysis/summary/job_request.h \
 	common/analysis/summary/nodes.c \
 	common/analysis/summary/numbers.h \

@@ -9,6 +9,7 @@ check_PROGRAMS = \
 	tests/unit/ledger_file_test \
 	tests/unit/ledger_test \
 	tests/unit/memory_test \
+	tests/unit/namesakes_test \
 	tests/unit/node_list_test \
 	tests/unit/site_limits_test \
 	tests/unit/old_copy_test \

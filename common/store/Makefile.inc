@@ -11,7 +11,9 @@ libstore_a_SOURCES = \
 	common/store/health.c \
 	common/store/messages.c common/store/messages.h \
 	common/store/migrations.c common/store/migrations.h \
+	common/store/namesakes.c common/store/namesakes.h \
 	common/store/open.c common/store/open.h \
+	common/store/outcomes.c common/store/outcomes.h \
 	common/store/rebuild.c common/store/rebuild.h \
 	common/store/rows.c common/store/rows.h \
 	common/store/schema.c common/store/schema.h \
@@ -28,7 +30,8 @@ CLEANFILES += common/store/derivation.c
 # The code that decides what is in the derived rows. When its checksum changes, a store's rows are
 # checked against it. Comments, layout and includes do not count.
 deriving_sources = $(libsummary_a_SOURCES) $(libmetrics_a_SOURCES) \
-	common/store/rebuild.c common/store/rows.c common/store/tables.c common/store/tables.h \
+	common/store/outcomes.c common/store/rebuild.c common/store/rows.c \
+	common/store/tables.c common/store/tables.h \
 	common/util/node_list.c common/util/utf8.c common/wire/buckets.c common/wire/values.c
 
 common/store/derivation.c: $(deriving_sources) common/store/Makefile.inc

@@ -7,6 +7,7 @@
 #include "common/analysis/summary/numbers.h"
 #include "common/store/current.h"
 #include "common/store/messages.h"
+#include "common/store/namesakes.h"
 #include "common/store/open.h"
 #include "common/store/select.h"
 #include "common/util/clock.h"
@@ -23,6 +24,7 @@ struct answering {
     reply_sink_fn *sink;
     void *context;
     uint32_t runs_sent;
+    struct namesakes namesakes;
 };
 
 static void send_piece(struct answering *answering, const Reply *piece)
@@ -152,6 +154,7 @@ static void send_run(struct answering *answering, sqlite3_stmt *row)
         }
     }
     run.others = others.earlier + others.later > 0 ? &others : NULL;
+    namesakes_find(store, &answering->namesakes, id, &messages.arena, &run);
     piece.runs = &list;
     piece.n_runs = 1;
     if (run.n_records + run.n_reports > 0)
@@ -215,7 +218,7 @@ static const char *choose_table(struct answering *answering, struct viewer viewe
 int store_answer(struct store *store, const Query *query, struct viewer viewer, reply_sink_fn *sink,
                  void *context, struct failure *failure)
 {
-    struct answering answering = {store, query, sink, context, 0};
+    struct answering answering = {store, query, sink, context, .namesakes.viewer = viewer};
 
     SQL_RUN(store, "BEGIN", "");
     sqlite3_progress_handler(store->db, KEEP_ALIVE_STEPS, keep_alive, &answering);
@@ -226,6 +229,7 @@ int store_answer(struct store *store, const Query *query, struct viewer viewer, 
     sqlite3_progress_handler(store->db, 0, NULL, NULL);
     sqlite3_finalize(rows);
     sqlite3_free(sql);
+    namesakes_free(&answering.namesakes);
     check_unchanged(store);
     return sql_finish(store, failure);
 }

@@ -2,6 +2,7 @@
 #include "common/store/migrations.h"
 
 #include "common/store/columns.h"
+#include "common/store/outcomes.h"
 #include "common/store/rebuild.h"
 #include "common/store/tables.h"
 
@@ -22,6 +23,7 @@ static void mark_newest_record(struct store *store)
 // Add rows before the rebuild's, and never rename or remove one.
 const struct migration migrations[] = {
     {"records.derivation", 2, .begin = add_derivation_to_records},
+    {"outcomes", 2, .begin = outcomes_create, .stand_in = outcomes_stand_in},
     {REBUILD_NAME, 2, .begin = mark_newest_record, .convert = rebuild_run, .repeats = true},
     {0},
 };

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "common/store/outcomes.h"
 #include "common/store/tables.h"
 
 // The statement has the columns of its key bound, and `bound` says how many those are.
@@ -68,6 +69,7 @@ int64_t rows_put_run(struct store *store, int64_t run, const struct summary *sum
     if (run == 0)
         run = sqlite3_last_insert_rowid(store->db);
     put_nodes(store, run, summary);
+    outcomes_put(store, run, summary);
     return run;
 }
 
@@ -143,6 +145,7 @@ void rows_delete_run(struct store *store, int64_t run)
     rows_delete_series(store, run);
     FOR_EACH_DETAIL (subject)
         SQL_RUN(store, store->delete_of_run[subject], "i", run);
+    outcomes_put(store, run, NULL);
     SQL_RUN(store, "DELETE FROM nodes WHERE run = ?1", "i", run);
     SQL_RUN(store, "DELETE FROM jobs WHERE run = ?1", "i", run);
 }

@@ -6,7 +6,8 @@
 
 // Rows that are already as they should be are not written.
 
-// Writes a run's rows in `jobs` and `nodes`. Returns the run's id, which is new if `run` is 0.
+// Writes a run's rows in `jobs`, `nodes` and `outcomes`. Returns the run's id, which is new if
+// `run` is 0.
 int64_t rows_put_run(struct store *store, int64_t run, const struct summary *summary);
 
 // Writes a run's row with that statement of statements_put, for a table that is shaped as `jobs`

@@ -13,7 +13,7 @@
 #include "common/store/store.h"
 
 // Those that are written out, and those that are built for each table.
-#define STATEMENTS_MAX (64 + 4 * SUBJECT_COUNT)
+#define STATEMENTS_MAX (80 + 4 * SUBJECT_COUNT)
 
 enum fault {
     NO_FAULT,
@@ -28,6 +28,7 @@ struct store {
     struct timespec unlocked_mtime; // of a file that is read without locks; otherwise zero
     enum fault fault;
     bool is_damaged;
+    bool lacks_outcomes; // an empty temporary table stands in for that one
     struct failure failure;
     struct {
         const char *sql;

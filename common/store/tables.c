@@ -4,6 +4,8 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "common/store/outcomes.h"
+
 #define DERIVATION_HELP "upgrades.derivation when it was stored; null from the first release"
 
 const struct field record_derivation = {"derivation", DERIVATION_HELP, .type = FIELD_INTEGER};
@@ -181,5 +183,6 @@ void tables_append(sqlite3_str *sql)
         table_append_view(sql, &table);
     }
     sqlite3_str_appendall(sql, source_tables);
+    outcomes_append_table(sql, "main");
     tables_append_upgrades(sql);
 }

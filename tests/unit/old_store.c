@@ -43,7 +43,8 @@ static void create_old_tables(void)
 
     sqlite3_str_appendall(sql, "ATTACH 'expected' AS new; CREATE TEMP TABLE old AS SELECT sql FROM"
                                " new.sqlite_master WHERE sql NOT NULL AND name != 'upgrades' AND"
-                               " name NOT LIKE 'sqlite%' AND name NOT LIKE 'gpu_samples%';");
+                               " name NOT LIKE 'sqlite%' AND name NOT LIKE 'gpu_samples%' AND"
+                               " tbl_name != 'outcomes';");
     append_removal(sql, &record_derivation, false);
     for (int number = 0; number < TABLE_COUNT; number++) {
         const struct table table = table_at(number);

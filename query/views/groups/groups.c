@@ -4,39 +4,23 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "common/analysis/summary/job_name.h"
 #include "query/base/die.h"
 #include "query/views/groups/rollup.h"
 
-static const char *after(const char *text, const char *prefix)
-{
-    return text && strncmp(text, prefix, strlen(prefix)) == 0 && text[strlen(prefix)]
-               ? text + strlen(prefix)
-               : NULL;
-}
-
-static const char *before(struct arena *arena, const char *text, const char *mark)
-{
-    const char *end = strstr(text, mark);
-    return end ? must(arena_printf(arena, "%.*s", (int)(end - text), text)) : text;
-}
-
-// Snakemake's comment is rule_NAME_wildcards_VALUES, and Nextflow's name is nf-PROCESS_(TAG).
 static struct job_group key_of(enum grouping grouping, const struct run_result *run)
 {
     const struct summary *summary = run->summary;
-    const char *rule = after(summary->comment, "rule_"), *process = after(summary->name, "nf-");
     struct job_group key = {
         .kind = "Name", .name = summary->name ? summary->name : "", .uid = summary->uid};
 
     if (grouping == BY_ARRAY) {
         key.kind = "Array";
         key.name = must(arena_printf(run->arena, "%.0f", summary->array_job_id));
-    } else if (grouping == BY_WORKFLOW && rule) {
-        key.kind = "Snakemake rule";
-        key.name = before(run->arena, rule, "_wildcards");
-    } else if (grouping == BY_WORKFLOW && process) {
-        key.kind = "Nextflow process";
-        key.name = before(run->arena, process, "_(");
+    } else if (grouping == BY_WORKFLOW) {
+        const struct job_family family = job_family_of(summary->name, summary->comment);
+        key.kind = family.kind;
+        key.name = must(arena_printf(run->arena, "%.*s", (int)family.length, family.name));
     }
     return key;
 }
