@@ -23,12 +23,15 @@ libutil_a_SOURCES = \
 libconfig_a_SOURCES = \
 	common/config/agent_socket.c common/config/agent_socket.h \
 	common/config/also_jobcomp.c common/config/also_jobcomp.h \
+	common/config/habits.c common/config/habits.h \
 	common/config/job_settings.c common/config/job_settings.h \
 	common/config/rule_limits.c common/config/rule_limits.h \
 	common/config/settings.c common/config/settings.h \
 	common/config/settings_file.c \
 	common/config/site.c common/config/site.h \
-	common/config/slurm_conf.c common/config/slurm_conf.h
+	common/config/slurm_conf.c common/config/slurm_conf.h \
+	common/config/slurm_options.c common/config/slurm_options.h \
+	common/config/typed_options.c common/config/typed_options.h
 
 libmetrics_a_SOURCES = \
 	common/metrics/cells.c common/metrics/cells.h \
@@ -39,6 +42,7 @@ libwire_a_SOURCES = \
 	common/wire/buckets.c common/wire/buckets.h \
 	common/wire/client.c common/wire/client.h \
 	common/wire/frame.c common/wire/frame.h \
+	common/wire/habits.c common/wire/habits.h \
 	common/wire/host.c common/wire/host.h \
 	common/wire/pace.h \
 	common/wire/spool.c common/wire/spool.h \
@@ -57,6 +61,7 @@ common/wire/messages.pb-c.h: common/wire/messages.pb-c.c
 
 libsummary_a_SOURCES = \
 	common/analysis/summary/details.c common/analysis/summary/details.h \
+	common/analysis/summary/extra_cpus.c common/analysis/summary/extra_cpus.h \
 	common/analysis/summary/failed_step.c common/analysis/summary/failed_step.h \
 	common/analysis/summary/fields.c common/analysis/summary/fields.h \
 	common/analysis/summary/format.c common/analysis/summary/format.h \
@@ -67,6 +72,7 @@ libsummary_a_SOURCES = \
 	common/analysis/summary/numbers.h \
 	common/analysis/summary/predicates.c \
 	common/analysis/summary/runs.c common/analysis/summary/runs.h \
+	common/analysis/summary/site_limits.c common/analysis/summary/site_limits.h \
 	common/analysis/summary/summary.c common/analysis/summary/summary.h \
 	common/analysis/summary/timeline.c common/analysis/summary/timeline.h
 
@@ -75,7 +81,9 @@ libadvice_a_SOURCES = \
 	common/analysis/advice/changes.c common/analysis/advice/changes.h \
 	common/analysis/advice/evidence.c common/analysis/advice/evidence.h \
 	common/analysis/advice/failures.c common/analysis/advice/failures.h \
+	common/analysis/advice/followers.c common/analysis/advice/followers.h \
 	common/analysis/advice/group.c common/analysis/advice/group.h \
+	common/analysis/advice/last_success.c common/analysis/advice/last_success.h \
 	common/analysis/advice/memory_need.c common/analysis/advice/memory_need.h \
 	common/analysis/advice/rules.c common/analysis/advice/rules.h \
 	common/analysis/advice/rules_cpu.c \
@@ -85,7 +93,8 @@ libadvice_a_SOURCES = \
 	common/analysis/advice/rules_waiting.c \
 	common/analysis/advice/size.c common/analysis/advice/size.h \
 	common/analysis/advice/size_cores.c \
-	common/analysis/advice/size_memory.c
+	common/analysis/advice/size_memory.c \
+	common/analysis/advice/threads.c common/analysis/advice/threads.h
 
 libtext_a_SOURCES = \
 	common/analysis/text/block.c common/analysis/text/block.h \

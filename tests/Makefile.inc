@@ -6,6 +6,7 @@ check_PROGRAMS = \
 	tests/unit/cgroup_test \
 	tests/unit/details_test \
 	tests/unit/formats_test \
+	tests/unit/habits_test \
 	tests/unit/ledger_file_test \
 	tests/unit/ledger_test \
 	tests/unit/memory_test \
@@ -16,6 +17,7 @@ check_PROGRAMS = \
 	tests/unit/output_test \
 	tests/unit/proc_test \
 	tests/unit/property_test \
+	tests/unit/request_test \
 	tests/unit/runs_test \
 	tests/unit/settings_test \
 	tests/unit/validate_test \
@@ -42,7 +44,7 @@ endif
 tests_unit_libsupport_a_SOURCES = tests/unit/support.c tests/unit/support.h \
 	tests/unit/random_job.c tests/unit/random_job.h tests/unit/scene.c tests/unit/scene.h \
 	tests/unit/old_store.c tests/unit/old_store.h tests/unit/store_files.c tests/unit/store_files.h \
-	tests/unit/reader.c tests/unit/reader.h
+	tests/unit/gist.c tests/unit/gist.h tests/unit/reader.c tests/unit/reader.h
 tests_unit_formats_test_CPPFLAGS = $(AM_CPPFLAGS) -DSOURCE_DIR='"$(abs_srcdir)"'
 tests_unit_upgrade_test_CPPFLAGS = $(tests_unit_formats_test_CPPFLAGS)
 tests_unit_ledger_file_test_CPPFLAGS = $(tests_unit_formats_test_CPPFLAGS)

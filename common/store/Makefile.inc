@@ -30,6 +30,7 @@ CLEANFILES += common/store/derivation.c
 # The code that decides what is in the derived rows. When its checksum changes, a store's rows are
 # checked against it. Comments, layout and includes do not count.
 deriving_sources = $(libsummary_a_SOURCES) $(libmetrics_a_SOURCES) \
+	common/config/slurm_options.c common/config/typed_options.c \
 	common/store/outcomes.c common/store/rebuild.c common/store/rows.c \
 	common/store/tables.c common/store/tables.h \
 	common/util/node_list.c common/util/utf8.c common/wire/buckets.c common/wire/values.c

@@ -38,7 +38,7 @@ static const char group_sums[] =
     " sum(share * cpu_allocated_seconds) AS cpu_held,"
     " sum(share * cpu_measured_seconds) AS cpu_measured,"
     " sum(cpu_share * cpu_seconds) AS cpu_used,"
-    " sum((cpu_unused_seconds > 0)"
+    " sum(cpu_unused_seconds / max(cpu_unused(cpu_measured_seconds, cpu_seconds), 1e-9)"
     " * cpu_unused(share * cpu_measured_seconds, cpu_share * cpu_seconds))"
     " AS cpu_unused,"
     " sum(share * gpu_allocated_seconds) AS gpu_held,"

@@ -134,22 +134,36 @@ static JobRequest *copy_request(struct arena *arena, const job_record_t *job)
 
     if (!request)
         return NULL;
-    uint64_t memory = job->details->pn_min_memory, per_gpu = number_for_gpus(job->mem_per_tres);
-    if (job->bit_flags & JOB_NTASKS_SET && job->details->num_tasks != NO_VAL)
-        SET_FIELD(request, tasks, job->details->num_tasks);
+    // DefMemPerGPU is entered as if it were the job's, even beside --mem.
+    bool has_memory = job->bit_flags & JOB_MEM_SET;
+    uint64_t memory = has_memory ? job->details->orig_pn_min_memory : job->details->pn_min_memory;
+    uint64_t per_gpu = has_memory && memory > 0 ? 0 : number_for_gpus(job->mem_per_tres);
+    uint32_t tasks = job->details->num_tasks;
+
+    // Only Slurm's own commands set the flag.
+    if (tasks != NO_VAL && (job->bit_flags & JOB_NTASKS_SET || tasks > job->total_nodes))
+        SET_FIELD(request, tasks, tasks);
     if (job->details->ntasks_per_node != NO_VAL16)
         SET_FIELD(request, tasks_per_node, job->details->ntasks_per_node);
-    if (job->bit_flags & JOB_CPUS_SET)
-        SET_FIELD(request, cpus_per_task, job->details->cpus_per_task);
+    if (job->details->orig_cpus_per_task != NO_VAL16)
+        SET_FIELD(request, cpus_per_task, job->details->orig_cpus_per_task);
     SET_FIELD(request, cpus_per_gpu, number_for_gpus(job->cpus_per_tres));
     SET_FIELD(request, memory_mib, per_gpu ? per_gpu : memory & ~MEM_PER_CPU);
     SET_FIELD(request, memory_unit,
               per_gpu                ? MEMORY_UNIT__PER_GPU
               : memory & MEM_PER_CPU ? MEMORY_UNIT__PER_CPU
                                      : MEMORY_UNIT__PER_NODE);
-    SET_FIELD(request, memory_is_default, !per_gpu && !(job->bit_flags & JOB_MEM_SET));
+    SET_FIELD(request, memory_is_default, !per_gpu && !has_memory);
     SET_FIELD(request, exclusive, (job->details->whole_node & WHOLE_NODE_REQUIRED) != 0);
     SET_FIELD(request, wants_warning, job->warn_signal != 0);
+    SET_FIELD(request, warning_signal, job->warn_signal);
+    SET_FIELD(request, warning_seconds, job->warn_time);
+    SET_FIELD(request, time_min_seconds, job->time_min == NO_VAL ? 0 : job->time_min * 60);
+    SET_FIELD(request, is_coupled,
+              job->details->req_nodes || job->details->overcommit || job->deadline ||
+                  (job->details->features && strchr(job->details->features, '*')) ||
+                  job->details->orig_pn_min_cpus >
+                      MAX(request->cpus_per_task, 1) * MAX(request->tasks_per_node, 1));
     copy_gpu_option(arena, job, request);
     return request;
 }

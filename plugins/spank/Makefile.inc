@@ -16,11 +16,13 @@ libsources_a_SOURCES = \
 	plugins/spank/sources/cgroup_find.c plugins/spank/sources/cgroup_find.h \
 	plugins/spank/sources/gpu_driver.h \
 	plugins/spank/sources/gpu_nvml.c plugins/spank/sources/gpu_nvml.h \
+	plugins/spank/sources/inspector.c plugins/spank/sources/inspector.h \
 	plugins/spank/sources/kept_files.c plugins/spank/sources/kept_files.h \
 	plugins/spank/sources/kernel_file.c plugins/spank/sources/kernel_file.h \
 	plugins/spank/sources/members.c plugins/spank/sources/members.h \
 	plugins/spank/sources/node_stats.c plugins/spank/sources/node_stats.h \
 	plugins/spank/sources/processes.c plugins/spank/sources/processes.h \
+	plugins/spank/sources/script.c plugins/spank/sources/script.h \
 	plugins/spank/sources/step_io.c plugins/spank/sources/step_io.h
 
 # All but main, for the tests.
@@ -56,8 +58,9 @@ spank_jobeff_so_SOURCES = \
 	plugins/spank/options.c plugins/spank/options.h \
 	plugins/spank/sampler.c plugins/spank/sampler.h \
 	plugins/spank/slurmd.c plugins/spank/slurmd.h \
-	plugins/spank/step.c plugins/spank/step.h
-spank_jobeff_so_LDADD = libsources.a libledger.a libmetrics.a libconfig.a libutil.a -lm
+	plugins/spank/step.c plugins/spank/step.h \
+	plugins/spank/submission.c plugins/spank/submission.h
+spank_jobeff_so_LDADD = libsources.a libledger.a libmetrics.a libconfig.a libutil.a -ldl -lm
 spank_jobeff_so_LDFLAGS = $(plugin_ldflags)
 
 pkglibexec_PROGRAMS += jobeff-agent jobeff-summary
@@ -65,5 +68,6 @@ jobeff_agent_SOURCES = plugins/spank/agent/main.c
 jobeff_agent_LDADD = $(up_to_agent) $(system_libs)
 jobeff_summary_SOURCES = \
 	plugins/spank/summary/append.c plugins/spank/summary/append.h \
+	plugins/spank/summary/idle_nodes.c plugins/spank/summary/idle_nodes.h \
 	plugins/spank/summary/main.c
 jobeff_summary_LDADD = $(up_to_text) $(system_libs)

@@ -10,6 +10,7 @@ SPANK_PLUGIN(jobeff, 1)
 #include "plugins/spank/options.h"
 #include "plugins/spank/sampler.h"
 #include "plugins/spank/slurmd.h"
+#include "plugins/spank/submission.h"
 
 static struct step step;
 static bool is_sampling; // only ever in slurmstepd
@@ -26,6 +27,8 @@ int slurm_spank_init_post_opt(spank_t spank, int argc, char **argv)
 {
     struct failure failure;
 
+    if (spank_context() == S_CTX_ALLOCATOR || spank_context() == S_CTX_LOCAL)
+        submission_note();
     if (spank_context() != S_CTX_REMOTE)
         return ESPANK_SUCCESS;
     is_sampling = step_describe(spank, &step, argc, argv, &failure) == 0 &&

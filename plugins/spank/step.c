@@ -10,6 +10,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "common/config/slurm_options.h"
 #include "common/util/parse.h"
 #include "plugins/spank/options.h"
 #include "plugins/spank/sources/kernel_file.h"
@@ -58,13 +59,18 @@ static void add_texts(spank_t spank, struct step *step, int argc, char **argv)
     add_text(step, TEXT_INTERVAL, options_chosen(OPTION_INTERVAL));
     add_text(step, TEXT_SUMMARY, options_chosen(OPTION_SUMMARY));
     // The program's name without its arguments, which can hold secrets.
-    if (!step_label(step->facts.step_id) &&
-        spank_get_item(spank, S_JOB_ARGV, &word_count, &command) == ESPANK_SUCCESS &&
-        word_count > 0)
+    spank_get_item(spank, S_JOB_ARGV, &word_count, &command);
+    if (word_count > 0 && !step_label(step->facts.step_id))
         add_text(step, TEXT_PROGRAM, basename(command[0]));
+    if (word_count > 0 && step->facts.step_id == STEP_BATCH)
+        add_text(step, TEXT_SCRIPT, command[0]);
     if (spank_get_item(spank, S_JOB_ALLOC_CORES, &cores) == ESPANK_SUCCESS)
         add_text(step, TEXT_CORES, cores);
     add_variables(spank, step);
+    // The job's environment stays as it was, and a job that it submits inherits no request.
+    spank_unsetenv(spank, REQUEST_VARIABLE);
+    spank_unsetenv(spank, STEP_VARIABLE);
+    spank_unsetenv(spank, SUMMARY_VARIABLE);
 }
 
 int step_describe(spank_t spank, struct step *step, int argc, char **argv, struct failure *failure)

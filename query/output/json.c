@@ -35,6 +35,15 @@ json_t *field_value(const struct field *field)
     }
 }
 
+json_t *texts_array(const struct text *texts, size_t count)
+{
+    json_t *array = json_array();
+
+    for (size_t i = 0; i < count; i++)
+        push(array, json_string(texts[i].chars));
+    return array;
+}
+
 json_t *changes_array(const struct changes *changes)
 {
     json_t *array = json_array();

@@ -11,6 +11,7 @@
 json_t *real_or_null(double number);
 json_t *text_or_null(const char *text);
 json_t *field_value(const struct field *field);
+json_t *texts_array(const struct text *texts, size_t count);
 json_t *changes_array(const struct changes *changes);
 
 // Add to an object and to an array. Both take over the value, and exit if memory runs out.

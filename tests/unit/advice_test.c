@@ -1,52 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "tests/unit/scene.h"
+#include "tests/unit/gist.h"
 
-#include "common/analysis/advice/group.h"
-#include "common/config/settings.h"
-
-static struct settings settings;
-
-static const char *changes_text(const struct changes *changes)
-{
-    const char *text = "";
-
-    for (size_t i = 0; i < changes->count; i++)
-        text = arena_printf(&scratch, "%s %s>%s", text, changes->list[i].old.chars,
-                            changes->list[i].new.chars);
-    return text;
-}
-
-static struct advice advice_of(const Run *run)
-{
-    settings_default(&settings);
-    return advise(&scratch, summarize(&scratch, run, at_ms(1e6)), settings.advice);
-}
-
-// The rules, a bar, and the changes.
-static const char *gist(const Run *run)
-{
-    const struct advice advice = advice_of(run);
-    const char *text = "";
-
-    for (size_t i = 0; i < advice.note_count; i++)
-        text = arena_printf(&scratch, "%s%s ", text, rule_defaults[advice.notes[i].rule].name);
-    return arena_printf(&scratch, "%s|%s", text, changes_text(&advice.changes));
-}
-
-#define assert_gist(run, expected) assert_string_equal(gist(run), expected)
-
-static Run *with(Run *run, enum metric metric, double value)
-{
-    set_total(run->reports[0], metric, value);
-    return run;
-}
-
-static Run *killed(Run *run)
-{
-    run->records[0]->state = arena_strdup(&scratch, "OUT_OF_MEMORY");
-    run->reports[0]->batch_wait_status = 137 << 8;
-    return with(run, METRIC_OOM_KILLS, 1);
-}
+#define LOADS_MPI .habits.traits = TRAIT_BIT(TRAIT_MPI)
 
 TEST(a_good_job_gets_no_note)
 {
@@ -129,14 +84,18 @@ TEST(ranks_that_wait_keep_their_number)
 
 TEST(a_missing_srun_is_asked_about_before_less_is_suggested)
 {
-    assert_gist(SCENE("-n4 --mem=1000", .cpus = 4), "missing_srun | --ntasks=4>--ntasks=1");
-    assert_true(advice_of(SCENE("-n4 --mem=1000", .cpus = 4)).has_suspect);
-    assert_gist(SCENE(.nodes = "n[1-2]"), "missing_srun idle_nodes | --nodes=2>--nodes=1");
+    assert_gist(SCENE("-n4 --mem=1000", .cpus = 4, LOADS_MPI),
+                "missing_srun | --ntasks=4>--ntasks=1");
+    assert_true(advice_of(SCENE("-n4 --mem=1000", .cpus = 4, LOADS_MPI)).has_suspect);
+    assert_gist(SCENE(.nodes = "n[1-2]", LOADS_MPI),
+                "missing_srun idle_nodes | --nodes=2>--nodes=1");
+    assert_gist(SCENE("-n4 --mem=1000", "n[1-2]", .cpus = 2, .busy = "2"),
+                "idle_nodes | --nodes=2>--nodes=1 --ntasks=4>--ntasks=1 >--cpus-per-task=2");
 }
 
 TEST(a_node_that_was_not_heard_from_is_not_given_up)
 {
-    Run *run = SCENE("-c4 --mem=1000", "n[1-2]", .cpus = 4, .busy = "4");
+    Run *run = SCENE("-c4 --mem=1000", "n[1-2]", .cpus = 4, .busy = "4", LOADS_MPI);
 
     run->n_reports = 1;
     assert_gist(run, "missing_srun |");
@@ -299,7 +258,7 @@ TEST(a_checkpointing_job_gets_no_advice_on_time)
     last->records[0]->restart_count = 3;
     assert_gist(full, "|");
     assert_gist(last, "|");
-    assert_gist(SCENE("--mem=1000 --signal", .state = "TIMEOUT", .limit = 3600), "|");
+    assert_gist(SCENE("--mem=1000 --signal=B:USR1", .state = "TIMEOUT", .limit = 3600), "|");
 }
 
 TEST(an_idle_session_is_told_its_idle_time_and_not_to_ask_for_more)
@@ -346,16 +305,6 @@ TEST(waiting_on_io_is_named_in_place_of_idleness)
         "io_wait |");
 }
 
-static Run *with_threads(Run *run, uint32_t threads, uint32_t allowed)
-{
-    Profile *profile = run->reports[0]->profile;
-
-    SET_FIELD(profile, busy_threads, threads);
-    SET_FIELD(profile, busy_cpus_allowed, allowed);
-    SET_FIELD(profile, busy_cpu_ms, values_decode(run->reports[0]->totals).of[METRIC_CPU] / 1000);
-    return run;
-}
-
 TEST(threads_that_queue_are_told_from_threads_that_sleep)
 {
     const struct scene two = {"-c2 --mem=1000", .cpus = 2, .busy = "2"},
@@ -385,28 +334,23 @@ TEST(unbalanced_tasks_are_named_and_keep_their_cores)
     assert_gist(run, "unbalanced_tasks |");
 }
 
-static Run *with_gpus(Run *run, double first, double second, double second_mib)
-{
-    add_gpu(run->reports[0], first, first > 0 ? 1000 : 0);
-    add_gpu(run->reports[0], second, second_mib);
-    return run;
-}
-
 TEST(gpu_jobs_answer_for_their_gpus_and_not_their_cores)
 {
-    const struct scene scene = {"-c16 --mem=1000", .cpus = 16, .busy = "0.05"};
+    const struct scene scene = {"-c16 --mem=1000 --gres=gpu:2", .cpus = 16, .busy = "0.05"};
 
     assert_gist(with_gpus(make_scene(scene), 0.9, 0.9, 1000), "|");
     assert_gist(with_gpus(make_scene(scene), 0.1, 0.1, 1000), "underused_gpus |");
     assert_gist(with_gpus(make_scene(scene), 0.8, 0, 0), "idle_gpus | --gres=gpu:2>--gres=gpu:1");
     assert_gist(with_gpus(make_scene(scene), 0.8, 0, 600), "idle_gpus |");
-    assert_gist(with_gpus(SCENE(.busy = "1"), 0, 0, 0), "idle_gpus | --gres=gpu:2>");
+    assert_gist(with_gpus(SCENE("--gres=gpu:2 --mem=1000", .busy = "1"), 0, 0, 0),
+                "idle_gpus | --gres=gpu:2>");
 }
 
 TEST(what_came_with_a_gpu_does_not_go_with_it)
 {
     assert_gist(
-        with_gpus(SCENE("--cpus-per-gpu=4 --mem-per-gpu=500", .cpus = 8, .busy = "8"), 0.8, 0, 0),
+        with_gpus(SCENE("--gres=gpu:2 --cpus-per-gpu=4 --mem-per-gpu=500", .cpus = 8, .busy = "8"),
+                  0.8, 0, 0),
         "idle_gpus | --cpus-per-gpu=4>--cpus-per-task=8 --gres=gpu:2>--gres=gpu:1 "
         "--mem-per-gpu=500M>--mem-per-gpu=1000M");
 }
@@ -414,13 +358,14 @@ TEST(what_came_with_a_gpu_does_not_go_with_it)
 TEST(there_are_three_notes_at_most_and_the_worst_come_first)
 {
     assert_gist(SCENE("-n4 --mem=8192", "n[1-2]", .cpus = 2, .memory_mib = 8192, .limit = 86400,
-                      .busy = "0 1"),
+                      .busy = "0 1", LOADS_MPI),
                 "missing_srun idle_nodes idle_start | --nodes=2>--nodes=1 --ntasks=4>--ntasks=1 "
                 "--mem=8G>--mem=1000M --time=1-00:00:00>--time=02:00:00");
 }
 
 TEST(a_site_can_move_a_threshold_or_turn_a_rule_off)
 {
+    struct settings settings;
     const struct summary *summary =
         summarize(&scratch, SCENE("-c16 --mem=1000", .cpus = 16, .busy = "8"), 0);
 
@@ -438,21 +383,6 @@ static Run *as_task(Run *run)
     SET_FIELD(run->records[0], array_task_id, 1);
     return run;
 }
-
-static const char *request_for(Run *const *runs)
-{
-    struct group_need need = {0};
-
-    for (; *runs; runs++) {
-        const struct advice advice = advice_of(*runs);
-        group_need_add(&need, &scratch, summarize(&scratch, *runs, at_ms(1e6)), &advice,
-                       settings.advice);
-    }
-    const struct changes request = group_need_request(&need, settings.advice);
-    return changes_text(&request);
-}
-
-#define REQUEST_FOR(...) request_for((Run *const[]){__VA_ARGS__, NULL})
 
 TEST(an_arrays_tasks_are_sized_together)
 {
@@ -492,7 +422,7 @@ TEST(a_group_never_asks_for_more_than_any_member_could_use)
     assert_string_equal(
         REQUEST_FOR(SCENE("-n16 --mem=1000", .cpus = 16, .busy = "16", .srun_tasks = 16),
                     SCENE("-c16 --mem=1000", .cpus = 16, .busy = "16")),
-        " --mem=1000M>--mem=1000M --time=02:00:00>--time=02:00:00");
+        " >--mem=1000M >--time=02:00:00");
     assert_contains(REQUEST_FOR(make_scene(wide)),
                     "--nodes=2 --cpus-per-task=8>--cpus-per-task=8 --mem=100000M>--mem=100000M");
     assert_contains(REQUEST_FOR(killed(
@@ -560,9 +490,9 @@ TEST(a_group_is_not_offered_a_smaller_request_that_has_failed)
                        .limit = 7200, .memory = "280");
 
     assert_contains(REQUEST_FOR(fine, unlucky), ">--mem=350M --time=1-00:00:00>--time=02:00:00");
-    assert_contains(REQUEST_FOR(fine, small), ">--mem=700M --time=1-00:00:00>--time=02:00:00");
-    assert_contains(REQUEST_FOR(unlucky, small, fine), ">--mem=700M ");
-    assert_contains(REQUEST_FOR(fine, brief), ">--mem=350M --time=1-00:00:00>--time=04:00:00");
+    assert_contains(REQUEST_FOR(fine, small), ">--mem=1600M >--time=02:00:00");
+    assert_contains(REQUEST_FOR(unlucky, small, fine), ">--mem=1600M ");
+    assert_contains(REQUEST_FOR(fine, brief), ">--mem=350M >--time=1-00:00:00");
 }
 
 TEST(a_group_gets_no_request_if_the_only_one_is_known_to_fail)
@@ -586,7 +516,7 @@ TEST(a_group_that_only_timed_out_gets_more_time)
     assert_contains(REQUEST_FOR(SCENE(.state = "TIMEOUT", .limit = 3600)), ">--time=02:00:00");
     assert_contains(REQUEST_FOR(idle, SCENE(.seconds = 60, .limit = 3600)), ">--time=01:00:00");
     assert_string_equal(
-        REQUEST_FOR(SCENE("--mem=1000 --signal", .state = "TIMEOUT", .limit = 3600)), "");
+        REQUEST_FOR(SCENE("--mem=1000 --signal=B:USR1", .state = "TIMEOUT", .limit = 3600)), "");
 }
 
 RUN_TESTS(CASE(a_good_job_gets_no_note), CASE(cores_come_from_the_busiest_stretch),

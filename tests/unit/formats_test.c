@@ -182,7 +182,7 @@ TEST(unknown_enum_values_change_no_figure)
     change_all(&record->base, add_enum_values);
     const struct job_request request = SUMMARY_OF(record)->request;
     assert_in_range(request.memory_unit, MEMORY_UNIT__PER_NODE, MEMORY_UNIT__PER_GPU);
-    assert_int_equal(request.gpu_option, GPU_OPTION__OTHER);
+    assert_true(request.fixed & FIXED_GPUS);
 }
 
 // The samples came from the test cluster, and are never made anew: a new format adds a folder.
@@ -221,7 +221,7 @@ TEST(the_store_and_the_spool_files_of_format_2_open_whole)
     assert_true(samples > 73);
     assert_near(cpu_seconds, 165.277829 + 2.046215, 1e-6);
     assert_near(peak_bytes, 1655238544.0 + 33405576, 0);
-    assert_contains(store_blocks(store, NOW_MS), "--cpus-per-task=8  ->  --cpus-per-task=2\n");
+    assert_contains(store_blocks(store, NOW_MS), "any --cpus-per-task  ->  --cpus-per-task=2\n");
     store_close(store);
 }
 

@@ -15,12 +15,20 @@ TEST(auto_picks_the_log_and_never_the_data)
         const char *out, *err;
         int stream;
     } cases[] = {
-        {"slurm-1.out", "slurm-1.out", 1}, {"notes.txt", "notes.txt", 1},
-        {"a.json/run", "a.json/run", 1},   {"r.JSON", "r.JSON", -1},
-        {"x.vcf.gz", "x.vcf.gz", -1},      {"job.out", "job.err", 1},
-        {"job.o123", "job.e123", 1},       {"counts.txt", "err", 2},
-        {"model.obj", "err", 2},           {"a.csv", "b.csv", -1},
+        {"slurm-1.out", "slurm-1.out", 1},
+        {"notes.txt", "notes.txt", 1},
+        {"a.json/run", "a.json/run", 1},
+        {"r.JSON", "r.JSON", -1},
+        {"x.vcf.gz", "x.vcf.gz", -1},
+        {"job.out", "job.err", 1},
+        {"job.o123", "job.e123", 1},
+        {"counts.txt", "err", 2},
+        {"model.obj", "err", 2},
+        {"a.csv", "b.csv", -1},
         {"/dev/null", "job.err", 2},
+        {"call-a/execution/stdout", "call-a/execution/stderr", -1},
+        {"_scheduler-stdout.txt", "_scheduler-stderr.txt", 1},
+        {"out.txt", "err.txt", 2},
     };
     for (size_t i = 0; i < LENGTH(cases); i++)
         assert_int_equal(summary_stream_for(SUMMARY_AUTO, cases[i].out, cases[i].err,

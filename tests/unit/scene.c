@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "tests/unit/scene.h"
 
+#include "common/wire/habits.h"
+
 #include <stdlib.h>
 
 #include "common/util/node_list.h"
@@ -34,6 +36,7 @@ static Report *make_node(const struct scene *scene, const char *node, bool is_fi
         cpu_ms += ms;
         peak_mib = fmax(peak_mib, mib);
     }
+    profile->habits = habits_encode(&scratch, &scene->habits);
     SET_FIELD(profile, most_tasks, scene->srun_tasks);
     SET_FIELD(profile, peers, scene->peers);
     SET_FIELD(profile, largest_process_bytes,
@@ -48,12 +51,32 @@ static Report *make_node(const struct scene *scene, const char *node, bool is_fi
     return report;
 }
 
+// Spells the options as the plugin in sbatch notes them.
+static char *typed_options(const struct scene *scene, size_t nodes)
+{
+    char *rest = arena_strdup(&scratch, scene->options);
+    char *typed =
+        nodes > 1 && !strstr(rest, "--nodes") ? arena_printf(&scratch, "nodes=%zu", nodes) : "";
+
+    while (rest) {
+        const char *word = strsep(&rest, " ");
+        const char *name = word[1] == 'n'                     ? "ntasks="
+                           : word[1] == 'c'                   ? "cpus-per-task="
+                           : strcmp(word, "--exclusive") == 0 ? "exclusive="
+                                                              : "";
+        if (word[0] == '-' && !(strstr(word, "--mem") && strstr(scene->options, "default")))
+            typed = arena_printf(&scratch, "%s %s%s", typed, name, word + 2);
+    }
+    return arena_printf(&scratch, "time=0:%d %s", scene->limit, typed);
+}
+
 static Record *make_environment_record(void)
 {
     Record *environment_record = arena_message(&scratch, &record__descriptor);
 
     environment_record->limits = arena_message(&scratch, &site_limits__descriptor);
     SET_FIELD(environment_record->limits, node_cpus, 64);
+    SET_FIELD(environment_record->limits, min_nodes, 1);
     SET_FIELD(environment_record->limits, node_memory_mib, 262144);
     SET_FIELD(environment_record->limits, max_time_seconds, 2 * INT64_C(86400));
     SET_FIELD(environment_record->limits, default_memory_mib, 1234);
@@ -96,6 +119,7 @@ Run *make_scene(struct scene scene)
 
     Run *run = make_run(facts);
     run->reports[0]->environment_record = make_environment_record();
+    run->reports[0]->environment_record->typed_options = typed_options(&scene, nodes.count);
     run->reports[0]->batch_wait_status = scene.state ? 15 : 0;
     return run;
 }

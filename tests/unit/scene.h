@@ -2,6 +2,7 @@
 // Builds whole jobs for the tests of advice and of the views.
 #pragma once
 
+#include "common/config/habits.h"
 #include "tests/unit/support.h"
 
 // Zeroes stand for a good job of an hour on one node of 64 CPUs and 256 GiB.
@@ -14,6 +15,7 @@ struct scene {
     const char *busy, *memory; // cores and MiB in equal parts of the run, such as "0 4 4"
     uint32_t srun_tasks;       // on each node. Without any, only the first node runs a step
     uint32_t peers;
+    struct habits habits;
 };
 
 // Reports come in the order of the nodes, and then their closings.

@@ -11,11 +11,15 @@ static const char conf[] = "ClusterName=big\n"
                            "PartitionName=main Nodes=ALL MaxMemPerNode=900\n"
                            "partitionname=fat Nodes=fat1 DefMemPerNode=9000 \\\n"
                            "    MaxTime=INFINITE OverSubscribe=EXCLUSIVE # whole nodes\r\n"
+                           "PartitionName=wide MinNodes=2 MaxMemPerCPU=200 MaxCPUsPerNode=20 \\\n"
+                           "    Exclusive=NODE OverSubscribe=NO GraceTime=60 QOS=wide\n"
                            "PartitionName=DEFAULT MaxTime=5\n";
 
 static const char nodes[] =
     "NodeName=DEFAULT Sockets=2 CoresPerSocket=16 ThreadsPerCore=2 RealMemory=1000\n"
     "NodeName=n[01-99] Features=\"a,b\"\n"
+    "NodeName=spec1 CoreSpecCount=2\n"
+    "NodeName=cores1 CPUs=32\n"
     "NodeName=DEFAULT RealMemory=7\n"
     "NodeName=fat1 CPUs=48 RealMemory=9500 MemSpecLimit=500\n";
 
@@ -50,6 +54,19 @@ TEST(a_lines_own_values_count_before_the_defaults)
     assert_true(limits->whole_nodes);
 }
 
+TEST(what_can_refuse_or_change_a_request_is_read)
+{
+    const SiteLimits *limits = limits_for("n07", "wide");
+
+    assert_true(limits->min_nodes == 2 && limits->max_mib_per_cpu == 200 &&
+                limits->node_cpus == 20);
+    assert_true(limits->whole_nodes && limits->gives_grace_time && limits->limits_more);
+    assert_int_equal(limits->node_memory_mib, 1000);
+    assert_int_equal(limits_for("spec1", "main")->node_cpus, 60);
+    assert_int_equal(limits_for("cores1", "main")->threads_per_cpu, 2);
+    assert_int_equal(limits_for("n07", "made-by-scontrol")->min_nodes, 0);
+}
+
 TEST(what_the_file_does_not_name_is_unknown)
 {
     const SiteLimits *limits = limits_for("cloud3", NULL);
@@ -77,5 +94,6 @@ TEST(files_that_include_each_other_are_read_once)
 
 RUN_TESTS(CASE(defaults_hold_for_the_lines_after_them),
           CASE(a_lines_own_values_count_before_the_defaults),
+          CASE(what_can_refuse_or_change_a_request_is_read),
           CASE(what_the_file_does_not_name_is_unknown),
           CASE(files_that_include_each_other_are_read_once))

@@ -30,9 +30,11 @@ TEST(the_block_of_a_finished_job)
 
     record->name = arena_strdup(&scratch, "align");
     SET_FIELD(record, time_limit_seconds, 86400);
-    record->request = make_request("-c16 --mem=32768");
+    Report *report = make_batch_report("n1", 0, 4360, 17004, 9523);
+    report->environment_record =
+        SCENE("-c16 --mem=32G", .limit = 86400)->reports[0]->environment_record;
     assert_string_equal(
-        block_of(SUMMARY_OF(record, make_batch_report("n1", 0, 4360, 17004, 9523))),
+        block_of(SUMMARY_OF(record, report)),
         "==================================== jobeff ====================================\n"
         "Job 7 (align) finished (exit code 0) after 01:12:40 on n1.\n"
         "CPU Efficiency:     24% [#####...............] 3.9 of 16 cores, 04:43:24 used\n"
@@ -150,6 +152,7 @@ static const char *block_before_record(Run *run)
     Record *environment_record = run->reports[0]->environment_record;
 
     run->records[0]->limits = environment_record->limits;
+    run->records[0]->typed_options = environment_record->typed_options;
     run->reports[0]->environment_record = run->records[0];
     run->n_records = 0;
     return block_of(summarize(&scratch, run, at_ms(3601)));

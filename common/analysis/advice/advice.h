@@ -15,6 +15,8 @@ struct advice {
     struct note notes[NOTES_MAX]; // worst first
     size_t note_count;
     struct changes changes;
+    struct text script_lines[THREAD_VARIABLE_COUNT]; // to put before the program
+    size_t script_line_count;
     bool has_suspect;     // a note names a likely mistake, so the changes are offered with an "if"
     bool defers_to_array; // a WASTE note is left out, as an array is sized as a whole
 

@@ -12,46 +12,90 @@ struct drafting {
     struct changes changes;
 };
 
-static void add(struct drafting *drafting, struct text old, struct text new)
+// `old` counts only if that option was given.
+static void add(struct drafting *drafting, enum slurm_option option, struct text old,
+                struct text new)
 {
+    const struct job_request *request = drafting->request;
     struct changes *changes = &drafting->changes;
+    bool is_given = request_gives(request, option);
 
+    old = is_given ? old : none;
     if (changes->count < CHANGES_MAX &&
         (strcmp(old.chars, new.chars) != 0 || (drafting->all && *new.chars)))
-        changes->list[changes->count++] = (struct change){old, new};
+        changes->list[changes->count++] =
+            (struct change){old, new, option, !is_given && request->source != REQUEST_TYPED};
 }
 
-static struct text count_option(const char *name, double count)
+static struct text count_option(enum slurm_option option, double count)
 {
-    return count > 0 ? format_text("--%s=%.0f", name, count) : none;
+    return count > 0 ? format_text("--%s=%.0f", slurm_options[option].name, count) : none;
+}
+
+static void add_count(struct drafting *drafting, enum slurm_option option, double old, double new)
+{
+    add(drafting, option, count_option(option, old), count_option(option, new));
 }
 
 static struct text memory_option(MemoryUnit unit, double bytes)
 {
-    static const char *const names[] = {[MEMORY_UNIT__PER_NODE] = "mem",
-                                        [MEMORY_UNIT__PER_CPU] = "mem-per-cpu",
-                                        [MEMORY_UNIT__PER_GPU] = "mem-per-gpu"};
     double mib = ceil(bytes / MIB);
     bool in_gib = fmod(mib, 1024) == 0;
 
-    return format_text("--%s=%.0f%s", names[unit], in_gib ? mib / 1024 : mib,
+    return format_text("--%s=%.0f%s", slurm_options[memory_option_of(unit)].name,
+                       in_gib ? mib / 1024 : mib,
                        mib == 0 ? ""
                        : in_gib ? "G"
                                 : "M");
 }
 
-static struct text gpu_option(const struct job_request *request, const struct size *size)
+static struct text time_option(enum slurm_option option, double seconds)
 {
-    static const char *const starts[] = {[GPU_OPTION__GRES] = "--gres=gpu:",
-                                         [GPU_OPTION__GPUS_PER_NODE] = "--gpus-per-node=",
-                                         [GPU_OPTION__GPUS] = "--gpus="};
-    double count =
-        size->gpus_per_node * (request->gpu_option == GPU_OPTION__GPUS ? size->nodes : 1);
+    return format_text("--%s=%s", slurm_options[option].name,
+                       seconds > 0 ? format_duration(seconds).chars : "UNLIMITED");
+}
 
-    if (count == 0 || request->gpu_option == GPU_OPTION__OTHER)
-        return none;
-    return format_text("%s%s%s%.0f", starts[request->gpu_option], request->gpu_type,
-                       *request->gpu_type ? ":" : "", count);
+static void change_nodes(struct drafting *drafting)
+{
+    const struct job_request *request = drafting->request;
+    const struct size *held = drafting->held, *wanted = drafting->wanted;
+    struct text old = request->max_nodes > request->min_nodes
+                          ? format_text("--nodes=%u-%u", request->min_nodes, request->max_nodes)
+                          : count_option(OPT_NODES, request->min_nodes);
+
+    if (wanted->nodes == held->nodes && held->nodes > 1)
+        add(drafting, OPT_NODES, old, request_gives(request, OPT_NODES) ? old : none);
+    else if (wanted->nodes != held->nodes &&
+             (request_gives(request, OPT_NODES) || wanted->tasks > 1 ||
+              request->source != REQUEST_TYPED))
+        add(drafting, OPT_NODES, old, count_option(OPT_NODES, wanted->nodes));
+}
+
+static void change_cpus(struct drafting *drafting)
+{
+    const struct job_request *request = drafting->request;
+    const struct size *held = drafting->held, *wanted = drafting->wanted;
+    double node_cpus = floor(wanted->tasks / wanted->nodes) * wanted->cpus_per_task;
+    // With DefCpuPerGPU or --cpus-per-gpu, fewer GPUs would also mean fewer CPUs.
+    bool loses_cpus = wanted->gpus_per_node != held->gpus_per_node &&
+                      (held->cpus_per_task > 1 || request->cpus_per_gpu);
+    bool has_other_form = held->cpus_per_task != MAX(request->cpus_per_task, 1) ||
+                          request->fixed & FIXED_CORES || request->cpus_per_gpu;
+
+    if (wanted->cpus_per_task == held->cpus_per_task && !loses_cpus &&
+        !(has_other_form && size_cores_differ(held, wanted))) {
+        if (drafting->all && !has_other_form && !held->exclusive &&
+            (held->gpus_per_node == 0 || request->cpus_per_task))
+            add_count(drafting, OPT_CPUS_PER_TASK, request->cpus_per_task, wanted->cpus_per_task);
+        return;
+    }
+    if (request_gives(request, OPT_CPUS_PER_GPU))
+        add(drafting, OPT_CPUS_PER_GPU, count_option(OPT_CPUS_PER_GPU, request->cpus_per_gpu),
+            count_option(OPT_CPUS_PER_TASK, wanted->cpus_per_task));
+    else
+        add_count(drafting, OPT_CPUS_PER_TASK, request->cpus_per_task, wanted->cpus_per_task);
+    if (request->min_cpus > node_cpus)
+        add_count(drafting, OPT_MINCPUS, request->min_cpus, node_cpus);
 }
 
 static void change_cores(struct drafting *drafting)
@@ -60,67 +104,122 @@ static void change_cores(struct drafting *drafting)
     const struct size *held = drafting->held, *wanted = drafting->wanted;
     double implied_tasks = wanted->nodes * fmax(wanted->tasks_per_node, 1);
 
-    if (isnan(wanted->tasks))
+    if (isnan(wanted->tasks) ||
+        (request->source < REQUEST_RECORDED && !size_cores_differ(held, wanted)))
         return;
     if (held->exclusive)
-        add(drafting, format_text("--exclusive"),
+        add(drafting, OPT_EXCLUSIVE, format_text("--exclusive"),
             wanted->exclusive ? format_text("--exclusive") : none);
-    else
-        drafting->changes.may_be_exclusive = request->is_from_environment &&
-                                             size_cores_differ(held, wanted) &&
-                                             held->has_whole_nodes;
-    if (held->nodes > 1)
-        add(drafting, count_option("nodes", held->nodes), count_option("nodes", wanted->nodes));
-    if (request->tasks > 0 || wanted->tasks != implied_tasks)
-        add(drafting, count_option("ntasks", request->tasks),
-            count_option("ntasks", wanted->tasks));
-    add(drafting, count_option("ntasks-per-node", held->tasks_per_node),
-        count_option("ntasks-per-node", wanted->tasks_per_node));
-
-    // With DefCpuPerGPU or --cpus-per-gpu, fewer GPUs would also mean fewer CPUs.
-    bool loses_cpus = wanted->gpus_per_node != held->gpus_per_node && held->cpus_per_task > 1;
-    if (wanted->cpus_per_task != held->cpus_per_task || loses_cpus ||
-        (drafting->all && held->gpus_per_node == 0))
-        add(drafting,
-            request->cpus_per_gpu ? count_option("cpus-per-gpu", request->cpus_per_gpu)
-                                  : count_option("cpus-per-task", request->cpus_per_task),
-            count_option("cpus-per-task", wanted->cpus_per_task));
+    change_nodes(drafting);
+    if (request_gives(request, OPT_NTASKS) ||
+        (size_cores_differ(held, wanted) && !(request->fixed & FIXED_TASKS) &&
+         (wanted->tasks != implied_tasks || (request->tasks > 0 && wanted->tasks != held->tasks))))
+        add_count(drafting, OPT_NTASKS, request->tasks, wanted->tasks);
+    if (request_gives(request, OPT_NTASKS_PER_NODE) ||
+        wanted->tasks_per_node != held->tasks_per_node)
+        add_count(drafting, OPT_NTASKS_PER_NODE, request->tasks_per_node, wanted->tasks_per_node);
+    change_cpus(drafting);
 }
 
-static void change_default_memory(struct drafting *drafting)
+// Without GPUs, --gres keeps its other items.
+static struct text gpu_option(const struct job_request *request, double count)
 {
-    const struct size *held = drafting->held, *wanted = drafting->wanted;
-    bool per_cpu = drafting->request->memory_unit == MEMORY_UNIT__PER_CPU;
-    bool is_enough = per_cpu ? wanted->memory_per_cpu <= held->memory_per_cpu
-                             : wanted->memory_per_node <= held->memory_per_node;
+    const char *name = slurm_options[request->gpu_option].name, *start = request->gpu_start;
+    const char *comma = strrchr(start, ',');
 
-    // The default may depend on the GPUs or on --exclusive, so it is kept only if those are.
-    if (is_enough && wanted->gpus_per_node == held->gpus_per_node &&
-        wanted->exclusive == held->exclusive && !drafting->all)
-        return;
-    add(drafting, none,
-        per_cpu ? memory_option(MEMORY_UNIT__PER_CPU, wanted->memory_per_cpu)
-                : memory_option(MEMORY_UNIT__PER_NODE, wanted->memory_per_node));
+    if (count > 0)
+        return format_text("--%s=%s%.0f%s", name, start, count, request->gpu_rest);
+    if (comma)
+        return format_text("--%s=%.*s%s", name, (int)(comma - start), start, request->gpu_rest);
+    return *request->gpu_rest ? format_text("--%s=%s", name, request->gpu_rest + 1) : none;
+}
+
+static void change_gpus(struct drafting *drafting)
+{
+    const struct job_request *request = drafting->request;
+    const struct size *held = drafting->held, *wanted = drafting->wanted;
+    bool is_total = request->gpu_option == OPT_GPUS;
+    bool stays =
+        wanted->gpus_per_node == held->gpus_per_node && (!is_total || wanted->nodes == held->nodes);
+
+    if (request->gpus > 0)
+        add(drafting, request->gpu_option, gpu_option(request, request->gpus),
+            gpu_option(request, stays ? request->gpus
+                                      : wanted->gpus_per_node * (is_total ? wanted->nodes : 1)));
 }
 
 static void change_memory(struct drafting *drafting)
 {
+    const struct job_request *request = drafting->request;
     const struct size *held = drafting->held, *wanted = drafting->wanted;
-    MemoryUnit unit = drafting->request->memory_unit;
-    struct text old = memory_option(unit, (double)drafting->request->memory_mib * MIB);
+    MemoryUnit unit = request->memory_unit;
+    enum slurm_option option = memory_option_of(unit);
+    struct text old = memory_option(unit, (double)request->memory_mib * MIB);
+    double had = unit == MEMORY_UNIT__PER_CPU ? held->memory_per_cpu : held->memory_per_node;
+    double bytes = unit == MEMORY_UNIT__PER_CPU ? wanted->memory_per_cpu : wanted->memory_per_node;
+    bool keeps_gpus = wanted->gpus_per_node == held->gpus_per_node;
 
-    if (isnan(wanted->memory_per_node))
+    if (isnan(wanted->memory_per_node) || request->fixed & FIXED_MEMORY)
         return;
-    if (drafting->request->memory_is_default)
-        change_default_memory(drafting);
-    else if (unit == MEMORY_UNIT__PER_CPU)
-        add(drafting, old, memory_option(unit, wanted->memory_per_cpu));
-    else if (unit == MEMORY_UNIT__PER_GPU && wanted->gpus_per_node > 0)
-        add(drafting, old, memory_option(unit, wanted->memory_per_node / wanted->gpus_per_node));
-    else if (unit == MEMORY_UNIT__PER_GPU || wanted->memory_per_node != held->memory_per_node)
-        add(drafting, old, memory_option(MEMORY_UNIT__PER_NODE, wanted->memory_per_node));
-    else
-        add(drafting, old, old);
+    if (request_gives(request, option) && bytes == had &&
+        (keeps_gpus || unit != MEMORY_UNIT__PER_GPU)) {
+        add(drafting, option, old, old);
+    } else if (unit == MEMORY_UNIT__PER_GPU) {
+        add(drafting, option, old,
+            wanted->gpus_per_node > 0 ? memory_option(unit, bytes / wanted->gpus_per_node)
+                                      : memory_option(MEMORY_UNIT__PER_NODE, bytes));
+    } else if (request_gives(request, option) || drafting->all || bytes > had || !keeps_gpus ||
+               wanted->exclusive != held->exclusive) {
+        // A default may depend on the GPUs or on --exclusive, so it is kept only if those are.
+        add(drafting, option, old, memory_option(unit, bytes));
+    }
+}
+
+// A job with --time-min may have had less than it asked for. An admin may have given it more.
+static void change_time(struct drafting *drafting)
+{
+    const struct job_request *request = drafting->request;
+    double had = drafting->held->seconds, seconds = drafting->wanted->seconds;
+    struct text old = time_option(OPT_TIME, request->time_seconds);
+    bool is_enough = seconds >= had && request->time_seconds >= seconds;
+
+    if (isnan(seconds) || (seconds == had && !drafting->all))
+        return;
+    add(drafting, OPT_TIME, old, is_enough ? old : time_option(OPT_TIME, seconds));
+    if (seconds > had && request->time_min_seconds > 0 && request->time_min_seconds < seconds)
+        add(drafting, OPT_TIME_MIN, time_option(OPT_TIME_MIN, request->time_min_seconds),
+            time_option(OPT_TIME_MIN, seconds));
+}
+
+void changes_caution(struct changes *changes, struct text sentence)
+{
+    if (changes->caution_count < CAUTIONS_MAX)
+        changes->cautions[changes->caution_count++] = sentence;
+}
+
+static void add_cautions(struct drafting *drafting)
+{
+    const struct job_request *request = drafting->request;
+    struct changes *changes = &drafting->changes;
+    // No limit forbids a shorter time.
+    bool may_be_refused = drafting->wanted->seconds > drafting->held->seconds;
+
+    changes->are_in_script = request->source == REQUEST_TYPED;
+    for (const struct change *change = changes->list; change < changes->list + changes->count;
+         change++) {
+        if (strcmp(change->old.chars, change->new.chars) == 0)
+            continue;
+        may_be_refused |= change->option != OPT_TIME;
+        changes->are_in_script &=
+            !((request->on_command_line | request->from_environment) & OPT_BIT(change->option));
+        if (request->from_environment & OPT_BIT(change->option))
+            changes_caution(changes, format_text("%s sets --%s, and overrides an #SBATCH line.",
+                                                 slurm_options[change->option].variable,
+                                                 slurm_options[change->option].name));
+    }
+    if (may_be_refused && request->site.limits_more)
+        changes_caution(changes, format_text("Check that your QOS allows that: sacctmgr show qos, "
+                                             "and sbatch --test-only."));
 }
 
 struct changes changes_between(const struct job_request *request, const struct size *held,
@@ -128,16 +227,12 @@ struct changes changes_between(const struct job_request *request, const struct s
 {
     struct drafting drafting = {request, held, wanted, all, {.count = 0}};
 
-    if (!request->is_known)
+    if (request->source == REQUEST_UNKNOWN)
         return drafting.changes;
     change_cores(&drafting);
-    add(&drafting, gpu_option(request, held), gpu_option(request, wanted));
-    drafting.changes.may_lack_gpu_type =
-        request->is_from_environment && request->gpu_option == GPU_OPTION__GRES &&
-        wanted->gpus_per_node > 0 && wanted->gpus_per_node != held->gpus_per_node;
+    change_gpus(&drafting);
     change_memory(&drafting);
-    if (!isnan(wanted->seconds))
-        add(&drafting, format_text("--time=%s", format_duration(held->seconds).chars),
-            format_text("--time=%s", format_duration(wanted->seconds).chars));
+    change_time(&drafting);
+    add_cautions(&drafting);
     return drafting.changes;
 }

@@ -5,16 +5,22 @@
 #include "common/analysis/advice/size.h"
 #include "common/analysis/summary/format.h"
 
-#define CHANGES_MAX 8
+#define CHANGES_MAX 12
 
 struct change {
     struct text old, new; // one is empty if an option is to be added or removed
+    enum slurm_option option;
+    bool may_replace; // `old` is empty because it is not known
 };
+
+#define CAUTIONS_MAX 4
 
 struct changes {
     struct change list[CHANGES_MAX];
     size_t count;
-    bool may_be_exclusive, may_lack_gpu_type; // the request came from the environment
+    bool are_in_script;                 // as far as is known, each is an #SBATCH line
+    struct text cautions[CAUTIONS_MAX]; // sentences on what to check
+    size_t caution_count;
 };
 
 // The changes use the options that the job used, such as --mem-per-cpu. There are none if the
@@ -22,3 +28,5 @@ struct changes {
 // stay as they are.
 struct changes changes_between(const struct job_request *request, const struct size *held,
                                const struct size *wanted, bool all);
+
+void changes_caution(struct changes *changes, struct text sentence);

@@ -3,6 +3,7 @@
 
 #include "common/analysis/summary/numbers.h"
 #include "common/wire/buckets.h"
+#include "common/wire/habits.h"
 
 #define SHAPE_BUCKETS_MIN 6
 #define IDLE_CORES 0.1 // for each node that worked
@@ -93,10 +94,17 @@ struct evidence evidence_gather(struct arena *arena, const struct summary *summa
             values_has(&node->totals, METRIC_CPU) &&
             (node->coverage != COVERAGE_CUT_OFF || !summary_succeeded(summary));
         evidence.busy_nodes += node_worked(node);
+
+        const struct habits habits = habits_decode(node->profile ? node->profile->habits : NULL);
+        habits_join(&evidence.habits, &habits);
     }
     FOR_EACH_NODE (node, summary)
         if (values_has(&node->totals, METRIC_CPU))
             evidence.cores += node->cpus / evidence.threads_per_core;
+    evidence.extra_cpus = summary_extra_cpus(summary);
+    if (evidence.extra_cpus != EXTRA_NONE)
+        evidence.cores =
+            fmin(evidence.cores, ceil(summary_cpus_asked(summary) / evidence.threads_per_core));
     evidence.was_never_used = evidence.is_all_measured && was_never_used(summary);
     cut_slices(&evidence);
     return evidence;

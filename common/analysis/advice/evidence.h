@@ -5,7 +5,9 @@
 
 #include <math.h>
 
+#include "common/analysis/summary/extra_cpus.h"
 #include "common/analysis/summary/format.h"
+#include "common/config/habits.h"
 
 #define SLICES 96
 
@@ -19,6 +21,8 @@ struct evidence {
     double cores;         // physical ones, on the nodes that were measured
     double threads_per_core;
     double busy_nodes;
+    enum extra_cpus extra_cpus; // `cores` leaves those out
+    struct habits habits;       // of all nodes
 
     // The number of busy CPUs in each equal slice of the time from the first reading to the last.
     double slices[SLICES], slice_seconds;

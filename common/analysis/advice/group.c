@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "common/analysis/advice/group.h"
 
+#include <string.h>
+
 // What may be resized from this member's figures. One that was killed or still runs gives no run
 // time to go by, and one that was not fully measured may need all that it held.
 static unsigned resizes_of(const struct evidence *evidence, const struct advice *advice)
@@ -10,8 +12,8 @@ static unsigned resizes_of(const struct evidence *evidence, const struct advice 
 
     if (!evidence->is_all_measured || member->resized)
         resizes &= ~(unsigned)SHRINKING;
-    if (summary_oom_node(member) || summary_state_is(member, "TIMEOUT") || member->attempt > 1 ||
-        member->request.wants_warning || summary_is_live(member))
+    if (summary_oom_node(member) || summary_ran_out_of_time(member) ||
+        summary_saves_checkpoints(member) || summary_is_live(member))
         resizes &= ~(unsigned)FIT_TIME;
     if (summary_oom_node(member))
         resizes |= RAISE_MEMORY;
@@ -44,12 +46,40 @@ static double cpus_of(const struct size *size)
     return size->tasks * size->cpus_per_task;
 }
 
+static bool options_differ(const struct job_request *a, const struct job_request *b)
+{
+    return a->given != b->given || a->min_nodes != b->min_nodes || a->max_nodes != b->max_nodes ||
+           a->tasks_per_node != b->tasks_per_node || a->min_cpus != b->min_cpus ||
+           a->cpus_per_gpu != b->cpus_per_gpu || a->memory_unit != b->memory_unit ||
+           a->gpus != b->gpus || strcmp(a->gpu_start, b->gpu_start) != 0 ||
+           strcmp(a->gpu_rest, b->gpu_rest) != 0 || a->time_seconds != b->time_seconds ||
+           a->time_min_seconds != b->time_min_seconds;
+}
+
+static void add_request(struct group_need *need, const struct job_request *request,
+                        const struct size *held)
+{
+    unsigned fixed = need->request.fixed;
+
+    need->requests_differ |=
+        size_cores_differ(&need->held, held) ||
+        (request->source == need->request.source && options_differ(&need->request, request)) ||
+        need->request.memory_mib != request->memory_mib ||
+        islessgreater(need->held.seconds, held->seconds);
+    need->memory_units_differ |= need->request.memory_unit != request->memory_unit;
+    if (request->source > need->request.source)
+        need->request = *request;
+    else if (request->source == need->request.source)
+        need->request.fixed = fixed | request->fixed;
+}
+
 void group_need_add(struct group_need *need, struct arena *arena, const struct summary *member,
                     const struct advice *advice, const struct rule_limits limits[RULE_COUNT])
 {
     struct evidence evidence = evidence_gather(arena, member);
 
-    if (member->node_count == 0 || !member->request.is_known || evidence.was_never_used)
+    if (member->node_count == 0 || member->request.source == REQUEST_UNKNOWN ||
+        evidence.was_never_used)
         return;
     evidence.fired = advice->fired;
     unsigned resizes = resizes_of(&evidence, advice);
@@ -60,10 +90,8 @@ void group_need_add(struct group_need *need, struct arena *arena, const struct s
     need->succeeded += summary_succeeded(member);
     failures_add(&need->failures, &evidence, &held, resizes, limits);
     need->memory_is_a_choice |= memory_is_a_choice(&evidence);
-    need->requests_differ |= size_cores_differ(&need->held, &held) ||
-                             need->request.memory_mib != member->request.memory_mib ||
-                             need->request.memory_unit != member->request.memory_unit ||
-                             islessgreater(need->held.seconds, held.seconds);
+    failures_add_namesakes(&need->failures, member);
+    add_request(need, &member->request, &held);
     need->memory_per_task =
         fmax(need->memory_per_task, wanted.memory_per_cpu * wanted.cpus_per_task);
     need->most_cpus = fmax(need->most_cpus, held.exclusive ? member->cpus : cpus_of(&held));
@@ -78,12 +106,18 @@ static double worthwhile(double wanted, double held, double share, bool may_lowe
     return wanted > held || (may_lower && wanted <= share * held) ? wanted : held;
 }
 
+static bool may_lower(const struct group_need *need)
+{
+    return need->succeeded > 0 && need->request.source >= REQUEST_RECORDED;
+}
+
 static struct size choose_cores(const struct group_need *need, const struct rule_limits *cores)
 {
     struct size size = need->wanted;
 
-    if (need->succeeded == 0 || cores->is_off || size.exclusive ||
-        !(cpus_of(&size) <= cores->threshold * need->most_cpus))
+    if (!may_lower(need) || cores->is_off || size.exclusive ||
+        !(cpus_of(&size) <= cores->threshold * need->most_cpus) ||
+        failures_forbid(&need->failures, need->most_cpus, &need->held, &size) & FIT_CORES)
         return need->in_place;
     // Every member now gets the same CPUs, so --mem-per-cpu only has to cover the largest task.
     size.memory_per_cpu =
@@ -97,23 +131,31 @@ static struct size choose_size(const struct group_need *need,
     const struct rule_limits *memory = &limits[RULE_TOO_MUCH_MEMORY],
                              *time = &limits[RULE_LONG_TIME_LIMIT];
     const struct size *held = &need->held;
-    bool may_lower = need->succeeded > 0;
-    bool lowers_memory = may_lower && !memory->is_off && need->memory_is_a_choice;
+    bool lowers_memory = may_lower(need) && !memory->is_off && need->memory_is_a_choice;
     double memory_share = memory->threshold * MEMORY_MARGIN;
     struct size size = choose_cores(need, &limits[RULE_TOO_MANY_CORES]);
+    // Under MaxMemPerCPU, the memory must go down with the CPUs.
+    bool keeps_fit =
+        size_cores_differ(held, &size) && !isnan(need->request.site.max_memory_per_cpu);
 
-    size.gpus_per_node = may_lower ? size.gpus_per_node : held->gpus_per_node;
-    size.memory_per_node =
-        worthwhile(size.memory_per_node, held->memory_per_node, memory_share, lowers_memory);
-    size.memory_per_cpu =
-        worthwhile(size.memory_per_cpu, held->memory_per_cpu, memory_share, lowers_memory);
-    size.seconds =
-        worthwhile(size.seconds, held->seconds, 2 * time->threshold, may_lower && !time->is_off);
+    if (!may_lower(need) || failures_forbid(&need->failures, 0, held, &size) & FIT_GPUS)
+        size.gpus_per_node = held->gpus_per_node;
+    if (!keeps_fit) {
+        size.memory_per_node =
+            worthwhile(size.memory_per_node, held->memory_per_node, memory_share, lowers_memory);
+        size.memory_per_cpu =
+            worthwhile(size.memory_per_cpu, held->memory_per_cpu, memory_share, lowers_memory);
+    }
+    size.seconds = worthwhile(size.seconds, held->seconds, 2 * time->threshold,
+                              may_lower(need) && !time->is_off);
+    failures_avoid(&need->failures, &need->request, held, &size);
+    // A member that was idle at its limit may have hung, but only a success would show that.
+    if (need->succeeded == 0 && need->failures.raised_time > size.seconds)
+        size.seconds = need->failures.raised_time;
     // If one member needs many tasks and another many threads, covering both would take more CPUs
     // than any had. Then the options for cores are left out.
     if (cpus_of(&size) > need->most_cpus)
         size.tasks = NAN;
-    failures_avoid(&need->failures, may_lower, held, &size);
     return size;
 }
 
@@ -133,9 +175,20 @@ struct changes group_need_request(const struct group_need *need,
     if (group_need_obstacle(need, limits))
         return (struct changes){.count = 0};
     if (need->requests_differ) {
-        request.memory_unit = MEMORY_UNIT__PER_NODE;
-        request.memory_mib = (uint64_t)fmax(held->memory_per_node / MIB, 0);
-        request.memory_is_default = false;
+        // Each member's own options are replaced, so the line has those that any of them needs.
+        request.source = MIN(request.source, REQUEST_RECORDED);
+        request.given = (held->nodes > 1 ? OPT_BIT(OPT_NODES) : 0) | OPT_BIT(request.gpu_option) |
+                        (request.given & OPT_BIT(OPT_NTASKS)) |
+                        (held->tasks > held->nodes ? OPT_BIT(OPT_NTASKS) : 0);
+        request.min_nodes = request.max_nodes = (uint32_t)held->nodes;
+        request.cpus_per_task = request.cpus_per_gpu ? 0 : (uint32_t)fmax(held->cpus_per_task, 0);
+        request.gpus = request.gpus > 0
+                           ? (uint32_t)(held->gpus_per_node *
+                                        (request.gpu_option == OPT_GPUS ? held->nodes : 1))
+                           : 0;
+        request.time_seconds = 0;
     }
+    if (need->memory_units_differ)
+        request.memory_unit = MEMORY_UNIT__PER_NODE;
     return changes_between(&request, held, &size, true);
 }

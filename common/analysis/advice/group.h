@@ -9,12 +9,13 @@
 // Start with a zeroed one.
 struct group_need {
     size_t members, succeeded;          // only members that started count
-    struct job_request request;         // of the first member
+    struct job_request request;         // of the first member of which it is known best
     struct size held, wanted, in_place; // in_place is wanted, but with the cores as held
     double memory_per_task;
     double most_cpus; // that one member held
     struct failures failures;
     bool requests_differ;
+    bool memory_units_differ;
     bool memory_is_a_choice;
 };
 

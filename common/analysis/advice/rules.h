@@ -15,6 +15,8 @@ enum resize {
     PAD_MEMORY = 1 << 4, // fit, but never lower
     RAISE_MEMORY = 1 << 5,
     RAISE_TIME = 1 << 6,
+    GO_BACK = 1 << 7,     // to the size of the last namesake that succeeded
+    SET_THREADS = 1 << 8, // in the script
 };
 
 #define SHRINKING (FIT_CORES | FIT_GPUS | FIT_MEMORY | FIT_TIME)
@@ -42,7 +44,9 @@ extern const struct rule_info rules[RULE_COUNT];
 rule_fn check_out_of_memory, check_thrashing, check_memory_growth, check_near_memory_limit,
     check_too_much_memory;
 rule_fn check_bad_binding, check_missing_srun, check_idle_nodes, check_too_many_threads,
-    check_unbalanced_tasks, check_serial_phase, check_serial_program, check_too_many_cores;
+    check_too_few_threads, check_unbalanced_tasks, check_serial_phase, check_serial_program,
+    check_too_many_cores;
+rule_fn check_failed_with_less;
 rule_fn check_idle_gpus, check_underused_gpus;
 rule_fn check_time_limit_reached, check_io_wait, check_idle_start, check_idle_tail, check_idle,
     check_long_time_limit;

@@ -3,62 +3,23 @@
 #include "common/analysis/advice/size.h"
 #include "common/analysis/summary/format.h"
 
-#define SATURATED_SHARE 0.8
-
-// Threads wait for CPUs if they stall for this share of the time. Without the kernel's stall times,
-// they do if there are this many involuntary context switches for each CPU second.
-#define WAITING_SHARE 0.25
-#define WAITING_SWITCH_RATE 25
-
 #define SERIAL_CORES_MIN 0.5
 #define SERIAL_CORES_MAX 1.3
 #define PARALLEL_CORES_MIN 2.5
 
-// The share of the job's CPU time that a step, or the busy processes, must have used for a rule to
-// judge the job by them. It is lower for processes, as their figures end at their last reading.
+// The share of the job's CPU time that a step must have used for a rule to judge the job by it.
 #define MAIN_SHARE 0.5
-#define SEEN_SHARE 0.25
 
-static struct text cores_text(double cores)
+// Nothing where the figures would count CPUs that the job did not ask for.
+static struct text unused_text(const struct evidence *evidence)
 {
-    return format_count(cores < 10 ? round(cores * 10) / 10 : round(cores), "core");
-}
-
-static struct text unused_text(const struct summary *summary)
-{
+    const struct summary *summary = evidence->summary;
     double held = summary->cpu_measured_seconds, unit = held >= 2 * 3600 ? 3600 : 60;
-    return format_text("%s of %s core-%s went unused",
+    if (evidence->extra_cpus != EXTRA_NONE)
+        return (struct text){""};
+    return format_text(": %s of %s core-%s went unused",
                        format_number(summary->cpu_unused_seconds / unit).chars,
                        format_number(held / unit).chars, unit == 60 ? "minutes" : "hours");
-}
-
-static bool waits_for_cpus(const struct node_summary *node, double share)
-{
-    double stall = node_share(node, METRIC_CPU_STALL);
-    return isnan(stall) ? node_total(node, METRIC_FORCED_SWITCHES) >=
-                              WAITING_SWITCH_RATE * node_total(node, METRIC_CPU)
-                        : stall >= share;
-}
-
-const char *check_bad_binding(const struct evidence *evidence, double threshold)
-{
-    FOR_EACH_NODE (node, evidence->summary) {
-        const Profile *profile = node->profile;
-        if (!profile || !profile->has_busy_cpus_allowed)
-            continue;
-        double allowed = profile->busy_cpus_allowed;
-        if (allowed < fmin(profile->busy_threads, node->cpus / evidence->threads_per_core) &&
-            node->cpu_peak_cores >= SATURATED_SHARE * allowed && waits_for_cpus(node, threshold) &&
-            (double)profile->busy_cpu_ms >= SEEN_SHARE * 1000 * node_total(node, METRIC_CPU))
-            return arena_printf(
-                evidence->arena,
-                "%u threads were bound to %s of the job's %.0f%s, and queued there. "
-                "Check the binding: srun -c and --cpu-bind, mpirun --bind-to, "
-                "taskset, OMP_PLACES.",
-                profile->busy_threads, format_count(allowed, "CPU").chars, node->cpus,
-                evidence_place(evidence, node));
-    }
-    return NULL;
 }
 
 const char *check_missing_srun(const struct evidence *evidence, double threshold)
@@ -71,15 +32,16 @@ const char *check_missing_srun(const struct evidence *evidence, double threshold
         steps += fmax(node->step_count, 0);
         peers += node->profile ? node->profile->peers : 0;
     }
-    if (!summary->is_batch || steps != 1 || evidence->busy_nodes > 1 || peers >= held.tasks ||
-        summary_is_gpu_work(summary) || !(held.tasks > 1) ||
-        !(summary->cpu_peak_cores <= threshold * held.cpus_per_task) ||
+    // Any other program would only be run several times over.
+    if (!habits_have(&evidence->habits, TRAIT_MPI) || !summary->is_batch || steps != 1 ||
+        evidence->busy_nodes > 1 || peers >= held.tasks || summary_is_gpu_work(summary) ||
+        !(held.tasks > 1) || !(summary->cpu_peak_cores <= threshold * held.cpus_per_task) ||
         !(summary->cpu_peak_cores >= SERIAL_CORES_MIN))
         return NULL;
     return arena_printf(evidence->arena,
-                        "It asked for %.0f tasks, but the script started no step, and kept only %s "
-                        "busy. Is srun or mpirun missing before the program?",
-                        held.tasks, cores_text(summary->cpu_peak_cores).chars);
+                        "It asked for %.0f tasks, but the script started no step, and its MPI "
+                        "program kept only %s busy. Is srun or mpirun missing before it?",
+                        held.tasks, format_cores(summary->cpu_peak_cores).chars);
 }
 
 const char *check_idle_nodes(const struct evidence *evidence, double threshold)
@@ -105,34 +67,6 @@ const char *check_idle_nodes(const struct evidence *evidence, double threshold)
                         "written to, as with MPI.",
                         idle.count, summary->node_count,
                         format_name(evidence->arena, node_list_compress(evidence->arena, idle)));
-}
-
-const char *check_too_many_threads(const struct evidence *evidence, double threshold)
-{
-    static const char remedy[] = "Set the program's threads (OMP_NUM_THREADS, say) to "
-                                 "$SLURM_CPUS_PER_TASK, or ask for more CPUs.";
-
-    FOR_EACH_NODE (node, evidence->summary) {
-        double threads = node->profile ? (double)node->profile->busy_threads : NAN;
-        double stall = node_share(node, METRIC_CPU_STALL);
-        if (node->cpu_efficiency >= threshold)
-            return arena_printf(evidence->arena,
-                                "It kept %s busy%s, but had asked for %.0f, so it took other jobs' "
-                                "share. %s",
-                                cores_text(node->cpu_efficiency * node->cpus).chars,
-                                evidence_place(evidence, node), node->cpus, remedy);
-        if (threads > threshold * node->cpus &&
-            node->cpu_peak_cores >= SATURATED_SHARE * node->cpus &&
-            waits_for_cpus(node, WAITING_SHARE))
-            return arena_printf(
-                evidence->arena, "%.0f threads shared %s%s, and some were waiting for a CPU%s. %s",
-                threads, format_count(node->cpus, "CPU").chars, evidence_place(evidence, node),
-                isnan(stall)
-                    ? ""
-                    : format_text(" %s of the time", format_percent(fmin(stall, 1)).chars).chars,
-                remedy);
-    }
-    return NULL;
 }
 
 const char *check_unbalanced_tasks(const struct evidence *evidence, double threshold)
@@ -181,14 +115,14 @@ const char *check_serial_phase(const struct evidence *evidence, double threshold
         evidence->arena,
         "For about %s one core worked alone; at other times up to %s did. That part could be a "
         "smaller job of its own.",
-        evidence_stretch(evidence, serial / SLICES).chars, cores_text(most).chars);
+        evidence_stretch(evidence, serial / SLICES).chars, format_cores(most).chars);
 }
 
 static bool has_spare_cores(const struct evidence *evidence)
 {
     return evidence->is_all_measured && !evidence->summary->resized &&
            !summary_is_gpu_work(evidence->summary) &&
-           evidence->cores >= cores_to_hold(evidence->summary->cpu_peak_cores) + 1 &&
+           evidence->cores >= cores_needed(evidence) + 1 &&
            evidence->cores > (double)evidence->summary->node_count;
 }
 
@@ -204,9 +138,9 @@ const char *check_serial_program(const struct evidence *evidence, double thresho
         !(summary->cpu_efficiency * summary->cpus >= SERIAL_CORES_MIN))
         return NULL;
     return arena_printf(evidence->arena,
-                        "Only one of %.0f cores was ever busy: %s. The program is serial, or was "
+                        "Only one of %.0f cores was ever busy%s. The program is serial, or was "
                         "not told to use threads.",
-                        evidence->cores, unused_text(summary).chars);
+                        evidence->cores, unused_text(evidence).chars);
 }
 
 const char *check_too_many_cores(const struct evidence *evidence, double threshold)
@@ -215,7 +149,7 @@ const char *check_too_many_cores(const struct evidence *evidence, double thresho
 
     if (!has_spare_cores(evidence) || !(summary->cpu_peak_cores < threshold * evidence->cores))
         return NULL;
-    return arena_printf(evidence->arena, "At its busiest it used %s of %.0f: %s.",
-                        cores_text(summary->cpu_peak_cores).chars, evidence->cores,
-                        unused_text(summary).chars);
+    return arena_printf(evidence->arena, "At its busiest it used %s of %.0f%s.",
+                        format_cores(summary->cpu_peak_cores).chars, evidence->cores,
+                        unused_text(evidence).chars);
 }

@@ -19,7 +19,7 @@
 
 static const char *at_node_size(const struct evidence *evidence, const struct node_summary *node)
 {
-    return node->memory_allocated_bytes >= evidence->summary->request.node_memory_bytes
+    return node->memory_allocated_bytes >= evidence->summary->request.site.node_memory_bytes
                ? " That is all the node has, so it needs a larger node, or more nodes."
                : "";
 }

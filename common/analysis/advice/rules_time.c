@@ -19,15 +19,18 @@ const char *check_time_limit_reached(const struct evidence *evidence, double thr
         evidence_idle_tail(evidence) >= IDLE_TAIL_SHARE && !summary_is_gpu_work(summary);
 
     (void)threshold;
-    if (!summary_state_is(summary, "TIMEOUT") || summary_saves_checkpoints(summary) || was_idle ||
+    if (!summary_ran_out_of_time(summary) || summary_saves_checkpoints(summary) || was_idle ||
         !summary->is_batch)
         return NULL;
     return arena_printf(
         evidence->arena,
-        "It needs more than its %s; how much more is unknown.%s Or it was stuck, as a deadlock or "
+        "%s needs more than its %s; how much more is unknown.%s Or it was stuck, as a deadlock or "
         "an endless loop can also keep cores busy: check that its output was still growing.",
+        summary_died_of_warning(summary)
+            ? "It ran out of time, and was ended by the warning of --signal. It"
+            : "It",
         format_duration(summary->time_limit_seconds).chars,
-        summary->time_limit_seconds >= summary->request.max_time_seconds
+        summary->time_limit_seconds >= summary->request.site.max_time_seconds
             ? " That is the partition's most: use another, or save checkpoints."
             : "");
 }

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "common/analysis/advice/size.h"
 
+#include "common/analysis/advice/followers.h"
+
 #define TIME_MARGIN 2
 #define TIME_MIN_SECONDS 600
 
@@ -16,18 +18,14 @@ static void hold_cores(const struct evidence *evidence, struct size *size)
     const struct job_request *request = &summary->request;
 
     size->tasks_per_node = request->tasks_per_node;
-    size->tasks = request->tasks ? request->tasks : size->nodes * MAX(request->tasks_per_node, 1);
+    size->tasks = summary_tasks_asked(summary);
     size->cpus_per_task = MAX(request->cpus_per_task, 1);
-
-    double requested = size->tasks * size->cpus_per_task;
-    bool got_more = summary->cpus / evidence->threads_per_core > requested;
-    size->has_whole_nodes = summary->cpus >= WHOLE_NODE_SHARE * request->node_cpus * size->nodes;
-    size->exclusive =
-        request->exclusive || (got_more && size->has_whole_nodes && !request->cpus_per_gpu);
-    if (got_more && !size->exclusive && summary->gpu_count > 0)
-        size->cpus_per_task = floor(summary->cpus / size->tasks); // they came with the GPUs
-    else if (!request->is_known || !(requested <= summary->cpus) || (got_more && !size->exclusive))
+    size->exclusive = request->exclusive;
+    if (request->source == REQUEST_UNKNOWN || !(summary_cpus_asked(summary) <= summary->cpus))
         size->tasks = size->cpus_per_task = NAN;
+    else if (summary_got_more_cpus(summary) && !size->exclusive &&
+             evidence->extra_cpus == EXTRA_NONE)
+        size->cpus_per_task = floor(summary->cpus / size->tasks); // as with --cpus-per-gpu
 }
 
 struct size size_held(const struct evidence *evidence)
@@ -54,9 +52,17 @@ bool size_cores_differ(const struct size *a, const struct size *b)
            islessgreater(a->tasks, b->tasks) || islessgreater(a->cpus_per_task, b->cpus_per_task);
 }
 
+// Slurm chooses how to spread --gpus over the nodes, and memory for each GPU goes with them.
+static bool gpus_are_even(const struct summary *summary, const struct size *held)
+{
+    return !(summary->gpu_count > 0) || summary->gpu_count == held->gpus_per_node * held->nodes;
+}
+
 static void fit_gpus(const struct evidence *evidence, struct size *size)
 {
-    if (evidence->summary->request.gpu_option == GPU_OPTION__OTHER || size->exclusive)
+    if (evidence->summary->request.fixed & FIXED_GPUS || size->exclusive ||
+        evidence->summary->request.site.whole_nodes ||
+        habits_have(&evidence->habits, TRAIT_STEP_GPUS))
         return;
     size->gpus_per_node = 0;
     FOR_EACH_NODE (node, evidence->summary) {
@@ -69,47 +75,95 @@ static void fit_gpus(const struct evidence *evidence, struct size *size)
     }
 }
 
-static double round_time_up(double seconds)
+double size_round_time(double seconds)
 {
     double step = seconds <= 3600 ? 300 : seconds <= 86400 ? 3600 : 6 * 3600;
+
     return fmax(ceil(seconds / step) * step, TIME_MIN_SECONDS);
+}
+
+double size_most_seconds(const struct job_request *request, const struct size *held)
+{
+    double had = fmax(held->seconds, request->time_seconds);
+
+    if (!request->site.knows_partition || request->fixed & FIXED_END)
+        return had;
+    return isnan(request->site.max_time_seconds) ? INFINITY
+                                                 : fmax(request->site.max_time_seconds, had);
+}
+
+// The warning signal must not come before the job is done, and Slurm refuses less than --time-min.
+static double safe_seconds(const struct summary *summary)
+{
+    const struct job_request *request = &summary->request;
+    double lead =
+        request->wants_warning ? fmax(request->warning_seconds, 0) + WARNING_EARLY_SECONDS : 0;
+
+    return TIME_MARGIN * summary->elapsed_seconds + lead;
 }
 
 static void fit_time(const struct evidence *evidence, unsigned resizes, double factor,
                      const struct size *held, struct size *size)
 {
-    const struct summary *summary = evidence->summary;
-    double safe = TIME_MARGIN * summary->elapsed_seconds;
+    const struct job_request *request = &evidence->summary->request;
+    double safe = safe_seconds(evidence->summary);
 
     if (resizes & RAISE_TIME)
-        size->seconds = round_time_up(factor * held->seconds);
+        size->seconds = size_round_time(factor * held->seconds);
     else if (size_cores_differ(held, size) && held->seconds < safe)
-        size->seconds = round_time_up(safe);
+        size->seconds = size_round_time(safe);
     else if (resizes & FIT_TIME)
-        size->seconds = fmin(round_time_up(safe), held->seconds);
-    if (size->seconds > summary->request.max_time_seconds)
-        size->seconds = fmin(size->seconds, fmax(summary->request.max_time_seconds, held->seconds));
+        size->seconds =
+            fmin(size_round_time(fmax(safe, request->time_min_seconds + 1)), held->seconds);
+    size->seconds = fmin(size->seconds, size_most_seconds(request, held));
+}
+
+// Under MaxMemPerCPU, Slurm would give back the CPUs that the memory takes.
+static bool gets_its_cpus(const struct job_request *request, const struct size *size)
+{
+    double per_cpu =
+        request->memory_unit == MEMORY_UNIT__PER_CPU
+            ? size->memory_per_cpu
+            : size->memory_per_node / (floor(size->tasks / size->nodes) * size->cpus_per_task);
+
+    return !(per_cpu > request->site.max_memory_per_cpu);
+}
+
+static struct size fit(const struct evidence *evidence, unsigned resizes,
+                       const struct rule_limits limits[RULE_COUNT], const struct size *held)
+{
+    const struct summary *summary = evidence->summary;
+    bool is_even = gpus_are_even(summary, held);
+    bool may_change_memory =
+        !isnan(held->memory_per_node) && !(summary->request.fixed & FIXED_MEMORY) &&
+        (is_even || summary->request.memory_unit != MEMORY_UNIT__PER_GPU || resizes & RAISE_MEMORY);
+    struct size size = *held;
+
+    if (resizes & FIT_GPUS && is_even)
+        fit_gpus(evidence, &size);
+    if (resizes & FIT_CORES && is_even && !isnan(held->tasks) &&
+        (isnan(held->seconds) ||
+         size_most_seconds(&summary->request, held) >= safe_seconds(summary)))
+        size_fit_cores(evidence, held, &size);
+    if (may_change_memory)
+        size_fit_memory(evidence, resizes,
+                        fmax(limits[RULE_OUT_OF_MEMORY].threshold, MEMORY_MARGIN), held, &size);
+    if (!isnan(held->seconds))
+        fit_time(evidence, resizes,
+                 fmax(limits[RULE_TIME_LIMIT_REACHED].threshold, TIME_MARGIN_MIN), held, &size);
+    return size;
 }
 
 struct size size_fit(const struct evidence *evidence, unsigned resizes,
                      const struct rule_limits limits[RULE_COUNT])
 {
-    const struct summary *summary = evidence->summary;
     const struct size held = size_held(evidence);
-    struct size size = held;
 
-    if (!summary->request.is_known)
+    if (evidence->summary->request.source == REQUEST_UNKNOWN)
         return held;
-    if (resizes & FIT_GPUS)
-        fit_gpus(evidence, &size);
-    if (resizes & FIT_CORES && !summary->request.whole_nodes && !isnan(held.tasks) &&
-        !(summary->request.max_time_seconds < TIME_MARGIN * summary->elapsed_seconds))
-        size_fit_cores(evidence, &held, &size);
-    if (!isnan(held.memory_per_node))
-        size_fit_memory(evidence, resizes,
-                        fmax(limits[RULE_OUT_OF_MEMORY].threshold, MEMORY_MARGIN), &held, &size);
-    if (!isnan(held.seconds))
-        fit_time(evidence, resizes,
-                 fmax(limits[RULE_TIME_LIMIT_REACHED].threshold, TIME_MARGIN_MIN), &held, &size);
-    return size;
+
+    const struct size size = fit(evidence, resizes, limits, &held);
+    return size_cores_differ(&held, &size) && !gets_its_cpus(&evidence->summary->request, &size)
+               ? fit(evidence, resizes & ~(unsigned)FIT_CORES, limits, &held)
+               : size;
 }

@@ -13,7 +13,7 @@
 struct size {
     double nodes, tasks, cpus_per_task;
     double tasks_per_node; // 0 where Slurm may choose
-    bool exclusive, has_whole_nodes;
+    bool exclusive;
     double gpus_per_node;
     double memory_per_node, memory_per_cpu; // either is enough
     double seconds;
@@ -25,6 +25,19 @@ struct size size_held(const struct evidence *evidence);
 struct size size_fit(const struct evidence *evidence, unsigned resizes,
                      const struct rule_limits limits[RULE_COUNT]);
 
+// The most that the job is known to be allowed: on a node of that size, and as a time limit. Where
+// the site's limit is unknown, that is what it had.
+double size_most_memory(const struct job_request *request, const struct size *held,
+                        const struct size *size);
+double size_most_seconds(const struct job_request *request, const struct size *held);
+
+// Gives *size that much memory on each node, or as near as it may have.
+void size_scale_memory(const struct job_request *request, double bytes, const struct size *held,
+                       struct size *size);
+
+// Rounds up to a time limit that a person would type.
+double size_round_time(double seconds);
+
 bool size_cores_differ(const struct size *a, const struct size *b);
 
 // size_cores.c
@@ -35,6 +48,10 @@ double cores_to_hold(double busy);
 // How many tasks the node has in `size`, which is `held` or a result of size_fit_cores.
 double node_tasks(const struct evidence *evidence, const struct node_summary *node,
                   const struct size *held, const struct size *size);
+
+// The fewest cores that the job could have done with: those that were busy, or that its memory
+// takes under MaxMemPerCPU.
+double cores_needed(const struct evidence *evidence);
 
 // Lowers the nodes, tasks and CPUs of *size to those that were used, if that saves any CPUs.
 void size_fit_cores(const struct evidence *evidence, const struct size *held, struct size *size);

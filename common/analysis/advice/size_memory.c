@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 // Sizes the memory. Too little kills a job, so in doubt it keeps what the job had.
+#include "common/analysis/advice/followers.h"
 #include "common/analysis/advice/size.h"
 
 #define NODE_MEMORY_MIN_BYTES (100.0 * MIB)
@@ -11,10 +12,12 @@ bool memory_is_a_choice(const struct evidence *evidence)
     bool keeps_cores =
         !(evidence->fired & (RULE_BIT(RULE_MISSING_SRUN) | RULE_BIT(RULE_SERIAL_PROGRAM) |
                              RULE_BIT(RULE_TOO_MANY_CORES)));
-    bool fills_nodes = summary->cpus >= WHOLE_NODE_SHARE * request->node_cpus * summary->nodes_held;
+    bool fills_nodes =
+        evidence->extra_cpus != EXTRA_FOR_MEMORY &&
+        summary->cpus >= WHOLE_NODE_SHARE * request->site.node_cpus * summary->nodes_held;
 
-    return request->is_known && !request->memory_is_default && !request->whole_nodes &&
-           !(fills_nodes && keeps_cores);
+    return request->source != REQUEST_UNKNOWN && !request->memory_is_default &&
+           !request->site.whole_nodes && !(fills_nodes && keeps_cores);
 }
 
 double size_round_memory(double bytes)
@@ -48,17 +51,33 @@ static double for_the_largest_task(const struct node_summary *node, const struct
     return fmin(largest, held->memory_per_cpu * held->cpus_per_task) / size->cpus_per_task;
 }
 
-static void raise_memory(const struct summary *summary, double factor, struct size *size)
+double size_most_memory(const struct job_request *request, const struct size *held,
+                        const struct size *size)
 {
-    double room = summary->request.node_memory_bytes / size->memory_per_node;
+    const struct site_limits *site = &request->site;
+    // Under MaxMemPerCPU, Slurm adds CPUs to all of a node's tasks alike, and they must fit.
+    double step = ceil(size->tasks / size->nodes) *
+                  (request->memory_unit == MEMORY_UNIT__PER_CPU ? size->cpus_per_task : 1);
+    double by_cpus = floor(site->node_cpus / fmax(step, 1)) * fmax(step, 1);
 
-    if (!(room < factor)) {
-        size->memory_per_node = ceil(size->memory_per_node * factor / MIB) * MIB;
-        size->memory_per_cpu = ceil(size->memory_per_cpu * factor / MIB) * MIB;
-    } else if (room > 1) {
-        size->memory_per_node = summary->request.node_memory_bytes;
-        size->memory_per_cpu = floor(size->memory_per_cpu * room / MIB) * MIB;
-    }
+    // The first release read MaxMemPerNode, but did not note whether it found the partition.
+    if (isnan(site->node_memory_bytes) ||
+        (!site->knows_partition && request->source > REQUEST_ALLOCATED))
+        return held->memory_per_node;
+    return fmax(fmin(site->node_memory_bytes, by_cpus * site->max_memory_per_cpu),
+                held->memory_per_node);
+}
+
+void size_scale_memory(const struct job_request *request, double bytes, const struct size *held,
+                       struct size *size)
+{
+    double most = size_most_memory(request, held, size);
+    double factor = fmin(bytes, most) / size->memory_per_node;
+
+    if (!(factor > 1))
+        return;
+    size->memory_per_node = ceil(fmin(bytes, most) / MIB) * MIB;
+    size->memory_per_cpu = (bytes < most ? ceil : floor)(size->memory_per_cpu * factor / MIB) * MIB;
 }
 
 // The CPUs that --mem-per-cpu was multiplied by: with --hint=nomultithread, only one of each core.
@@ -76,7 +95,7 @@ static void fit_to_use(const struct evidence *evidence, bool may_lower, const st
     double crowded = fmax(size->tasks_per_node, ceil(size->tasks / size->nodes));
 
     FOR_EACH_NODE (node, summary) {
-        double safe = node_safe_memory(summary, node),
+        double safe = node_least_memory(evidence, node),
                tasks = node_tasks(evidence, node, held, size);
         double cpus = has_new_cores ? tasks * size->cpus_per_task
                                     : cpus_with_memory(node->memory_allocated_bytes, held);
@@ -91,18 +110,24 @@ static void fit_to_use(const struct evidence *evidence, bool may_lower, const st
             fmax(most_cpus,
                  size->nodes > 1 || !has_new_cores ? cpus : size->tasks * size->cpus_per_task);
     }
-    size->memory_per_node =
-        round_request(size->nodes > 1 ? most : fmax(most, sum), held->memory_per_node, may_lower);
-    size->memory_per_cpu = round_request(per_cpu, held->memory_per_cpu, may_lower);
+    most = size->nodes > 1 ? most : fmax(most, sum);
 
-    double node_most = fmax(summary->request.node_memory_bytes, held->memory_per_node);
-    if (!isnan(summary->request.node_memory_bytes)) {
-        size->memory_per_node = fmin(size->memory_per_node, node_most);
-        size->memory_per_cpu = fmin(size->memory_per_cpu, floor(node_most / most_cpus / MIB) * MIB);
-    }
+    // Rounding must not bring CPUs with it.
+    double cpu_most = summary->request.site.max_memory_per_cpu;
+    double cpus_most = cpu_most * floor(size->tasks / size->nodes) * size->cpus_per_task;
+    double node_most = size_most_memory(&summary->request, held, size);
+    bool may_cap = may_lower || has_new_cores;
+    size->memory_per_node = fmin(round_request(most, held->memory_per_node, may_lower),
+                                 may_cap && most <= cpus_most ? cpus_most : node_most);
+    size->memory_per_node = fmin(size->memory_per_node, node_most);
+    size->memory_per_cpu = fmin(round_request(per_cpu, held->memory_per_cpu, may_lower),
+                                may_cap && per_cpu <= cpu_most ? cpu_most : INFINITY);
+    size->memory_per_cpu = fmin(size->memory_per_cpu, floor(node_most / most_cpus / MIB) * MIB);
     // Smaller tasks would otherwise be packed onto fewer nodes, and share one node's memory.
     if (size->nodes > 1 && (size->tasks > size->nodes || summary->request.tasks > 0) &&
         summary->request.memory_unit != MEMORY_UNIT__PER_CPU &&
+        !request_gives(&summary->request, OPT_NTASKS_PER_GPU) &&
+        !request_gives(&summary->request, OPT_NTASKS_PER_TRES) &&
         (has_new_cores || size->memory_per_node < held->memory_per_node))
         size->tasks_per_node = crowded;
 }
@@ -119,7 +144,11 @@ void size_fit_memory(const struct evidence *evidence, unsigned resizes, double f
     }
     if (resizes & RAISE_MEMORY) {
         if (!killed_on || node_reached_memory_limit(killed_on))
-            raise_memory(evidence->summary, factor, size);
+            size_scale_memory(
+                &evidence->summary->request,
+                fmax(factor * size->memory_per_node,
+                     killed_on ? size_round_memory(node_heap_memory(evidence, killed_on)) : 0),
+                held, size);
     } else if (resizes & (FIT_MEMORY | PAD_MEMORY) || size_cores_differ(held, size) ||
                size->gpus_per_node != held->gpus_per_node) {
         fit_to_use(evidence, resizes & FIT_MEMORY, held, size);

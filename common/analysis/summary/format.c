@@ -75,6 +75,11 @@ struct text format_size_of(double part, double whole)
     return format_text("%s of %s", first.chars, format_size(whole).chars);
 }
 
+struct text format_cores(double cores)
+{
+    return format_count(cores < 10 ? round(cores * 10) / 10 : round(cores), "core");
+}
+
 struct text format_percent(double fraction)
 {
     return isfinite(fraction) ? format_text("%.0f%%", 100 * fraction) : dash;

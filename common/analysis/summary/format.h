@@ -19,6 +19,7 @@ struct text format_size(double bytes);                    // 9.3 GiB
 struct text format_size_of(double part, double whole);    // 9.3 of 32 GiB
 struct text format_number(double number);                 // 0.25, 3.9, 16
 struct text format_count(double count, const char *noun); // 1 core, 3.9 cores
+struct text format_cores(double cores);                   // 1 core, 3.9 cores, 16 cores
 struct text format_percent(double fraction);              // 24%
 struct text format_bar(double fraction);                  // [#####...............], or nothing
 struct text format_job_id(const struct summary *summary); // 123, 123_4, 123+1

@@ -3,6 +3,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "common/analysis/summary/numbers.h"
 #include "common/analysis/summary/summary.h"
 
 #define BOUND_SHARE 1.05
@@ -35,14 +36,41 @@ bool summary_has_error(const struct summary *summary)
            (summary_state_is(summary, "COMPLETED") && summary->failed_step.step);
 }
 
+// NAN in the lead makes this true.
+static bool may_have_been_warned(const struct summary *summary)
+{
+    return summary->request.wants_warning &&
+           !(summary->elapsed_seconds < summary->time_limit_seconds -
+                                            summary->request.warning_seconds -
+                                            WARNING_EARLY_SECONDS);
+}
+
+static bool is_ending_by(double exit_code, double signal, uint32_t wanted)
+{
+    return wanted > 0 && (signal == wanted || exit_code == SHELL_SIGNAL_BASE + wanted);
+}
+
+bool summary_died_of_warning(const struct summary *summary)
+{
+    uint32_t warning = summary->request.warning_signal;
+
+    return may_have_been_warned(summary) && summary->time_limit_seconds > 0 &&
+           (is_ending_by(summary->exit_code, summary->signal, warning) ||
+            is_ending_by(summary->failed_step.exit_code, summary->failed_step.signal, warning));
+}
+
 bool summary_ran_out_of_time(const struct summary *summary)
 {
-    return summary_state_is(summary, "TIMEOUT");
+    return summary_state_is(summary, "TIMEOUT") || summary_died_of_warning(summary);
 }
 
 bool summary_saves_checkpoints(const struct summary *summary)
 {
-    return summary->attempt > 1 || summary->attempts.later > 0 || summary->request.wants_warning;
+    // Nextflow gives every job a --signal, only to clean up.
+    bool is_nextflows = summary->name && strncmp(summary->name, "nf-", 3) == 0;
+
+    return summary->attempt > 1 || summary->attempts.later > 0 ||
+           (may_have_been_warned(summary) && !summary_died_of_warning(summary) && !is_nextflows);
 }
 
 bool summary_is_gpu_work(const struct summary *summary)

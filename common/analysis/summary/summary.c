@@ -4,6 +4,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "common/analysis/summary/extra_cpus.h"
 #include "common/analysis/summary/timeline.h"
 #include "common/util/node_list.h"
 #include "common/util/utf8.h"
@@ -159,10 +160,14 @@ static void add_up_nodes(struct summary *summary)
         summary->cpu_measured_seconds > 0 ? cpu / summary->cpu_measured_seconds : NAN;
     summary->memory_efficiency =
         summary->memory_measured_bytes > 0 ? peak / summary->memory_measured_bytes : NAN;
-    summary->cpu_unused_seconds = isnan(summary->cpu_efficiency) ? NAN
-                                  : summary_is_gpu_work(summary)
-                                      ? (summary->gpus_measured > 0 ? 0 : NAN)
-                                      : cpu_unused(summary->cpu_measured_seconds, cpu);
+    // CPUs that its memory takes count as used.
+    double for_memory =
+        summary->cpu_measured_seconds * summary_cpus_for_memory(summary) / summary->cpus;
+    summary->cpu_unused_seconds =
+        isnan(summary->cpu_efficiency) ? NAN
+        : summary_is_gpu_work(summary)
+            ? (summary->gpus_measured > 0 ? 0 : NAN)
+            : cpu_unused(summary->cpu_measured_seconds, fmax(cpu, for_memory));
     summary->memory_peak_is_estimate = peak > sampled * ESTIMATE_SHARE + ESTIMATE_MARGIN_BYTES;
 }
 

@@ -111,10 +111,14 @@ bool summary_succeeded(const struct summary *summary);
 // Whether it ended with an error of its own: the script's, or a step's that the script went past.
 bool summary_has_error(const struct summary *summary);
 
-// Whether Slurm ended it at its time limit, or it died of the warning signal that comes before.
+// Slurm looks for jobs to warn twice a minute, and would rather be early than late.
+#define WARNING_EARLY_SECONDS 60
+// Whether the signal of --signal ended it, or one of its steps, shortly before its time limit.
+bool summary_died_of_warning(const struct summary *summary);
+// Whether it did, or Slurm ended it at that limit.
 bool summary_ran_out_of_time(const struct summary *summary);
-// Whether it was requeued or asked for a warning signal. Such a job is probably meant to reach its
-// time limit, and its last attempt is short.
+// Whether it was requeued, or lived on after its warning signal. Such a job is probably meant to
+// reach its time limit, and its last attempt is short.
 bool summary_saves_checkpoints(const struct summary *summary);
 
 // A GPU that is busy for less than this share of its time counts as idle.

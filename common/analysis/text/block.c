@@ -7,11 +7,12 @@
 #include "common/analysis/text/notes.h"
 #include "common/analysis/text/text.h"
 
-// Such a job gets no advice, so that its own error messages stay within what tail shows.
+// Such a job gets no advice, so that its own error messages stay within what tail shows, unless its
+// request may be why it failed.
 static bool failed_by_itself(const struct summary *summary)
 {
-    bool was_ended =
-        summary_oom_node(summary) || (summary->has_record && !summary_state_is(summary, "FAILED"));
+    bool was_ended = summary_oom_node(summary) || summary_ran_out_of_time(summary) ||
+                     (summary->has_record && !summary_state_is(summary, "FAILED"));
     return !was_ended && !summary_succeeded(summary);
 }
 
@@ -37,10 +38,10 @@ void text_block(FILE *out, const struct summary *summary, const char *missing_re
 
     fprintf(out, "%.36s jobeff %.36s\n", rule, rule);
     write_summary(&writer, &arena, summary, missing_reason);
-    if (!failed_by_itself(summary)) {
-        const struct advice advice = advise(&arena, summary, settings->advice);
+
+    const struct advice advice = advise(&arena, summary, settings->advice);
+    if (!failed_by_itself(summary) || advice.resizes & GO_BACK)
         text_advice(&writer, summary, &advice, has_history);
-    }
     if (has_history)
         fprintf(out, "Details: jobeff-query %s\n", format_job_id(summary).chars);
     if (*settings->help_url)

@@ -3,6 +3,7 @@
 
 #include <math.h>
 
+#include "common/analysis/summary/extra_cpus.h"
 #include "common/analysis/summary/format.h"
 #include "common/analysis/text/ending.h"
 
@@ -17,6 +18,18 @@ static void write_threads_per_core(struct text_writer *out, const struct summary
             out, TEXT_PARAGRAPH,
             "Slurm counts each core as %.0f CPUs, so one busy thread on every core shows as %s.",
             threads, format_percent(1 / threads).chars);
+}
+
+static void write_extra_cpus(struct text_writer *out, const struct summary *summary)
+{
+    enum extra_cpus extra = summary_extra_cpus(summary);
+
+    if (extra != EXTRA_NONE)
+        text_write(out, TEXT_PARAGRAPH, "It asked for %s, and got %.0f%s.",
+                   format_count(summary_cpus_asked(summary), "CPU").chars, summary->cpus,
+                   extra == EXTRA_FOR_MEMORY           ? " with its memory (MaxMemPerCPU)"
+                   : summary->request.site.whole_nodes ? ", as its partition gives whole nodes"
+                                                       : " by a rule of this site");
 }
 
 static bool is_missing(const struct node_summary *node)
@@ -92,6 +105,7 @@ void text_caveats(struct text_writer *out, const struct summary *summary,
     if (summary->node_count > 0) {
         text_oom_kills(out, summary);
         write_threads_per_core(out, summary);
+        write_extra_cpus(out, summary);
         if (summary->resized)
             text_write(out, TEXT_PARAGRAPH,
                        "It was resized: cores count for as long as each was held.");

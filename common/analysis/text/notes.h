@@ -12,3 +12,6 @@ void text_advice(struct text_writer *out, const struct summary *summary,
 
 // Writes "OLD  ->  NEW" for each option that changes.
 void text_changes(struct text_writer *out, const struct changes *changes);
+
+// What to check before making the changes.
+void text_cautions(struct text_writer *out, const struct changes *changes);

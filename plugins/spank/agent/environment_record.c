@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "common/config/typed_options.h"
 #include "common/util/node_list.h"
 #include "common/util/parse.h"
 
@@ -124,6 +125,36 @@ static JobRequest *read_request(const struct environment *env, uint64_t allocate
     return request;
 }
 
+static void read_typed(const struct environment *env, Record *record)
+{
+    const char *text = step_text(env->step, REQUEST_VARIABLE);
+    struct typed_options typed;
+    int64_t seconds;
+
+    if (!typed_options_read(text, &typed))
+        return;
+    record->typed_options = arena_strdup(env->arena, text);
+    // Until the batch task tells the limit in force, which it cannot on Slurm 22.05.
+    if (!(typed.given & OPT_BIT(OPT_TIME_MIN)) &&
+        parse_slurm_time(typed.values[OPT_TIME], &seconds) == 0 && seconds <= INT32_MAX)
+        SET_FIELD(record, time_limit_seconds, seconds);
+}
+
+void environment_record_count_threads(Record *record, const struct step_info *step)
+{
+    struct arena scratch = {0};
+    struct node_list list = {NULL, 0};
+    uint32_t shown = 0;
+
+    if (record->limits && record->node_list)
+        node_list_expand(&scratch, record->node_list, &list);
+    for (size_t i = 0; i < list.count && i < record->n_node_cpus; i++)
+        shown = strcmp(list.names[i], step->node) == 0 ? record->node_cpus[i] : shown;
+    arena_free(&scratch);
+    for (size_t i = 0; shown > 0 && shown == step->core_count && i < record->n_node_cpus; i++)
+        record->node_cpus[i] *= MAX(record->limits->cpus_per_core, 1);
+}
+
 Record *environment_record_read(struct arena *arena, const struct step_info *step)
 {
     struct environment env = {step, arena, ""};
@@ -156,6 +187,7 @@ Record *environment_record_read(struct arena *arena, const struct step_info *ste
     record->partition = env_text(&env, "SLURM_JOB_PARTITION", NAME_MAX_BYTES);
     record->qos = env_text(&env, "SLURM_JOB_QOS", NAME_MAX_BYTES);
     read_allocation(&env, step->node, record);
+    read_typed(&env, record);
     // An srun step's variables tell what the step asked for.
     if (facts->step_id == STEP_BATCH)
         record->request = read_request(&env, facts->memory_mib);

@@ -8,3 +8,7 @@
 
 // NULL when memory runs out.
 Record *environment_record_read(struct arena *arena, const struct step_info *step);
+
+// With --hint=nomultithread a job is shown one CPU for each core, although it holds them all. This
+// makes the counts those that Slurm will record. It needs the record's limits.
+void environment_record_count_threads(Record *record, const struct step_info *step);

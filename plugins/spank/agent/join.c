@@ -84,7 +84,7 @@ static int join_ledger(struct session *session, struct failure *failure)
 }
 
 // With the lock held. Returns when the step began.
-static int64_t list_step(struct session *session)
+static int64_t list_step(struct session *session, const struct habits *habits)
 {
     const struct step_info *step = &session->step;
     struct ledger *ledger = session->file.ledger;
@@ -98,6 +98,7 @@ static int64_t list_step(struct session *session)
     ledger_limit_metrics(ledger, MIN(step->facts.metric_count, METRIC_COUNT));
     ledger_begin_step(ledger, &entry, session->settings.interval_ms);
     scanner_begin(&session->scanner);
+    habits_join(&ledger->habits, habits);
     ledger->memory_mib = MAX(ledger->memory_mib, step->facts.memory_mib);
     ledger->core_count = MAX(ledger->core_count, step->core_count);
     return entry.start_ms;
@@ -113,8 +114,10 @@ static void set_record(const struct session *session)
         (step->facts.step_id != STEP_BATCH && session->file.ledger->record_size > 0))
         return;
     Record *record = environment_record_read(&arena, step);
-    if (record)
+    if (record) {
         record->limits = site_limits_read(&arena, slurm_conf_path(), step->node, record->partition);
+        environment_record_count_threads(record, step);
+    }
     if (record && ledger_take(&session->file)) {
         ledger_set_record(session->file.ledger, record);
         ledger_file_unlock(&session->file);
@@ -148,6 +151,7 @@ enum join_result session_join(struct session *session, struct agent_answer *answ
                                 : partition                   ? partition
                                                               : ""))
         return JOIN_DECLINED;
+    const struct habits habits = step_habits(&session->step);
     open_sources(session);
     if (facts->layout != LEDGER_LAYOUT || join_ledger(session, &failure) < 0 ||
         ((answer->ledger_fd = open_for_step(session)) < 0 && FAIL(&failure, "%m"))) {
@@ -155,7 +159,7 @@ enum join_result session_join(struct session *session, struct agent_answer *answ
         session_leave(session);
         return JOIN_FAILED;
     }
-    answer->start_ms = list_step(session);
+    answer->start_ms = list_step(session, &habits);
     ledger_file_unlock(&session->file);
     set_record(session);
     start_gpus(session);

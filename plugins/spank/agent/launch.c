@@ -59,6 +59,7 @@ static void add_to_record(const struct message *message, const struct step_info 
     record->work_dir = message->names[FOLDER_NAME];
     if (launch->start_time > 0 && launch->end_time > launch->start_time) {
         int64_t limit = launch->end_time - launch->start_time;
+        SET_FIELD(record, start_time, launch->start_time);
         SET_FIELD(record, time_limit_seconds, limit >= UNLIMITED_SECONDS ? 0 : limit);
     }
     // A count that was there before Slurm set any may be that of the job which submitted this one.

@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "common/config/site.h"
+#include "common/config/slurm_options.h"
 #include "common/util/log.h"
 
 #define ARGUMENTS_MAX 16
@@ -98,6 +99,7 @@ void node_settings_for_step(struct settings *settings, const struct step_info *s
     load(settings, arguments, count);
 
     text = step_text(step, "JOBEFF_SUMMARY");
+    text = text ? text : step_text(step, SUMMARY_VARIABLE);
     if (text && *text && settings_set(settings, "summary", text, &failure) < 0)
         log_message("job %u: JOBEFF_SUMMARY is ignored: it takes " PLACE_FORM, step->facts.job_id);
     if ((text = step_text(step, TEXT_SUMMARY)))

@@ -3,7 +3,9 @@
 #include <string.h>
 
 #include "common/util/cpu_list.h"
+#include "common/wire/habits.h"
 #include "plugins/spank/agent/report.h"
+#include "plugins/spank/sources/inspector.h"
 
 #define OUTLINE_BUCKETS 48
 
@@ -127,11 +129,46 @@ static void describe_processes(const struct ledger *ledger, Profile *profile)
         SET_FIELD(profile, busy_cpus_allowed, (uint32_t)CPU_COUNT(&allowed));
 }
 
+static bool is_runtime(const struct process *process)
+{
+    return process->pid &&
+           habits_runtime(&(struct habits){.traits = process_name_traits(process->name)});
+}
+
+// The most runtimes with a heap that were alive together.
+static uint32_t count_heaps(const struct ledger *ledger)
+{
+    const struct process *first = ledger_processes(ledger);
+    const struct process *end = first + 2 * (size_t)ledger->shape.ranked;
+    uint32_t most = 0;
+
+    for (const struct process *last = first; last < end; last++) {
+        uint32_t count = 0;
+        if (!is_runtime(last))
+            continue;
+        for (const struct process *other = first; other < end; other++)
+            count += other->start_ms <= last->start_ms && other->seen_ms >= last->start_ms &&
+                     is_runtime(other);
+        most = MAX(most, count);
+    }
+    return most;
+}
+
+static Habits *describe_habits(struct arena *arena, const struct ledger *ledger)
+{
+    Habits *message = habits_encode(arena, &ledger->habits);
+
+    if (message && habits_runtime(&ledger->habits))
+        SET_FIELD(message, heaps, count_heaps(ledger));
+    return message;
+}
+
 Profile *ledger_profile(struct arena *arena, const struct ledger *ledger)
 {
     Profile *profile = arena_message(arena, &profile__descriptor);
 
-    if (!profile || !(profile->outline = outline(arena, ledger)))
+    if (!profile || !(profile->outline = outline(arena, ledger)) ||
+        !(profile->habits = describe_habits(arena, ledger)))
         return NULL;
     if (ledger->steps_cut == 0)
         SET_FIELD(profile, most_tasks, most_tasks_at_once(ledger));

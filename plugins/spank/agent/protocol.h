@@ -20,6 +20,7 @@ enum occasion {
 #define TEXTS_MAX_BYTES (64 * KIB)
 #define TEXT_NODE "node"
 #define TEXT_PROGRAM "program"
+#define TEXT_SCRIPT "script"       // the path of slurmd's copy
 #define TEXT_CORES "cores"         // as Slurm numbers them
 #define TEXT_CGROUPS "cgroups"     // as /proc/PID/cgroup has them
 #define TEXT_PLUGSTACK "plugstack" // one for each argument

@@ -36,6 +36,7 @@ void scanner_open(struct scanner *scanner, const struct cgroup_tree *tree,
 void scanner_close(struct scanner *scanner)
 {
     gpu_meter_close(&scanner->gpus);
+    inspector_close(&scanner->inspector);
     step_io_close(&scanner->io);
     kept_close(&scanner->kept);
     buffer_free(&scanner->members.files);
@@ -206,6 +207,9 @@ struct scan_result scanner_scan(struct scanner *scanner, enum occasion occasion,
     bool has_io = read_processes(scanner, occasion, now_ms, &scan, &result.values);
     uint64_t oom_kills = reads_tasks(scanner, occasion) ? read_tasks(scanner) : 0;
 
+    const struct habits habits =
+        inspector_look(&scanner->inspector, (const struct process *)scan.processes.bytes,
+                       occasion == AT_TICK ? scan.count : 0);
     if (oom_kills > 0 && !scanner->members.is_v2)
         values_set(&result.values, METRIC_OOM_KILLS, oom_kills);
     result.kilohertz = read_frequency(scanner, occasion, scan.running_cpu);
@@ -217,6 +221,7 @@ struct scan_result scanner_scan(struct scanner *scanner, enum occasion occasion,
             ledger_count_task(ledger, scanner->step->facts.step_id, scanner->task_cgroups[i].id,
                               &scanner->tasks[i].totals, false);
         count_processes(scanner, occasion, &scan, now_ms);
+        habits_join(&ledger->habits, &habits);
         count_cores(scanner, occasion);
         count_node(scanner, occasion, now_ms);
         if (!has_io && occasion == AT_END)

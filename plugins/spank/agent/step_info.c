@@ -3,8 +3,10 @@
 
 #include <string.h>
 
+#include "common/config/typed_options.h"
 #include "common/util/cpu_list.h"
 #include "common/util/parse.h"
+#include "plugins/spank/sources/script.h"
 
 const char *step_next_text(const struct step_info *step, const char *name, const char *previous)
 {
@@ -76,4 +78,29 @@ void step_info_read(struct step_info *step)
     step->inherited_restart_count = step_number(step, "SLURM_RESTART_COUNT");
     step->run_hint = (uint64_t)step->inherited_restart_count << 32 ^
                      (uint64_t)step_number(step, "SLURM_JOB_START_TIME");
+}
+
+struct habits step_habits(const struct step_info *step)
+{
+    const uint64_t memory = OPT_BIT(OPT_MEM) | OPT_BIT(OPT_MEM_PER_CPU) | OPT_BIT(OPT_MEM_PER_GPU);
+    const uint64_t gpus = OPT_BIT(OPT_GPUS) | OPT_BIT(OPT_GPUS_PER_NODE);
+    const char *script = step_text(step, TEXT_SCRIPT);
+    struct typed_options own;
+
+    // The batch step's variable could only be that of the step which submitted it.
+    if (script)
+        return (struct habits){.traits = script_traits(script, step->facts.uid)};
+    typed_options_read(step_text(step, STEP_VARIABLE), &own);
+
+    unsigned fixes = typed_fixes(&own);
+    struct habits habits = {.step_cpus_per_task = typed_number(&own, OPT_CPUS_PER_TASK),
+                            .step_nodes = typed_number(&own, OPT_NODES)};
+    // --mem=0 is all that the job has.
+    if (own.given & memory && strcmp(own.values[OPT_MEM], "0") != 0)
+        habits.traits |= TRAIT_BIT(TRAIT_STEP_MEMORY);
+    if (own.given & gpus || fixes & FIXED_GPUS || strstr(own.values[OPT_GRES], "gpu"))
+        habits.traits |= TRAIT_BIT(TRAIT_STEP_GPUS);
+    if (own.given & OPT_BIT(OPT_NTASKS_PER_NODE) || fixes & FIXED_NODES)
+        habits.traits |= TRAIT_BIT(TRAIT_STEP_PLACES);
+    return habits;
 }

@@ -36,3 +36,6 @@ int64_t step_number(const struct step_info *step, const char *name);
 
 // Reads a list such as "0,2". Accepts NULL.
 struct gpu_grant gpu_grant_parse(const char *list);
+
+// What a batch step's script shows, or an srun's own options.
+struct habits step_habits(const struct step_info *step);

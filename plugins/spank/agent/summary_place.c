@@ -17,6 +17,11 @@ static const char data_endings[] =
     "fa fas fasta fna faa fq fastq mpileup pileup pdb cif sdf mol2 smi xyz gro cube vtk "
     "png jpg jpeg gif tif tiff ppm pgm pdf ps eps wav mp3 mp4";
 
+// Workflow managers read these as a task's result, or as a sign that it failed. The first two are
+// Cromwell's, and the third is AiiDA's.
+static const char managed_names[] = "stdout stderr _scheduler-stderr.txt";
+static const char log_names[] = "_scheduler-stdout.txt";
+
 static const char *ending_of(const char *path)
 {
     const char *dot = strrchr(basename(path), '.');
@@ -25,14 +30,14 @@ static const char *ending_of(const char *path)
 
 static bool is_named_like_data(const char *path)
 {
-    return is_one_of(ending_of(path), data_endings);
+    return is_one_of(ending_of(path), data_endings) || is_one_of(basename(path), managed_names);
 }
 
 static bool is_named_like_a_log(const char *path)
 {
     const char *ending = ending_of(path);
     bool is_pbs_style = ending[0] == 'o' && isdigit((unsigned char)ending[1]); // job.o123
-    return is_pbs_style || is_one_of(ending, log_endings);
+    return is_pbs_style || is_one_of(ending, log_endings) || is_one_of(basename(path), log_names);
 }
 
 int summary_stream_for(enum summary_place place, const char *stdout_path, const char *stderr_path,

@@ -6,6 +6,7 @@
 // Times are on the ledger's own clock: the wall clock at its start, plus monotonic time since.
 #pragma once
 
+#include "common/config/habits.h"
 #include "common/metrics/step_ids.h"
 #include "plugins/spank/ledger/memory_peak.h"
 #include "plugins/spank/ledger/series.h"
@@ -164,6 +165,7 @@ struct ledger {
     struct ledger_task tasks[LEDGER_TASKS];
     struct ledger_gpu gpus[LEDGER_GPUS];
     struct reason not_measured[LEDGER_REASONS];
+    struct habits habits;
     uint32_t record_size;
     uint8_t environment_record[LEDGER_RECORD_BYTES]; // an encoded Record
 

@@ -13,6 +13,7 @@
 #include "common/util/clock.h"
 #include "common/util/parse.h"
 #include "plugins/spank/summary/append.h"
+#include "plugins/spank/summary/idle_nodes.h"
 
 static int become(const char *user, const char *group, struct failure *failure)
 {
@@ -28,16 +29,16 @@ static int become(const char *user, const char *group, struct failure *failure)
                : 0;
 }
 
-static const Run *read_run(struct arena *arena)
+static Run *read_run(struct arena *arena)
 {
     struct stat input;
     const void *bytes =
         fstat(STDIN_FILENO, &input) < 0
             ? MAP_FAILED
             : mmap(NULL, (size_t)input.st_size, PROT_READ, MAP_PRIVATE, STDIN_FILENO, 0);
-    const Run *run = bytes == MAP_FAILED
-                         ? NULL
-                         : arena_unpack(arena, &run__descriptor, bytes, (size_t)input.st_size);
+    Run *run = bytes == MAP_FAILED
+                   ? NULL
+                   : arena_unpack(arena, &run__descriptor, bytes, (size_t)input.st_size);
 
     return run && run->n_records + run->n_reports > 0 ? run : NULL;
 }
@@ -46,7 +47,11 @@ static int write_summary(const struct settings *settings, const char *unheard,
                          struct failure *failure)
 {
     static struct arena arena;
-    const Run *run = read_run(&arena);
+    Run *run = read_run(&arena);
+
+    if (run && !unheard)
+        close_idle_nodes(&arena, run);
+
     const struct summary *summary = run ? summarize(&arena, run, wall_ms()) : NULL;
     char *text = NULL;
     size_t size = 0;

@@ -54,6 +54,7 @@ static json_t *group_object(struct rollup *rollup, const struct job_group *group
     put(object, "worst", worst_array(group));
     put(object, "notes", notes);
     put(object, "request", changes_array(&request));
+    put(object, "cautions", texts_array(request.cautions, request.caution_count));
     return object;
 }
 

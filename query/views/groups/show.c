@@ -100,6 +100,7 @@ static void show_request(struct output *out, struct rollup *rollup, const struct
     output_write(out, TEXT_REQUEST, "One request that fits them all: %s", line);
     if (has_change && !group->need.requests_differ)
         text_changes(&out->writer, &request);
+    text_cautions(&out->writer, &request);
     if (unfinished > 0)
         output_write(out, TEXT_PARAGRAPH, "%s %s, and may need more than was seen.",
                      format_count((double)unfinished, "run").chars,

@@ -1,0 +1,34 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+// Looks into a few of a step's processes for the habits of common/config/habits.h: the runtimes
+// that size a heap, and the busiest. Their command line, environment and maps can hang with a file
+// system, so they are read on a thread that can be abandoned.
+#pragma once
+
+#include "common/config/habits.h"
+#include "plugins/spank/ledger/ledger.h"
+
+// No step has more processes looked into.
+#define INSPECTIONS_MAX 64
+
+// Start with a zeroed one.
+struct inspector {
+    struct timed_call *call; // that has yet to return, or NULL
+    size_t count;
+    struct inspected {
+        int32_t pid;
+        uint64_t cpu_ms;
+        char name[sizeof((struct process){0}.name)];
+    } inspected[INSPECTIONS_MAX];
+};
+
+// Takes all the processes of a reading, and returns what is new. It waits for a second at most.
+struct habits inspector_look(struct inspector *inspector, const struct process *processes,
+                             size_t count);
+
+void inspector_close(struct inspector *inspector);
+
+// What the files of one process show. `folder` is its own in /proc.
+struct habits inspect_process(const char *folder, const struct process *process);
+
+// A TRAIT_BIT for each trait that a process of that name has.
+uint32_t process_name_traits(const char *name);
