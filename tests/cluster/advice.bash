@@ -20,13 +20,13 @@ assert_changes() {
     assert_equal "$(guest 'grep -e "  ->  " job.out' | tr -s ' ' | cut -c2-)" "$(printf '%s\n' "$@")"
 }
 
-# follow_advice JQ_CHANGES: submits the script again, with the options changed as advised.
+# follow_advice JQ_CHANGES: submits the script again, with the options changed as advised. Sets
+# FOLLOWED to those.
 follow_advice() {
-    local options
     BEFORE=$(jq -c '.jobs[0] | del(.nodes)' <<<"$JSON")
-    mapfile -t options < <(jq -r --arg options "${OPTIONS[*]}" \
+    mapfile -t FOLLOWED < <(jq -r --arg options "${OPTIONS[*]}" \
         "$1"' | (($options | split(" ")) - map(.old))[], (.[].new | values)' <<<"$JSON")
-    submit "${options[@]}" <<<"$SCRIPT"
+    submit "${FOLLOWED[@]}" <<<"$SCRIPT"
 }
 
 # assert_advice_helps FIELD...: followed, it gives a job that completes, is better in each of these
@@ -43,5 +43,13 @@ assert_advice_helps() {
 
 # lower_min_runtime RULE...: so that these rules speak of jobs of a few seconds.
 lower_min_runtime() {
-    "$CLUSTER" run root "{ echo advice:; printf '  %s: {min_runtime: 4s}\n' $*; } >>/etc/jobeff.yaml"
+    "$CLUSTER" run root "{ echo advice:; printf '  %s: {min_runtime: 3s}\n' $*; } >>/etc/jobeff.yaml"
+}
+
+# Both nodes see the same four. The first and the third are busy, whoever has them.
+# shellcheck disable=SC2034
+GPU_LINES=('GresTypes=gpu,lscratch' 'gres.conf:Name=gpu Type=a100 File=/dev/nvidia[0-3]' 'gres.conf:Name=lscratch Count=500 Flags=CountOnly')
+busy_every_other_gpu() {
+    "$CLUSTER" run root 'rm -f /run/gpus/*; echo 80 1000 | tee /run/gpus/0 >/run/gpus/2
+        ln -sf /opt/cluster/fake_nvml.so /usr/lib/libnvidia-ml.so.1'
 }

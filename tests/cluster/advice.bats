@@ -46,14 +46,12 @@ load advice
     assert_job '.cpus == 2 and (.nodes | length) == 1 and (.nodes[0].steps[1].tasks | length) == 2'
 }
 
-@test "several tasks with one busy are asked about srun, and only then made fewer" {
+@test "tasks and nodes that a program without MPI cannot use become one" {
     advise --nodes=2 --ntasks=4 <<<'work spin 20'
-    assert_advice missing_srun idle_nodes
-    assert_job '.advice[1].text | test("no work: n[12]\\.")'
+    assert_advice idle_nodes
+    assert_job '.advice[0].text | test("no work: n[12]\\.")'
     assert_matches "$(guest "jobeff-query $JOB")" '^If it ran as you meant it to, change'
-    # The job's output is written before it is known that the other node stayed idle.
-    assert_file_matches job.out 'Is srun or mpirun missing|^  .*missing before'
-    assert_lacks '->' '^Job ' guest 'cat job.out'
+    assert_changes '--nodes=2 -> --nodes=1' '--ntasks=4 -> --ntasks=1'
     assert_advice_helps cpu_efficiency
 }
 

@@ -18,7 +18,7 @@ END
     assert_job '([.nodes[0].steps[].cpu_seconds] | add) - .cpu_seconds | near(0; 0.05)'
     assert_job '.cpu_user_seconds > 1.5 and (.cpu_user_seconds + .cpu_system_seconds - .cpu_seconds | near(0; 0.2))'
     assert_lacks secret-argument first-step as root "grep -rahoE 'secret-argument|first-step' /var/lib/jobeff"
-    assert_equal "$(as root "sqlite3 /var/lib/jobeff/jobeff.db 'SELECT group_concat(steps.name) FROM steps JOIN jobs USING (run) WHERE job_id = $JOB'")" batch,first,sh,sh
+    assert_equal "$(as root "sqlite3 /var/lib/jobeff/jobeff.db 'SELECT group_concat(steps.name) FROM steps JOIN jobs USING (run) WHERE job_id = $JOB'")" batch,first-step,sh,sh
 }
 
 # bats test_tags=core

@@ -6,12 +6,14 @@ GUEST_PACKAGES=(slurmctld slurmd slurm-client slurm-wlm-basic-plugins munge moun
     quota strace)
 # For the tests that run on the latest Slurm alone.
 LATEST_PACKAGES=(passenger python3 bsd-mailx dma build-essential debhelper rpm)
+# For the root named 24.11+programs, in which advice is tried on other people's programs.
+PROGRAM_PACKAGES=(default-jdk-headless nodejs r-base-core python3-numpy python3-mpi4py openmpi-bin bwa samtools)
 KERNEL_DIR=$CACHE_DIR/kernel
 
 suite_of() {
     case $1 in
     22.05) echo bookworm ;;
-    24.11) echo trixie ;;
+    24.11 | 24.11+programs) echo trixie ;;
     *) die "no Debian suite has Slurm $1; choose 22.05 or 24.11" ;;
     esac
 }
@@ -88,7 +90,11 @@ with_root() {
         install_packages qemu-system-x86 mmdebstrap debian-archive-keyring e2fsprogs rsync socat \
             openssh-client gpg mount
         make_kernel
+    ) 9>"$CACHE_DIR/lock"
+    (
+        flock 9
+        [[ $1 != *+programs ]] || JOBEFF_GUEST_PACKAGES=${PROGRAM_PACKAGES[*]}
         make_root "$1"
         "${@:2}"
-    ) 9>"$CACHE_DIR/lock"
+    ) 9>"$CACHE_DIR/$1.lock"
 }

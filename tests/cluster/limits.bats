@@ -47,14 +47,15 @@ both_ways() {
 
 # bats test_tags=core
 @test "at and around the memory limit" {
+    reconfigure cgroup.conf:MinRAMSpace=1
     both_ways <<'END'
 under|--mem=50M|exec work hold 47 sleep 4
 over|--mem=50M|exec work hold 51 sleep 4
 child-over|--mem=50M|work hold 60; echo went on with $?
 tmpfs-under|--mem=50M|dd if=/dev/zero of=/dev/shm/both-ways.1 bs=1M count=45 status=none && sleep 4
 cache|--mem=20M|dd if=/dev/zero of=cache bs=64k count=800 oflag=dsync status=none && rm cache
-tiny|--mem=2M|echo small; exec work sleep 4
-tiny-over|--mem=2M|exec work hold 3
+tiny|--mem=3M|echo small; exec work sleep 4
+tiny-over|--mem=3M|exec work hold 4
 step-over|--mem=100M|srun --mem=20M work hold 30; echo went on with $?
 END
     for line in 'under: COMPLETED 0:0' 'over: OUT_OF_MEMORY' 'tmpfs-under: COMPLETED' 'cache: COMPLETED' 'tiny: COMPLETED' \
@@ -141,7 +142,7 @@ assert_fates() {
     fates=$(guest 'fill-shm 30')
     (($(grep -c 'survived OUT_OF_MEMORY' <<<"$fates") >= 14))
     assert_nothing_harmed_or_lost
-    assert_lacks 'jobeff.*(SlurmUser|later|did not answer)' oom_kill guest 'cat /var/log/slurm/n?.log'
+    assert_lacks 'jobeff.*(SlurmUser|later|did not answer)' 'oom.kill' guest 'cat /var/log/slurm/n?.log'
 }
 
 # bats test_tags=long

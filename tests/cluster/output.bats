@@ -97,7 +97,18 @@ END
 @test "JOBEFF_SUMMARY=off leaves the output alone" {
     run_job --export=ALL,JOBEFF_SUMMARY=off <<<'printf mine'
     assert_bytes job.out mine
+    guest 'JOBEFF_SUMMARY=off sbatch -Q --wait --export=NONE -o portal.out --wrap "printf mine"'
+    assert_bytes portal.out mine
     assert_job '.cpu_seconds > 0'
+}
+
+@test "files that a workflow manager judges a task by stay empty" {
+    guest 'sbatch -Q --wait -o stdout -e stderr --wrap true &
+        sbatch -Q --wait -o _scheduler-stdout.txt -e _scheduler-stderr.txt --wrap true &
+        sbatch -Q --wait -o results.txt -e messages.txt --wrap true; wait'
+    assert_silent guest 'cat stdout stderr _scheduler-stderr.txt results.txt'
+    assert_blocks _scheduler-stdout.txt 1
+    assert_blocks messages.txt 1
 }
 
 @test "a failed job says so, and keeps its exit code" {
