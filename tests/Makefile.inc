@@ -99,11 +99,9 @@ EXTRA_PROGRAMS += tests/bench/fill
 simulation = tests/bench/simulation.c tests/bench/simulation.h
 tests_bench_fill_SOURCES = tests/bench/fill.c $(simulation)
 tests_bench_fill_LDADD = $(all_libs)
-EXTRA_PROGRAMS += tests/bench/load tests/bench/age tests/bench/reads tests/bench/upgrade
+EXTRA_PROGRAMS += tests/bench/load tests/bench/reads tests/bench/upgrade
 tests_bench_load_SOURCES = tests/bench/load.c $(simulation)
 tests_bench_load_LDADD = $(all_libs)
-tests_bench_age_SOURCES = tests/bench/age.c $(simulation)
-tests_bench_age_LDADD = $(all_libs)
 tests_bench_reads_LDADD = $(all_libs)
 tests_bench_upgrade_LDADD = $(all_libs)
 

@@ -1,4 +1,4 @@
-"""What jobeff costs slurmstepd and slurmctld, in the guest. Its CPUs may be emulated, and then only
+"""What jobeff costs a node and slurmctld, in the guest. Its CPUs may be emulated, and then only
 the ratios mean anything."""
 
 import datetime
@@ -7,7 +7,7 @@ import statistics
 import sys
 from collections import defaultdict
 
-from common import TOOLS, cluster, duration, guest, ratio_row, row, shell
+from common import cluster, duration, guest, ratio_row, row
 
 TICKS = 30
 STEPS = 20
@@ -30,8 +30,10 @@ def end_jobs() -> None:
 
 
 def seconds_for_a_tick(command: str, tasks: int) -> dict[str, float]:
-    """Of each kind of thread, summed over the slurmstepds."""
-    threads = "for pid in $(pgrep ^slurmstepd); do grep -H . /proc/$pid/task/*/{comm,schedstat}; done; cat /proc/uptime"
+    """Of each kind of thread, summed over the slurmstepds. The agents' whole time counts as the sampler's."""
+    agents = "import sys, time; print('agents/comm:jobeff\\nagents/schedstat:%d' % sum(time.clock_gettime_ns(~int(pid) << 3 | 2) for pid in sys.argv[1:]))"
+    threads = ("for pid in $(pgrep ^slurmstepd); do grep -H . /proc/$pid/task/*/{comm,schedstat}; done; "
+               f'python3 -c "{agents}" $(agent-pids n1); cat /proc/uptime')
     start_sleepers(command, tasks)
     used: dict[str, float] = defaultdict(float)
     before, after = guest(f"{threads}; echo ---; sleep {TICKS}; {threads}").split("---")
@@ -42,13 +44,6 @@ def seconds_for_a_tick(command: str, tasks: int) -> dict[str, float]:
     end_jobs()
     ticks = float(after.split()[-2]) - float(before.split()[-2])
     return {name: seconds / ticks for name, seconds in used.items()}
-
-
-def private_kib() -> int:
-    start_sleepers("srun -w n1 -O -n32 /usr/bin/sleep 999", 32)
-    kib = guest("awk '/^Private_Dirty/ { print $2 }' /proc/$(pgrep -f '^slurmstepd: .[0-9]+[.]0')/smaps_rollup")
-    end_jobs()
-    return int(kib)
 
 
 def sampler() -> None:
@@ -64,12 +59,11 @@ def sampler() -> None:
             script = "for i in $(seq 32); do srun --overlap -n1 /usr/bin/sleep 999 & done; wait"
             steps = seconds_for_a_tick(f"sbatch -w n1 --mem=1900 --jobeff-interval=1 -o /dev/null --wrap '{script}'", 32)
             ratio_row(f"{cgroup}: 32 steps, against one of 32 tasks", steps["jobeff"], tick["jobeff"], 3)
-            added = private_kib()
-            reconfigure("cgroup.conf:ConstrainCores=yes", "'NodeName=DEFAULT CPUs=4 RealMemory=2000'", plugstack="")
-            added -= private_kib()
-        young, old = map(int, shell(f"{TOOLS}/age").split())
-        row(f"{cgroup}: memory added to slurmstepd; after 30 days", f"{added}; {added + old - young} KiB",
-            target="1024 KiB", is_met=added + old - young <= 1024)
+            reconfigure()
+            for what, launcher in (("a batch job", ""), ("one with a step of 8 tasks", "srun -O -n8")):
+                without, charged = (int(guest(f"jobeff-switch {way}; job-charge '{launcher}'")) for way in ("off", "on"))
+                row(f"{cgroup}: memory charged to {what}", f"{charged} KiB", f"{without} KiB", f"{charged - without:+} KiB", "256 KiB",
+                    charged - without < 256)
 
 
 def take_times() -> dict[str, list[float]]:

@@ -3,6 +3,7 @@
 
 #include <sys/stat.h>
 
+#include "common/config/also_jobcomp.h"
 #include "common/config/settings.h"
 #include "common/config/site.h"
 
@@ -177,6 +178,28 @@ TEST(a_file_that_cannot_be_read_is_named)
     assert_contains(complaints, "not a plain file");
 }
 
+TEST(slurmctld_reads_also_jobcomp_as_the_collector_does)
+{
+    static const char *const texts[] = {
+        "also_jobcomp: filetxt\n",
+        "\xef\xbb\xbf"
+        "advice:\r\n  idle: {threshold: 1%}\r\npartitions: [a, b]\r\nalso_jobcomp: "
+        "'jobcomp/kafka'\r\n",
+        "help_url: also_jobcomp\nadmins: staff\n",
+        "account_viewers:\n  also_jobcomp: physics\n",
+        "also_jobcomp: ../../evil\n",
+        "",
+    };
+    char type[JOBCOMP_TYPE_BYTES];
+
+    for (size_t i = 0; i < LENGTH(texts); i++) {
+        const struct settings settings = load(texts[i]);
+        also_jobcomp_read("j.yaml", type);
+        assert_string_equal(type, settings.also_jobcomp);
+        assert_int_equal(*type != 0, i < 2);
+    }
+}
+
 TEST(slurm_conf_is_read_through_includes)
 {
     struct site site;
@@ -205,4 +228,5 @@ RUN_TESTS(CASE(an_empty_file_gives_the_defaults), CASE(rules_of_advice_can_be_tu
           CASE(partitions_and_sampling_are_read_in_any_form),
           CASE(a_wrong_line_is_named_and_the_others_count),
           CASE(what_precedes_a_syntax_error_counts), CASE(a_file_that_cannot_be_read_is_named),
+          CASE(slurmctld_reads_also_jobcomp_as_the_collector_does),
           CASE(slurm_conf_is_read_through_includes))
