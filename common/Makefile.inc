@@ -60,6 +60,7 @@ common/wire/messages.pb-c.c: common/wire/messages.proto
 common/wire/messages.pb-c.h: common/wire/messages.pb-c.c
 
 libsummary_a_SOURCES = \
+	common/analysis/summary/catch_up.c \
 	common/analysis/summary/details.c common/analysis/summary/details.h \
 	common/analysis/summary/extra_cpus.c common/analysis/summary/extra_cpus.h \
 	common/analysis/summary/failed_step.c common/analysis/summary/failed_step.h \

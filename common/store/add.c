@@ -5,6 +5,7 @@
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "common/analysis/summary/runs.h"
 #include "common/store/migrations.h"
@@ -35,6 +36,14 @@ static void touch(struct additions *additions, uint32_t job_id, uint32_t uid, in
         sql_fail(additions->store, "out of memory");
 }
 
+// Slurm also reports a federation's sibling that lost, and the next run of a scrontab entry that
+// was changed or removed.
+static bool is_of_no_run(const Record *record)
+{
+    return record->is_revoked || (record->is_from_scrontab && !record->has_start_time &&
+                                  record->state && strcmp(record->state, "CANCELLED") == 0);
+}
+
 void add_record(struct additions *additions, const Record *record)
 {
     static const char put[] =
@@ -49,6 +58,8 @@ void add_record(struct additions *additions, const Record *record)
         sql_reject(additions->store, "its figures are out of bounds");
         return;
     }
+    if (is_of_no_run(record))
+        return;
     // Requeueing a job that has ended reports that ending again, with a later time.
     int64_t precedence = 2 * record->end_time + record->requeued;
     if (record->resizing)
@@ -173,6 +184,22 @@ static int carry_over_series(struct arena *arena, const Report *stored, Report *
     return 0;
 }
 
+// To a node, a later run of a scrontab entry looks like a requeue. The last run's record tells.
+static bool follows_scrontab_run(struct store *store, struct arena *arena, const Report *report)
+{
+    if (!report->environment_record || report->environment_record->restart_count == 0)
+        return false;
+    sqlite3_stmt *row = sql_bind(store,
+                                 "SELECT message FROM records WHERE job_id = ?1 AND uid = ?2 ORDER "
+                                 "BY submit_time DESC LIMIT 1",
+                                 "ii", (int64_t)report->job_id, (int64_t)report->uid);
+    const Record *last =
+        sql_step(store, row) ? sql_message(row, 0, arena, &record__descriptor) : NULL;
+
+    sqlite3_reset(row);
+    return last && last->is_from_scrontab;
+}
+
 static void write_report(struct additions *additions, struct arena *arena, const Report *report,
                          int64_t clock_error_ms)
 {
@@ -183,12 +210,18 @@ static void write_report(struct additions *additions, struct arena *arena, const
                                  "detailed = 0 WHERE report = ?1";
     struct store *store = additions->store;
     struct report_row filed;
+    Record environment_record;
 
     if (!find_row(store, arena, report, clock_error_ms, &filed))
         return;
     Report stored = *report;
     stored.start_ms = filed.start_ms;
     stored.series = NULL;
+    if (follows_scrontab_run(store, arena, report)) {
+        environment_record = *report->environment_record;
+        SET_FIELD(&environment_record, is_from_scrontab, true);
+        stored.environment_record = &environment_record;
+    }
     if (filed.stored && carry_over_series(arena, filed.stored, &stored) < 0)
         sql_fail(store, "out of memory");
     if (filed.report != 0) {

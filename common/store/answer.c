@@ -93,7 +93,8 @@ static double number_at(sqlite3_stmt *row, int column)
                                                            : sqlite3_column_double(row, column);
 }
 
-// Attempt numbers rise with time. Where one does not, Slurm has reused the id for another job.
+// Attempt numbers rise with time. Where one does not, Slurm has reused the id for another job, or
+// for the next run of a scrontab entry.
 static OtherAttempts find_other_attempts(struct store *store, int64_t run, int64_t job_id,
                                          int64_t uid)
 {
@@ -220,6 +221,7 @@ int store_answer(struct store *store, const Query *query, struct viewer viewer, 
 {
     struct answering answering = {store, query, sink, context, .namesakes.viewer = viewer};
 
+    store->answer_ms = wall_ms();
     SQL_RUN(store, "BEGIN", "");
     sqlite3_progress_handler(store->db, KEEP_ALIVE_STEPS, keep_alive, &answering);
     char *sql = select_build(store, query, viewer, choose_table(&answering, viewer));

@@ -35,53 +35,54 @@ static void require_id(sqlite3_str *sql, const char *id_column, const uint32_t *
     sqlite3_str_appendall(sql, ")");
 }
 
-static bool is_whole_job(const JobId *job)
+enum id_kind { WHOLE_JOB, TASKS, COMPONENT, REPORT };
+
+static enum id_kind kind_of(const JobId *job)
 {
-    return !job->has_first_task && !job->has_het_job_offset && !job->has_report_id;
+    return job->has_report_id        ? REPORT
+           : job->has_het_job_offset ? COMPONENT
+           : job->has_first_task     ? TASKS
+                                     : WHOLE_JOB;
 }
 
-static bool is_one_task(const JobId *job)
+// Begins a SELECT from a table with a row for each id of that kind. Returns how many there are.
+static size_t append_ids(sqlite3_str *sql, const Filter *filter, enum id_kind kind)
 {
-    return job->has_first_task && job->first_task == job->last_task;
-}
+    size_t count = 0;
 
-static void append_ids(sqlite3_str *sql, const Filter *filter, bool (*is_meant)(const JobId *),
-                       bool with_task)
-{
-    sqlite3_str_appendall(sql, " IN (NULL");
-    for (JobId *const *job = filter->jobs; job < filter->jobs + filter->n_jobs; job++)
-        if (is_meant(*job))
-            sqlite3_str_appendf(sql, with_task ? ", '%u_%u'" : ", %u", (*job)->id,
-                                (*job)->first_task);
-    sqlite3_str_appendall(sql, ")");
-}
-
-// The common kinds go into lists, since SQLite takes only a thousand ORs.
-static void require_job(sqlite3_str *sql, const Filter *filter)
-{
-    static const char *const id_columns[] = {"job_id", "array_job_id", "het_job_id"};
-
-    sqlite3_str_appendall(sql, " AND run IN (SELECT run FROM jobs WHERE array_job_id");
-    append_ids(sql, filter, is_one_task, false);
-    sqlite3_str_appendall(sql, " AND array_job_id || '_' || array_task_id");
-    append_ids(sql, filter, is_one_task, true);
-    for (size_t i = 0; i < LENGTH(id_columns); i++) {
-        sqlite3_str_appendf(sql, " OR %s", id_columns[i]);
-        append_ids(sql, filter, is_whole_job, false);
-    }
     for (JobId *const *each = filter->jobs; each < filter->jobs + filter->n_jobs; each++) {
         const JobId *job = *each;
-        if (job->has_report_id)
-            sqlite3_str_appendf(
-                sql, " OR run IN (SELECT run FROM reports WHERE job_id = %u AND ledger = %lld)",
-                job->id, (long long)job->report_id);
-        else if (job->has_het_job_offset)
-            sqlite3_str_appendf(sql, " OR het_job_id = %u AND het_job_offset = %u", job->id,
-                                job->het_job_offset);
-        else if (job->has_first_task && !is_one_task(job))
-            sqlite3_str_appendf(sql, " OR array_job_id = %u AND array_task_id BETWEEN %u AND %u",
-                                job->id, job->first_task, job->last_task);
+        long long part = kind == REPORT      ? (long long)job->report_id
+                         : kind == COMPONENT ? job->het_job_offset
+                                             : job->first_task;
+        if (kind_of(job) == kind)
+            sqlite3_str_appendf(sql, "%s(%u, %lld, %u, %u)",
+                                count++ == 0 ? " UNION ALL SELECT run FROM (VALUES " : ", ",
+                                job->id, part, job->last_task, MAX(job->task_stride, 1));
     }
+    return count;
+}
+
+// The ids go into tables, since SQLite takes only a thousand ORs.
+static void require_job(sqlite3_str *sql, const Filter *filter)
+{
+    static const struct {
+        enum id_kind kind;
+        const char *join;
+    } matches[] = {
+        {WHOLE_JOB, "jobs ON job_id = column1"},
+        {WHOLE_JOB, "jobs ON array_job_id = column1"},
+        {WHOLE_JOB, "jobs ON het_job_id = column1"},
+        {TASKS, "jobs ON array_job_id = column1 AND array_task_id BETWEEN column2 AND column3"
+                " AND (array_task_id - column2) % column4 = 0"},
+        {COMPONENT, "jobs ON het_job_id = column1 AND het_job_offset = column2"},
+        {REPORT, "reports ON job_id = column1 AND ledger = column2"},
+    };
+
+    sqlite3_str_appendall(sql, " AND run IN (SELECT NULL");
+    for (size_t i = 0; i < LENGTH(matches); i++)
+        if (append_ids(sql, filter, matches[i].kind) > 0)
+            sqlite3_str_appendf(sql, ") CROSS JOIN %s", matches[i].join);
     sqlite3_str_appendall(sql, ")");
 }
 

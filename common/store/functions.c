@@ -34,6 +34,25 @@ static void call_cpu_unused(sqlite3_context *call, int count, sqlite3_value **ar
     sqlite3_result_double(call, cpu_unused(number_of(arguments[0]), number_of(arguments[1])));
 }
 
+static void call_seconds_behind(sqlite3_context *call, int count, sqlite3_value **arguments)
+{
+    const struct store *store = sqlite3_user_data(call);
+    struct summary run = {.state = (const char *)sqlite3_value_text(arguments[0])};
+    double *const members[] = {&run.start_time, &run.last_reading_time, &run.elapsed_seconds,
+                               &run.suspended_seconds};
+
+    for (int i = 1; i < count; i++)
+        *members[i - 1] = number_of(arguments[i]);
+    sqlite3_result_double(call, run.state ? seconds_behind(&run, to_seconds(store->answer_ms)) : 0);
+}
+
+static void call_limit_if_in_force(sqlite3_context *call, int count, sqlite3_value **arguments)
+{
+    (void)count;
+    sqlite3_result_double(call,
+                          limit_if_in_force(number_of(arguments[0]), number_of(arguments[1])));
+}
+
 void functions_define(struct store *store)
 {
     static const struct {
@@ -44,11 +63,13 @@ void functions_define(struct store *store)
         {"job_label", 5, call_job_label},
         {"time_limit_used", 2, call_time_limit_used},
         {"cpu_unused", 2, call_cpu_unused},
+        {"seconds_behind", 5, call_seconds_behind},
+        {"limit_if_in_force", 2, call_limit_if_in_force},
     };
 
     for (size_t i = 0; i < LENGTH(functions); i++)
         sql_check(store,
                   sqlite3_create_function(store->db, functions[i].name, functions[i].argument_count,
-                                          SQLITE_UTF8 | SQLITE_DETERMINISTIC, NULL,
+                                          SQLITE_UTF8 | SQLITE_DETERMINISTIC, store,
                                           functions[i].call, NULL, NULL));
 }

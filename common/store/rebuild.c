@@ -114,12 +114,12 @@ static void put_details(struct rebuilding *rebuilding, const struct summary *sum
 }
 
 // Details are many rows, so they are written once a run has ended, and only for nodes whose
-// reports have changed.
+// reports have changed. The utilization of GPUs also depends on the batch script's span.
 static void write_details(struct rebuilding *rebuilding, const struct summary *summary,
-                          const struct node_summary *node, int64_t id)
+                          const struct node_summary *node, int64_t id, bool has_new_script)
 {
     struct store *store = rebuilding->store;
-    bool has_changed = !summary->has_record;
+    bool has_changed = !summary->has_record || (has_new_script && node->gpus.count > 0);
 
     for (size_t i = 0; i < node->report_count; i++) {
         const struct message_row *row = row_of(rebuilding, node->reports[i]);
@@ -141,9 +141,15 @@ static void write_run(struct rebuilding *rebuilding, const Run *run)
     }
 
     int64_t id = rows_put_run(rebuilding->store, inherit_id(rebuilding, run), summary);
+    bool has_new_script = false;
+
     move_messages(rebuilding, run, id);
+    for (size_t i = 0; i < run->n_reports; i++) {
+        const struct message_row *row = row_of(rebuilding, run->reports[i]);
+        has_new_script |= run->reports[i]->has_batch_step && !(row->is_detailed && row->run == id);
+    }
     for (size_t i = 0; has_details(summary) && i < summary->node_count; i++)
-        write_details(rebuilding, summary, &summary->nodes[i], id);
+        write_details(rebuilding, summary, &summary->nodes[i], id, has_new_script);
 }
 
 static void load_runs(struct rebuilding *rebuilding, int64_t job_id, int64_t uid, int64_t since_ms)

@@ -16,14 +16,35 @@ struct formula {
     "coalesce(user, (SELECT user FROM jobs AS older WHERE older.uid = jobs.uid AND user NOT NULL"  \
     " ORDER BY " END_OR_NEVER " DESC), uid)"
 
+// These do for a row what summary_catch_up does for a summary.
+#define BEHIND                                                                                     \
+    "CASE WHEN end_time IS NULL THEN seconds_behind(state, start_time, last_reading_time,"         \
+    " elapsed_seconds, suspended_seconds) ELSE 0 END"
+#define ELAPSED "elapsed_seconds + " BEHIND
+#define ALLOCATED(kind, count)                                                                     \
+    kind "_allocated_seconds + ifnull(" count " * (NOT resized) * " BEHIND ", 0)"
+#define TIME_LIMIT                                                                                 \
+    "CASE WHEN end_time IS NULL THEN limit_if_in_force(" ELAPSED ", time_limit_seconds)"           \
+    " ELSE time_limit_seconds END"
+
+// What the state hides.
+#define PROBLEM                                                                                    \
+    "CASE WHEN state = 'OUT_OF_MEMORY' THEN NULL"                                                  \
+    " WHEN oom_kills > 0 OR first_oom_time NOT NULL THEN 'OOM kill'"                               \
+    " WHEN state IN ('COMPLETED', 'COMPLETING') THEN 'step ' || failed_step || ' failed' END"
+
 static const struct formula job_formulas[] = {
     {"job", "job_label(job_id, array_job_id, array_task_id, het_job_id, het_job_offset)",
      "ifnull(array_job_id, job_id) + ifnull(array_task_id, 0) / 1e8"},
     {"user", USER_NAME, NULL},
     {"exit", "exit_code || ':' || signal", "exit_code + 256 * signal"},
     {"wait_seconds", "start_time - submit_time", NULL},
-    {"time_limit_seconds", "CASE WHEN time_unlimited THEN 9e999 ELSE time_limit_seconds END", NULL},
-    {"time_limit_used", "time_limit_used(elapsed_seconds, time_limit_seconds)", NULL},
+    {"problem", PROBLEM, NULL},
+    {"elapsed_seconds", ELAPSED, NULL},
+    {"cpu_allocated_seconds", ALLOCATED("cpu", "cpus"), NULL},
+    {"gpu_allocated_seconds", ALLOCATED("gpu", "gpu_count"), NULL},
+    {"time_limit_seconds", "CASE WHEN time_unlimited THEN 9e999 ELSE " TIME_LIMIT " END", NULL},
+    {"time_limit_used", "time_limit_used(" ELAPSED ", " TIME_LIMIT ")", NULL},
     {"tres",
      "ifnull(tres, 'cpu=' || cpus || ifnull(',mem=' || (memory_allocated_bytes >> 20) || 'M', '')"
      " || ',node=' || nodes_held)",
@@ -31,25 +52,29 @@ static const struct formula job_formulas[] = {
     {NULL, NULL, NULL},
 };
 
+// The time around a batch script has no readings, but is not missing any either.
+#define WITH_OVERHEAD "ifnull(elapsed_seconds / (elapsed_seconds - overhead_seconds), 1)"
+
 // What is added up for each group. `share` is the part of a run's time that lies in the period, and
 // `cpu_share` that of its CPU time.
 static const char group_sums[] =
     "ifnull(max(user), " USER_NAME ") AS user, account, \"partition\", count(*) AS runs,"
     " sum(share * cpu_allocated_seconds) AS cpu_held,"
     " sum(share * cpu_measured_seconds) AS cpu_measured,"
+    " sum(share * cpu_measured_seconds * " WITH_OVERHEAD ") AS cpu_covered,"
     " sum(cpu_share * cpu_seconds) AS cpu_used,"
     " sum(cpu_unused_seconds / max(cpu_unused(cpu_measured_seconds, cpu_seconds), 1e-9)"
     " * cpu_unused(share * cpu_measured_seconds, cpu_share * cpu_seconds))"
     " AS cpu_unused,"
     " sum(share * gpu_allocated_seconds) AS gpu_held,"
-    " sum(share * gpu_measured_seconds) AS gpu_measured,"
+    " sum(share * gpu_measured_seconds * " WITH_OVERHEAD ") AS gpu_covered,"
     " sum(share * gpu_unused_seconds) AS gpu_unused,"
     " sum(share * elapsed_seconds * memory_allocated_bytes) AS memory_held,"
     " sum(share * memory_unused_byte_seconds) AS memory_unused";
 
 #define NAME_OF(key) "CASE WHEN count(*) > 1 THEN '(all)' ELSE " key " END"
 #define HOURS(seconds) "sum(" seconds ") / 3600"
-#define NOT_MEASURED(kind) "max(1 - total(" kind "_measured) / sum(" kind "_held), 0)"
+#define NOT_MEASURED(kind) "max(round(1 - total(" kind "_covered) / sum(" kind "_held), 12), 0)"
 
 // Over the sums of one group, or of all.
 static const struct formula total_formulas[] = {

@@ -39,6 +39,7 @@ struct store {
     // Deletes the items beyond a count. For a series, it only tells whether there are more rows.
     char *trim[SUBJECT_COUNT];
     char *refresh_job, *put_current_job, *put_sample, *get_samples;
+    int64_t answer_ms;            // the moment for which the current query is answered
     int64_t series_deleted_until; // spares store_tidy the runs that it has already been through
 };
 

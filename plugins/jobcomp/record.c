@@ -10,6 +10,9 @@ static void copy_names(const job_record_t *job, Record *record)
     record->uid = job->user_id;
     SET_FIELD(record, gid, job->group_id);
     SET_FIELD(record, restart_count, job->restart_cnt);
+    // Not the flag CRON_JOB, which Slurm clears when the entry is changed or cancelled.
+    if (job->details && job->details->crontab_entry)
+        SET_FIELD(record, is_from_scrontab, true);
     // The tasks of an array that never started share one record, with no task id.
     if (job->array_job_id != 0)
         SET_FIELD(record, array_job_id, job->array_job_id);
@@ -35,6 +38,8 @@ static void copy_ending(const job_record_t *job, bool started, Record *record)
     SET_FIELD(record, resizing, (job->job_state & JOB_RESIZING) != 0);
     SET_FIELD(record, requeued,
               (job->job_state & JOB_REQUEUE) || base == JOB_PREEMPTED || base == JOB_NODE_FAIL);
+    if (job->job_state & JOB_REVOKED)
+        SET_FIELD(record, is_revoked, true);
     // The base state of a job that is requeued on request is PENDING.
     record->state = job_state_string(base == JOB_PENDING && record->requeued ? JOB_REQUEUE : base);
     if (base == JOB_CANCELLED && job->requid != (uint32_t)-1)

@@ -10,6 +10,9 @@
 #include "query/base/die.h"
 
 #define DIGITS "0123456789"
+
+// Up to this many tasks of a range with a stride are named one by one, which the first release's
+// collector understands too.
 #define STRIDES_MAX 10000
 
 static bool is_step(const char *text)
@@ -29,9 +32,14 @@ static bool read_task_ranges(const char *text, struct wanted_job job, struct buf
         if (*text == '-' && (text++, scan_uint32(&text, &job.id.last_task) < 0))
             return false;
         uint32_t stride = 1, last = job.id.last_task;
-        if (*text == ':' && (text++, scan_uint32(&text, &stride) < 0 || stride == 0 ||
-                                         (last - job.id.first_task) / stride > STRIDES_MAX))
+        if (*text == ':' && (text++, scan_uint32(&text, &stride) < 0 || stride == 0))
             return false;
+        if (stride > 1 && (last - job.id.first_task) / stride > STRIDES_MAX) {
+            struct wanted_job whole = job;
+            SET_FIELD(&whole.id, task_stride, stride);
+            MUST_APPEND(jobs, whole);
+            continue;
+        }
         for (uint64_t task = job.id.first_task; stride > 1 && task <= last; task += stride) {
             job.id.first_task = job.id.last_task = (uint32_t)task;
             MUST_APPEND(jobs, job);
@@ -128,7 +136,7 @@ static bool is_repeat(const struct wanted_job *job, const struct wanted_job *ear
     bool is_within = !b->has_first_task || (a->has_first_task && a->first_task >= b->first_task &&
                                             a->last_task <= b->last_task);
 
-    return a->id == b->id && is_within &&
+    return a->id == b->id && is_within && !b->has_task_stride &&
            (a->first_task != a->last_task || a->has_first_task == b->has_first_task) &&
            a->has_het_job_offset == b->has_het_job_offset &&
            a->het_job_offset == b->het_job_offset && !job->step;

@@ -9,6 +9,7 @@
  * @property {number} from
  * @property {number} width
  * @property {number | null} limit
+ * @property {number} [kill] when the first OOM kill came
  * @property {Line[]} lines
  */
 /** @typedef {[number, number]} Span seconds after the job's start */
@@ -144,7 +145,8 @@ class Figure {
                 y: {ticker: () => valueTicks(chart, top), drawGrid: !this.isMap, axisLabelWidth: 64},
             },
             underlayCallback: (/** @type {CanvasRenderingContext2D} */ canvas, /** @type {unknown} */ area,
-                               /** @type {Dygraph} */ graph) => this.isMap && this.shade(canvas, graph),
+                               /** @type {Dygraph} */ graph) =>
+                this.isMap ? this.shade(canvas, graph) : this.markKill(canvas, graph),
             drawCallback: () => this.nameRows(),
             zoomCallback: (/** @type {number} */ from, /** @type {number} */ to) => panel.zoom([from, to]),
         });
@@ -170,6 +172,17 @@ class Figure {
             canvas.globalAlpha = percent === null ? 0 : 0.07 + 0.93 * Math.min(percent, 100) / 100;
             canvas.fillRect(x(column), y(row), x(column + 1) - x(column), y(row + 1) - y(row));
         }));
+        canvas.restore();
+    }
+
+    /** @param {CanvasRenderingContext2D} canvas @param {Dygraph} graph */
+    markKill(canvas, graph) {
+        const area = graph.getArea(), x = graph.toDomXCoord(this.chart.kill === undefined ? NaN : this.chart.kill);
+
+        canvas.save();
+        canvas.fillStyle = colour("bad");
+        if (x >= area.x && x <= area.x + area.w)
+            canvas.fillRect(x - 1, area.y, 3, area.h);
         canvas.restore();
     }
 
@@ -207,6 +220,8 @@ class Figure {
             add(line.name + (time === null ? "" : `: ${formatValue(unit, line.values[column])}`), `line${index % COLOURS}`);
         if (limit !== null && unit !== "percent")
             add(`limit: ${formatValue(unit, limit)}`, "bad");
+        if (this.chart.kill !== undefined)
+            add(`OOM kill at ${formatTime(this.chart.kill)}`, "bad");
     }
 }
 

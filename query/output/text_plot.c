@@ -73,6 +73,17 @@ static void draw_axis(const struct plot *plot, const struct glyphs *glyphs)
            middle.chars, plot->columns - half, to.chars);
 }
 
+static void mark_kill(const struct plot *plot)
+{
+    double share = (plot->kill - plot->from) / (plot->to - plot->from);
+
+    if (!(share >= 0 && share < 1))
+        return;
+    int column = LABEL_COLUMNS + (int)strlen(" |^") + (int)(share * plot->columns);
+    printf("%s%*s%s%s\n", terminal_colour(RED), column, share < 0.5 ? "^" : "OOM kill ^",
+           share < 0.5 ? " OOM kill" : "", terminal_colour(PLAIN));
+}
+
 void text_plot(const struct plot *plot)
 {
     const struct glyphs *glyphs = terminal.utf8 && !terminal.is_console ? &blocks : &ascii;
@@ -87,4 +98,5 @@ void text_plot(const struct plot *plot)
     for (int row = ROWS; row > 0; row--)
         draw_row(plot, glyphs, top, row);
     draw_axis(plot, glyphs);
+    mark_kill(plot);
 }

@@ -5,7 +5,7 @@
 #include "common/util/arena.h"
 #include "common/wire/messages.pb-c.h"
 
-// A job id from the command line.
+// A job id from the command line. The ranges of 123_[1-2,4] are one each, and share `as_typed`.
 struct wanted_job {
     const char *as_typed;
     JobId id;

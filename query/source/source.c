@@ -46,6 +46,7 @@ static void take_run(struct answer *answer, const Run *run)
     if (!result.summary->user)
         result.summary->user = known_user_name((uint32_t)result.summary->uid);
     result.advice = advise(arena, result.summary, answer->source->settings->advice);
+    summary_catch_up(result.summary, result.now);
     answer->take_run(answer->context, &result);
     answer->series.size = 0;
     arena_free(&answer->series_arena);

@@ -15,6 +15,8 @@ struct showing {
     const struct source *source;
     struct output *out;
     const struct wanted_job *job; // NULL if a filter chooses them
+    JobId **ids;                  // the job's, and those of the further ranges in its brackets
+    size_t id_count;
     bool rolls_up;
     struct rollup arrays;
     struct json_answer json;
@@ -22,10 +24,13 @@ struct showing {
     bool may_change;
 };
 
-static bool is_of_whole_array(const struct wanted_job *job, const struct summary *summary)
+static bool is_of_whole_array(const struct showing *showing, const struct summary *summary)
 {
+    const struct wanted_job *job = showing->job;
+
     return job && summary->array_job_id == job->id.id &&
-           (!job->id.has_first_task || job->id.first_task != job->id.last_task);
+           (showing->id_count > 1 || !job->id.has_first_task ||
+            job->id.first_task != job->id.last_task);
 }
 
 static void show(void *context, const struct run_result *run)
@@ -33,7 +38,7 @@ static void show(void *context, const struct run_result *run)
     struct showing *showing = context;
     const struct options *options = showing->source->options;
     const struct summary *summary = run->summary;
-    bool is_member = showing->rolls_up && is_of_whole_array(showing->job, summary);
+    bool is_member = showing->rolls_up && is_of_whole_array(showing, summary);
 
     // An array may have tasks that are still pending.
     showing->may_change |=
@@ -46,7 +51,7 @@ static void show(void *context, const struct run_result *run)
         json_answer_add(&showing->json, run_json(run, options));
     } else if (options->format == FORMAT_CSV) {
         run_csv(run, options, showing->shown++ == 0);
-    } else if (!is_member && is_of_whole_array(showing->job, summary) &&
+    } else if (!is_member && is_of_whole_array(showing, summary) &&
                ++showing->tasks > TASKS_IN_DETAIL) {
         return;
     } else if (options->as_page && !showing->rolls_up) {
@@ -59,15 +64,15 @@ static void show(void *context, const struct run_result *run)
     }
 }
 
-static size_t show_runs(struct showing *showing, JobId *id)
+static size_t show_runs(struct showing *showing)
 {
     const struct options *options = showing->source->options;
     bool is_charted = options->as_page && !showing->rolls_up;
     Query query = source_query(showing->source);
 
-    if (id) {
-        query.filter->jobs = &id;
-        query.filter->n_jobs = 1;
+    if (showing->job) {
+        query.filter->jobs = showing->ids;
+        query.filter->n_jobs = showing->id_count;
     }
     SET_FIELD(&query, series,
               is_charted || options->parts & (PART_BIT(PART_SERIES) | PART_BIT(PART_PLOT)));
@@ -77,17 +82,21 @@ static size_t show_runs(struct showing *showing, JobId *id)
     return source_each_run(showing->source, &query, show, showing);
 }
 
-static size_t show_job(struct showing *showing, struct wanted_job *job)
+static size_t show_job(struct showing *showing, size_t index)
 {
     const struct options *options = showing->source->options;
     size_t members = showing->arrays.runs;
 
-    showing->job = job;
+    showing->job = &options->jobs[index];
+    showing->ids = &options->filter.jobs[index];
+    for (showing->id_count = 1; index + showing->id_count < options->job_count &&
+                                showing->job[showing->id_count].as_typed == showing->job->as_typed;)
+        showing->id_count++;
     showing->rolls_up =
         options->format == FORMAT_JSON || (options->format == FORMAT_TEXT && !options->parts);
-    size_t count = show_runs(showing, &job->id);
+    size_t count = show_runs(showing);
     bool is_lone_task = options->format == FORMAT_TEXT && count == 1 && showing->arrays.runs == 1 &&
-                        members == 0 && options->job_count == 1;
+                        members == 0 && options->job_count == showing->id_count;
     // The first query had no series, in case the id was a whole array's. It was not, so a page asks
     // again with them.
     bool needs_series =
@@ -96,7 +105,7 @@ static size_t show_job(struct showing *showing, struct wanted_job *job)
         rollup_free(&showing->arrays);
     if (is_lone_task || needs_series) {
         showing->rolls_up = false;
-        show_runs(showing, &job->id);
+        show_runs(showing);
     }
     return count;
 }
@@ -147,12 +156,11 @@ int view_job(const struct source *source, struct output *out)
 
     check_plot_names(options);
     bool is_one_list = options->job_count == 0 || options->sort || options->limit > 0;
-    if (is_one_list && show_runs(&showing, NULL) == 0)
+    if (is_one_list && show_runs(&showing) == 0)
         status = source_no_match(source, NULL);
-    for (struct wanted_job *job = options->jobs;
-         !is_one_list && job < options->jobs + options->job_count; job++)
-        if (show_job(&showing, job) == 0)
-            status = source_no_match(source, job);
+    for (size_t i = 0; !is_one_list && i < options->job_count; i += showing.id_count)
+        if (show_job(&showing, i) == 0)
+            status = source_no_match(source, showing.job);
     finish(&showing);
     return options->watch_ms > 0 && status == EXIT_FOUND && !showing.may_change ? EXIT_JOB_ENDED
                                                                                 : status;

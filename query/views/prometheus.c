@@ -108,7 +108,10 @@ static void add_processes(struct export *export, const char *of_node,
 {
     const struct process_summary *processes = node->processes.items;
 
-    for (size_t i = 0; i < MIN(node->processes.count, TOP_PROCESSES); i++) {
+    for (size_t i = 0, shown = 0; i < node->processes.count && shown < TOP_PROCESSES; i++) {
+        if (processes[i].ended)
+            continue;
+        shown++;
         const char *labels =
             with_label(export, with_number(export, of_node, "pid", processes[i].pid), "name",
                        processes[i].name);

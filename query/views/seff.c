@@ -5,7 +5,9 @@
 #include <string.h>
 
 #include "common/util/accounts.h"
+#include "common/util/parse.h"
 #include "query/output/terminal.h"
+#include "query/source/queue.h"
 #include "query/views/views.h"
 
 enum { SEFF_NOT_FOUND = 2, SEFF_NO_TASK = 3 };
@@ -28,6 +30,21 @@ static struct text seff_size(double bytes)
 static struct text whole(double number)
 {
     return isnan(number) ? format_text("-") : format_text("%.0f", number);
+}
+
+// Slurm's accounting calls a job RUNNING until it knows how it ended.
+static const char *state_of(const struct summary *summary)
+{
+    return isnan(summary->exit_code) && is_one_of(summary->state, "CONFIGURING COMPLETING")
+               ? "RUNNING"
+               : summary->state;
+}
+
+// It also has 0 for a job that has no exit code, such as one that was cancelled in the queue.
+static struct text exit_code_of(const struct summary *summary)
+{
+    bool has_none = isnan(summary->exit_code) && !is_one_of(summary->state, "FAILED UNKNOWN");
+    return whole(has_none ? 0 : summary->exit_code);
 }
 
 static void print_figures(const struct summary *summary)
@@ -68,7 +85,7 @@ static void print_raw(const struct summary *summary, const char *array, const ch
            whole(values_shown(&summary->totals, METRIC_CPU)).chars,
            whole(summary->elapsed_seconds).chars,
            whole(values_shown(&summary->totals, METRIC_MEMORY_PEAK) / KIB).chars,
-           whole(summary->exit_code).chars);
+           exit_code_of(summary).chars);
 }
 
 static void print_seff(struct arena *arena, const struct summary *summary, bool with_raw)
@@ -77,9 +94,10 @@ static void print_seff(struct arena *arena, const struct summary *summary, bool 
     const char *group = summary->group || isnan(summary->gid)
                             ? summary->group
                             : group_name(arena, (gid_t)summary->gid);
-    const char *const names[] = {
-        printable(arena, summary->user, SIZE_MAX), printable(arena, group, SIZE_MAX),
-        printable(arena, summary->state, SIZE_MAX), printable(arena, summary->cluster, SIZE_MAX)};
+    const char *const names[] = {printable(arena, summary->user, SIZE_MAX),
+                                 printable(arena, group, SIZE_MAX),
+                                 printable(arena, state_of(summary), SIZE_MAX),
+                                 printable(arena, summary->cluster, SIZE_MAX)};
     struct text array = isnan(summary->array_task_id) ? (struct text){""} : format_job_id(summary);
 
     if (with_raw)
@@ -88,27 +106,38 @@ static void print_seff(struct arena *arena, const struct summary *summary, bool 
     if (*array.chars)
         printf("Array Job ID: %s\n", array.chars);
     printf("Cluster: %s\nUser/Group: %s/%s\n", names[CLUSTER], names[USER], names[GROUP]);
-    if (summary_is_live(summary))
+    if (is_one_of(names[STATE], "PENDING RUNNING"))
         printf("State: %s\n", names[STATE]);
     else
-        printf("State: %s (exit code %s)\n", names[STATE], whole(summary->exit_code).chars);
-    if (summary->cpus == 1)
+        printf("State: %s (exit code %s)\n", names[STATE], exit_code_of(summary).chars);
+    if (!(summary->cpus > 1))
         puts("Cores: 1");
-    else if (summary->cpus > 1)
+    else
         printf("Nodes: %.0f\nCores per node: %.0f\n", summary->nodes_held,
                floor(summary->cpus / summary->nodes_held));
-    if (isnan(summary->start_time))
-        puts("Efficiency not available: the job never started.");
+    if (summary_state_is(summary, "PENDING"))
+        puts("Efficiency not available for jobs in the PENDING state.");
+    else if (summary->has_record && isnan(summary->start_time))
+        puts("CPU Utilized: 00:00:00\n"
+             "CPU Efficiency: 0.00% of 00:00:00 core-walltime\n"
+             "Job Wall-clock time: 00:00:00\n"
+             "Memory Utilized: 0.00 MB\n"
+             "Memory Efficiency: 0.00% of 0.00 MB (0.00 MB/node)");
     else
         print_figures(summary);
+    if (is_one_of(names[STATE], "RUNNING"))
+        puts("WARNING: Efficiency statistics may be misleading for RUNNING jobs.");
 }
 
 int view_seff(const struct source *source, struct output *out)
 {
-    const struct run_result run = source_one_run(source, source->options->jobs);
+    const struct options *options = source->options;
+    struct run_result run = source_one_run(source, options->jobs);
     bool is_seff = strcmp(program_invocation_short_name, "seff") == 0;
 
     (void)out;
+    if (!run.summary && !options->db)
+        run.summary = queue_find(options->arena, &options->jobs->id);
     if (!run.summary) {
         fputs("Job not found.\n", stderr);
         return is_seff ? SEFF_NOT_FOUND : EXIT_NO_SUCH_JOB;
@@ -118,6 +147,6 @@ int view_seff(const struct source *source, struct output *out)
                 run.summary->array_job_id);
         return SEFF_NO_TASK;
     }
-    print_seff(run.arena, run.summary, source->options->seff_debug);
+    print_seff(options->arena, run.summary, options->seff_debug);
     return EXIT_FOUND;
 }

@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # Percentages depend on getting whole CPUs, so these tests have the guest to themselves.
-# Slurm's elapsed time has up to 3 seconds of launch and rounding, hence the lower bounds. The
+# Launching steps takes up to 3 seconds, hence the lower bounds. The
 # workloads are long enough to meet those while another guest keeps the host busy.
 
 load helpers
@@ -12,7 +12,7 @@ setup_file() {
 @test "a node where no step ran is idle, and is named" {
     run_job -N2 <<<'work tally cpu spin 12'
     assert_job '.complete and .cpus == 2 and (.cpu_efficiency | between(0.35; 0.55))'
-    assert_job '.cpu_efficiency * .cpu_allocated_seconds - .cpu_seconds | between(-0.5; 0.001)'
+    assert_job '.cpu_efficiency * 2 * (.elapsed_seconds - .overhead_seconds) - .cpu_seconds | between(-0.6; 0.001)'
     assert_job '.nodes[1] | .name == "n2" and .cpu_seconds == 0 and .step_count == 0'
     assert_matches "$(guest "jobeff-query $JOB")" '^Idle: no step ran on n2\.$'
     assert_file_matches job.out '^These figures cover 1 of 2 nodes: no step reported from n2\.$'

@@ -12,7 +12,7 @@ setup_file() {
     run_job -J clipped --jobeff-interval=1 <<<'work spin 6 mark spun sleep 12'
     cut=$(guest 'date -d @$(($(stat -c %Y spun) + 3)) +%FT%T')
     totals="jobeff-query --totals user --name clipped --json"
-    whole=$(jq '.jobs[0] | {held: .cpu_allocated_seconds, used: .cpu_seconds}' <<<"$JSON")
+    whole=$(jq '.jobs[0] | {held: .cpu_allocated_seconds, used: (.cpu_allocated_seconds * .cpu_efficiency)}' <<<"$JSON")
     JSON=$(guest "$totals -E $cut; $totals -S $cut" |
         jq -s 'map(.totals[0] | {held: (.core_hours * 3600), used: (.core_hours * 3600 * .cpu_efficiency)})')
     assert_json ".[0].held + .[1].held | near($whole.held; 0.01)"

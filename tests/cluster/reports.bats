@@ -53,7 +53,7 @@ on_terminal() {
     text=$(query "--steps --tasks --cores --processes --counters $WIDE")
     assert_matches "$text" '^0 +work +2 +00:00:0. +00:00:0. +00:00:0[45] +[89][0-9.]* MiB +exit code 0$'
     assert_matches "$text" '^n2 +0 +1 +00:00:02 '
-    assert_matches "$text" '^n1 +[0-9]+ +work +0 +1 +00:00:0[12] '
+    assert_matches "$text" '^n1 +[0-9]+ +work +0 +1 +at least 00:00:0[12] '
     assert_matches "$text" '^Voluntary context switches +[0-9]+$'
     assert_matches "$text" '^Not measured: each core, as the job is not confined'
 }
@@ -113,7 +113,7 @@ on_terminal() {
     JSON=$(query "--json $WIDE $FAILED")
     totals=$(as carol "jobeff-query --totals partition --json $WIDE $FAILED")
     assert_json "([.jobs[].cpu_allocated_seconds] | add / 3600) - ([$totals | .totals[].core_hours] | add) | near(0; 1e-9)"
-    assert_job "(.cpu_allocated_seconds - .cpu_seconds) / 3600 - ($totals | .totals[0].unused_core_hours) | near(0; 1e-9)"
+    assert_job "(.cpu_measured_seconds - .cpu_seconds) / 3600 - ($totals | .totals[0].unused_core_hours) | near(0; 1e-9)"
     text=$(as carol "jobeff-query --totals account -S $SINCE")
     assert_matches "$text" "^From ${SINCE/T/ } to "
     assert_matches "$text" '^physics +1 +0\.0[0-9]+ +0% '

@@ -88,6 +88,24 @@ static int add_cpu_points(struct arena *arena, const Report *report, const Serie
     return 0;
 }
 
+// One reading sees all of a step's processes at the same moment. If those that live on are too
+// small to be listed, only the age tells: the outline's buckets are at least an interval wide.
+static bool has_ended(const Report *report, const Process *process)
+{
+    const Series *outline = report->profile ? report->profile->outline : NULL;
+    bool step_runs = false;
+
+    for (size_t i = 0; i < report->n_steps; i++)
+        step_runs |= report->steps[i]->id == process->step_id && !report->steps[i]->has_end_ms;
+    for (size_t i = 0; step_runs && i < report->n_processes; i++)
+        if (report->processes[i]->step_id == process->step_id &&
+            report->processes[i]->seen_ms > process->seen_ms)
+            return true;
+    return !step_runs || process->state == 'Z' ||
+           (report->processes_cut && outline &&
+            (report->end_ms - process->seen_ms) / 2 > outline->width_ms);
+}
+
 static int add_process(struct arena *arena, const Report *report, const Process *message,
                        struct list *processes)
 {
@@ -103,6 +121,7 @@ static int add_process(struct arena *arena, const Report *report, const Process 
         .allowed_cpus = utf8_repair(arena, message->allowed_cpus),
         .start_time = report_time(report, message->start_ms),
         .last_seen_time = report_time(report, message->seen_ms),
+        .ended = has_ended(report, message),
         .threads = message->threads,
         .cpu_seconds = to_seconds((int64_t)message->cpu_ms),
         // The kernel counts in hundredths of a second, too coarse for a shorter life.

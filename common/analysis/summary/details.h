@@ -35,6 +35,7 @@ struct process_summary {
     const char *name, *step, *state, *allowed_cpus;
     double pid, start_time, last_seen_time, threads;
     double cpu_seconds, cpu_cores, resident_peak_bytes, virtual_peak_bytes;
+    bool ended;
     struct list series;
 };
 

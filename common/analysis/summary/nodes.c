@@ -199,6 +199,10 @@ static void set_efficiencies(struct node_summary *node, const struct node_report
     double used = node_total(node, METRIC_CPU);
     double covered = node->cpu_allocated_seconds;
 
+    if (!isnan(timeline->script_seconds)) {
+        covered = node->cpus * timeline->script_seconds;
+        held_until = timeline->script_end;
+    }
     if (node->coverage == COVERAGE_CUT_OFF)
         covered -= node->cpus * fmax(held_until - combined->last_reading, 0);
     // Slurm counts whole seconds, and stops counting before the processes of a cancelled or

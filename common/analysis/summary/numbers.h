@@ -32,6 +32,13 @@ static inline double time_limit_used(double elapsed_seconds, double limit_second
     return limit_seconds > 0 ? elapsed_seconds / limit_seconds : NAN;
 }
 
+// Until Slurm's record comes, the limit is the one at launch. A run that has outlasted it has been
+// given another.
+static inline double limit_if_in_force(double elapsed_seconds, double launch_limit_seconds)
+{
+    return elapsed_seconds > launch_limit_seconds ? NAN : launch_limit_seconds;
+}
+
 // Never negative, though a job that is not confined can use more CPU time than it was allocated.
 static inline double cpu_unused(double measured_seconds, double used_seconds)
 {

@@ -31,7 +31,7 @@ static void describe(struct arena *arena, const Run *run, const struct timeline 
     summary->array_task_id = NUMBER(record, array_task_id);
     summary->het_job_id = NUMBER(record, het_job_id);
     summary->het_job_offset = NUMBER(record, het_job_offset);
-    summary->attempt = NUMBER(record, restart_count) + 1;
+    summary->attempt = record->is_from_scrontab ? 1 : NUMBER(record, restart_count) + 1;
     summary->submit_time = NUMBER(record, submit_time);
     summary->time_unlimited = record->has_time_limit_seconds && record->time_limit_seconds == 0;
     summary->time_limit_seconds =
@@ -88,9 +88,13 @@ static void set_ending(const struct timeline *timeline, int64_t now_ms, struct s
     summary->suspended_seconds = isnan(timeline->start) ? NAN : timeline->suspended_seconds;
     summary->elapsed_seconds = timeline->end - timeline->start - summary->suspended_seconds;
     summary->resized = timeline->stretch_count > 1;
-    // The environment has the time limit at launch. If the run has outlasted that, it was raised.
-    if (!final && summary->elapsed_seconds > summary->time_limit_seconds + 2 * 60)
-        summary->time_limit_seconds = NAN;
+    summary->overhead_seconds =
+        isnan(timeline->script_seconds)
+            ? NAN
+            : to_4_places(fmax(summary->elapsed_seconds - timeline->script_seconds, 0));
+    if (!final)
+        summary->time_limit_seconds =
+            limit_if_in_force(summary->elapsed_seconds, summary->time_limit_seconds);
 
     // The script's own status: on cancel and time limit the record is written before there is one.
     const int32_t *status = batch && batch->has_batch_wait_status ? &batch->batch_wait_status

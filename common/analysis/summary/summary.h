@@ -61,7 +61,7 @@ struct summary {
     const char *work_dir, *stdout_path, *state, *node_list, *cancelled_by, *failed_node, *tres;
     double exit_code, signal, first_oom_time;
     double submit_time, start_time, end_time, last_reading_time;
-    double elapsed_seconds, suspended_seconds, time_limit_seconds;
+    double elapsed_seconds, suspended_seconds, overhead_seconds, time_limit_seconds;
     double nodes_held, cpus, cpu_allocated_seconds, cpu_efficiency, cpu_average_hertz;
     double cpu_peak_cores, cpu_measured_seconds, cpu_unused_seconds;
     double memory_allocated_bytes, memory_efficiency, memory_average_bytes;
@@ -94,6 +94,13 @@ struct summary {
 // The run must hold a record or a report. The summary points into it, and into the arena. NULL
 // when memory runs out.
 struct summary *summarize(struct arena *arena, const Run *run, int64_t now_ms);
+
+// How far a run's elapsed time is behind the clock: 0 unless it is RUNNING and was read recently.
+double seconds_behind(const struct summary *summary, double now);
+
+// Moves a running job's elapsed and allocated time on to now. What was measured stays as it is, so
+// work out the advice first.
+void summary_catch_up(struct summary *summary, double now);
 
 static inline double node_total(const struct node_summary *node, enum metric metric)
 {

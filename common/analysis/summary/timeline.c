@@ -4,6 +4,9 @@
 #include <math.h>
 #include <stdlib.h>
 
+// A prolog or a node's boot may delay the first step this long.
+#define LAUNCH_MAX_SECONDS 3600
+
 static uint64_t total_cpus(const Record *record)
 {
     uint64_t cpus = 0;
@@ -66,11 +69,49 @@ static void add_stretch(struct timeline *timeline, const Record *allocation, dou
     timeline->suspended_seconds = suspended_seconds;
 }
 
+// Until the record comes, Slurm's start time may be known from the job's environment.
+static bool take_start_from_environment(struct timeline *timeline)
+{
+    const Record *record = timeline->environment_record;
+    double lead =
+        record && record->has_start_time ? timeline->start - (double)record->start_time : NAN;
+
+    if (!(lead >= 0 && lead <= LAUNCH_MAX_SECONDS))
+        return false;
+    timeline->start = (double)record->start_time;
+    return true;
+}
+
+// The block is written before Slurm ends the job, but knows this span as well as the report does.
+static void find_script_span(struct timeline *timeline)
+{
+    const Report *batch = timeline->batch;
+
+    for (size_t i = 0; batch && timeline->stretch_count == 1 && i < batch->n_steps; i++) {
+        const Step *step = batch->steps[i];
+        if (step->id != STEP_BATCH || step->lost || (!step->has_end_ms && timeline->final))
+            continue;
+        double end =
+            step->has_end_ms ? to_seconds(batch->start_ms + step->end_ms) : timeline->last_reading;
+        double stopped =
+            batch->suspended_ms > 0 ? to_seconds(batch->suspended_ms) : timeline->suspended_seconds;
+        double seconds = to_4_places(end - to_seconds(batch->start_ms + step->start_ms) - stopped);
+        if (seconds > 0) {
+            timeline->script_end = end;
+            timeline->script_seconds = seconds;
+        }
+    }
+}
+
 int timeline_build(struct arena *arena, const Run *run, struct timeline *timeline)
 {
     Record **records = arena_array(arena, run->n_records, sizeof(void *));
 
-    *timeline = (struct timeline){.start = NAN, .last_reading = NAN, .last_message = NAN};
+    *timeline = (struct timeline){.start = NAN,
+                                  .last_reading = NAN,
+                                  .last_message = NAN,
+                                  .script_end = NAN,
+                                  .script_seconds = NAN};
     timeline->stretches = arena_array(arena, run->n_records + 1, sizeof(struct stretch));
     if (!records || !timeline->stretches)
         return -1;
@@ -87,6 +128,11 @@ int timeline_build(struct arena *arena, const Run *run, struct timeline *timelin
         timeline->last_message = fmax(timeline->last_message, (double)last->end_time);
     }
 
+    // Slurm counts whole seconds.
+    double read_until = run->n_records == 0 && take_start_from_environment(timeline)
+                            ? floor(timeline->last_reading)
+                            : timeline->last_reading;
+
     timeline->end = timeline->start;
     if (isnan(timeline->start))
         return 0;
@@ -94,9 +140,10 @@ int timeline_build(struct arena *arena, const Run *run, struct timeline *timelin
         add_stretch(timeline, records[i], (double)records[i]->end_time,
                     (double)records[i]->suspended_seconds);
     if (!timeline->final) {
-        add_stretch(timeline, timeline->described, fmax(timeline->last_reading, timeline->end),
+        add_stretch(timeline, timeline->described, fmax(read_until, timeline->end),
                     fmax(timeline->suspended_seconds, timeline->seen_suspended_seconds));
         timeline->stretches[timeline->stretch_count - 1].follows_resize = run->n_records > 0;
     }
+    find_script_span(timeline);
     return 0;
 }

@@ -22,7 +22,9 @@ struct timeline {
     double start, end, last_reading, last_message, suspended_seconds;
     double seen_suspended_seconds; // by the nodes, which stop a job a moment after Slurm says so
     bool is_suspended;
-    struct stretch *stretches; // none if it never started
+    // The batch script's span, up to the last reading while it runs. NAN if that is not known.
+    double script_end, script_seconds; // the second is without suspension
+    struct stretch *stretches;         // none if it never started
     size_t stretch_count;
 };
 

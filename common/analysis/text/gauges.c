@@ -1,11 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "common/analysis/text/gauges.h"
 
+#include <string.h>
+
 #include "common/analysis/summary/numbers.h"
+
+// What a line of 80 columns has room for.
+#define NODE_NAME_COLUMNS 7
 
 static struct text cpu_detail(const struct summary *summary)
 {
-    double used = values_shown(&summary->totals, METRIC_CPU), cpus = 0, allocated = 0;
+    double used = values_shown(&summary->totals, METRIC_CPU), cpus = 0, longest = 0;
 
     if (isnan(used))
         return format_text("not measured");
@@ -14,11 +19,11 @@ static struct text cpu_detail(const struct summary *summary)
     for (size_t i = 0; i < summary->node_count; i++) {
         if (values_has(&summary->nodes[i].totals, METRIC_CPU)) {
             cpus += summary->nodes[i].cpus;
-            allocated += summary->nodes[i].cpu_allocated_seconds;
+            longest = fmax(longest, summary->nodes[i].measured_seconds);
         }
     }
-    if (summary->resized && summary->elapsed_seconds > 0)
-        cpus = allocated / summary->elapsed_seconds;
+    if (summary->resized && longest > 0)
+        cpus = summary->cpu_measured_seconds / longest;
     return format_text(
         "%s of %s, %s used", format_number(summary->cpu_efficiency * cpus).chars,
         format_count(cpus, summary_threads_per_core(summary) > 1 ? "CPU" : "core").chars,
@@ -39,6 +44,25 @@ static struct text memory_detail(const struct summary *summary)
     if (is_bound)
         peak = values_shown(&summary->totals, METRIC_MEMORY_BOUND);
     return format_text("%s %s", kind, format_size_of(peak, summary->memory_measured_bytes).chars);
+}
+
+// The sum of several nodes would hide that one of them was full.
+static struct gauge memory_gauge(const struct summary *summary)
+{
+    const struct node_summary *node = summary_oom_node(summary);
+    struct gauge gauge = {"Memory Efficiency", summary->memory_efficiency, memory_detail(summary)};
+    struct arena arena = {0};
+
+    if (!node || summary->node_count == 1 || !node_reached_memory_limit(node) ||
+        isnan(node->memory_efficiency))
+        return gauge;
+    const char *name = format_name(&arena, node->name);
+    gauge.fraction = node->memory_efficiency;
+    gauge.detail = format_text(
+        "OOM on %s: %s", strlen(name) <= NODE_NAME_COLUMNS ? name : "a node",
+        format_size_of(node_total(node, METRIC_MEMORY_PEAK), node->memory_allocated_bytes).chars);
+    arena_free(&arena);
+    return gauge;
 }
 
 static struct text gpu_detail(const struct summary *summary)
@@ -74,8 +98,7 @@ size_t summary_gauges(const struct summary *summary, struct gauge gauges[GAUGES_
         return 0;
     gauges[count++] =
         (struct gauge){"CPU Efficiency", summary->cpu_efficiency, cpu_detail(summary)};
-    gauges[count++] =
-        (struct gauge){"Memory Efficiency", summary->memory_efficiency, memory_detail(summary)};
+    gauges[count++] = memory_gauge(summary);
     if (summary->gpu_count > 0)
         gauges[count++] =
             (struct gauge){"GPU Utilization", summary->gpu_utilization, gpu_detail(summary)};

@@ -73,6 +73,17 @@ void chart_add_line(json_t *chart, const char *name, const double *values, struc
     push(json_object_get(chart, "lines"), must(json_pack("{ss so}", "name", name, "values", list)));
 }
 
+void chart_mark_kill(const struct charting *charting, json_t *chart,
+                     const struct node_summary *node, quantity_t quantity)
+{
+    double time =
+        node_kill_time(charting->run, node, quantity) - charting->run->summary->start_time;
+    const json_t *marked = json_object_get(chart, "kill");
+
+    if (!isnan(time) && (!marked || time < json_number_value(marked)))
+        put(chart, "kill", json_integer(llround(time)));
+}
+
 // With NULL for the node, the entry is that of all nodes together.
 static struct chart_menu_entry make_entry(struct charting *charting, struct arena *arena,
                                           const struct node_summary *node)

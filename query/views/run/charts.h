@@ -45,6 +45,10 @@ json_t *chart_begin(struct charting *charting, const char *title, const char *un
                     struct grid grid, double limit);
 void chart_add_line(json_t *chart, const char *name, const double *values, struct grid grid);
 
+// Marks the node's first OOM kill on a chart of memory, unless that has an earlier one.
+void chart_mark_kill(const struct charting *charting, json_t *chart,
+                     const struct node_summary *node, quantity_t quantity);
+
 // Add every chart of one node, and of all nodes together.
 void charts_of_node(struct charting *charting, const struct node_summary *node);
 void charts_of_all(struct charting *charting);

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 // The charts of one node.
+#include "common/analysis/summary/numbers.h"
 #include "common/config/settings.h"
 #include "query/base/die.h"
 #include "query/output/terminal.h"
@@ -31,6 +32,7 @@ static void chart_metrics(struct charting *charting, const struct node_summary *
         chart_add_line(
             chart, kind->names[i],
             trace_node(charting->scratch, grid, charting->run, node, kind->quantities[i]), grid);
+    chart_mark_kill(charting, chart, node, kind->quantities[0]);
 }
 
 static void chart_cores(struct charting *charting, const struct node_summary *node)
@@ -52,8 +54,11 @@ static void chart_processes(struct charting *charting, const struct node_summary
     const struct process_summary *processes = node->processes.items;
     double widest = 0;
 
-    for (size_t i = 0; i < node->processes.count; i++)
-        widest = fmax(widest, WIDEST_POINT(processes[i].series, struct cpu_point));
+    // A point is narrower than its bucket if the process began or ended within that.
+    for (Report *const *each = node->reports; each < node->reports + node->report_count; each++)
+        for (size_t i = 0; i < (*each)->n_processes; i++)
+            if ((*each)->processes[i]->cpu_series)
+                widest = fmax(widest, to_seconds((*each)->processes[i]->cpu_series->width_ms));
     if (widest == 0)
         return;
     const struct grid grid =
@@ -66,7 +71,7 @@ static void chart_processes(struct charting *charting, const struct node_summary
                 must(arena_printf(charting->scratch, "%s (%.0f)",
                                   printable(charting->scratch, processes[i].name, CELL_CHARACTERS),
                                   processes[i].pid)),
-                trace_cpu(charting->scratch, grid, processes[i].series), grid);
+                trace_process(charting->scratch, grid, node, &processes[i]), grid);
 }
 
 static void chart_gpus(struct charting *charting, const struct node_summary *node,

@@ -127,12 +127,16 @@ void show_tasks(struct output *out, const struct run_result *run, const char *ch
 struct placed_process {
     const struct process_summary *process;
     const char *node;
+    bool is_gone; // it has ended, and the job goes on
 };
 
 static int busier_first(const void *left, const void *right)
 {
-    const struct process_summary *a = ((const struct placed_process *)left)->process,
-                                 *b = ((const struct placed_process *)right)->process;
+    const struct placed_process *first = left, *second = right;
+    const struct process_summary *a = first->process, *b = second->process;
+
+    if (first->is_gone != second->is_gone)
+        return COMPARE(first->is_gone, second->is_gone);
     return a->cpu_seconds != b->cpu_seconds ? COMPARE(b->cpu_seconds, a->cpu_seconds)
                                             : COMPARE(a->pid, b->pid);
 }
@@ -142,12 +146,14 @@ void show_processes(struct output *out, const struct run_result *run, const char
     struct table table = TABLE_OF(out, "Node", ">PID", "Process", "Step", ">Threads", ">CPU time",
                                   ">Cores", ">Memory", "CPUs");
     struct buffer all = {0};
+    bool is_live = summary_is_live(run->summary);
 
     FOR_EACH_NODE (node, run->summary) {
         const char *name = printable(run->arena, node->name, CELL_CHARACTERS);
         for (size_t i = 0; i < node->processes.count; i++) {
-            const struct placed_process placed = {
-                (const struct process_summary *)node->processes.items + i, name};
+            const struct process_summary *process =
+                (const struct process_summary *)node->processes.items + i;
+            const struct placed_process placed = {process, name, is_live && process->ended};
             if (is_chosen(placed.process->step, chosen))
                 MUST_APPEND(&all, placed);
         }
@@ -158,13 +164,17 @@ void show_processes(struct output *out, const struct run_result *run, const char
         qsort(list, count, sizeof *list, busier_first);
     for (size_t i = 0; i < count; i++) {
         const struct process_summary *process = list[i].process;
-        TABLE_ADD(
-            &table, list[i].node, format_number(process->pid).chars,
-            printable(run->arena, process->name, SIZE_MAX),
-            printable(run->arena, process->step, SIZE_MAX), format_number(process->threads).chars,
-            format_duration(process->cpu_seconds).chars, format_number(process->cpu_cores).chars,
-            format_size(process->resident_peak_bytes).chars,
-            printable(run->arena, process->allowed_cpus, SIZE_MAX));
+        TABLE_ADD(&table, list[i].node, format_number(process->pid).chars,
+                  printable(run->arena, process->name, SIZE_MAX),
+                  printable(run->arena, process->step, SIZE_MAX),
+                  format_number(process->threads).chars,
+                  // It may have gone on after the last reading that saw it.
+                  format_text("%s%s", process->ended || !is_live ? "at least " : "",
+                              format_duration(process->cpu_seconds).chars)
+                      .chars,
+                  list[i].is_gone ? "ended" : format_number(process->cpu_cores).chars,
+                  format_size(process->resident_peak_bytes).chars,
+                  printable(run->arena, process->allowed_cpus, SIZE_MAX));
     }
     finish_or_say_none(&table, count, "processes");
     buffer_free(&all);

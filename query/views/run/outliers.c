@@ -75,7 +75,9 @@ static void add_node(struct arena *arena, struct table *table, const struct item
 
     TABLE_ADD(table, printable(arena, node->name, CELL_CHARACTERS), format_number(node->cpus).chars,
               format_duration(node_total(node, METRIC_CPU)).chars,
-              format_duration(node->cpu_allocated_seconds).chars,
+              format_duration(isnan(node->cpu_measured_seconds) ? node->cpu_allocated_seconds
+                                                                : node->cpu_measured_seconds)
+                  .chars,
               format_percent(node->cpu_efficiency).chars,
               format_size(node_total(node, METRIC_MEMORY_PEAK)).chars,
               format_size(node->memory_allocated_bytes).chars,

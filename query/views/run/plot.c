@@ -69,8 +69,11 @@ static void add_node(struct drawing *drawing, const struct node_summary *node)
 static const struct node_summary *fullest_node(const struct drawing *drawing)
 {
     const struct node_summary *fullest = NULL;
+    const struct node_summary *killed_on = summary_oom_node(drawing->run->summary);
     double most = -1;
 
+    if (killed_on && is_node_selected(drawing->options, killed_on->name))
+        return killed_on;
     FOR_EACH_NODE (node, drawing->run->summary) {
         double full = isnan(node->memory_efficiency) ? node_total(node, METRIC_MEMORY_PEAK)
                                                      : node->memory_efficiency;
@@ -117,6 +120,9 @@ static void draw(struct output *out, struct drawing *drawing)
     for (int column = 0; kind->blend == MEAN && column < drawing->plot.columns; column++)
         drawing->values[column] /= drawing->traces;
     drawing->plot.title = title_of(drawing, fullest, nodes);
+    drawing->plot.kill = fullest ? node_kill_time(drawing->run, fullest, kind->quantity) -
+                                       drawing->run->summary->start_time
+                                 : NAN;
     drawing->plot.values = drawing->values;
     drawing->plot.format = kind->format;
     output_plot(out, &drawing->plot);

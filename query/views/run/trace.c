@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "query/views/run/trace.h"
 
+#include "common/analysis/summary/numbers.h"
 #include "query/base/die.h"
 
 struct trace {
@@ -42,6 +43,17 @@ static double *trace_end(struct trace *trace)
     return trace->sums;
 }
 
+double node_kill_time(const struct run_result *run, const struct node_summary *node,
+                      quantity_t quantity)
+{
+    const struct summary *summary = run->summary;
+    double last_second = fmax(summary->end_time, summary->last_reading_time) - 1;
+
+    return quantity != METRIC_MEMORY || isnan(node->first_oom_time)
+               ? NAN
+               : fmax(fmin(node->first_oom_time, last_second), summary->start_time);
+}
+
 double *trace_node(struct arena *arena, struct grid grid, const struct run_result *run,
                    const struct node_summary *node, quantity_t quantity)
 {
@@ -50,6 +62,10 @@ double *trace_node(struct arena *arena, struct grid grid, const struct run_resul
 
     for (const Sample *sample; (sample = result_next_sample(run, node->name, &cursor));)
         add_bucket(&trace, (double)sample->time, sample->seconds, sample_value(sample, quantity));
+    // No reading sees the moment of a kill, at which the node was full.
+    double killed = node_kill_time(run, node, quantity);
+    if (!isnan(killed) && run->series_count > 0 && node_reached_memory_limit(node))
+        add_bucket(&trace, killed, 1, node_total(node, METRIC_MEMORY_PEAK));
     return trace_end(&trace);
 }
 
@@ -74,6 +90,29 @@ double *trace_cpu(struct arena *arena, struct grid grid, struct list points)
 
     for (size_t i = 0; i < points.count; i++)
         add_bucket(&trace, point[i].time, point[i].seconds, point[i].cpu_cores);
+    return trace_end(&trace);
+}
+
+double *trace_process(struct arena *arena, struct grid grid, const struct node_summary *node,
+                      const struct process_summary *process)
+{
+    struct trace trace = trace_begin(arena, grid, false);
+    const struct cpu_point *point = process->series.items;
+    double first = NAN, last = NAN;
+
+    for (size_t i = 0; i < process->series.count; i++)
+        add_bucket(&trace, point[i].time, point[i].seconds, point[i].cpu_cores);
+    for (Report *const *each = node->reports; each < node->reports + node->report_count; each++) {
+        if ((*each)->closing)
+            continue;
+        first = fmin(first, (to_seconds((*each)->start_ms) - grid.from) / grid.width);
+        last =
+            fmax(last, (to_seconds((*each)->start_ms + (*each)->end_ms) - grid.from) / grid.width);
+    }
+    for (size_t column = 0; column < grid.columns; column++)
+        if (trace.weights[column] > 0)
+            trace.weights[column] = fmax(trace.weights[column], fmin(last, (double)column + 1) -
+                                                                    fmax(first, (double)column));
     return trace_end(&trace);
 }
 

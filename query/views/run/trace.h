@@ -21,8 +21,17 @@ double *trace_node(struct arena *arena, struct grid grid, const struct run_resul
 double *trace_gpu(struct arena *arena, struct grid grid, const struct gpu_summary *gpu,
                   quantity_t quantity);
 
-// For the series of a core or a process.
+// For the series of a core.
 double *trace_cpu(struct arena *arena, struct grid grid, struct list points);
+
+// A process's CPU time is spread over all of a column that the node's readings cover, as the job's
+// is. So processes that ran one after another never add up to more than the job used.
+double *trace_process(struct arena *arena, struct grid grid, const struct node_summary *node,
+                      const struct process_summary *process);
+
+// The Unix time at which a chart of that quantity shows the node's first OOM kill, or NAN.
+double node_kill_time(const struct run_result *run, const struct node_summary *node,
+                      quantity_t quantity);
 
 // The most that the job could have had, or NAN.
 double node_limit(const struct node_summary *node, quantity_t quantity);
