@@ -27,6 +27,7 @@ const struct slurm_option_info slurm_options[OPT_COUNT] = {
     [OPT_NODELIST]         = {"nodelist",         NULL,                     'w', false, FIXED_NODES},
     [OPT_NODEFILE]         = {"nodefile",         NULL,                     0,   false, FIXED_NODES},
     [OPT_SEGMENT]          = {"segment",          NULL,                     0,   false, FIXED_NODES},
+    [OPT_NTASKS_PER_SOCKET] = {"ntasks-per-socket", NULL,                   0,   false, FIXED_NODES},
     [OPT_RELATIVE]         = {"relative",         NULL,                     'r', false, FIXED_NODES},
     [OPT_NTASKS_PER_GPU]   = {"ntasks-per-gpu",   NULL,                     0,   false, FIXED_TASKS | FIXED_GPUS},
     [OPT_NTASKS_PER_TRES]  = {"ntasks-per-tres",  NULL,                     0,   false, FIXED_TASKS | FIXED_GPUS},

@@ -32,7 +32,7 @@ enum slurm_option {
     OPT_GRES,
     OPT_GPUS_PER_NODE,
     OPT_GPUS,
-    OPT_TIME,
+    OPT_TIME, // those before it give the size of an allocation
     OPT_TIME_MIN,
     OPT_SIGNAL,
     OPT_PARTITION,
@@ -41,6 +41,7 @@ enum slurm_option {
     OPT_NODELIST,
     OPT_NODEFILE,
     OPT_SEGMENT,
+    OPT_NTASKS_PER_SOCKET,
     OPT_RELATIVE,
     OPT_NTASKS_PER_GPU,
     OPT_NTASKS_PER_TRES,

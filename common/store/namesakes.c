@@ -140,6 +140,32 @@ static void add_if_new(Run *message, Namesake *room, const Namesake *namesake)
     message->n_namesakes++;
 }
 
+// They are what a run that fails with less is sent back to.
+static void add_typed_options(struct store *store, int64_t run, struct candidate *success,
+                              struct arena *arena)
+{
+    static const char held_more[] =
+        "SELECT good.uid FROM jobs AS good, jobs AS own WHERE good.run = ?1 AND own.run = ?2"
+        " AND good.\"partition\" = own.\"partition\" AND (good.cpus > own.cpus"
+        " OR good.gpu_count > ifnull(own.gpu_count, 0)"
+        " OR good.memory_allocated_bytes > own.memory_allocated_bytes)";
+    sqlite3_stmt *row = sql_bind(store, held_more, "ii", success->run, run);
+    struct messages messages = {0};
+
+    if (!sql_step(store, row))
+        return;
+    messages_load(store, &messages, success->namesake.job_id, sqlite3_column_int64(row, 0),
+                  success->run);
+
+    const Run loaded = messages_as_run(&messages);
+    for (size_t i = 0; i < loaded.n_reports; i++) {
+        const Record *record = loaded.reports[i]->environment_record;
+        if (record && record->typed_options)
+            success->namesake.typed_options = arena_strdup(arena, record->typed_options);
+    }
+    messages_free(&messages);
+}
+
 void namesakes_find(struct store *store, struct namesakes *namesakes, int64_t run,
                     struct arena *arena, Run *message)
 {
@@ -172,8 +198,10 @@ void namesakes_find(struct store *store, struct namesakes *namesakes, int64_t ru
         "iiiii", family.uid, family.hash, (int64_t)CANDIDATES_MAX, sqlite3_column_int64(own, 4),
         run);
     struct candidate success;
-    if (next_candidate(store, rows, namesakes->viewer, family, &success))
+    if (next_candidate(store, rows, namesakes->viewer, family, &success)) {
+        add_typed_options(store, run, &success, arena);
         add_if_new(message, room, &success.namesake);
+    }
 }
 
 void namesakes_free(struct namesakes *namesakes)

@@ -166,6 +166,8 @@ static JobRequest *copy_request(struct arena *arena, const job_record_t *job)
     SET_FIELD(request, time_min_seconds, job->time_min == NO_VAL ? 0 : job->time_min * 60);
     SET_FIELD(request, is_coupled,
               job->details->req_nodes || job->details->overcommit || job->deadline ||
+                  (job->details->mc_ptr && job->details->mc_ptr->ntasks_per_socket < NO_VAL16 &&
+                   job->details->mc_ptr->ntasks_per_socket > 0) ||
                   (job->details->features && strchr(job->details->features, '*')) ||
                   job->details->orig_pn_min_cpus >
                       MAX(request->cpus_per_task, 1) * MAX(request->tasks_per_node, 1));

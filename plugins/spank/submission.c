@@ -84,7 +84,8 @@ static size_t write_option(const struct command *command, enum slurm_option opti
 
     if (!command->is_set(command->options, info->name))
         return 0;
-    if (is_on_command_line(command, option))
+    if (is_on_command_line(command, option) ||
+        (command->is_step && option == OPT_CPUS_PER_TASK && getenv("SRUN_CPUS_PER_TASK")))
         mark[0] = MARK_COMMAND_LINE;
     else if (command->is_step)
         return 0; // it has that from its job

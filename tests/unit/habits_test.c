@@ -24,6 +24,19 @@ TEST(a_script_shows_what_it_passes_on)
                      TRAIT_BIT(TRAIT_MEMORY_VARIABLE));
 }
 
+TEST(a_count_is_followed_through_the_scripts_own_variables)
+{
+    const uint32_t follows = TRAIT_BIT(TRAIT_SRUN_FOLLOWS),
+                   computes = TRAIT_BIT(TRAIT_CPU_ARITHMETIC);
+
+    assert_true(traits_of("T=$SLURM_CPUS_PER_TASK\nbwa -t $((T-2))") & computes);
+    assert_false(traits_of("for ((i = 0; i < SLURM_NTASKS; i++)); do") & computes);
+    assert_true(traits_of("export T=$(nproc)\nsrun -n1 \\\n  -c \"$T\" sh -c x") & follows);
+    assert_true(traits_of("export SRUN_CPUS_PER_TASK=$SLURM_CPUS_PER_TASK") & follows);
+    assert_false(traits_of("srun -c 8 bwa -t $SLURM_CPUS_PER_TASK") & follows);
+    assert_false(traits_of("srun -c $SLURM_CPUS_PER_TASK a\nsrun --cpus-per-task=8 b") & follows);
+}
+
 TEST(only_the_owners_own_file_is_read)
 {
     write_file("script", "java\n");
@@ -128,7 +141,7 @@ TEST(steps_still_get_what_they_ask_for_themselves)
 
     assert_gist(make_scene(scene), "serial_program |");
     assert_contains(advice_of(make_scene(scene)).notes[0].text, "-c 8 itself");
-    scene.habits.traits = TRAIT_BIT(TRAIT_CPUS_VARIABLE);
+    scene.habits.traits = TRAIT_BIT(TRAIT_SRUN_FOLLOWS);
     assert_gist(make_scene(scene), "serial_program | --cpus-per-task=8>--cpus-per-task=1");
     assert_gist(SCENE("--mem=8192", .memory_mib = 8192, HAS(STEP_MEMORY)), "too_much_memory |");
     assert_gist(SCENE("-c8 --mem=1000", "n[1-2]", .cpus = 8, .busy = "2", .srun_tasks = 1,
@@ -156,8 +169,10 @@ TEST(a_wrong_number_of_threads_gets_its_export_line)
     assert_string_equal(advice_of(crowded).script_lines[0].chars, "export OMP_NUM_THREADS=1");
 }
 
-RUN_TESTS(CASE(a_script_shows_what_it_passes_on), CASE(only_the_owners_own_file_is_read),
-          CASE(a_heap_is_read_from_options_and_variables), CASE(libraries_and_threads_are_read),
+RUN_TESTS(CASE(a_script_shows_what_it_passes_on),
+          CASE(a_count_is_followed_through_the_scripts_own_variables),
+          CASE(only_the_owners_own_file_is_read), CASE(a_heap_is_read_from_options_and_variables),
+          CASE(libraries_and_threads_are_read),
           CASE(a_default_heap_keeps_its_size_and_its_option_is_named),
           CASE(a_heap_that_was_set_has_room),
           CASE(a_script_that_passes_its_request_on_keeps_what_it_depends_on),

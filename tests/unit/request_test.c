@@ -168,6 +168,8 @@ TEST(mincpus_goes_down_with_the_cpus)
 {
     assert_gist(typed(SCENE(.cpus = 8, .busy = "2"), "mincpus=8 mem=1000"),
                 "too_many_cores | >--cpus-per-task=2 --mincpus=8>--mincpus=2");
+    assert_gist(SCENE("-n8 --mincpus=8 --mem=1000", .cpus = 8),
+                "serial_program | --ntasks=8>--ntasks=1 --mincpus=8>--mincpus=1");
 }
 
 TEST(a_job_of_the_first_release_gets_only_what_is_safe)
@@ -261,14 +263,76 @@ TEST(a_request_that_failed_for_the_name_is_not_offered_again)
                 "out_of_memory | --mem=1000M>--mem=4000M");
 }
 
+static Run *after_success(const char *options, Run *run, uint32_t cpus, uint64_t mib)
+{
+    after(run, OUTCOME__SUCCEEDED, cpus, mib, 7200)->namesakes[0]->typed_options =
+        options ? arena_strdup(&scratch, options) : NULL;
+    return run;
+}
+
 TEST(a_run_that_fails_with_less_is_sent_back)
 {
-    const struct scene small = {"-c1 --mem=350", .state = "FAILED", .memory_mib = 350,
+    const struct scene small = {"-n1 --mem=350", .state = "FAILED", .memory_mib = 350,
                                 .memory = "90"};
 
-    assert_gist(after(make_scene(small), OUTCOME__SUCCEEDED, 4, 1600, 7200),
-                "failed_with_less | --cpus-per-task=1>--cpus-per-task=4 --mem=350M>--mem=1600M");
-    assert_gist(after(make_scene(small), OUTCOME__SUCCEEDED, 1, 350, 7200), "|");
+    assert_gist(after_success("nodes=2 ntasks=16 mem-per-cpu=100 gres=gres/gpu:1",
+                              make_scene(small), 16, 1600),
+                "failed_with_less | >--nodes=2 --ntasks=1>--ntasks=16 --mem=350M> "
+                ">--mem-per-cpu=100M >--gres=gpu:1");
+    assert_gist(after_success(NULL, make_scene(small), 4, 1600),
+                "failed_with_less | --mem=350M>--mem=1600M");
+    assert_gist(after_success("mem=350", make_scene(small), 1, 350), "|");
+}
+
+TEST(a_run_that_succeeded_is_not_raised_to_what_another_lacked)
+{
+    assert_gist(after(SCENE(.memory = "980"), OUTCOME__OUT_OF_MEMORY, 1, 65536, 7200),
+                "near_memory_limit | --mem=1000M>--mem=1250M");
+}
+
+TEST(what_an_admin_or_the_site_changed_is_not_asked_for)
+{
+    Run *extended = typed(SCENE(.seconds = 3 * 86400, .limit = 14 * 86400), "mem=1000 time=2-0");
+
+    assert_gist(extended, "long_time_limit |");
+    assert_string_equal(REQUEST_FOR(extended), " >--cpus-per-task=1 --mem=1000M>--mem=1000M");
+    assert_gist(typed(SCENE(.state = "TIMEOUT", .seconds = 172800, .limit = 172800),
+                      "mem=1000 time=7-0 time-min=1-0"),
+                "time_limit_reached |");
+    assert_gist(typed(killed(SCENE(.memory = "1000")), "mem=16000"), "out_of_memory |");
+}
+
+TEST(idle_nodes_go_even_where_the_cores_must_stay)
+{
+    const struct scene scene = {"-c64 --mem=1000", "n[1-4]", .cpus = 64, .busy = "64"};
+    Run *whole = make_scene(scene);
+
+    site(whole)->whole_nodes = true;
+    assert_gist(make_scene(scene), "idle_nodes | --nodes=4>--nodes=1");
+    assert_gist(whole, "idle_nodes | --nodes=4>--nodes=1");
+}
+
+TEST(one_thread_needs_no_more_time_on_fewer_cores)
+{
+    const struct scene scene = {"-c32 --mem=1000 --reservation", .cpus = 32, .seconds = 4000,
+                                .limit = 7200};
+
+    assert_gist(with_threads(make_scene(scene), 1, 32),
+                "serial_program | --cpus-per-task=32>--cpus-per-task=1");
+    assert_contains(advice_of(with_threads(make_scene(scene), 8, 32)).notes[0].text,
+                    "twice as long");
+}
+
+TEST(a_roll_up_is_a_whole_request_and_needs_more_than_a_trial)
+{
+    const struct scene trial = {"--mem=8192", .memory_mib = 8192, .seconds = 2, .limit = 86400};
+
+    assert_contains(REQUEST_FOR(make_scene(trial)), "--mem=8G>--mem=8G");
+    assert_contains(REQUEST_FOR(make_scene(trial), make_scene(trial), make_scene(trial)),
+                    ">--mem=1000M");
+    assert_contains(
+        REQUEST_FOR(SCENE("--nodes=1 -n8 --mem=1000", .cpus = 8, .busy = "8", .peers = 8)),
+        ">--nodes=1 ");
 }
 
 RUN_TESTS(CASE(cpus_that_came_with_the_memory_are_not_blamed),
@@ -285,4 +349,9 @@ RUN_TESTS(CASE(cpus_that_came_with_the_memory_are_not_blamed),
           CASE(a_block_offers_no_less_if_the_job_may_have_been_preempted),
           CASE(a_forged_request_cannot_put_text_into_a_line),
           CASE(a_request_that_failed_for_the_name_is_not_offered_again),
-          CASE(a_run_that_fails_with_less_is_sent_back))
+          CASE(a_run_that_fails_with_less_is_sent_back),
+          CASE(a_run_that_succeeded_is_not_raised_to_what_another_lacked),
+          CASE(what_an_admin_or_the_site_changed_is_not_asked_for),
+          CASE(idle_nodes_go_even_where_the_cores_must_stay),
+          CASE(one_thread_needs_no_more_time_on_fewer_cores),
+          CASE(a_roll_up_is_a_whole_request_and_needs_more_than_a_trial))

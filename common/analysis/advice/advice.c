@@ -100,11 +100,12 @@ static void resize(const struct evidence *evidence, unsigned resizes,
     unsigned undone = failures_forbid(&failures, summary->cpus, &held, &wanted);
     if (undone)
         wanted = size_fit(evidence, resizes & ~undone, limits);
-    if (resizes & GO_BACK)
-        size_go_back(summary, &held, &wanted);
-    undone |= failures_avoid(&failures, &summary->request, &held, &wanted);
-    advice->changes = changes_between(&summary->request, &held, &wanted, false);
-    add_to_note(evidence->arena, advice, undone,
+    undone |= failures_avoid(&failures, &summary->request, resizes, &held, &wanted);
+    advice->changes = resizes & GO_BACK ? changes_going_back(summary, &held)
+                                        : changes_between(&summary->request, &held, &wanted, false);
+    add_to_note(evidence->arena, advice, undone & (RAISE_MEMORY | RAISE_TIME),
+                "Another job of this name did not get by with twice as much.");
+    add_to_note(evidence->arena, advice, undone & SHRINKING,
                 "But another job of this name has failed with less.");
 }
 

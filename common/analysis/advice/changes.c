@@ -55,19 +55,23 @@ static struct text time_option(enum slurm_option option, double seconds)
                        seconds > 0 ? format_duration(seconds).chars : "UNLIMITED");
 }
 
+static struct text nodes_option(const struct job_request *request)
+{
+    return request->max_nodes > request->min_nodes
+               ? format_text("--nodes=%u-%u", request->min_nodes, request->max_nodes)
+               : count_option(OPT_NODES, request->min_nodes);
+}
+
 static void change_nodes(struct drafting *drafting)
 {
     const struct job_request *request = drafting->request;
     const struct size *held = drafting->held, *wanted = drafting->wanted;
-    struct text old = request->max_nodes > request->min_nodes
-                          ? format_text("--nodes=%u-%u", request->min_nodes, request->max_nodes)
-                          : count_option(OPT_NODES, request->min_nodes);
+    struct text old = nodes_option(request);
 
-    if (wanted->nodes == held->nodes && held->nodes > 1)
+    if (wanted->nodes == held->nodes)
         add(drafting, OPT_NODES, old, request_gives(request, OPT_NODES) ? old : none);
-    else if (wanted->nodes != held->nodes &&
-             (request_gives(request, OPT_NODES) || wanted->tasks > 1 ||
-              request->source != REQUEST_TYPED))
+    else if (request_gives(request, OPT_NODES) || wanted->tasks > 1 ||
+             request->source != REQUEST_TYPED)
         add(drafting, OPT_NODES, old, count_option(OPT_NODES, wanted->nodes));
 }
 
@@ -75,7 +79,6 @@ static void change_cpus(struct drafting *drafting)
 {
     const struct job_request *request = drafting->request;
     const struct size *held = drafting->held, *wanted = drafting->wanted;
-    double node_cpus = floor(wanted->tasks / wanted->nodes) * wanted->cpus_per_task;
     // With DefCpuPerGPU or --cpus-per-gpu, fewer GPUs would also mean fewer CPUs.
     bool loses_cpus = wanted->gpus_per_node != held->gpus_per_node &&
                       (held->cpus_per_task > 1 || request->cpus_per_gpu);
@@ -94,14 +97,13 @@ static void change_cpus(struct drafting *drafting)
             count_option(OPT_CPUS_PER_TASK, wanted->cpus_per_task));
     else
         add_count(drafting, OPT_CPUS_PER_TASK, request->cpus_per_task, wanted->cpus_per_task);
-    if (request->min_cpus > node_cpus)
-        add_count(drafting, OPT_MINCPUS, request->min_cpus, node_cpus);
 }
 
 static void change_cores(struct drafting *drafting)
 {
     const struct job_request *request = drafting->request;
     const struct size *held = drafting->held, *wanted = drafting->wanted;
+    double node_cpus = floor(wanted->tasks / wanted->nodes) * wanted->cpus_per_task;
     double implied_tasks = wanted->nodes * fmax(wanted->tasks_per_node, 1);
 
     if (isnan(wanted->tasks) ||
@@ -119,6 +121,10 @@ static void change_cores(struct drafting *drafting)
         wanted->tasks_per_node != held->tasks_per_node)
         add_count(drafting, OPT_NTASKS_PER_NODE, request->tasks_per_node, wanted->tasks_per_node);
     change_cpus(drafting);
+    if (request_gives(request, OPT_MINCPUS))
+        add_count(drafting, OPT_MINCPUS, request->min_cpus,
+                  size_cores_differ(held, wanted) ? fmin(request->min_cpus, node_cpus)
+                                                  : request->min_cpus);
 }
 
 // Without GPUs, --gres keeps its other items.
@@ -161,7 +167,11 @@ static void change_memory(struct drafting *drafting)
 
     if (isnan(wanted->memory_per_node) || request->fixed & FIXED_MEMORY)
         return;
-    if (request_gives(request, option) && bytes == had &&
+    // A site may have given it other memory than it asked for, which this option cannot mend.
+    double typed = (double)request->memory_mib * MIB;
+    bool is_backwards =
+        unit == MEMORY_UNIT__PER_NODE && typed > 0 && (bytes - had) * (bytes - typed) <= 0;
+    if (request_gives(request, option) && (bytes == had || is_backwards) &&
         (keeps_gpus || unit != MEMORY_UNIT__PER_GPU)) {
         add(drafting, option, old, old);
     } else if (unit == MEMORY_UNIT__PER_GPU) {
@@ -183,12 +193,44 @@ static void change_time(struct drafting *drafting)
     struct text old = time_option(OPT_TIME, request->time_seconds);
     bool is_enough = seconds >= had && request->time_seconds >= seconds;
 
-    if (isnan(seconds) || (seconds == had && !drafting->all))
+    if (isnan(seconds) || (seconds == had && !drafting->all) ||
+        seconds > size_most_seconds(request, drafting->held))
         return;
     add(drafting, OPT_TIME, old, is_enough ? old : time_option(OPT_TIME, seconds));
     if (seconds > had && request->time_min_seconds > 0 && request->time_min_seconds < seconds)
         add(drafting, OPT_TIME_MIN, time_option(OPT_TIME_MIN, request->time_min_seconds),
             time_option(OPT_TIME_MIN, seconds));
+}
+
+// As it would be typed, or nothing.
+static struct text spelled(const struct job_request *request, enum slurm_option option)
+{
+    const uint32_t counts[OPT_COUNT] = {[OPT_NTASKS] = request->tasks,
+                                        [OPT_NTASKS_PER_NODE] = request->tasks_per_node,
+                                        [OPT_CPUS_PER_TASK] = request->cpus_per_task,
+                                        [OPT_CPUS_PER_GPU] = request->cpus_per_gpu,
+                                        [OPT_MINCPUS] = request->min_cpus};
+
+    if (!request_gives(request, option))
+        return none;
+    if (option == OPT_NODES)
+        return nodes_option(request);
+    if (option == OPT_EXCLUSIVE)
+        return request->exclusive ? format_text("--exclusive") : none;
+    if (option == memory_option_of(request->memory_unit))
+        return memory_option(request->memory_unit, (double)request->memory_mib * MIB);
+    if (option == request->gpu_option)
+        return gpu_option(request, request->gpus);
+    return count_option(option, counts[option]);
+}
+
+struct changes changes_to(const struct job_request *request, const struct job_request *other)
+{
+    struct drafting drafting = {request, .changes.are_in_script = !request->on_command_line};
+
+    for (enum slurm_option option = 0; option <= OPT_GPUS; option++)
+        add(&drafting, option, spelled(request, option), spelled(other, option));
+    return drafting.changes;
 }
 
 void changes_caution(struct changes *changes, struct text sentence)

@@ -29,4 +29,7 @@ struct changes {
 struct changes changes_between(const struct job_request *request, const struct size *held,
                                const struct size *wanted, bool all);
 
+// Those that give one typed request the cores, memory and GPUs of another.
+struct changes changes_to(const struct job_request *request, const struct job_request *other);
+
 void changes_caution(struct changes *changes, struct text sentence);

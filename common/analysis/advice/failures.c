@@ -94,29 +94,34 @@ unsigned failures_forbid(const struct failures *failures, double cpus, const str
            (lacks_gpus ? FIT_GPUS : 0);
 }
 
-// After an error, nothing tells how much would have been enough, so what was held stays. A request
-// is raised beyond that only if the run's own ending calls for more.
-static double above(const struct largest_two *errors, double too_little, double wanted, double held)
+// After an error, nothing tells how much would have been enough, so what was held stays.
+static double above(const struct largest_two *errors, double too_little, bool is_raised,
+                    double wanted, double held)
 {
     if (wanted < fmin(RETRY_FACTOR * failed_below(errors, held), held))
         return held;
-    if (wanted <= too_little)
-        return wanted > held ? RETRY_FACTOR * too_little : fmin(RETRY_FACTOR * too_little, held);
-    return wanted;
+    if (wanted > too_little)
+        return wanted;
+    return is_raised ? RETRY_FACTOR * too_little
+                     : fmax(wanted, fmin(RETRY_FACTOR * too_little, held));
 }
 
 unsigned failures_avoid(const struct failures *failures, const struct job_request *request,
-                        const struct size *held, struct size *size)
+                        unsigned resizes, const struct size *held, struct size *size)
 {
+    bool raises_memory = resizes & RAISE_MEMORY && size->memory_per_node > held->memory_per_node;
+    bool raises_time = resizes & RAISE_TIME && size->seconds > held->seconds;
+
     // With fewer CPUs, the same --mem-per-cpu is less on a node.
     if (request->memory_unit == MEMORY_UNIT__PER_CPU && size_cores_differ(held, size))
         size->memory_per_node = fmin(size->memory_per_node, size->memory_per_cpu * size->tasks *
                                                                 size->cpus_per_task / size->nodes);
 
     const struct size before = *size;
-    double memory = above(&failures->memory, failures->killed_memory, size->memory_per_node,
-                          held->memory_per_node);
-    double seconds = above(&failures->time, failures->reached_time, size->seconds, held->seconds);
+    double memory = above(&failures->memory, failures->killed_memory, raises_memory,
+                          size->memory_per_node, held->memory_per_node);
+    double seconds =
+        above(&failures->time, failures->reached_time, raises_time, size->seconds, held->seconds);
 
     size_scale_memory(request, memory, held, size);
     if (memory > before.memory_per_node && memory == held->memory_per_node &&
@@ -125,15 +130,16 @@ unsigned failures_avoid(const struct failures *failures, const struct job_reques
     if (seconds > size->seconds)
         size->seconds = fmin(seconds, size_most_seconds(request, held));
     // The most that it may have has failed already.
-    if (size->memory_per_node > held->memory_per_node && !size_cores_differ(held, size) &&
+    if (raises_memory && !size_cores_differ(held, size) &&
         size->memory_per_node <= failures->killed_memory) {
         size->memory_per_node = held->memory_per_node;
         size->memory_per_cpu = held->memory_per_cpu;
     }
-    if (size->seconds > held->seconds && size->seconds <= failures->reached_time)
+    if (raises_time && size->seconds <= failures->reached_time)
         size->seconds = held->seconds;
-    return (size->memory_per_node > before.memory_per_node ? FIT_MEMORY : 0) |
-           (size->seconds > before.seconds ? FIT_TIME : 0);
+    return resizes &
+           ((size->memory_per_node > before.memory_per_node ? FIT_MEMORY | RAISE_MEMORY : 0) |
+            (size->seconds > before.seconds ? FIT_TIME | RAISE_TIME : 0));
 }
 
 const char *failures_rule_out(const struct failures *failures, bool has_success,

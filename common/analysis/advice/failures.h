@@ -34,10 +34,10 @@ void failures_add(struct failures *failures, const struct evidence *member, cons
 unsigned failures_forbid(const struct failures *failures, double cpus, const struct size *held,
                          const struct size *size);
 
-// Raises the memory and the time of *size above those that failed. Returns which of FIT_MEMORY and
-// FIT_TIME that undid, in whole or in part.
+// Raises the memory and the time of *size above those that failed. It goes beyond what was held
+// only under RAISE_MEMORY or RAISE_TIME. Returns which of `resizes` that has changed.
 unsigned failures_avoid(const struct failures *failures, const struct job_request *request,
-                        const struct size *held, struct size *size);
+                        unsigned resizes, const struct size *held, struct size *size);
 
 // Says in a sentence why a group's `size` is known to fail, or returns NULL.
 const char *failures_rule_out(const struct failures *failures, bool has_success,

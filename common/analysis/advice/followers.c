@@ -59,6 +59,11 @@ double node_least_memory(const struct evidence *evidence, const struct node_summ
         least = fmax(least, heap_needed(evidence->summary, node) / share);
     if (names_its_memory(&evidence->habits))
         least = INFINITY;
+    // With the threads that it is told to start, each may need as much as one did.
+    if (evidence->fired & RULE_BIT(RULE_TOO_FEW_THREADS))
+        least = fmax(least, node_safe_memory(evidence->summary, node) *
+                                evidence->summary->request.cpus_per_task /
+                                evidence->habits.thread_count);
     return fmax(node_safe_memory(evidence->summary, node),
                 fmin(least, node->memory_allocated_bytes));
 }
@@ -68,7 +73,7 @@ double least_cpus_per_task(const struct evidence *evidence)
 {
     const struct habits *habits = &evidence->habits;
 
-    return habits_have(habits, TRAIT_CPUS_VARIABLE) &&
+    return habits_have(habits, TRAIT_SRUN_FOLLOWS) &&
                    habits->step_cpus_per_task == evidence->summary->request.cpus_per_task
                ? 0
                : habits->step_cpus_per_task;
@@ -163,6 +168,8 @@ static const char *explain_cores(const struct evidence *evidence)
 
     if (habits_have(&evidence->habits, TRAIT_CPU_ARITHMETIC))
         return "The script computes with its number of CPUs, so with fewer it may use fewer still.";
+    if (habits_have(&evidence->habits, TRAIT_STEP_CPUS))
+        return "An srun in the job asks for CPUs itself, or for memory on each. Change that first.";
     if (cpus > 1 && cpus >= summary->request.cpus_per_task)
         return arena_printf(evidence->arena,
                             "An srun in the job asks for -c %.0f itself, so lower that first.",
@@ -170,7 +177,9 @@ static const char *explain_cores(const struct evidence *evidence)
     if (summary->request.site.min_nodes > evidence->busy_nodes)
         return arena_printf(evidence->arena, "Its partition takes no job of under %.0f nodes.",
                             summary->request.site.min_nodes);
-    return NULL;
+    return has_time_for_fewer_cores(evidence)
+               ? NULL
+               : "With fewer it could run up to twice as long, and it may not have that time.";
 }
 
 const char *followers_explain(const struct evidence *evidence, unsigned resizes)

@@ -88,6 +88,9 @@ void group_need_add(struct group_need *need, struct arena *arena, const struct s
     if (need->members++ == 0)
         *need = (struct group_need){1, 0, member->request, held, wanted, in_place, .most_cpus = 0};
     need->succeeded += summary_succeeded(member);
+    need->has_long_success |=
+        summary_succeeded(member) &&
+        member->elapsed_seconds * 1000 >= (double)limits[RULE_TOO_MUCH_MEMORY].min_runtime_ms;
     failures_add(&need->failures, &evidence, &held, resizes, limits);
     need->memory_is_a_choice |= memory_is_a_choice(&evidence);
     failures_add_namesakes(&need->failures, member);
@@ -106,9 +109,13 @@ static double worthwhile(double wanted, double held, double share, bool may_lowe
     return wanted > held || (may_lower && wanted <= share * held) ? wanted : held;
 }
 
+// A run or two of seconds may have been trials, or have found nothing to do.
+#define BRIEF_SUCCESSES_MIN 3
+
 static bool may_lower(const struct group_need *need)
 {
-    return need->succeeded > 0 && need->request.source >= REQUEST_RECORDED;
+    return (need->has_long_success || need->succeeded >= BRIEF_SUCCESSES_MIN) &&
+           need->request.source >= REQUEST_RECORDED;
 }
 
 static struct size choose_cores(const struct group_need *need, const struct rule_limits *cores)
@@ -148,7 +155,10 @@ static struct size choose_size(const struct group_need *need,
     }
     size.seconds = worthwhile(size.seconds, held->seconds, 2 * time->threshold,
                               may_lower(need) && !time->is_off);
-    failures_avoid(&need->failures, &need->request, held, &size);
+    failures_avoid(&need->failures, &need->request,
+                   (need->failures.lacking_memory > 0 ? RAISE_MEMORY : 0) |
+                       (need->failures.lacking_time > 0 ? RAISE_TIME : 0),
+                   held, &size);
     // A member that was idle at its limit may have hung, but only a success would show that.
     if (need->succeeded == 0 && need->failures.raised_time > size.seconds)
         size.seconds = need->failures.raised_time;
@@ -166,29 +176,56 @@ const char *group_need_obstacle(const struct group_need *need,
     return failures_rule_out(&need->failures, need->succeeded > 0, &size);
 }
 
+// Each member's own options are replaced, so the line must have those that any of them needs.
+static struct job_request common_request(const struct group_need *need)
+{
+    const uint64_t kept = OPT_BIT(OPT_NTASKS) | OPT_BIT(OPT_CPUS_PER_GPU) | OPT_BIT(OPT_MINCPUS) |
+                          OPT_BIT(OPT_EXCLUSIVE) | OPT_BIT(OPT_MEM_PER_GPU);
+    const struct size *held = &need->held;
+    struct job_request request = need->request;
+
+    request.source = MIN(request.source, REQUEST_RECORDED);
+    request.given = (request.given & kept) | OPT_BIT(request.gpu_option) |
+                    (held->tasks > 1 ? OPT_BIT(OPT_NODES) : 0) |
+                    (held->tasks_per_node > 0    ? OPT_BIT(OPT_NTASKS_PER_NODE)
+                     : held->tasks > held->nodes ? OPT_BIT(OPT_NTASKS)
+                                                 : 0);
+    request.min_nodes = request.max_nodes = (uint32_t)held->nodes;
+    request.cpus_per_task = request.cpus_per_gpu ? 0 : (uint32_t)fmax(held->cpus_per_task, 0);
+    if (request.gpus > 0)
+        request.gpus =
+            (uint32_t)(held->gpus_per_node * (request.gpu_option == OPT_GPUS ? held->nodes : 1));
+    request.time_seconds = 0;
+    if (need->memory_units_differ)
+        request.memory_unit = MEMORY_UNIT__PER_NODE;
+    return request;
+}
+
+// The old options are not shown then, so those that must go are named.
+static void name_removals(const struct group_need *need, struct changes *changes)
+{
+    if (need->memory_units_differ)
+        changes_caution(changes,
+                        format_text("Take any --mem-per-cpu or --mem-per-gpu out of the scripts."));
+    for (size_t i = 0; i < changes->count; i++) {
+        const struct change *change = &changes->list[i];
+        const struct text name = format_text("--%s", slurm_options[change->option].name);
+        if (*change->old.chars && strncmp(change->new.chars, name.chars, strlen(name.chars)) != 0)
+            changes_caution(changes, format_text("Take %s out of the scripts.", name.chars));
+    }
+}
+
 struct changes group_need_request(const struct group_need *need,
                                   const struct rule_limits limits[RULE_COUNT])
 {
-    const struct size size = choose_size(need, limits), *held = &need->held;
-    struct job_request request = need->request;
+    const struct size size = choose_size(need, limits);
+    const struct job_request request = need->requests_differ ? common_request(need) : need->request;
 
     if (group_need_obstacle(need, limits))
         return (struct changes){.count = 0};
-    if (need->requests_differ) {
-        // Each member's own options are replaced, so the line has those that any of them needs.
-        request.source = MIN(request.source, REQUEST_RECORDED);
-        request.given = (held->nodes > 1 ? OPT_BIT(OPT_NODES) : 0) | OPT_BIT(request.gpu_option) |
-                        (request.given & OPT_BIT(OPT_NTASKS)) |
-                        (held->tasks > held->nodes ? OPT_BIT(OPT_NTASKS) : 0);
-        request.min_nodes = request.max_nodes = (uint32_t)held->nodes;
-        request.cpus_per_task = request.cpus_per_gpu ? 0 : (uint32_t)fmax(held->cpus_per_task, 0);
-        request.gpus = request.gpus > 0
-                           ? (uint32_t)(held->gpus_per_node *
-                                        (request.gpu_option == OPT_GPUS ? held->nodes : 1))
-                           : 0;
-        request.time_seconds = 0;
-    }
-    if (need->memory_units_differ)
-        request.memory_unit = MEMORY_UNIT__PER_NODE;
-    return changes_between(&request, held, &size, true);
+
+    struct changes changes = changes_between(&request, &need->held, &size, true);
+    if (need->requests_differ)
+        name_removals(need, &changes);
+    return changes;
 }

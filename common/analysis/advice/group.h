@@ -16,6 +16,7 @@ struct group_need {
     struct failures failures;
     bool requests_differ;
     bool memory_units_differ;
+    bool has_long_success;
     bool memory_is_a_choice;
 };
 

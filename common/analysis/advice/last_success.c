@@ -41,25 +41,21 @@ const char *check_failed_with_less(const struct evidence *evidence, double thres
                         good->job_id, more.chars);
 }
 
-void size_go_back(const struct summary *summary, const struct size *held, struct size *size)
+struct changes changes_going_back(const struct summary *summary, const struct size *held)
 {
     const struct job_request *request = &summary->request;
     const Namesake *good = last_success(summary);
+    Record record = RECORD__INIT;
+    struct size size = *held;
 
-    if (!good || good->nodes != held->nodes)
-        return;
+    record.typed_options = good->typed_options;
 
-    double cpus_per_task = floor(good->cpus / held->tasks);
-    if (good->cpus > summary->cpus && summary->cpus == summary_cpus_asked(summary) &&
-        !(request->fixed & FIXED_CORES) && !held->exclusive &&
-        request->source >= REQUEST_RECORDED &&
-        good->cpus / held->nodes <= request->site.node_cpus) {
-        size->cpus_per_task = cpus_per_task;
-        if (request->memory_unit == MEMORY_UNIT__PER_CPU)
-            size->memory_per_cpu =
-                ceil(held->memory_per_cpu * held->cpus_per_task / cpus_per_task / MIB) * MIB;
-    }
-    if (request->gpus > 0 && good->gpus / held->nodes > held->gpus_per_node)
-        size->gpus_per_node = floor(good->gpus / held->nodes);
-    size_scale_memory(request, (double)good->memory_mib * MIB / held->nodes, held, size);
+    const struct job_request earlier = job_request_of(NULL, &record);
+    // With other coupled options, or in another partition, Slurm might refuse the mixture.
+    if (request->source == REQUEST_TYPED && earlier.source == REQUEST_TYPED &&
+        request->given >> OPT_NODELIST == earlier.given >> OPT_NODELIST &&
+        (earlier.gpus > 0 || good->gpus == 0) && (request->gpus > 0 || !(summary->gpu_count > 0)))
+        return changes_to(request, &earlier);
+    size_scale_memory(request, (double)good->memory_mib * MIB / held->nodes, held, &size);
+    return changes_between(request, held, &size, false);
 }

@@ -3,7 +3,8 @@
 // corrects advice that the first could not know to be wrong.
 #pragma once
 
-#include "common/analysis/advice/size.h"
+#include "common/analysis/advice/changes.h"
 
-// Gives *size the memory and the CPUs of that run, as far as its options can.
-void size_go_back(const struct summary *summary, const struct size *held, struct size *size);
+// The changes that lead back to that run's request. Unless both are known as they were typed, only
+// its memory is.
+struct changes changes_going_back(const struct summary *summary, const struct size *held);

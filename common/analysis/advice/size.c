@@ -3,6 +3,7 @@
 
 #include "common/analysis/advice/followers.h"
 
+#define SERIAL_CORES 1.15
 #define TIME_MARGIN 2
 #define TIME_MIN_SECONDS 600
 
@@ -84,12 +85,15 @@ double size_round_time(double seconds)
 
 double size_most_seconds(const struct job_request *request, const struct size *held)
 {
-    double had = fmax(held->seconds, request->time_seconds);
+    // Slurm has accepted what was typed, unless for its --time-min. An admin may have given more.
+    double accepted = request->source != REQUEST_TYPED ? held->seconds
+                      : request->time_min_seconds > 0  ? 0
+                                                       : request->time_seconds;
 
     if (!request->site.knows_partition || request->fixed & FIXED_END)
-        return had;
+        return request->time_seconds > 0 ? request->time_seconds : held->seconds;
     return isnan(request->site.max_time_seconds) ? INFINITY
-                                                 : fmax(request->site.max_time_seconds, had);
+                                                 : fmax(request->site.max_time_seconds, accepted);
 }
 
 // The warning signal must not come before the job is done, and Slurm refuses less than --time-min.
@@ -115,7 +119,26 @@ static void fit_time(const struct evidence *evidence, unsigned resizes, double f
     else if (resizes & FIT_TIME)
         size->seconds =
             fmin(size_round_time(fmax(safe, request->time_min_seconds + 1)), held->seconds);
-    size->seconds = fmin(size->seconds, size_most_seconds(request, held));
+
+    double most = size_most_seconds(request, held);
+    if (size->seconds > most)
+        size->seconds =
+            most > held->seconds || most >= TIME_MARGIN_MIN * evidence->summary->elapsed_seconds
+                ? most
+                : held->seconds;
+}
+
+// One thread has no bursts that fewer cores could slow.
+bool has_time_for_fewer_cores(const struct evidence *evidence)
+{
+    const struct summary *summary = evidence->summary;
+    const struct size held = size_held(evidence);
+    bool is_serial = summary->cpu_peak_cores <= SERIAL_CORES;
+
+    FOR_EACH_NODE (node, summary)
+        is_serial &= !node_worked(node) || (node->profile && node->profile->busy_threads == 1);
+    return is_serial || isnan(held.seconds) ||
+           size_most_seconds(&summary->request, &held) >= safe_seconds(summary);
 }
 
 // Under MaxMemPerCPU, Slurm would give back the CPUs that the memory takes.
@@ -126,7 +149,8 @@ static bool gets_its_cpus(const struct job_request *request, const struct size *
             ? size->memory_per_cpu
             : size->memory_per_node / (floor(size->tasks / size->nodes) * size->cpus_per_task);
 
-    return !(per_cpu > request->site.max_memory_per_cpu);
+    return size->exclusive || request->site.whole_nodes ||
+           !(per_cpu > request->site.max_memory_per_cpu);
 }
 
 static struct size fit(const struct evidence *evidence, unsigned resizes,
@@ -141,10 +165,14 @@ static struct size fit(const struct evidence *evidence, unsigned resizes,
 
     if (resizes & FIT_GPUS && is_even)
         fit_gpus(evidence, &size);
-    if (resizes & FIT_CORES && is_even && !isnan(held->tasks) &&
-        (isnan(held->seconds) ||
-         size_most_seconds(&summary->request, held) >= safe_seconds(summary)))
-        size_fit_cores(evidence, held, &size);
+    if (resizes & FIT_CORES && is_even && !isnan(held->tasks)) {
+        if (has_time_for_fewer_cores(evidence))
+            size_fit_cores(evidence, held, &size);
+        // The nodes that are left keep their memory too, unless there is a reason of its own.
+        if (!size_cores_differ(held, &size) && size_drop_idle_nodes(evidence, held, &size))
+            may_change_memory &=
+                resizes & FIT_MEMORY && summary->request.memory_unit != MEMORY_UNIT__PER_CPU;
+    }
     if (may_change_memory)
         size_fit_memory(evidence, resizes,
                         fmax(limits[RULE_OUT_OF_MEMORY].threshold, MEMORY_MARGIN), held, &size);

@@ -35,6 +35,9 @@ double size_most_seconds(const struct job_request *request, const struct size *h
 void size_scale_memory(const struct job_request *request, double bytes, const struct size *held,
                        struct size *size);
 
+// Whether the job may have the time that it could take with fewer cores.
+bool has_time_for_fewer_cores(const struct evidence *evidence);
+
 // Rounds up to a time limit that a person would type.
 double size_round_time(double seconds);
 
@@ -55,6 +58,11 @@ double cores_needed(const struct evidence *evidence);
 
 // Lowers the nodes, tasks and CPUs of *size to those that were used, if that saves any CPUs.
 void size_fit_cores(const struct evidence *evidence, const struct size *held, struct size *size);
+
+// Takes the nodes that did no work out of *size, and leaves the others as they are. Returns whether
+// it could.
+bool size_drop_idle_nodes(const struct evidence *evidence, const struct size *held,
+                          struct size *size);
 
 // size_memory.c
 

@@ -8,6 +8,9 @@
 #define NOISE_SHARE 0.03
 #define NOISE_CORES 0.1
 
+// A task that used this share of its CPUs probably has a thread for each.
+#define NEARLY_ALL_SHARE 0.9
+
 double cores_to_hold(double busy)
 {
     return isnan(busy) ? NAN : fmax(ceil(busy * (1 - NOISE_SHARE) - NOISE_CORES), 1);
@@ -109,6 +112,7 @@ static bool may_change_cores(const struct evidence *evidence, const struct size 
     return !(request->fixed & FIXED_CORES) && !request->site.whole_nodes &&
            evidence->extra_cpus != EXTRA_FROM_SITE &&
            !habits_have(&evidence->habits, TRAIT_CPU_ARITHMETIC) &&
+           !habits_have(&evidence->habits, TRAIT_STEP_CPUS) &&
            !(held->exclusive && held->gpus_per_node > 0);
 }
 
@@ -143,7 +147,8 @@ void size_fit_cores(const struct evidence *evidence, const struct size *held, st
                                      : fmin(fitted.tasks, held->tasks);
     fitted.cpus_per_task = fmax(cores * fitted.tasks == 1 ? 1 : cores * cpus_per_core,
                                 fmax(for_memory, least_cpus_per_task(evidence)));
-    if (summary_is_gpu_work(summary))
+    if (summary_is_gpu_work(summary) ||
+        fitted.cpus_per_task >= NEARLY_ALL_SHARE * held->cpus_per_task)
         fitted.cpus_per_task = fmax(fitted.cpus_per_task, held->cpus_per_task);
     // With --exclusive, --hint=nomultithread cannot be told from the allocation, so assume that
     // each CPU in the new request takes a whole core.
@@ -160,4 +165,22 @@ void size_fit_cores(const struct evidence *evidence, const struct size *held, st
     if (held->tasks_per_node > 0 && !keeps_tasks)
         fitted.tasks_per_node = most_tasks;
     *size = fitted;
+}
+
+bool size_drop_idle_nodes(const struct evidence *evidence, const struct size *held,
+                          struct size *size)
+{
+    const struct summary *summary = evidence->summary;
+    double tasks = 0;
+
+    if (summary->request.fixed & FIXED_CORES || evidence->busy_nodes == 0 ||
+        evidence->busy_nodes >= held->nodes ||
+        fewest_nodes(evidence, held) > evidence->busy_nodes ||
+        habits_have(&evidence->habits, TRAIT_TASKS_VARIABLE))
+        return false;
+    FOR_EACH_NODE (node, summary)
+        tasks += node_worked(node) ? tasks_held(summary, node, held) : 0;
+    size->nodes = evidence->busy_nodes;
+    size->tasks = tasks;
+    return true;
 }

@@ -83,7 +83,9 @@ void step_info_read(struct step_info *step)
 struct habits step_habits(const struct step_info *step)
 {
     const uint64_t memory = OPT_BIT(OPT_MEM) | OPT_BIT(OPT_MEM_PER_CPU) | OPT_BIT(OPT_MEM_PER_GPU);
-    const uint64_t gpus = OPT_BIT(OPT_GPUS) | OPT_BIT(OPT_GPUS_PER_NODE);
+    const uint64_t gpus = OPT_BIT(OPT_GPUS) | OPT_BIT(OPT_GPUS_PER_NODE) | OPT_BIT(OPT_MEM_PER_GPU);
+    const uint64_t cpus = OPT_BIT(OPT_MEM_PER_CPU) | OPT_BIT(OPT_CPUS_PER_GPU) |
+                          OPT_BIT(OPT_TRES_PER_TASK) | OPT_BIT(OPT_MINCPUS);
     const char *script = step_text(step, TEXT_SCRIPT);
     struct typed_options own;
 
@@ -102,5 +104,7 @@ struct habits step_habits(const struct step_info *step)
         habits.traits |= TRAIT_BIT(TRAIT_STEP_GPUS);
     if (own.given & OPT_BIT(OPT_NTASKS_PER_NODE) || fixes & FIXED_NODES)
         habits.traits |= TRAIT_BIT(TRAIT_STEP_PLACES);
+    if (own.given & cpus)
+        habits.traits |= TRAIT_BIT(TRAIT_STEP_CPUS);
     return habits;
 }

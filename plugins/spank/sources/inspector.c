@@ -160,12 +160,12 @@ static bool is_due(const struct inspector *inspector, const struct process *proc
 
     is_busiest &= process->cpu_ms >= BUSY_MS;
     for (const struct inspected *past = inspector->inspected;
-         past < inspector->inspected + inspector->count; past++) {
+         past < inspector->inspected + MIN(inspector->count, INSPECTIONS_KEPT); past++) {
         bool is_alike = strcmp(past->name, process->name) == 0;
         is_runtime &= !is_alike || past->pid != process->pid;
         is_busiest &= !is_alike || process->cpu_ms >= BUSIER_FACTOR * past->cpu_ms;
     }
-    return (is_runtime || is_busiest) && inspector->count < INSPECTIONS_MAX;
+    return is_runtime || is_busiest;
 }
 
 static void start(struct inspector *inspector, const struct process *processes, size_t count)
@@ -178,7 +178,7 @@ static void start(struct inspector *inspector, const struct process *processes, 
     for (size_t i = 0; i < count && due.count < AT_ONCE; i++) {
         if (!is_due(inspector, &processes[i], i == busiest))
             continue;
-        struct inspected *past = &inspector->inspected[inspector->count++];
+        struct inspected *past = &inspector->inspected[inspector->count++ % INSPECTIONS_KEPT];
         *past = (struct inspected){processes[i].pid, .cpu_ms = processes[i].cpu_ms};
         memcpy(past->name, processes[i].name, sizeof past->name);
         due.processes[due.count++] = processes[i];

@@ -7,18 +7,17 @@
 #include "common/config/habits.h"
 #include "plugins/spank/ledger/ledger.h"
 
-// No step has more processes looked into.
-#define INSPECTIONS_MAX 64
+#define INSPECTIONS_KEPT 64
 
 // Start with a zeroed one.
 struct inspector {
     struct timed_call *call; // that has yet to return, or NULL
-    size_t count;
+    size_t count;            // so far; the latest are kept
     struct inspected {
         int32_t pid;
         uint64_t cpu_ms;
         char name[sizeof((struct process){0}.name)];
-    } inspected[INSPECTIONS_MAX];
+    } inspected[INSPECTIONS_KEPT];
 };
 
 // Takes all the processes of a reading, and returns what is new. It waits for a second at most.

@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "plugins/spank/sources/script.h"
 
+#include <ctype.h>
 #include <fcntl.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -43,24 +45,77 @@ static bool does_nothing(const char *line)
     return line[0] == '#' || (prints && !line[strcspn(line, ">|;&")]);
 }
 
+#define COUNT_TRAITS (TRAIT_BIT(TRAIT_CPUS_VARIABLE) | TRAIT_BIT(TRAIT_TASKS_VARIABLE))
+
+struct reading {
+    uint32_t traits;
+    char copies[256]; // the names of the variables to which a count of CPUs or tasks was assigned
+    bool has_own_cpus;
+};
+
+static void note_assignment(const char *line, struct reading *reading)
+{
+    const char *name = line + (strncmp(line, "export ", 7) == 0 ? 7 : 0);
+    size_t length = strspn(name, word_characters), used = strlen(reading->copies);
+
+    if (length > 0 && name[length] == '=' && used + length + 2 <= sizeof reading->copies)
+        sprintf(reading->copies + used, "%.*s ", (int)length, name);
+}
+
+// What follows srun's first option for CPUs on the line, or NULL.
+static const char *srun_cpus(const char *line)
+{
+    static const char *const options[] = {" --cpus-per-task", " -c", "SRUN_CPUS_PER_TASK"};
+    const char *srun = strstr(line, "srun ");
+
+    for (size_t i = 0; i < LENGTH(options); i++) {
+        const char *at = options[i][0] != ' ' ? strstr(line, options[i])
+                         : srun               ? strstr(srun, options[i])
+                                              : NULL;
+        if (at)
+            return at + strlen(options[i]) + strspn(at + strlen(options[i]), " =\"");
+    }
+    return NULL;
+}
+
+static void read_line(const char *line, struct reading *reading)
+{
+    const char *cpus = srun_cpus(line);
+    uint32_t here = 0;
+
+    for (enum trait trait = 0; trait < TRAIT_COUNT; trait++)
+        here |= has_any_word(line, traits[trait].script_words) ? TRAIT_BIT(trait) : 0;
+
+    bool has_count = here & COUNT_TRAITS || has_any_word(line, reading->copies);
+    if (has_count)
+        note_assignment(line, reading);
+    if (has_count &&
+        (strstr(line, "$((") || strstr(line, "$[") || has_any_word(line, "expr let bc")))
+        here |= TRAIT_BIT(TRAIT_CPU_ARITHMETIC);
+    if (cpus && *cpus == '$' && has_count)
+        here |= TRAIT_BIT(TRAIT_SRUN_FOLLOWS);
+    else if (cpus && (*cpus == '$' || isdigit((unsigned char)*cpus)))
+        reading->has_own_cpus = true;
+    reading->traits |= here;
+}
+
 uint32_t script_text_traits(char *text)
 {
-    const uint32_t counts = TRAIT_BIT(TRAIT_CPUS_VARIABLE) | TRAIT_BIT(TRAIT_TASKS_VARIABLE);
-    uint32_t found = 0;
+    struct reading reading = {0};
 
+    // A comment does not go on in the next line.
+    for (char *at = text, *line = text; (at = strchr(at, '\n')); at++) {
+        if (at > line && at[-1] == '\\' && line[strspn(line, " \t")] != '#')
+            at[-1] = at[0] = ' ';
+        else
+            line = at + 1;
+    }
     while (text) {
         const char *line = strsep(&text, "\n");
-        uint32_t here = 0;
-        if (does_nothing(line += strspn(line, " \t")))
-            continue;
-        for (enum trait trait = 0; trait < TRAIT_COUNT; trait++)
-            here |= has_any_word(line, traits[trait].script_words) ? TRAIT_BIT(trait) : 0;
-        if (here & counts &&
-            (strstr(line, "((") || strstr(line, "$[") || has_any_word(line, "expr let bc")))
-            here |= TRAIT_BIT(TRAIT_CPU_ARITHMETIC);
-        found |= here;
+        if (!does_nothing(line += strspn(line, " \t")))
+            read_line(line, &reading);
     }
-    return found;
+    return reading.traits & ~(reading.has_own_cpus ? TRAIT_BIT(TRAIT_SRUN_FOLLOWS) : 0);
 }
 
 uint32_t script_traits(const char *path, uid_t owner)
