@@ -36,7 +36,7 @@ percent_in() {
 }
 
 # bats test_tags=core
-@test "seff has its lines for a job that is pending, cancelled in the queue, running or suspended" {
+@test "seff has its lines for a job that is pending, or was cancelled in the queue" {
     guest 'ln -s /usr/bin/jobeff-query seff'
     submit -H -c2 <<<'true'
     assert_equal "$(guest "SQUEUE_PARTITION=short ./seff $JOB")" "Job ID: $JOB
@@ -55,7 +55,11 @@ Efficiency not available for jobs in the PENDING state."
     assert_matches "$(guest "./seff ${JOB}_2" | xargs)" "Array Job ID: ${JOB}_2 .* State: PENDING"
     run -3 guest "./seff $JOB"
     guest "scancel $JOB"
+}
 
+# bats test_tags=long
+@test "seff has its lines for a job that has just started, or is suspended" {
+    guest 'ln -s /usr/bin/jobeff-query seff'
     submit <<<'work mark began await stop'
     await '[ -e began ]'
     assert_matches "$(guest "./seff $JOB" | xargs)" 'State: RUNNING Cores: 1 .* Job Wall-clock time: 00:00:[0-9]+ .* WARNING: '
@@ -111,4 +115,23 @@ Efficiency not available for jobs in the PENDING state."
     assert_lacks 'no job' '2 tasks: 2 COMPLETED' guest "jobeff-query '${JOB}_[1-1999:2]' 2>&1"
     ranges=$(seq 1 3 3300 | awk '{print $1 "-" $1 + 1}' | paste -sd,)
     assert_equal "$(guest "jobeff-query --list -n -o JobID --sort JobID '${JOB}_[$ranges]'" | xargs)" "${JOB}_1 ${JOB}_2"
+}
+
+# bats test_tags=long
+@test "processes that ran one after another are charted within what the job used" {
+    run_job --jobeff-interval=2 <<<'for name in a b c d; do work name $name spin 5; done'
+    JSON=$(guest "jobeff-query --html $JOB" | sed -nE 's/.*data-charts="([^"]*)".*/\1/p' | sed 's/&#34;/"/g' |
+        jq '{jobs: [], sums: (.[] | select(.title | startswith("Top")) | [.lines[].values] | transpose | map(add // 0))}')
+    assert_json '.sums | max | between(0.5; 1.1)'
+}
+
+# bats test_tags=long
+@test "Snakemake's job scripts go by rule, and a block knows how the rule's other jobs ended" {
+    rule=rule$SRANDOM
+    run_job -J "snakejob.$rule.1.sh" --mem=200M <<<'work hold 300'
+    killed=$JOB
+    run_job -J "snakejob.$rule.2.sh" --mem=1500M <<<'work hold 20 sleep 22'
+    assert_file_matches job.out '--mem=1500M +-> +--mem=[2-9][0-9]{2}M'
+    assert_lacks '-> +--mem=(1..|200)M' '^Job ' guest 'cat job.out'
+    assert_matches "$(guest "jobeff-query --rollup $killed $JOB")" "^Snakemake rule $rule of alice, 2 jobs"
 }
