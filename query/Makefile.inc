@@ -64,6 +64,7 @@ libquery_groups_a_SOURCES = \
 libquery_source_a_SOURCES = \
 	query/source/columns.c query/source/columns.h \
 	query/source/options.h \
+	query/source/own_job.c query/source/own_job.h \
 	query/source/queue.c query/source/queue.h \
 	query/source/result.c query/source/result.h \
 	query/source/source.c query/source/source.h

@@ -3,6 +3,7 @@
 if HAVE_CMOCKA
 check_PROGRAMS = \
 	tests/unit/advice_test \
+	tests/unit/advice_node_test \
 	tests/unit/cgroup_test \
 	tests/unit/details_test \
 	tests/unit/formats_test \
@@ -11,6 +12,7 @@ check_PROGRAMS = \
 	tests/unit/ledger_test \
 	tests/unit/memory_test \
 	tests/unit/namesakes_test \
+	tests/unit/memory_kinds_test \
 	tests/unit/node_list_test \
 	tests/unit/site_limits_test \
 	tests/unit/old_copy_test \

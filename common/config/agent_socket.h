@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// Where a node's agent is, and how to reach it. Only SlurmdUser and root can.
+// Where a node's agent is, and how to reach it. Only SlurmdUser and root can, but for USER_SOCKET.
 #pragma once
 
 #include "common/util/failure.h"
@@ -8,6 +8,22 @@
 #define RUN_DIR "/run/jobeff"
 #define AGENT_SOCKET RUN_DIR "/agent.socket"
 #define AGENT_LOCK RUN_DIR "/agent.lock"
+
+// A stream socket on which a user asks about a job of their own that runs on the node. Users can
+// neither list RUN_DIR nor open anything else in it.
+#define USER_SOCKET RUN_DIR "/user.socket"
+
+struct user_question {
+    int64_t asked_ms; // monotonic time of the first try; any reading since then will do
+    uint32_t job_id, unused;
+};
+
+// An encoded Run of that size follows, with the node's reports. It has none if the node knows no
+// such job of that user. An agent that is too busy hangs up instead.
+struct user_answer {
+    uint32_t size;
+    uint32_t is_delivered; // the collector has those reports
+};
 
 // The folders in RUN_DIR that hold an ended job's files, until the agent has sent or spooled them.
 #define CLOSED_PREFIX "closed."

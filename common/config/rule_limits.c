@@ -20,6 +20,7 @@ const struct rule_setting rule_defaults[RULE_COUNT] = {
     [RULE_IDLE_NODES]         = {"idle_nodes",         0.05, TOTALS_MS},
     [RULE_TOO_MANY_THREADS]   = {"too_many_threads",   1.25, TOTALS_MS},
     [RULE_TOO_FEW_THREADS]    = {"too_few_threads",    0.80, TOTALS_MS},
+    [RULE_CPU_TAKEN]          = {"cpu_taken",          0.25, TOTALS_MS},
     [RULE_IO_WAIT]            = {"io_wait",            0.30, TOTALS_MS},
     [RULE_UNDERUSED_GPUS]     = {"underused_gpus",     0.25, TOTALS_MS},
     [RULE_IDLE_START]         = {"idle_start",         0.25, SHAPE_MS},

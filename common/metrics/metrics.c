@@ -90,6 +90,12 @@ const struct metric_info metrics[METRIC_COUNT] = {
         {"node_load", "the whole node's one-minute load average"}},
     [METRIC_NODE_FREE] = {LOW_GAUGE, 1, {0},
         {"node_free_bytes", "the least memory that the whole node had available"}},
+
+    [METRIC_PAGE_TABLES] = {LEVEL, 1, {0}, {0}},
+    [METRIC_HUGETLB] = {LEVEL, 1, {0}, {0}},
+    [METRIC_KERNEL_UNTOLD] = {GAUGE, 1, {0}, {0}},
+    [METRIC_LAZY_FREE] = {GAUGE, 1, {0}, {0}},
+    [METRIC_CPU_TAKEN] = {COUNTER, MICRO, {0}, {0}},
 };
 // clang-format on
 

@@ -40,11 +40,19 @@ enum metric {
     METRIC_FORCED_SWITCHES,
     METRIC_NODE_LOAD,
     METRIC_NODE_FREE,
+    METRIC_PAGE_TABLES,
+    METRIC_HUGETLB,       // in use, and not charged to the job's cgroup
+    METRIC_KERNEL_UNTOLD, // on cgroup v1: kernel memory that may or may not be reclaimable
+    METRIC_LAZY_FREE,     // given back with MADV_FREE, and perhaps in use again
+    METRIC_CPU_TAKEN,     // time in which threads waited for a CPU that ran none of the job's
     METRIC_COUNT
 };
 
 // The unit of METRIC_MEMORY_OVER_TIME. 64 bits of it hold 100 TiB for years.
 #define MEMORY_OVER_TIME_BYTE_SECONDS 1024.0
+
+// A job that reads and writes this much may be held up by it.
+#define HEAVY_IO_BYTES_PER_SECOND (10.0 * MIB)
 
 enum metric_kind {
     COUNTER,   // adds up over time; a series shows its rate

@@ -21,15 +21,18 @@ libsources_a_SOURCES = \
 	plugins/spank/sources/kernel_file.c plugins/spank/sources/kernel_file.h \
 	plugins/spank/sources/members.c plugins/spank/sources/members.h \
 	plugins/spank/sources/node_stats.c plugins/spank/sources/node_stats.h \
+	plugins/spank/sources/process_memory.c plugins/spank/sources/process_memory.h \
 	plugins/spank/sources/processes.c plugins/spank/sources/processes.h \
 	plugins/spank/sources/script.c plugins/spank/sources/script.h \
 	plugins/spank/sources/step_io.c plugins/spank/sources/step_io.h
 
 # All but main, for the tests.
 libagent_a_SOURCES = \
+	plugins/spank/agent/callable.c plugins/spank/agent/callable.h \
 	plugins/spank/agent/closed_job.c plugins/spank/agent/closed_job.h \
 	plugins/spank/agent/ending.c \
 	plugins/spank/agent/environment_record.c plugins/spank/agent/environment_record.h \
+	plugins/spank/agent/fresh_job.c plugins/spank/agent/fresh_job.h \
 	plugins/spank/agent/gpu_meter.c plugins/spank/agent/gpu_meter.h \
 	plugins/spank/agent/join.c \
 	plugins/spank/agent/launch.c plugins/spank/agent/launch.h \
@@ -47,7 +50,8 @@ libagent_a_SOURCES = \
 	plugins/spank/agent/session.c plugins/spank/agent/session.h \
 	plugins/spank/agent/site_limits.c plugins/spank/agent/site_limits.h \
 	plugins/spank/agent/step_info.c plugins/spank/agent/step_info.h \
-	plugins/spank/agent/summary_place.c plugins/spank/agent/summary_place.h
+	plugins/spank/agent/summary_place.c plugins/spank/agent/summary_place.h \
+	plugins/spank/agent/user_socket.c plugins/spank/agent/user_socket.h
 
 # It is given no library of messages, settings files or analysis, so it cannot come to use one.
 slurmplugin_PROGRAMS += spank_jobeff.so

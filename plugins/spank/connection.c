@@ -31,19 +31,40 @@ static bool introduce(struct connection *connection, enum agent_request request,
     return connection->fd >= 0 && local_send(connection->fd, parts, LENGTH(parts), &files) == 0;
 }
 
+static bool receive(struct connection *connection, struct attached *files)
+{
+    struct iovec body = {&connection->answer, sizeof connection->answer};
+
+    connection->answer = (struct agent_answer){0};
+    bool has_message = local_receive(connection->fd, &body, 1, 0, files) > 0;
+    connection->is_called |= connection->answer.is_call;
+    return has_message;
+}
+
+void connection_take_call(struct connection *connection)
+{
+    if (!receive(connection, NULL))
+        connection_close(connection);
+    connection->is_called = true;
+}
+
 static bool await_answer(struct connection *connection, struct attached *files, int64_t *deadline)
 {
     struct pollfd events[] = {{connection->fd, POLLIN, 0}, {connection->doorbell, POLLIN, 0}};
-    struct iovec body = {&connection->answer, sizeof connection->answer};
 
-    while (!events[0].revents && ms_until(*deadline) > 0) {
-        if (poll(events, LENGTH(events), ms_until(*deadline)) > 0 && events[1].revents) {
+    while (ms_until(*deadline) > 0) {
+        if (poll(events, LENGTH(events), ms_until(*deadline)) <= 0)
+            continue;
+        if (events[1].revents) {
             *deadline = MIN(*deadline, monotonic_ms() + SECOND_MS);
             events[1].fd = -1;
         }
+        if (events[0].revents && !receive(connection, files))
+            return false;
+        if (events[0].revents && !connection->answer.is_call)
+            return true;
     }
-    connection->answer = (struct agent_answer){0};
-    return events[0].revents && local_receive(connection->fd, &body, 1, 0, files) > 0;
+    return false;
 }
 
 // Puts this process's numbers for the files into the answer.

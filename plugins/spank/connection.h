@@ -14,6 +14,7 @@ struct connection {
     struct step *step;
     int fd, ledger_fd; // or -1
     int doorbell;      // once that is readable, a hook is waiting; or -1
+    bool is_called;    // the agent wants a reading now
     struct agent_answer answer;
 };
 
@@ -21,5 +22,9 @@ struct connection {
 // the files in it are the caller's.
 bool connection_join(struct connection *connection, int64_t deadline);
 bool connection_ask(struct connection *connection, struct step_request request, int64_t deadline);
+
+// For a connection that has become readable unasked. That is a call, or the agent has gone; a
+// reading then finds the next, which could not call otherwise.
+void connection_take_call(struct connection *connection);
 
 void connection_close(struct connection *connection);

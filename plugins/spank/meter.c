@@ -79,6 +79,7 @@ static void read_step(struct meter *meter, struct reading *reading, int64_t dead
     scan(meter, reading, deadline);
     memory_add_process_facts(&cgroup.memory, &reading->scan.values,
                              (uint64_t)reading->waited.ru_maxrss * KIB);
+    memory_add_page_tables(&cgroup.memory, reading->scan.page_tables);
     reading->values = cgroup_values(&cgroup, &meter->step_memory);
     values_join(&reading->values, &reading->scan.values);
     count_cycles(meter, reading);
@@ -97,6 +98,7 @@ static void count_job(struct meter *meter, const struct reading *step)
 
     memory_add_process_facts(&reading.memory, &ledger->totals,
                              (uint64_t)step->waited.ru_maxrss * KIB);
+    memory_add_page_tables(&reading.memory, ledger->levels.of[METRIC_PAGE_TABLES]);
     // Other steps have yet to enter this interval's I/O. Each step's own estimate has its own.
     reading.memory.has_storage &=
         ledger->steps_running <= 1 && values_has(&step->scan.values, METRIC_STORAGE_WRITTEN);
@@ -129,16 +131,15 @@ static void note_gaps(const struct meter *meter, const struct reading *last)
             "bytes read and written, as jobeff's agent did not answer when a step ended");
 }
 
+// Only the freezer is Slurm's doing. To Slurm, a job that its user has stopped goes on running.
 static void count_suspension(const struct meter *meter, const struct reading *reading)
 {
-    bool stopped_early = meter->is_frozen && reading->scan.all_stopped;
-    bool is_suspended =
-        reading->occasion == AT_TICK && (meter->is_frozen || reading->scan.all_stopped);
+    bool is_suspended = reading->occasion == AT_TICK && meter->is_frozen;
+    bool stopped_early = is_suspended && reading->scan.all_stopped;
 
     if (meter->watches_suspension && reading->occasion != AT_EXIT)
         ledger_set_suspended(meter->file.ledger, is_suspended,
-                             reading->now_ms -
-                                 (is_suspended && stopped_early ? SUSPEND_GRACE_MS : 0));
+                             reading->now_ms - (stopped_early ? SUSPEND_GRACE_MS : 0));
 }
 
 // The ledger is still locked if this returns true.
@@ -147,15 +148,18 @@ static bool read_and_count(struct meter *meter, enum occasion occasion, int64_t 
     struct ledger *ledger = meter->file.ledger;
     struct reading reading = {.occasion = occasion};
     int64_t since_ms = meter->entry.read_ms;
+    bool is_called = meter->agent.is_called;
 
+    meter->agent.is_called = false;
     read_step(meter, &reading, deadline);
     if (!ledger_file_lock(&meter->file,
                           MAX(deadline, monotonic_ms() + HOOK_WAIT_MS - AGENT_WAIT_MS)))
         return false;
     ledger_count_step(ledger, &meter->entry, &reading.values, reading.now_ms);
     // At a tick, one step reads the job's cgroup for all.
-    if (occasion != AT_TICK || reading.now_ms - ledger->job_read_ms >=
-                                   MIN(meter->interval_ms, reading.now_ms - since_ms) / 2)
+    if (occasion != AT_TICK || is_called ||
+        reading.now_ms - ledger->job_read_ms >=
+            MIN(meter->interval_ms, reading.now_ms - since_ms) / 2)
         count_job(meter, &reading);
     count_suspension(meter, &reading);
     if (occasion == AT_END)

@@ -46,13 +46,16 @@ static enum stage reach(enum stage stage)
     return wanted;
 }
 
-// Until the doorbell, a change of `watched` (which may be -1), or the deadline. Returns whether
-// that has changed.
-static bool sleep_until(int watched, int64_t deadline)
+// Until the doorbell, a change of `watched`, a call on `agent`, or the deadline. Those two may be
+// -1. Returns whether `watched` has changed.
+static bool sleep_until(int watched, int agent, int64_t deadline)
 {
-    struct pollfd events[] = {{sampler.doorbell, POLLIN, 0}, {watched, POLLPRI, 0}};
+    struct pollfd events[] = {
+        {sampler.doorbell, POLLIN, 0}, {watched, POLLPRI, 0}, {agent, POLLIN, 0}};
 
     poll(events, LENGTH(events), ms_until(deadline));
+    if (events[2].revents)
+        connection_take_call(&sampler.meter.agent);
     return events[1].revents != 0;
 }
 
@@ -73,14 +76,14 @@ static void measure(struct meter *meter)
     while (reach(STAGE_RUNNING) == STAGE_RUNNING) {
         if (may_have_frozen || !is_v2)
             meter_check_freezer(meter);
-        if (ms_until(tick_ms) == 0) {
+        if (ms_until(tick_ms) == 0 || meter->agent.is_called) {
             meter_tick(meter);
             tick_ms = meter_next_tick(meter);
         }
         bool polls_freezer = meter->freezer_fd >= 0 && !is_v2;
-        may_have_frozen =
-            sleep_until(is_v2 ? meter->freezer_fd : -1,
-                        polls_freezer ? MIN(tick_ms, monotonic_ms() + FREEZER_POLL_MS) : tick_ms);
+        int64_t wake_ms = polls_freezer ? MIN(tick_ms, monotonic_ms() + FREEZER_POLL_MS) : tick_ms;
+        may_have_frozen = sleep_until(is_v2 ? meter->freezer_fd : -1, meter->agent.fd,
+                                      meter->agent.is_called ? 0 : wake_ms);
     }
     pthread_mutex_lock(&sampler.mutex);
     bool tasks_ended = sampler.tasks_ended == sampler.step->facts.task_count;
@@ -108,7 +111,7 @@ static void *run(void *unused)
 
     pthread_setname_np(pthread_self(), "jobeff");
     while (reach(STAGE_FORKING) == STAGE_FORKING)
-        sleep_until(-1, INT64_MAX);
+        sleep_until(-1, -1, INT64_MAX);
     // A step whose launch fails goes straight to the exit hook.
     if (sampler.tasks_forked == step->facts.task_count) {
         reserve_stack();

@@ -11,6 +11,7 @@
 #include "query/base/die.h"
 #include "query/output/backlog.h"
 #include "query/source/columns.h"
+#include "query/source/own_job.h"
 
 // The collector sends something every second while it searches.
 #define PATIENCE_MS (30 * SECOND_MS)
@@ -134,6 +135,22 @@ static int ask_collector(struct answer *answer, Query *query, struct failure *fa
     return status;
 }
 
+// A job that asks about itself does without the collector if need be. Only that has rows.
+static int ask_cluster(struct answer *answer, Query *query, struct failure *failure)
+{
+    const struct own_job own = own_job_read(answer->source->options);
+    bool can_stand_in = own.run && answer->take_run;
+    int status = can_stand_in && !own.is_delivered ? 0 : ask_collector(answer, query, failure);
+    struct arena arena = {0};
+
+    if (can_stand_in && answer->count == 0) {
+        answer->series.size = 0;
+        status = take_piece(answer, own_job_reply(&arena, &own, query), failure);
+    }
+    arena_free(&arena);
+    return status;
+}
+
 static size_t ask(struct answer answer, Query *query)
 {
     const char *db = answer.source->options->db;
@@ -141,7 +158,7 @@ static size_t ask(struct answer answer, Query *query)
 
     answer.query = query;
     answer.now_ms = wall_ms();
-    if ((db ? ask_file(&answer, db, &failure) : ask_collector(&answer, query, &failure)) < 0) {
+    if ((db ? ask_file(&answer, db, &failure) : ask_cluster(&answer, query, &failure)) < 0) {
         backlog_finish();
         errx(EXIT_UNREACHABLE, "%s", failure.text);
     }

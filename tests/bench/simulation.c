@@ -56,7 +56,7 @@ void node_begin(struct simulated_node *node, struct workload workload, uint32_t 
     node->ledger->core_count = workload.cpus;
     for (uint32_t cpu = 0; cpu < workload.cpus; cpu++)
         ledger_cores(node->ledger)[cpu].cpu = cpu;
-    ledger_count_cores(node->ledger, node->busy_ms, node->now_ms);
+    ledger_count_cores(node->ledger, node->busy_ms, NULL, node->now_ms);
     for (uint32_t gpu = 0; gpu < workload.gpus; gpu++)
         ledger_watch_gpu(node->ledger, gpu, node->now_ms);
     if (is_first) {
@@ -103,7 +103,7 @@ static double count_tasks(struct simulated_node *node, double busy, double ms)
         snprintf(processes[i].allowed_cpus, sizeof processes[i].allowed_cpus, "%u", i);
     }
     ledger_count_processes(node->ledger, processes, cpus);
-    ledger_count_cores(node->ledger, node->busy_ms, node->now_ms);
+    ledger_count_cores(node->ledger, node->busy_ms, NULL, node->now_ms);
     return gained_ms * 1000;
 }
 

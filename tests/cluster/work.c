@@ -9,6 +9,8 @@
 //   threads N    spin in N threads from now on   name NAME    as ps shows it
 //   map FILE     hold the file's pages           crowd N      keep N idle children until the end
 //   scan         touch all that is mapped        storm N      the same, and print how many it got
+//   huge MIB     hold it from the hugetlb pool   lazy MIB     hold, and give back with MADV_FREE
+//   pipes MIB    keep that much in pipes         tables MIB   make that much of page tables
 //   tally FILE   from now on, keep this process's CPU time in FILE.PID, in seconds
 #include <err.h>
 #include <fcntl.h>
@@ -65,14 +67,57 @@ static void tally(const char *prefix)
     tally_prefix = prefix;
 }
 
-static void hold(const char *mib)
+static void hold_with(const char *mib, int flags)
 {
     held_bytes = (size_t)number(mib) << 20;
-    held = mmap(NULL, held_bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    held =
+        mmap(NULL, held_bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | flags, -1, 0);
     if (held == MAP_FAILED)
         err(1, "hold");
     for (size_t i = 0; i < held_bytes; i += PAGE_BYTES)
         held[i] = 1;
+}
+
+static void hold(const char *mib)
+{
+    hold_with(mib, 0);
+}
+
+static void hold_huge(const char *mib)
+{
+    hold_with(mib, MAP_HUGETLB);
+}
+
+static void free_lazily(const char *mib)
+{
+    hold(mib);
+    if (madvise((void *)held, held_bytes, MADV_FREE) < 0)
+        err(1, "lazy");
+}
+
+// Reading maps the page of zeroes, which costs only the table that points to it.
+static void make_tables(const char *mib)
+{
+    const size_t table_spans = 2 << 20,
+                 bytes = ((size_t)number(mib) << 20) / PAGE_BYTES * table_spans;
+    volatile char *space =
+        mmap(NULL, bytes, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+
+    if (space == MAP_FAILED || madvise((void *)space, bytes, MADV_NOHUGEPAGE) < 0)
+        err(1, "tables");
+    for (size_t i = 0; i < bytes; i += table_spans)
+        (void)space[i];
+}
+
+static void fill_pipes(const char *mib)
+{
+    static char zeroes[1 << 20];
+    int ends[2];
+
+    for (int i = 0; i < (int)number(mib); i++)
+        if (pipe(ends) < 0 || fcntl(ends[1], F_SETPIPE_SZ, sizeof zeroes) < 0 ||
+            write(ends[1], zeroes, sizeof zeroes) < 0)
+            err(1, "pipes");
 }
 
 static void release(const char *none)
@@ -208,23 +253,13 @@ static const struct action {
     bool takes_argument;
     void (*run)(const char *argument);
 } actions[] = {
-    {"hold", true, hold},
-    {"free", false, release},
-    {"read", false, read_held},
-    {"spin", true, spin},
-    {"sleep", true, pause_for},
-    {"fork", true, fork_children},
-    {"detach", false, detach},
-    {"mark", true, mark},
-    {"await", true, await_file},
-    {"tally", true, tally},
-    {"threads", true, use_threads},
-    {"name", true, rename_self},
-    {"storm", true, storm},
-    {"map", true, map_file},
-    {"crowd", true, crowd},
-    {"scan", false, scan_held},
-    {NULL, false, NULL},
+    {"hold", true, hold},          {"free", false, release},       {"read", false, read_held},
+    {"spin", true, spin},          {"sleep", true, pause_for},     {"fork", true, fork_children},
+    {"detach", false, detach},     {"mark", true, mark},           {"await", true, await_file},
+    {"tally", true, tally},        {"threads", true, use_threads}, {"name", true, rename_self},
+    {"storm", true, storm},        {"map", true, map_file},        {"crowd", true, crowd},
+    {"scan", false, scan_held},    {"lazy", true, free_lazily},    {"huge", true, hold_huge},
+    {"tables", true, make_tables}, {"pipes", true, fill_pipes},    {NULL, false, NULL},
 };
 
 int main(int argc, char **argv)

@@ -76,7 +76,7 @@ void fuzz_proc(const char *text, size_t size)
         "sys/devices/system/cpu/cpu0/cpufreq/scaling_cur_freq",
         "sys/devices/system/cpu/cpu0/topology/thread_siblings_list"};
     const struct ledger_core cores[] = {{.cpu = 0}, {.cpu = 2}};
-    uint64_t busy_ms[LENGTH(cores)];
+    uint64_t busy_ms[LENGTH(cores)], all_ms[LENGTH(cores)];
     struct values values = {0};
     struct process process = {0};
     pid_t parent;
@@ -86,7 +86,7 @@ void fuzz_proc(const char *text, size_t size)
     for (size_t i = 0; i < LENGTH(paths); i++)
         write_bytes(paths[i], text, size);
     node_read_state(".", NULL, &values);
-    node_read_cores(".", cores, LENGTH(cores), busy_ms);
+    node_read_cores(".", cores, LENGTH(cores), busy_ms, all_ms);
     node_cpu_kilohertz(".", 0);
     assert_in_range(node_threads_per_core("."), 1, CPU_SETSIZE);
 }

@@ -67,14 +67,29 @@ TEST(cores_are_withheld_if_others_used_them)
     struct values used = cpu_values(100);
 
     ledger_count(ledger, &used, at_ms(0), at_ms(100));
-    ledger_count_cores(ledger, (uint64_t[]){5000, 5000}, at_ms(0));
-    ledger_count_cores(ledger, (uint64_t[]){104000, 7000}, at_ms(100));
+    ledger_count_cores(ledger, (uint64_t[]){5000, 5000}, NULL, at_ms(0));
+    ledger_count_cores(ledger, (uint64_t[]){104000, 7000}, NULL, at_ms(100));
     const struct core_summary *cores = node_of(ledger, NULL)->cores.items;
     assert_near(cores[0].utilization, 0.99, 0);
     assert_near(cores[1].cpu, 5, 0);
 
-    ledger_count_cores(ledger, (uint64_t[]){104000, 60000}, at_ms(101));
+    ledger_count_cores(ledger, (uint64_t[]){104000, 60000}, NULL, at_ms(101));
     assert_int_equal(node_of(ledger, NULL)->cores.count, 0);
+}
+
+TEST(a_core_is_busy_for_its_share_of_the_ticks_that_came)
+{
+    struct ledger *ledger = make_ledger(16, SECOND_MS);
+    struct values used = cpu_values(150);
+    const uint64_t start = UINT32_MAX - 1000;
+
+    ledger_count(ledger, &used, at_ms(0), at_ms(100));
+    ledger_count_cores(ledger, (uint64_t[]){0, 0}, (uint64_t[]){start, start}, at_ms(0));
+    ledger_count_cores(ledger, (uint64_t[]){67000, 40000},
+                       (uint64_t[]){start + 67000, start + 80000}, at_ms(100));
+    const struct core_summary *cores = node_of(ledger, NULL)->cores.items;
+    assert_near(cores[0].utilization, 1, 0);
+    assert_near(cores[1].utilization, 0.5, 0);
 }
 
 TEST(a_gpu_is_idle_between_steps_and_counted_once_within_them)
@@ -117,5 +132,6 @@ TEST(frequency_is_weighted_by_cpu_time)
 
 RUN_TESTS(CASE(the_busiest_and_largest_processes_outlast_any_crowd),
           CASE(a_reused_pid_is_another_process), CASE(cores_are_withheld_if_others_used_them),
+          CASE(a_core_is_busy_for_its_share_of_the_ticks_that_came),
           CASE(a_gpu_is_idle_between_steps_and_counted_once_within_them),
           CASE(frequency_is_weighted_by_cpu_time))

@@ -227,7 +227,7 @@ TEST(the_most_that_a_ledger_can_hold_fits_a_request)
         ledger_count(ledger, &huge, now_ms, now_ms + 1);
         for (size_t i = 0; i < LENGTH(busy_ms); i++)
             busy_ms[i] = (uint64_t)(tick * width_ms);
-        ledger_count_cores(ledger, busy_ms, now_ms);
+        ledger_count_cores(ledger, busy_ms, NULL, now_ms);
     }
     for (int32_t i = 0; i < 2 * LEDGER_CORES_MAX; i++)
         processes[i] = (struct process){.pid = 4000000 + i,

@@ -62,15 +62,16 @@ TEST(the_nodes_state_and_frequency_are_read)
 TEST(a_cores_busy_time_leaves_out_idle_and_waiting)
 {
     const struct ledger_core cores[] = {{.cpu = 1}, {.cpu = 10}, {.cpu = 11}};
-    uint64_t busy_ms[LENGTH(cores)];
+    uint64_t busy_ms[LENGTH(cores)], all_ms[LENGTH(cores)];
 
     write_file("proc/stat",
                "cpu  9 9 9 9 9 9 9 9\ncpu0 9 9 9 9 9 9 9 9\ncpu1 100 20 3 5000 700 4 5 60\n"
                "cpu10 1 0 0 0 0 0 0 0\nintr 1 2 3\n");
-    assert_true(node_read_cores(".", cores, 2, busy_ms));
+    assert_true(node_read_cores(".", cores, 2, busy_ms, all_ms));
     assert_int_equal(busy_ms[0], 1320);
+    assert_int_equal(all_ms[0], 58920);
     assert_int_equal(busy_ms[1], 10);
-    assert_false(node_read_cores(".", cores, 3, busy_ms)); // one is offline
+    assert_false(node_read_cores(".", cores, 3, busy_ms, all_ms)); // one is offline
 }
 
 TEST(a_steps_members_are_found_as_its_cgroups_come_and_go)

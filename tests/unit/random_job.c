@@ -124,7 +124,7 @@ static void read_node(struct node *node, uint32_t ms)
     read_step(node, &node->srun, 1, ms);
     values_set(&gauges, METRIC_MEMORY, random_between(1, 900) * MIB);
     ledger_count(node->ledger, &gauges, node->now_ms - ms, node->now_ms);
-    ledger_count_cores(node->ledger, node->busy_ms, node->now_ms);
+    ledger_count_cores(node->ledger, node->busy_ms, NULL, node->now_ms);
     if (node->has_gpu)
         ledger_count_gpu(node->ledger, &gpu, node->now_ms);
 }
@@ -153,7 +153,7 @@ static void run_node(struct random_job *job, const Record *record, const char *n
 
     node.now_ms = record->start_time * SECOND_MS + random_between(0, is_first ? 900 : 4000);
     node.ledger = begin_ledger(name, node.now_ms, record);
-    ledger_count_cores(node.ledger, node.busy_ms, node.now_ms);
+    ledger_count_cores(node.ledger, node.busy_ms, NULL, node.now_ms);
     if (node.has_gpu)
         ledger_watch_gpu(node.ledger, 0, node.now_ms);
     if (is_first)

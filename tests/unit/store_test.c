@@ -143,7 +143,7 @@ TEST(details_arrive_in_parts_and_reach_their_tables_at_the_end)
 
     ledger_watch_gpu(ledger, gpu.index, at_ms(0));
     for (uint64_t time = 0; time <= 300; time += 30) {
-        ledger_count_cores(ledger, (uint64_t[]){7, time * 1000}, at_ms((double)time));
+        ledger_count_cores(ledger, (uint64_t[]){7, time * 1000}, NULL, at_ms((double)time));
         ledger_count_gpu(ledger, &gpu, at_ms((double)time));
         ADD(store, busy_until(ledger, &step, (double)time));
         ledger->acknowledged_revision = ledger->revision;

@@ -30,7 +30,17 @@ static double working_cache(const struct node_summary *node)
     double cache = node_total(node, METRIC_CACHE), read = node_total(node, METRIC_READ);
     bool rereads = read > REREADS * cache && read > REREADS * node_total(node, METRIC_STORAGE_READ);
 
-    return fmax(rereads ? cache : node_total(node, METRIC_MAPPED), 0);
+    return fmax(fmax(rereads ? cache : 0, node_total(node, METRIC_MAPPED)), 0);
+}
+
+double node_memory_beside_peak(const struct node_summary *node)
+{
+    static const enum metric doubts[] = {METRIC_HUGETLB, METRIC_KERNEL_UNTOLD, METRIC_LAZY_FREE};
+    double sum = working_cache(node);
+
+    for (size_t i = 0; i < LENGTH(doubts); i++)
+        sum += fmax(node_total(node, doubts[i]), 0);
+    return sum;
 }
 
 double node_safe_memory(const struct summary *summary, const struct node_summary *node)
@@ -40,5 +50,6 @@ double node_safe_memory(const struct summary *summary, const struct node_summary
     if (is_flat(node))
         upper = fmin(upper, FLAT_MARGIN * node_total(node, METRIC_MEMORY_PEAK));
     return fmax(MEMORY_MARGIN * node_sure_peak(summary, node),
-                fmin(MEMORY_MARGIN * (upper + working_cache(node)), node->memory_allocated_bytes));
+                fmin(MEMORY_MARGIN * (upper + node_memory_beside_peak(node)),
+                     node->memory_allocated_bytes));
 }

@@ -32,6 +32,9 @@ const struct rule_info rules[RULE_COUNT] = {
         .resizes = SET_THREADS, .forbids = FIT_CORES, .explains = FEW_CORES},
     [RULE_TOO_FEW_THREADS]    = {check_too_few_threads,    SUSPECT,
         .resizes = SET_THREADS, .forbids = FIT_CORES, .explains = FEW_CORES},
+    [RULE_CPU_TAKEN]          = {check_cpu_taken,          TROUBLE,
+        .forbids = FIT_CORES | FIT_TIME, .explains = FEW_CORES | IDLENESS | RULE_BIT(RULE_IO_WAIT) |
+            RULE_BIT(RULE_UNBALANCED_TASKS) | RULE_BIT(RULE_SERIAL_PHASE) | RULE_BIT(RULE_LONG_TIME_LIMIT)},
     [RULE_IO_WAIT]            = {check_io_wait,            TROUBLE,
         .explains = IDLENESS | RULE_BIT(RULE_SERIAL_PROGRAM)},
     [RULE_UNDERUSED_GPUS]     = {check_underused_gpus,     SUSPECT, .resizes = 0},

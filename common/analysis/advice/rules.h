@@ -47,6 +47,7 @@ rule_fn check_bad_binding, check_missing_srun, check_idle_nodes, check_too_many_
     check_too_few_threads, check_unbalanced_tasks, check_serial_phase, check_serial_program,
     check_too_many_cores;
 rule_fn check_failed_with_less;
+rule_fn check_cpu_taken, check_io_wait;
 rule_fn check_idle_gpus, check_underused_gpus;
-rule_fn check_time_limit_reached, check_io_wait, check_idle_start, check_idle_tail, check_idle,
+rule_fn check_time_limit_reached, check_idle_start, check_idle_tail, check_idle,
     check_long_time_limit;

@@ -8,10 +8,10 @@
 // Without the kernel's stall times: major faults a second, and rereads of the whole allocation.
 #define THRASHING_FAULT_RATE 20
 #define THRASHING_REREADS 2
-#define PAGE_BYTES 4096
 
 // Less than these is not worth a note.
 #define GROWTH_MIN_BYTES (64.0 * MIB)
+#define BESIDE_MIN_BYTES (64.0 * MIB)
 #define SAVING_MIN_BYTES (400.0 * MIB)
 
 // Growth is steady if each quarter adds at least this share of it.
@@ -51,11 +51,25 @@ static bool is_full(const struct node_summary *node)
     return node_reached_memory_limit(node) && wanted >= FULL_SHARE * node->memory_allocated_bytes;
 }
 
+// Without the kernel's count, it is what page faults fetched beyond one pass over all that was
+// mapped.
+static double reread_bytes(const struct node_summary *node)
+{
+    static const Profile unknown = PROFILE__INIT;
+    double page = (node->profile ? node->profile : &unknown)->page_bytes;
+    double refaults = node_total(node, METRIC_REFAULTS);
+    double fetched =
+        fmax(node_total(node, METRIC_STORAGE_READ) - fmax(node_total(node, METRIC_READ), 0),
+             node_total(node, METRIC_MAJOR_FAULTS) * page);
+
+    return isnan(refaults) ? fetched - fmax(node_total(node, METRIC_VIRTUAL), 0) : refaults * page;
+}
+
 const char *check_thrashing(const struct evidence *evidence, double threshold)
 {
     FOR_EACH_NODE (node, evidence->summary) {
         double stall = node_share(node, METRIC_MEMORY_STALL);
-        double reread = node_total(node, METRIC_REFAULTS) * PAGE_BYTES;
+        double reread = reread_bytes(node);
         bool faults = node_share(node, METRIC_MAJOR_FAULTS) >= THRASHING_FAULT_RATE &&
                       reread >= THRASHING_REREADS * node->memory_allocated_bytes;
         if (!is_full(node) || !(isnan(stall) ? faults : stall >= threshold))
@@ -125,9 +139,15 @@ const char *check_too_much_memory(const struct evidence *evidence, double thresh
     }
     if (!fullest || !(share < threshold * MEMORY_MARGIN && saving >= SAVING_MIN_BYTES))
         return NULL;
+    double beside = node_memory_beside_peak(fullest);
+    struct text room = beside >= BESIDE_MIN_BYTES
+                           ? format_text(", and it needs room for %s of mapped files and the like",
+                                         format_size(beside).chars)
+                           : (struct text){""};
     return arena_printf(
-        evidence->arena, "Memory peaked at %s%s%s. Smaller requests start sooner.",
+        evidence->arena, "Memory peaked at %s%s%s%s. Smaller requests start sooner.",
         format_size_of(node_total(fullest, METRIC_MEMORY_PEAK), fullest->memory_allocated_bytes)
             .chars,
-        evidence_place(evidence, fullest), summary->node_count > 1 ? ", the fullest node" : "");
+        evidence_place(evidence, fullest), summary->node_count > 1 ? ", the fullest node" : "",
+        room.chars);
 }

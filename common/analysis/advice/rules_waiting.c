@@ -3,22 +3,101 @@
 #include "common/analysis/advice/evidence.h"
 #include "common/analysis/advice/rules.h"
 #include "common/analysis/summary/format.h"
+#include "common/analysis/summary/numbers.h"
 
-// The kernel's stall times leave out network file systems. There, a job waits if it moves this
-// much while less than WORKING_CORES are busy.
-#define HEAVY_IO_BYTES_PER_SECOND (10.0 * MIB)
+// The kernel's stall times leave out network file systems. There, a job waits if its I/O is heavy
+// while less than this many cores are busy.
 #define WORKING_CORES 0.5
+
+// Calls to read and write also count what came from cache in a moment. So they must have gone on
+// for this share of the run.
+#define STEADY_IO_SHARE 0.5
+
+// Without the kernel's stall times, a job lost its cores if they were this busy, if it used this
+// much of them, and if it was put off them this often for each CPU second.
+#define FULL_CORES_SHARE 0.85
+#define OWN_SHARE_MIN 0.05
+#define SWITCH_RATE_MIN 25
+
+// Whether the job has cores of its own, or its busy threads are bound to some.
+static bool is_confined(const struct node_summary *node)
+{
+    const Profile *profile = node->profile;
+
+    for (size_t i = 0; i < node->report_count; i++)
+        if (node->reports[i]->cores)
+            return true;
+    return profile && profile->has_busy_cpus_allowed &&
+           profile->busy_cpus_allowed < profile->online_cpus &&
+           profile->busy_cpus_allowed <= node->cpus;
+}
+
+// The share of the time of the job's cores that others used while it wanted them, or NAN.
+static double taken_by_core_counts(const struct node_summary *node)
+{
+    double own = node_total(node, METRIC_CPU), busy = 0, held = 0, lent = 0;
+
+    for (size_t i = 0; i < node->report_count; i++) {
+        const Report *report = node->reports[i];
+        for (size_t core = 0; report->cores && core < report->cores->n_busy_ms; core++) {
+            busy += to_seconds((int64_t)report->cores->busy_ms[core]);
+            held += to_seconds(report->cores->to_ms - report->cores->from_ms);
+            // Slurm gives a suspended job's cores to another.
+            lent += to_seconds(report->suspended_ms);
+        }
+    }
+    bool has_waited = busy >= FULL_CORES_SHARE * held && own >= OWN_SHARE_MIN * (held - lent) &&
+                      node_total(node, METRIC_FORCED_SWITCHES) >= SWITCH_RATE_MIN * own;
+    return has_waited && held > lent ? (busy - lent - own) / (held - lent) : NAN;
+}
+
+const char *check_cpu_taken(const struct evidence *evidence, double threshold)
+{
+    FOR_EACH_NODE (node, evidence->summary) {
+        double taken = node_share(node, METRIC_CPU_TAKEN);
+        if (isnan(taken))
+            taken = taken_by_core_counts(node);
+        if (is_confined(node) && taken >= threshold)
+            return arena_printf(
+                evidence->arena,
+                "Something outside the job took its CPUs on %s for %s of the time, so it ran "
+                "slower than it could. If that happens again, tell the cluster's admins.",
+                format_name(evidence->arena, node->name), format_percent(fmin(taken, 1)).chars);
+    }
+    return NULL;
+}
+
+struct traffic {
+    double read, written;
+};
+
+static bool is_heavy(const struct node_summary *node, struct traffic traffic)
+{
+    double bytes = traffic.read + traffic.written;
+    return bytes > 0 && bytes >= HEAVY_IO_BYTES_PER_SECOND * node->measured_seconds;
+}
+
+// The kernel's count for storage misses much of Lustre and FUSE, which the calls' count does not.
+static struct traffic traffic_of(const struct node_summary *node)
+{
+    const Profile *profile = node->profile;
+    struct traffic storage = {node_total(node, METRIC_STORAGE_READ),
+                              node_total(node, METRIC_STORAGE_WRITTEN)};
+    struct traffic calls = {node_total(node, METRIC_READ), node_total(node, METRIC_WRITTEN)};
+    bool is_steady =
+        !profile || !profile->has_heavy_io_ms ||
+        (double)profile->heavy_io_ms / 1000 >= STEADY_IO_SHARE * node->measured_seconds;
+
+    return !is_heavy(node, storage) && is_heavy(node, calls) && is_steady ? calls : storage;
+}
 
 const char *check_io_wait(const struct evidence *evidence, double threshold)
 {
     FOR_EACH_NODE (node, evidence->summary) {
         double stall = node_share(node, METRIC_IO_STALL);
-        double read = node_total(node, METRIC_STORAGE_READ);
-        double written = node_total(node, METRIC_STORAGE_WRITTEN);
-        bool only_moves_data =
-            node_share(node, METRIC_CPU) < WORKING_CORES &&
-            read + written >= HEAVY_IO_BYTES_PER_SECOND * node->measured_seconds &&
-            read + written > 0 && !summary_is_gpu_work(evidence->summary);
+        struct traffic traffic = traffic_of(node);
+        bool only_moves_data = node_share(node, METRIC_CPU) < WORKING_CORES &&
+                               is_heavy(node, traffic) && !summary_is_gpu_work(evidence->summary);
         // The stall time counts if any one thread waits, so the CPUs must also have been idle.
         bool stalls = stall >= threshold && node->cpu_efficiency < 1 - threshold;
         if (!stalls && !only_moves_data)
@@ -31,7 +110,8 @@ const char *check_io_wait(const struct evidence *evidence, double threshold)
                 ? format_text("waited for I/O %s of the time", format_percent(fmin(stall, 1)).chars)
                       .chars
                 : "seems to have waited for I/O, with its CPUs mostly idle",
-            evidence_place(evidence, node), format_size(read).chars, format_size(written).chars);
+            evidence_place(evidence, node), format_size(traffic.read).chars,
+            format_size(traffic.written).chars);
     }
     return NULL;
 }

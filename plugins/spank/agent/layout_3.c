@@ -40,7 +40,7 @@ struct old_ledger {
         int64_t read_ms;
         struct old_values last;
     } cgroups[2];
-    struct memory_watch memory;
+    uint64_t memory_watch[14];
     int64_t longest_memory_gap_ms;
     uint32_t step_count, steps_cut, task_count, tasks_cut, gpu_count;
     bool processes_cut;

@@ -22,6 +22,7 @@
 #include "plugins/spank/agent/node_settings.h"
 #include "plugins/spank/agent/outbox.h"
 #include "plugins/spank/agent/session.h"
+#include "plugins/spank/agent/user_socket.h"
 
 #define LOCK_POLL_MS 20
 
@@ -104,6 +105,8 @@ static int run_service(void)
         log_message("cannot start, and will try again: %s", failure.text);
         return -1;
     }
+    if (user_socket_start(&failure) < 0)
+        log_message("jobs cannot ask about themselves: %s", failure.text);
     accept_until_stopped(listener);
     close(listener);
     close(lock);

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 // Boils a ledger's series, steps and processes down to a Profile.
 #include <string.h>
+#include <unistd.h>
 
 #include "common/util/cpu_list.h"
 #include "common/wire/habits.h"
@@ -43,6 +44,22 @@ static Series *outline(struct arena *arena, const struct ledger *ledger)
         }
     }
     return message;
+}
+
+static uint64_t heavy_io_ms(const struct ledger *ledger)
+{
+    const struct series *series = ledger_series(ledger, SERIES_NODE);
+    uint64_t sum = 0;
+
+    for (uint32_t bucket = 0; bucket < series->count; bucket++) {
+        int64_t edge = series->from_ms + bucket * series->width_ms;
+        int64_t ms = MIN(edge + series->width_ms, ledger->end_ms) - MAX(edge, ledger->start_ms);
+        double bytes = (double)series_cell(series, bucket, METRIC_READ) +
+                       (double)series_cell(series, bucket, METRIC_WRITTEN);
+        if (ms > 0 && bytes >= HEAVY_IO_BYTES_PER_SECOND * (double)ms / 1000)
+            sum += (uint64_t)ms;
+    }
+    return sum;
 }
 
 static bool is_from_srun(const struct ledger_step *step)
@@ -172,6 +189,9 @@ Profile *ledger_profile(struct arena *arena, const struct ledger *ledger)
         return NULL;
     if (ledger->steps_cut == 0)
         SET_FIELD(profile, most_tasks, most_tasks_at_once(ledger));
+    SET_FIELD(profile, page_bytes, (uint32_t)getpagesize());
+    SET_FIELD(profile, online_cpus, (uint32_t)MAX(sysconf(_SC_NPROCESSORS_ONLN), 0));
+    SET_FIELD(profile, heavy_io_ms, heavy_io_ms(ledger));
     describe_main_step(ledger, profile);
     describe_processes(ledger, profile);
     return profile;

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 // What a step and the agent tell each other. A step keeps one connection, and each of its requests
-// gets one struct agent_answer. The two may be of different releases, so members are only appended,
-// and a receiver takes those that are missing as zero.
+// gets one struct agent_answer; the agent sends others only as calls. The two may be of different
+// releases, so members are only appended, and a receiver takes those that are missing as zero.
 #pragma once
 
 #include "common/config/agent_socket.h"
@@ -48,6 +48,7 @@ struct step_request {
 struct scan_result {
     struct values values; // cumulative: I/O, and on v1 the tasks' OOM kills
     uint64_t kilohertz;   // of a CPU that the step is on; 0 if unknown
+    uint64_t page_tables; // of its processes
     bool all_stopped;     // as by SIGSTOP
 };
 
@@ -64,6 +65,8 @@ struct agent_answer {
     struct cgroup job, step;
     int64_t start_ms, interval_ms;
     bool watches_suspension;
+
+    bool is_call; // it answers nothing, and asks for a reading now
 };
 
 // Points to each of the answer's descriptors that is not -1. Returns how many.

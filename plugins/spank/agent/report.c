@@ -11,6 +11,9 @@
 // An average of fewer readings would be a guess.
 #define AVERAGE_READINGS_MIN 5
 
+// Memory that may or may not be need is named from this size, if it is also a tenth of the peak.
+#define DOUBT_MIN_BYTES (32 * MIB)
+
 #define STEP_METRICS                                                                               \
     (METRIC_BIT(METRIC_CPU) | METRIC_BIT(METRIC_CPU_USER) | METRIC_BIT(METRIC_CPU_SYSTEM) |        \
      METRIC_BIT(METRIC_MEMORY_PEAK) | METRIC_BIT(METRIC_OOM_KILLS))
@@ -215,18 +218,44 @@ static int encode_gpus(struct arena *arena, const struct ledger *ledger, Report 
     return 0;
 }
 
+static int add_reason(struct arena *arena, const char *text, bool is_main, Report *report)
+{
+    Reason *reason = arena_message(arena, &reason__descriptor);
+
+    if (!reason || !(reason->text = arena_strdup(arena, text)))
+        return -1;
+    reason->is_main = is_main;
+    report->not_measured[report->n_not_measured++] = reason;
+    return 0;
+}
+
 static int encode_reasons(struct arena *arena, const struct ledger *ledger, Report *report)
 {
-    if (!(report->not_measured = arena_array(arena, LEDGER_REASONS, sizeof(void *))))
+    static const struct {
+        enum metric metric;
+        bool is_main;
+        const char *text;
+    } doubts[] = {
+        {METRIC_HUGETLB, true,
+         "the huge pages that it took from the node's pool (hugetlb), which the peak leaves out"},
+        {METRIC_KERNEL_UNTOLD, false,
+         "kernel memory other than page tables, which cgroup v1 does not tell from cache"},
+        {METRIC_LAZY_FREE, false,
+         "any reuse of memory that it gave back with MADV_FREE, which counts as cache"},
+    };
+    const uint64_t *totals = ledger->totals.of;
+    int status = 0;
+
+    if (!(report->not_measured =
+              arena_array(arena, LEDGER_REASONS + LENGTH(doubts), sizeof(void *))))
         return -1;
-    for (size_t i = 0; i < LEDGER_REASONS && ledger->not_measured[i].text[0]; i++) {
-        Reason *reason = arena_message(arena, &reason__descriptor);
-        if (!reason || !(reason->text = arena_strdup(arena, ledger->not_measured[i].text)))
-            return -1;
-        reason->is_main = ledger->not_measured[i].severity == REASON_MAIN;
-        report->not_measured[report->n_not_measured++] = reason;
-    }
-    return 0;
+    for (size_t i = 0; i < LEDGER_REASONS && ledger->not_measured[i].text[0]; i++)
+        status |= add_reason(arena, ledger->not_measured[i].text,
+                             ledger->not_measured[i].severity == REASON_MAIN, report);
+    for (size_t i = 0; i < LENGTH(doubts); i++)
+        if (totals[doubts[i].metric] >= MAX(DOUBT_MIN_BYTES, totals[METRIC_MEMORY_PEAK] / 10))
+            status |= add_reason(arena, doubts[i].text, doubts[i].is_main, report);
+    return status;
 }
 
 static Values *encode_totals(struct arena *arena, const struct ledger *ledger)

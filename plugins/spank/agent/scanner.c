@@ -38,6 +38,7 @@ void scanner_close(struct scanner *scanner)
     gpu_meter_close(&scanner->gpus);
     inspector_close(&scanner->inspector);
     step_io_close(&scanner->io);
+    process_memory_close(&scanner->memory);
     kept_close(&scanner->kept);
     buffer_free(&scanner->members.files);
     free(scanner->task_cgroups);
@@ -120,6 +121,9 @@ static bool read_processes(struct scanner *scanner, enum occasion occasion, int6
     // At the start the tasks are still copies of slurmstepd, waiting to exec.
     if (occasion != AT_START)
         processes_scan(scan, &request, &scanner->io);
+    if (occasion == AT_TICK)
+        process_memory_update(&scanner->memory, "", (const struct process *)scan->processes.bytes,
+                              scan->count, now_ms);
     return step_io_end(&scanner->io, values);
 }
 
@@ -161,12 +165,27 @@ static void count_cores(const struct scanner *scanner, enum occasion occasion)
     int64_t width_ms = ledger_series(ledger, SERIES_CORES)->width_ms, now_ms = now_in(ledger);
     bool is_last_step = occasion == AT_END &&
                         (ledger->steps_running <= 1 || scanner->step->facts.step_id == STEP_BATCH);
-    uint64_t busy_ms[LEDGER_CORES_MAX];
+    uint64_t busy_ms[LEDGER_CORES_MAX], all_ms[LEDGER_CORES_MAX];
 
     if (ledger->shape.cores > 0 && !ledger->is_secondary &&
         (is_last_step || now_ms / width_ms != ledger->cores_read_ms / width_ms) &&
-        node_read_cores("", ledger_cores(ledger), ledger->shape.cores, busy_ms))
-        ledger_count_cores(ledger, busy_ms, now_ms);
+        node_read_cores("", ledger_cores(ledger), ledger->shape.cores, busy_ms, all_ms))
+        ledger_count_cores(ledger, busy_ms, all_ms, now_ms);
+}
+
+// Several steps may map the same file, so the job has the most that one of them had.
+static void count_process_memory(const struct scanner *scanner, struct scan *scan, int64_t now_ms)
+{
+    struct ledger *ledger = scanner->file->ledger;
+    struct values mapped = {0};
+
+    values_set(&scan->levels, METRIC_PAGE_TABLES, scanner->memory.page_tables);
+    values_set(&scan->levels, METRIC_HUGETLB,
+               ledger->memory.previous.counts_hugetlb ? 0 : scanner->memory.hugetlb);
+    if (scanner->memory.mapped > ledger->totals.of[METRIC_MAPPED]) {
+        values_set(&mapped, METRIC_MAPPED, scanner->memory.mapped);
+        ledger_count(ledger, &mapped, now_ms, now_ms);
+    }
 }
 
 static void count_processes(struct scanner *scanner, enum occasion occasion,
@@ -214,12 +233,14 @@ struct scan_result scanner_scan(struct scanner *scanner, enum occasion occasion,
         values_set(&result.values, METRIC_OOM_KILLS, oom_kills);
     result.kilohertz = read_frequency(scanner, occasion, scan.running_cpu);
     result.all_stopped = scan.all_stopped;
+    result.page_tables = occasion == AT_TICK ? scanner->memory.page_tables : 0;
     if (occasion == AT_END && is_wanted(context))
         gpu_meter_finish(&scanner->gpus);
     if (is_wanted(context) && ledger_take(scanner->file)) {
         for (size_t i = 0; reads_tasks(scanner, occasion) && i < scanner->task_count; i++)
             ledger_count_task(ledger, scanner->step->facts.step_id, scanner->task_cgroups[i].id,
                               &scanner->tasks[i].totals, false);
+        count_process_memory(scanner, &scan, now_ms);
         count_processes(scanner, occasion, &scan, now_ms);
         habits_join(&ledger->habits, &habits);
         count_cores(scanner, occasion);

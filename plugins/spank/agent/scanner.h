@@ -6,6 +6,7 @@
 #include "plugins/spank/agent/gpu_meter.h"
 #include "plugins/spank/agent/step_info.h"
 #include "plugins/spank/sources/inspector.h"
+#include "plugins/spank/sources/process_memory.h"
 #include "plugins/spank/sources/processes.h"
 
 struct task_meter {
@@ -28,6 +29,7 @@ struct scanner {
     struct members members;
     struct kept_files kept;
     struct step_io io;
+    struct process_memory memory;
     struct gpu_meter gpus;
     struct inspector inspector;
     bool has_frequency;

@@ -98,6 +98,7 @@ static void answer_requests(struct session *session)
         if (session->launch_socket >= 0 && !session->has_launch)
             session->has_launch = launch_note(session->launch_socket, &session->step,
                                               session->settings.summary, &session->file);
+        callable_note_reading(&session->callable);
         if (request.request == AGENT_SCAN)
             answer.scan = scan(session, request.occasion);
         else if (request.request == AGENT_DELIVER)
@@ -151,13 +152,19 @@ static void serve_step(struct session *session, const union first_message *messa
         step->facts.step_id == STEP_BATCH && files->count > 0 ? files->fds[0] : -1;
     session->file.fd = -1;
 
+    // Ahead of the answer, on which the tasks start.
+    session->callable = (struct callable){session->fd, step->facts.job_id, .uid = step->facts.uid};
+    callable_add(&session->callable);
     // A step that has stopped waiting would only be listed as lost.
     if (message->request == AGENT_JOIN ? !is_connected(session) || !join(session)
-                                       : !rejoin(session, files))
+                                       : !rejoin(session, files)) {
+        callable_remove(&session->callable);
         return;
+    }
     cgroup_close_files(&session->job_cgroup);
     cgroup_close_files(&session->step_cgroup);
     answer_requests(session);
+    callable_remove(&session->callable);
     if (!is_connected(session))
         end_if_lost(session);
     session_leave(session);

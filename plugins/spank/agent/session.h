@@ -2,6 +2,7 @@
 // The agent's side of one step's connection. Each has a thread.
 #pragma once
 
+#include "plugins/spank/agent/callable.h"
 #include "plugins/spank/agent/scanner.h"
 
 struct session {
@@ -10,6 +11,7 @@ struct session {
     struct step_info step;
     struct job_files job;
     struct settings settings;
+    struct callable callable;
 
     struct ledger_file file;
     struct cgroup_tree tree;

@@ -93,6 +93,7 @@ struct process {
 
 struct ledger_core {
     uint32_t cpu;
+    uint32_t last_all_ms; // wraps around
     uint64_t last_ms, busy_ms;
 };
 
@@ -248,8 +249,10 @@ void ledger_count_processes(struct ledger *ledger, const struct process *process
 
 // devices.c
 
-// The kernel's counts for the CPUs of ledger_cores, in their order.
-void ledger_count_cores(struct ledger *ledger, const uint64_t *busy_ms, int64_t now_ms);
+// The kernel's counts for the CPUs of ledger_cores, in their order. A host can lose ticks, so a CPU
+// was busy for its busy ticks' share of all its ticks. Without `all_ms`, none count as lost.
+void ledger_count_cores(struct ledger *ledger, const uint64_t *busy_ms, const uint64_t *all_ms,
+                        int64_t now_ms);
 
 // Lists a GPU that the job holds, measured or not. NULL if there is no room.
 struct ledger_gpu *ledger_hold_gpu(struct ledger *ledger, uint32_t index);

@@ -7,9 +7,12 @@
 
 // All in bytes.
 struct memory_reading {
-    uint64_t need;   // anonymous, shared, swapped and unreclaimable kernel memory
-    uint64_t shared; // the part of need that can grow without page faults, by writing to tmpfs
-    uint64_t cache;  // what the kernel could reclaim
+    uint64_t need;       // anonymous, shared, swapped and unreclaimable kernel memory
+    uint64_t shared;     // the part of need that can grow without page faults, by writing to tmpfs
+    uint64_t cache;      // what the kernel could reclaim
+    uint64_t lazy;       // the part of cache that is anonymous memory, given back with MADV_FREE
+    uint64_t kernel;     // on v1, the part of cache that is kernel memory of any kind
+    bool counts_hugetlb; // need includes pages from the node's pool of huge pages
     bool has_mark;
     uint64_t mark;       // the highest need + cache so far
     uint64_t limit_hits; // a count; once cache has filled the limit, the mark no longer rises
@@ -26,11 +29,16 @@ struct memory_reading {
 struct memory_watch {
     struct memory_reading previous;
     uint64_t peak, bound;
+    uint64_t most_lazy;
+    uint64_t lazy_rises, least_lazy_rise; // from one reading to the next
 };
 
 // Fills in the reading's members that come from the processes.
 void memory_add_process_facts(struct memory_reading *reading, const struct values *totals,
                               uint64_t largest_process);
+
+// On v1, moves the processes' page tables from the reading's cache to its need.
+void memory_add_page_tables(struct memory_reading *reading, uint64_t page_tables);
 
 // Takes the next reading, and sets the memory metrics.
 void memory_observe(struct memory_watch *watch, const struct memory_reading *reading,

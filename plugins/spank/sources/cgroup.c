@@ -11,6 +11,9 @@
 
 #define TEXT_BYTES (4 * KIB)
 
+// memory.current and memory.stat are kept in batches for each CPU, and differ by up to this.
+#define BATCHES_BYTES (32 * MIB)
+
 #define OF_ANY (OF_JOB | OF_STEP | OF_TASK)
 
 struct file_name {
@@ -33,6 +36,8 @@ static const struct {
                           {"memory.max_usage_in_bytes", OF_ANY},
                           {"memory.peak", OF_ANY}},
     [FILE_MEMORY_STAT] = {CONTROLLER_MEMORY, {"memory.stat", OF_ANY}, {"memory.stat", OF_ANY}},
+    [FILE_CHARGED_BEFORE] = {CONTROLLER_MEMORY, .v2 = {"memory.current", OF_JOB}},
+    [FILE_CHARGED_AFTER] = {CONTROLLER_MEMORY, .v2 = {"memory.current", OF_JOB}},
     [FILE_MEMORY_EVENTS] = {CONTROLLER_MEMORY,
                             {"memory.oom_control", OF_STEP | OF_TASK},
                             {"memory.events", OF_JOB | OF_STEP}},
@@ -70,9 +75,10 @@ static const struct figure v2_figures[] = {
     {METRIC_CPU, FILE_CPU, "usage_usec", AS_IS, OF_ANY},
     {METRIC_CPU_USER, FILE_CPU, "user_usec", AS_IS, OF_STEP},
     {METRIC_CPU_SYSTEM, FILE_CPU, "system_usec", AS_IS, OF_STEP},
-    {METRIC_CPU_STALL, FILE_CPU_PRESSURE, "total=", PRESSURE, OF_JOB},
-    {METRIC_MEMORY_STALL, FILE_MEMORY_PRESSURE, "total=", PRESSURE, OF_JOB},
-    {METRIC_IO_STALL, FILE_IO_PRESSURE, "total=", PRESSURE, OF_JOB},
+    {METRIC_CPU_STALL, FILE_CPU_PRESSURE, "some", PRESSURE, OF_JOB},
+    {METRIC_CPU_TAKEN, FILE_CPU_PRESSURE, "full", PRESSURE, OF_JOB}, // since Linux 5.13
+    {METRIC_MEMORY_STALL, FILE_MEMORY_PRESSURE, "some", PRESSURE, OF_JOB},
+    {METRIC_IO_STALL, FILE_IO_PRESSURE, "some", PRESSURE, OF_JOB},
     {METRIC_OOM_KILLS, FILE_MEMORY_EVENTS, "oom_kill", AS_IS, OF_ANY},
     {METRIC_SWAP, FILE_SWAP, "", AS_IS, OF_JOB},
     {METRIC_MAPPED, FILE_MEMORY_STAT, "file_mapped", AS_IS, OF_JOB},
@@ -105,6 +111,28 @@ static const char *name_of(enum cgroup_file file, bool is_v2, enum cgroup_level 
     return name->levels & level ? name->name : NULL;
 }
 
+static void close_all(int *fds, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        if (fds[i] >= 0)
+            close(fds[i]);
+        fds[i] = -1;
+    }
+}
+
+// memory.current is needed only where memory.stat has no total of kernel memory: before Linux 5.18.
+static void close_needless(struct cgroup *cgroup)
+{
+    char stat[TEXT_BYTES];
+
+    if (cgroup->fds[FILE_CHARGED_BEFORE] >= 0 &&
+        kernel_file_reread(cgroup->fds[FILE_MEMORY_STAT], stat, sizeof stat) &&
+        kernel_file_number(stat, "kernel", &(uint64_t){0})) {
+        close_all(&cgroup->fds[FILE_CHARGED_BEFORE], 1);
+        close_all(&cgroup->fds[FILE_CHARGED_AFTER], 1);
+    }
+}
+
 void cgroup_open(struct cgroup *cgroup, const struct cgroup_tree *tree, enum cgroup_level level,
                  const char *branch)
 {
@@ -127,15 +155,7 @@ void cgroup_open(struct cgroup *cgroup, const struct cgroup_tree *tree, enum cgr
         }
         cgroup->dir_fds[c] = dir;
     }
-}
-
-static void close_all(int *fds, size_t count)
-{
-    for (size_t i = 0; i < count; i++) {
-        if (fds[i] >= 0)
-            close(fds[i]);
-        fds[i] = -1;
-    }
+    close_needless(cgroup);
 }
 
 void cgroup_close_files(struct cgroup *cgroup)
@@ -163,17 +183,71 @@ static void count_faulted(const struct texts *texts, const char *key, const char
                               texts->cgroup->huge_page_bytes;
 }
 
+// What memory.stat calls these, which differs between v1 and v2.
+struct list_keys {
+    const char *anon, *file, *shared, *unevictable, *anon_lists[2], *file_lists[2];
+};
+
+// A page that is given back with MADV_FREE still counts as anonymous, but moves to the lists of
+// files. So it is missing from the first lists, and too many on the second.
+static uint64_t lazily_freed(const char *stat, const struct list_keys *keys)
+{
+    uint64_t shared = kernel_file_number_or_0(stat, keys->shared);
+    uint64_t on_anon_lists = kernel_file_number_or_0(stat, keys->unevictable), on_file_lists = 0;
+
+    for (size_t i = 0; i < LENGTH(keys->anon_lists); i++) {
+        on_anon_lists += kernel_file_number_or_0(stat, keys->anon_lists[i]);
+        on_file_lists += kernel_file_number_or_0(stat, keys->file_lists[i]);
+    }
+    uint64_t anon = kernel_file_number_or_0(stat, keys->anon);
+    return MIN(MIN(anon, less_or_0(anon + shared, on_anon_lists)),
+               less_or_0(on_file_lists + shared, kernel_file_number_or_0(stat, keys->file)));
+}
+
+// Kernel memory that cannot be reclaimed. No item lists the pages of pipes or of a driver, so those
+// show only in a total.
+static uint64_t kernel_need_v2(const struct texts *texts)
+{
+    static const char *const items[] = {"kernel_stack", "pagetables", "percpu", "vmalloc",
+                                        "slab_unreclaimable"};
+    static const char *const others[] = {"anon", "file", "sock", "swapcached"};
+    const char *stat = texts->of[FILE_MEMORY_STAT];
+    uint64_t listed = 0, total;
+    uint64_t spare = kernel_file_number_or_0(stat, "slab_reclaimable") +
+                     kernel_file_number_or_0(stat, "zswap"); // which counts as swap
+
+    for (size_t i = 0; i < LENGTH(items); i++)
+        listed += kernel_file_number_or_0(stat, items[i]);
+    if (kernel_file_number(stat, "kernel", &total))
+        return MAX(listed, less_or_0(total, spare));
+
+    // The lower of two, or cache that comes or goes meanwhile would pass for the kernel's.
+    total = MIN(kernel_file_number_or_0(texts->of[FILE_CHARGED_BEFORE], ""),
+                kernel_file_number_or_0(texts->of[FILE_CHARGED_AFTER], ""));
+    for (size_t i = 0; i < LENGTH(others); i++)
+        spare += kernel_file_number_or_0(stat, others[i]);
+    return less_or_0(total, spare) > listed + BATCHES_BYTES ? total - spare : listed;
+}
+
 static bool read_memory_v2(const struct texts *texts, struct memory_reading *memory)
 {
-    // The kernel's own total, "kernel", came only with Linux 5.18.
-    static const char *const unreclaimable[] = {
-        "shmem", "kernel_stack", "pagetables", "percpu", "sock", "vmalloc", "slab_unreclaimable"};
+    static const struct list_keys keys = {"anon",
+                                          "file",
+                                          "shmem",
+                                          "unevictable",
+                                          {"active_anon", "inactive_anon"},
+                                          {"active_file", "inactive_file"}};
     const char *stat = texts->of[FILE_MEMORY_STAT];
+    uint64_t hugetlb = 0;
 
     if (!kernel_file_number(stat, "anon", &memory->need))
         return false;
-    for (size_t i = 0; i < LENGTH(unreclaimable); i++)
-        memory->need += kernel_file_number_or_0(stat, unreclaimable[i]);
+    memory->lazy = lazily_freed(stat, &keys);
+    memory->shared = kernel_file_number_or_0(stat, "shmem");
+    // Only with the mount option memory_hugetlb_accounting.
+    memory->counts_hugetlb = kernel_file_number(stat, "hugetlb", &hugetlb);
+    memory->need = memory->need - memory->lazy + memory->shared + hugetlb +
+                   kernel_file_number_or_0(stat, "sock") + kernel_need_v2(texts);
     // A page in the swap cache is also in "anon" only while it is mapped.
     uint64_t on_lists = kernel_file_number_or_0(stat, "active_anon") +
                         kernel_file_number_or_0(stat, "inactive_anon");
@@ -181,9 +255,8 @@ static bool read_memory_v2(const struct texts *texts, struct memory_reading *mem
                                                 kernel_file_number_or_0(stat, "shmem"));
     memory->need += less_or_0(kernel_file_number_or_0(texts->of[FILE_SWAP], ""),
                               less_or_0(kernel_file_number_or_0(stat, "swapcached"), unmapped));
-    memory->shared = kernel_file_number_or_0(stat, "shmem");
     memory->cache = less_or_0(kernel_file_number_or_0(stat, "file"), memory->shared) +
-                    kernel_file_number_or_0(stat, "slab_reclaimable");
+                    kernel_file_number_or_0(stat, "slab_reclaimable") + memory->lazy;
     memory->limit_hits = kernel_file_number_or_0(texts->of[FILE_MEMORY_EVENTS], "max");
     count_faulted(texts, "pgfault", stat, memory);
     memory->faults_are_own = memory->has_faulted;
@@ -192,12 +265,19 @@ static bool read_memory_v2(const struct texts *texts, struct memory_reading *mem
 
 static bool read_memory_v1(const struct texts *texts, struct memory_reading *memory)
 {
+    static const struct list_keys keys = {"total_rss",
+                                          "total_cache",
+                                          "total_shmem",
+                                          "total_unevictable",
+                                          {"total_active_anon", "total_inactive_anon"},
+                                          {"total_active_file", "total_inactive_file"}};
     const char *stat = texts->of[FILE_MEMORY_STAT];
     uint64_t shared = kernel_file_number_or_0(stat, "total_shmem");
 
     if (!kernel_file_number(stat, "total_rss", &memory->need))
         return false;
-    memory->need += shared;
+    memory->lazy = lazily_freed(stat, &keys);
+    memory->need = memory->need - memory->lazy + shared;
     // Pages on their way to swap are on the lists, but neither mapped nor counted as swapped.
     uint64_t swapped = kernel_file_number_or_0(stat, "total_swap");
     uint64_t on_lists = kernel_file_number_or_0(stat, "total_active_anon") +
@@ -208,8 +288,9 @@ static bool read_memory_v1(const struct texts *texts, struct memory_reading *mem
     // v1 does not count a cgroup's huge pages, but they are among the node's.
     count_faulted(texts, "total_pgfault", texts->of[FILE_NODE_FAULTS], memory);
     // v1 does not split kernel memory, and most of a large amount is reclaimable.
+    memory->kernel = kernel_file_number_or_0(texts->of[FILE_KERNEL_MEMORY], "");
     memory->cache = less_or_0(kernel_file_number_or_0(stat, "total_cache"), shared) +
-                    kernel_file_number_or_0(texts->of[FILE_KERNEL_MEMORY], "");
+                    memory->kernel + memory->lazy;
     memory->limit_hits = kernel_file_number_or_0(texts->of[FILE_MEMORY_LIMIT_HITS], "") +
                          kernel_file_number_or_0(texts->of[FILE_SWAP_LIMIT_HITS], "");
     return true;
@@ -218,9 +299,9 @@ static bool read_memory_v1(const struct texts *texts, struct memory_reading *mem
 static bool read_figure(const struct figure *figure, const char *text, uint64_t *value)
 {
     if (figure->unit == PRESSURE) {
-        // The first line is "some avg10=0.00 avg60=0.00 avg300=0.00 total=12".
-        const char *total = strstr(text, figure->key);
-        return total && kernel_file_number(total + strlen(figure->key), "", value);
+        // The lines are like "some avg10=0.00 avg60=0.00 avg300=0.00 total=12".
+        const char *line = strstr(text, figure->key), *total = line ? strstr(line, "total=") : NULL;
+        return total && kernel_file_number(total + strlen("total="), "", value);
     }
     if (!kernel_file_number(text, figure->key, value))
         return false;
@@ -248,7 +329,7 @@ static struct cgroup_reading interpret(const struct texts *texts, enum cgroup_le
     // The kernel's count of faults includes the major ones, and its mapped files shared memory.
     uint64_t *of = reading.values[CONTROLLER_MEMORY].of;
     of[METRIC_MINOR_FAULTS] = less_or_0(of[METRIC_MINOR_FAULTS], of[METRIC_MAJOR_FAULTS]);
-    of[METRIC_MAPPED] = MIN(of[METRIC_MAPPED], reading.memory.cache);
+    of[METRIC_MAPPED] = MIN(of[METRIC_MAPPED], reading.memory.cache - reading.memory.lazy);
     return reading;
 }
 

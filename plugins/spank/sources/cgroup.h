@@ -15,7 +15,9 @@ enum cgroup_file {
     FILE_MEMORY_PRESSURE,
     FILE_IO_PRESSURE,
     FILE_MEMORY_MARK, // ahead of FILE_MEMORY_STAT, or growing cache would pass for a spike
+    FILE_CHARGED_BEFORE,
     FILE_MEMORY_STAT,
+    FILE_CHARGED_AFTER,
     FILE_MEMORY_EVENTS,
     FILE_MEMORY_LIMIT_HITS,
     FILE_SWAP_LIMIT_HITS,

@@ -35,19 +35,23 @@ void node_read_state(const char *root, struct kept_files *kept, struct values *v
         values_set(values, METRIC_NODE_FREE, available * KIB);
 }
 
-// The numbers are user, nice, system, idle, iowait, irq and softirq, in clock ticks.
-static uint64_t busy_ms_in(char *numbers)
+// The numbers are user, nice, system, idle, iowait, irq, softirq and steal, in clock ticks.
+static void read_ticks(char *numbers, uint64_t *busy_ms, uint64_t *all_ms)
 {
-    static const bool is_busy[] = {true, true, true, false, false, true, true};
-    uint64_t ticks = 0;
+    static const bool is_busy[] = {true, true, true, false, false, true, true, false};
+    uint64_t busy = 0, all = 0;
 
-    for (size_t i = 0; i < LENGTH(is_busy); i++)
-        ticks += strtoull(numbers, &numbers, 10) * is_busy[i];
-    return kernel_ticks_to_ms(ticks);
+    for (size_t i = 0; i < LENGTH(is_busy); i++) {
+        uint64_t ticks = strtoull(numbers, &numbers, 10);
+        busy += ticks * is_busy[i];
+        all += ticks;
+    }
+    *busy_ms = kernel_ticks_to_ms(busy);
+    *all_ms = kernel_ticks_to_ms(all);
 }
 
 bool node_read_cores(const char *root, const struct ledger_core *cores, uint32_t count,
-                     uint64_t *busy_ms)
+                     uint64_t *busy_ms, uint64_t *all_ms)
 {
     char path[PATH_MAX], line[256];
     uint32_t found = 0, cpu;
@@ -57,8 +61,10 @@ bool node_read_cores(const char *root, const struct ledger_core *cores, uint32_t
     while (stat && found < count && fgets(line, sizeof line, stat) &&
            strncmp(line, "cpu", 3) == 0) {
         const char *cursor = line + 3;
-        if (scan_uint32(&cursor, &cpu) == 0 && cpu == cores[found].cpu)
-            busy_ms[found++] = busy_ms_in(line + (cursor - line));
+        if (scan_uint32(&cursor, &cpu) == 0 && cpu == cores[found].cpu) {
+            read_ticks(line + (cursor - line), &busy_ms[found], &all_ms[found]);
+            found++;
+        }
     }
     if (stat)
         fclose(stat);
