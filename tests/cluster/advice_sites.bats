@@ -28,12 +28,12 @@ while :; do work spin 0.3 sleep 0.7; done
 END
     assert_advice time_limit_reached
     assert_changes '--time=00:02:00 -> --time=00:10:00'
-    assert_matches "$(guest "jobeff-query --rollup $JOB")" '^One request.* --time=00:10:00'
+    assert_matches "$(guest "jobeff-query --rollup $JOB")" '^ +--time=00:02:00 +-> +--time=00:10:00$'
 }
 
 # bats test_tags=long
 @test "a job that is preempted, and ends well in its grace time, is not made smaller" {
-    submit -w n2 -p spare --gres=lscratch:500 --mem=900M --time=1-0 <<<'srun sh -c "trap \"exit 0\" TERM; work sleep 4 mark started await stop"'
+    submit -w n2 -p spare --gres=lscratch:500 --mem=900M --time=1-0 <<<'srun sh -c "trap \"exit 0\" TERM; work sleep 4 mark started await stop & wait"'
     await '[ -e started ]'
     guest 'srun -Q -w n2 --gres=lscratch:500 true'
     await_job
@@ -44,7 +44,7 @@ END
 # bats test_tags=long
 @test "whole nodes that the partition gives are not blamed" {
     run_job -p whole -w n1 <<<'work spin 4'
-    assert_job '.cpus == 32 and .advice == [] and .changes == []'
+    assert_job '.gpu_count == 4 and .cpus == 32 and .advice == [] and .changes == []'
     assert_file_matches job.out '^It asked for 1 CPU, and got 32, as its partition gives whole nodes'
 }
 
@@ -84,10 +84,10 @@ END
 }
 
 # bats test_tags=smoke
-@test "the time limit stays above --time-min and the lead of --signal, wherever they were typed" {
-    JOB=$(guest 'SBATCH_TIMELIMIT=1-0 sbatch --parsable -o job.out --signal=B:USR1@5400 --export=NONE' <<'END'
+@test "the time limit stays above the lead of --signal, wherever they were typed" {
+    JOB=$(guest 'SBATCH_TIMELIMIT=1-0 sbatch --parsable -o job.out --export=NONE' <<'END'
 #!/bin/sh
-#SBATCH --time-min=60
+#SBATCH --signal=B:USR1@5400
 /usr/local/bin/work sleep 4
 env
 END

@@ -98,6 +98,9 @@ TEST(nodes_stay_where_slurm_would_refuse_fewer)
     site(unknown)->min_nodes = 0;
     site(several)->checks_all_partitions = true;
     assert_gist(least, fewer_cpus);
+    assert_gist(typed(SCENE("--mem-per-cpu=250 default", "n[1-2]", .cpus = 4, .memory = "100"),
+                      "nodelist cpus-per-task=4"),
+                fewer_cpus);
     assert_contains(advice_of(least).notes[0].text, "no job of under 2 nodes");
     assert_gist(unknown, fewer_cpus);
     assert_gist(typed(several, "nodes=2 cpus-per-task=4 mem=1000 partition=a,b"), fewer_cpus);

@@ -6,6 +6,19 @@
 #define GPUS_NAMED 3
 #define SATURATED_SHARE 0.85
 
+// NAN if the request has them in a form that is not one count.
+static double gpus_asked(const struct summary *summary)
+{
+    const struct job_request *request = &summary->request;
+    const uint64_t others = OPT_BIT(OPT_GPUS) | OPT_BIT(OPT_GPUS_PER_NODE) |
+                            OPT_BIT(OPT_GPUS_PER_TASK) | OPT_BIT(OPT_GPUS_PER_SOCKET) |
+                            OPT_BIT(OPT_TRES_PER_TASK);
+
+    if (request->source != REQUEST_TYPED || (request->gpus == 0 && request->given & others))
+        return NAN;
+    return request->gpus * (request->gpu_option == OPT_GPUS ? 1 : summary->nodes_held);
+}
+
 const char *check_idle_gpus(const struct evidence *evidence, double threshold)
 {
     const struct summary *summary = evidence->summary;
@@ -21,7 +34,10 @@ const char *check_idle_gpus(const struct evidence *evidence, double threshold)
                                  gpus[i].gpu, evidence_place(evidence, node));
         }
     }
-    if (idle == 0 || !names)
+    // On whole nodes a job gets every GPU, whatever it asked for.
+    bool got_the_idle = evidence->extra_cpus == EXTRA_FROM_SITE &&
+                        summary->gpu_count - (double)idle >= gpus_asked(summary);
+    if (idle == 0 || !names || got_the_idle)
         return NULL;
     if ((double)idle == summary->gpu_count)
         return arena_printf(

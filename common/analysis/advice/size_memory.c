@@ -46,7 +46,7 @@ static double for_the_largest_task(const struct node_summary *node, const struct
     double largest =
         node->profile ? MEMORY_MARGIN * (double)node->profile->largest_process_bytes : NAN;
 
-    if (!(size->tasks > 1))
+    if (!(size->tasks > 1) || !node_worked(node))
         return 0;
     return fmin(largest, held->memory_per_cpu * held->cpus_per_task) / size->cpus_per_task;
 }

@@ -117,6 +117,8 @@ static void set_record(const struct session *session)
     if (record) {
         record->limits = site_limits_read(&arena, slurm_conf_path(), step->node, record->partition);
         environment_record_count_threads(record, step);
+        if (habits_have(&session->file.ledger->habits, TRAIT_SCRONTAB))
+            SET_FIELD(record, is_from_scrontab, true);
     }
     if (record && ledger_take(&session->file)) {
         ledger_set_record(session->file.ledger, record);

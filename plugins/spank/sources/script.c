@@ -103,6 +103,8 @@ uint32_t script_text_traits(char *text)
 {
     struct reading reading = {0};
 
+    if (strstr(text, "\n# This job was submitted through scrontab\n"))
+        reading.traits = TRAIT_BIT(TRAIT_SCRONTAB);
     // A comment does not go on in the next line.
     for (char *at = text, *line = text; (at = strchr(at, '\n')); at++) {
         if (at > line && at[-1] == '\\' && line[strspn(line, " \t")] != '#')

@@ -17,6 +17,26 @@ static bool worked_alone(const Report *batch)
            batch->steps_started == 1 && batch->n_gpus == 0 && !habits_have(&habits, TRAIT_LAUNCHER);
 }
 
+// A step's environment has each node's CPUs, but only its own memory.
+static bool add_memory(struct arena *arena, const Report *batch, struct node_list nodes)
+{
+    Record *record = batch->environment_record;
+    bool is_per_cpu = record->request && record->request->memory_unit == MEMORY_UNIT__PER_CPU;
+    uint32_t own_cpus = 0;
+
+    for (size_t i = 0; i < nodes.count && i < record->n_node_cpus; i++)
+        own_cpus = strcmp(nodes.names[i], batch->node) == 0 ? record->node_cpus[i] : own_cpus;
+    if (own_cpus == 0 || record->n_node_cpus != nodes.count ||
+        !(record->node_memory_mib = arena_array(arena, nodes.count, sizeof(uint64_t))))
+        return false;
+    for (record->n_node_memory_mib = 0; record->n_node_memory_mib < nodes.count;) {
+        size_t i = record->n_node_memory_mib++;
+        record->node_memory_mib[i] =
+            is_per_cpu ? batch->memory_mib * record->node_cpus[i] / own_cpus : batch->memory_mib;
+    }
+    return true;
+}
+
 void close_idle_nodes(struct arena *arena, Run *run)
 {
     const Report *batch = run->n_reports == 1 ? run->reports[0] : NULL;
@@ -28,7 +48,7 @@ void close_idle_nodes(struct arena *arena, Run *run)
         return;
 
     Report **reports = arena_array(arena, nodes.count + 1, sizeof(void *));
-    if (!reports)
+    if (!reports || nodes.count == 1 || !add_memory(arena, batch, nodes))
         return;
     reports[count++] = run->reports[0];
     for (size_t i = 0; i < nodes.count; i++) {
