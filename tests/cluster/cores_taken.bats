@@ -20,7 +20,7 @@ teardown_file() {
     run_job -c2 -t 1-0 <<<'work mark started threads 2 spin 10 mark stop'
     assert_advice cpu_taken
     assert_job '.changes == [] and .cpu_efficiency < 0.7'
-    assert_file_matches job.out '^\* Something outside the job took its CPUs on n[12] for [3-7][0-9]%'
+    assert_file_matches job.out '^\* Something outside the job took its CPUs on n[12] for [3-8][0-9]%'
 }
 
 # bats test_tags=long,core

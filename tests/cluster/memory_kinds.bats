@@ -92,7 +92,7 @@ cache_files() {
 # bats test_tags=long,core
 @test "a job that waits for data which storage does not count is not called idle" {
     guest 'mkfifo feed
-        (for i in $(seq 20); do dd if=/dev/zero bs=1M count=20; sleep 0.5; done >feed) </dev/null >/dev/null 2>&1 &'
+        (for i in $(seq 14); do dd if=/dev/zero bs=1M count=10; sleep 0.7; done >feed) </dev/null >/dev/null 2>&1 &'
     run_job --jobeff-interval=2 <<<'dd if=feed of=/dev/null bs=1M status=none'
     assert_advice io_wait
 }
