@@ -199,6 +199,9 @@ TEST(memory_keeps_room_for_files_that_are_mapped_or_reread)
 
     assert_gist(with(make_scene(scene), METRIC_MAPPED, 300.0 * MIB),
                 "too_much_memory | --mem=8G>--mem=500M");
+    assert_gist(
+        with(with(make_scene(scene), METRIC_MAPPED, 200.0 * MIB), METRIC_CACHE, 300.0 * MIB),
+        "too_much_memory | --mem=8G>--mem=500M");
     assert_gist(with(with(rereads, METRIC_READ, 30000.0 * MIB), METRIC_STORAGE_READ, 3000.0 * MIB),
                 "too_much_memory | --mem=8G>--mem=3750M");
 }

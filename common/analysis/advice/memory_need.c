@@ -10,6 +10,7 @@
 
 // A job that reads this many times its cache, mostly not from storage, depends on that cache.
 #define REREADS 2
+#define MAPPED_SHARE 0.33
 
 double node_sure_peak(const struct summary *summary, const struct node_summary *node)
 {
@@ -29,8 +30,10 @@ static double working_cache(const struct node_summary *node)
 {
     double cache = node_total(node, METRIC_CACHE), read = node_total(node, METRIC_READ);
     bool rereads = read > REREADS * cache && read > REREADS * node_total(node, METRIC_STORAGE_READ);
+    // A program that maps its file again and again is seldom read with all of it mapped.
+    bool maps_most = node_total(node, METRIC_MAPPED) >= MAPPED_SHARE * cache;
 
-    return fmax(fmax(rereads ? cache : 0, node_total(node, METRIC_MAPPED)), 0);
+    return fmax(fmax(rereads || maps_most ? cache : 0, node_total(node, METRIC_MAPPED)), 0);
 }
 
 double node_memory_beside_peak(const struct node_summary *node)

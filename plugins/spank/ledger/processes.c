@@ -3,8 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "plugins/spank/ledger/ledger.h"
 #include "common/util/arena.h"
+#include "plugins/spank/ledger/ledger.h"
 
 static int busier_first(const void *left, const void *right, void *list)
 {

@@ -9,10 +9,10 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "common/util/arena.h"
 #include "common/util/cpu_list.h"
 #include "common/util/parse.h"
 #include "plugins/spank/sources/kernel_file.h"
-#include "common/util/arena.h"
 
 // Numbered as in proc(5).
 enum stat_field {
