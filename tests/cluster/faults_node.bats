@@ -80,7 +80,7 @@ srun work tally cpu spin 2 crowd 10 sleep 2 mark spun await killed &
 work await killed sleep 6
 kill -9 $!
 END
-    guest "await '[ -e spun ]' && kill -9 \$(pgrep -f '^slurmstepd: .$JOB[.]0') && date +%s >killed"
+    guest "await '[ -e spun ]' && kill -9 \$(pgrep -f '^slurmstepd: .${JOB}[.]0') && date +%s >killed"
     await "jobeff-query --json $JOB | grep -q '\"state\": \"COMPLETED'"
     await_slurm_done
     guest 'on-node n1 jobeff-query --flush'
