@@ -182,9 +182,7 @@ TEST(slurmctld_reads_also_jobcomp_as_the_collector_does)
 {
     static const char *const texts[] = {
         "also_jobcomp: filetxt\n",
-        "\xef\xbb\xbf"
-        "advice:\r\n  idle: {threshold: 1%}\r\npartitions: [a, b]\r\nalso_jobcomp: "
-        "'jobcomp/kafka'\r\n",
+        "\xef\xbb\xbfpartitions: [a]\r\nadvice: {idle: off}\r\nalso_jobcomp: 'jobcomp/kafka'\r\n",
         "help_url: also_jobcomp\nadmins: staff\n",
         "account_viewers:\n  also_jobcomp: physics\n",
         "also_jobcomp: ../../evil\n",

@@ -16,7 +16,7 @@ enum name { STDOUT_NAME, STDERR_NAME, FOLDER_NAME, NAME_COUNT };
 struct message {
     struct launch launch;
     char *names[NAME_COUNT];
-    char bytes[KIB + NAME_COUNT * PATH_MAX];
+    char bytes[KIB + (size_t)NAME_COUNT * PATH_MAX];
 };
 
 // It comes from a process of the user's.
