@@ -22,6 +22,7 @@ enum trait {
     TRAIT_CPU_ARITHMETIC, // the script computes with the variables of CPUs or tasks
     TRAIT_SRUN_FOLLOWS,   // each srun -c in the script takes its number from such a variable
     TRAIT_SCRONTAB,       // wrote the script
+    TRAIT_QUEUED_STEP,    // an srun had to wait for another to end
     TRAIT_STEP_MEMORY,    // from here on: an srun asked for that on its own command line
     TRAIT_STEP_GPUS,
     TRAIT_STEP_PLACES,

@@ -16,6 +16,7 @@ const struct rule_setting rule_defaults[RULE_COUNT] = {
     [RULE_NEAR_MEMORY_LIMIT]  = {"near_memory_limit",  0.95, 0},
     [RULE_IDLE_GPUS]          = {"idle_gpus",          0.01, TOTALS_MS},
     [RULE_BAD_BINDING]        = {"bad_binding",        0.25, TOTALS_MS},
+    [RULE_QUEUED_STEPS]       = {"queued_steps",       0.65, TOTALS_MS},
     [RULE_MISSING_SRUN]       = {"missing_srun",       1.15, TOTALS_MS},
     [RULE_IDLE_NODES]         = {"idle_nodes",         0.05, TOTALS_MS},
     [RULE_TOO_MANY_THREADS]   = {"too_many_threads",   1.25, TOTALS_MS},

@@ -14,6 +14,9 @@
 #define STEP_VARIABLE "SLURM_JOBEFF_STEP" // what an srun within a job had on its command line
 #define SUMMARY_VARIABLE "SLURM_JOBEFF_SUMMARY"
 
+// In STEP_VARIABLE, this is followed by the Unix time at which srun asked for the step.
+#define ASKED_WORD "asked="
+
 #define TYPED_MAX_BYTES 1024
 #define MARK_COMMAND_LINE '+'
 #define MARK_ENVIRONMENT '$'

@@ -89,7 +89,8 @@ static int64_t request_of(const struct summary *summary, int64_t family, int out
 static int outcome_of(const struct summary *summary)
 {
     if (summary_is_live(summary) || isnan(summary->start_time + summary->cpus) ||
-        summary_state_is(summary, "CANCELLED") || summary_state_is(summary, "NODE_FAIL"))
+        summary->het_job_offset > 0 || summary_state_is(summary, "CANCELLED") ||
+        summary_state_is(summary, "NODE_FAIL"))
         return NO_OUTCOME;
     if (summary_oom_node(summary) || summary_state_is(summary, "OUT_OF_MEMORY"))
         return OUTCOME__OUT_OF_MEMORY;

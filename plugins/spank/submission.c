@@ -7,6 +7,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "common/config/slurm_options.h"
@@ -114,6 +115,8 @@ void submission_note(void)
 
     if (!open_command(&command))
         return;
+    if (command.is_step)
+        used = (size_t)sprintf(text, ASKED_WORD "%lld", (long long)time(NULL));
     for (enum slurm_option option = 0; option < OPT_COUNT && used < sizeof text; option++)
         used += write_option(&command, option, text + used, sizeof text - used);
 

@@ -11,7 +11,7 @@ setup_file() {
         "slurm.conf:PartitionName=capped $nodes MaxMemPerCPU=200" "slurm.conf:PartitionName=wide $nodes MinNodes=2" \
         "slurm.conf:PartitionName=gpu $nodes DefMemPerGPU=300" "slurm.conf:PartitionName=whole $nodes OverSubscribe=EXCLUSIVE" \
         "slurm.conf:PartitionName=spare $nodes PriorityTier=0 GraceTime=60"
-    lower_min_runtime too_many_cores serial_program too_much_memory long_time_limit idle_gpus idle_nodes too_few_threads
+    lower_min_runtime too_many_cores serial_program too_much_memory long_time_limit idle_gpus idle_nodes too_few_threads queued_steps
     busy_every_other_gpu
 }
 
@@ -39,6 +39,14 @@ END
     await_job
     assert_job '.state == "PREEMPTED" and .exit_code == 0 and .changes == []'
     assert_lacks '->' 'may have been preempted' guest 'cat job.out'
+}
+
+# bats test_tags=long
+@test "steps that wait for each other's memory are told so, and keep their tasks" {
+    run_job -N1 -n3 --mem=600M <<<'for i in 1 2 3; do srun -Q -n1 --exact work sleep 8 & done; wait'
+    assert_job '.advice[0].rule == "queued_steps" and .changes == []'
+    run_job -N1 -n3 --mem-per-cpu=100M <<<'for i in 1 2 3; do srun -Q -n1 --exact work sleep 8 & done; wait'
+    assert_job 'all(.advice[]; .rule != "queued_steps")'
 }
 
 # bats test_tags=long

@@ -26,6 +26,12 @@ load helpers
     assert_bytes job.out 'new\n'
 }
 
+@test "an output that the job has made a result of is left alone" {
+    guest 'sbatch -Q --wait -o a.out --wrap "echo 1,2; mv a.out table.csv" & sbatch -Q --wait -o b.out --wrap "echo 1; chmod 400 b.out" &
+        sbatch -Q --wait -o c.out --wrap "echo 3 | gzip"; wait'
+    assert_equal "$(guest 'cat table.csv b.out && gzip -d <c.out' | xargs)" '1,2 1 3'
+}
+
 @test "/dev/null" {
     run_job -o /dev/null <<<'echo gone'
     assert_job '.state == "COMPLETED" and .cpu_seconds > 0 and .stdout_path == "/dev/null"'

@@ -30,6 +30,8 @@ TEST(a_count_is_followed_through_the_scripts_own_variables)
                    computes = TRAIT_BIT(TRAIT_CPU_ARITHMETIC);
 
     assert_true(traits_of("T=$SLURM_CPUS_PER_TASK\nbwa -t $((T-2))") & computes);
+    assert_true(traits_of("n = int(os.environ['SLURM_CPUS_PER_TASK'])-1") & computes);
+    assert_false(traits_of("blast -t $SLURM_CPUS_PER_TASK -1 a.fq $(date)") & computes);
     assert_false(traits_of("for ((i = 0; i < SLURM_NTASKS; i++)); do") & computes);
     assert_true(traits_of("export T=$(nproc)\nsrun -n1 \\\n  -c \"$T\" sh -c x") & follows);
     assert_true(traits_of("export SRUN_CPUS_PER_TASK=$SLURM_CPUS_PER_TASK") & follows);
@@ -134,6 +136,21 @@ TEST(a_script_that_passes_its_request_on_keeps_what_it_depends_on)
                 "too_many_cores |");
 }
 
+TEST(a_pool_with_a_worker_for_each_cpu_keeps_two)
+{
+    assert_gist(SCENE("-c8 --mem=1000", .cpus = 8, .busy = "0.7", .peers = 8),
+                "too_many_cores | --cpus-per-task=8>--cpus-per-task=2");
+}
+
+TEST(steps_that_queue_beside_free_cores_are_named)
+{
+    assert_gist(
+        SCENE("-n4 --mem=8192", .cpus = 4, .memory_mib = 8192, .srun_tasks = 1, HAS(QUEUED_STEP)),
+        "queued_steps |");
+    assert_gist(SCENE("-n4 --mem=1000", .cpus = 4, .busy = "4", .srun_tasks = 4, HAS(QUEUED_STEP)),
+                "|");
+}
+
 TEST(steps_still_get_what_they_ask_for_themselves)
 {
     struct scene scene = {"-c8 --mem=1000", .cpus = 8, .srun_tasks = 1,
@@ -176,5 +193,7 @@ RUN_TESTS(CASE(a_script_shows_what_it_passes_on),
           CASE(a_default_heap_keeps_its_size_and_its_option_is_named),
           CASE(a_heap_that_was_set_has_room),
           CASE(a_script_that_passes_its_request_on_keeps_what_it_depends_on),
+          CASE(a_pool_with_a_worker_for_each_cpu_keeps_two),
+          CASE(steps_that_queue_beside_free_cores_are_named),
           CASE(steps_still_get_what_they_ask_for_themselves),
           CASE(a_wrong_number_of_threads_gets_its_export_line))

@@ -187,6 +187,17 @@ TEST(a_step_that_was_left_running_has_not_failed)
     }
 }
 
+TEST(nor_has_a_monitor_that_the_script_ended)
+{
+    Run *run = SCENE(.srun_tasks = 1);
+    const struct values little = cpu_values(2);
+
+    add_ended_step(run->reports[0], STEP_BATCH, 3599, 0);
+    add_ended_step(run->reports[0], 0, 3000, 9);
+    run->reports[0]->steps[1]->totals = values_encode(&scratch, &little);
+    assert_contains(block_before_record(run), "Job 7 finished (exit code 0)");
+}
+
 TEST(a_kill_leads_whatever_the_script_exits_with)
 {
     static const char hidden[] = "Job 7 ran out of memory, but exited with code 0 after 01:00:00";
@@ -212,4 +223,5 @@ RUN_TESTS(CASE(the_block_of_a_finished_job),
           CASE(users_text_cannot_steer_a_terminal),
           CASE(a_failed_step_is_named_and_nothing_shrinks),
           CASE(a_step_that_was_left_running_has_not_failed),
+          CASE(nor_has_a_monitor_that_the_script_ended),
           CASE(a_kill_leads_whatever_the_script_exits_with))

@@ -115,7 +115,7 @@ static void change_cores(struct drafting *drafting)
     change_nodes(drafting);
     if (request_gives(request, OPT_NTASKS) ||
         (size_cores_differ(held, wanted) && !(request->fixed & FIXED_TASKS) &&
-         (wanted->tasks != implied_tasks || (request->tasks > 0 && wanted->tasks != held->tasks))))
+         (request->tasks > 0 ? wanted->tasks != held->tasks : wanted->tasks != implied_tasks)))
         add_count(drafting, OPT_NTASKS, request->tasks, wanted->tasks);
     if (request_gives(request, OPT_NTASKS_PER_NODE) ||
         wanted->tasks_per_node != held->tasks_per_node)

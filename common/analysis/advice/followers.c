@@ -172,11 +172,14 @@ static const char *explain_cores(const struct evidence *evidence)
         return "An srun in the job asks for CPUs itself, or for memory on each. Change that first.";
     if (cpus > 1 && cpus >= summary->request.cpus_per_task)
         return arena_printf(evidence->arena,
-                            "An srun in the job asks for -c %.0f itself, so lower that first.",
+                            "An srun in the job asks for -c %.0f itself, or through "
+                            "SRUN_CPUS_PER_TASK. Lower that first.",
                             cpus);
     if (summary->request.site.min_nodes > evidence->busy_nodes)
         return arena_printf(evidence->arena, "Its partition takes no job of under %.0f nodes.",
                             summary->request.site.min_nodes);
+    if (evidence->fired & RULE_BIT(RULE_IDLE_NODES) && evidence->busy_nodes == summary->nodes_held)
+        return "A step did start on every node. If none needs to, ask for fewer.";
     return has_time_for_fewer_cores(evidence)
                ? NULL
                : "With fewer it could run up to twice as long, and it may not have that time.";

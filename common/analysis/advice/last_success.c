@@ -25,7 +25,8 @@ const char *check_failed_with_less(const struct evidence *evidence, double thres
         (!summary->has_record && !isnan(summary->exit_code) && !summary_succeeded(summary));
     struct text more = {""};
 
-    if (!good || !has_error || summary_oom_node(summary) || summary_ran_out_of_time(summary))
+    if (!good || !has_error || summary->het_job_offset > 0 || summary_oom_node(summary) ||
+        summary_ran_out_of_time(summary))
         return NULL;
 
     double memory = (double)good->memory_mib * MIB;

@@ -24,6 +24,9 @@ const struct rule_info rules[RULE_COUNT] = {
     [RULE_BAD_BINDING]        = {check_bad_binding,        SUSPECT,
         .forbids = FIT_CORES, .explains = FEW_CORES | RULE_BIT(RULE_MISSING_SRUN) |
             RULE_BIT(RULE_TOO_MANY_THREADS) | RULE_BIT(RULE_SERIAL_PHASE)},
+    [RULE_QUEUED_STEPS]       = {check_queued_steps,       SUSPECT,
+        .forbids = FIT_CORES | FIT_GPUS | FIT_MEMORY,
+        .explains = FEW_CORES | RULE_BIT(RULE_IDLE_NODES) | RULE_BIT(RULE_TOO_MUCH_MEMORY)},
     [RULE_MISSING_SRUN]       = {check_missing_srun,       SUSPECT,
         .resizes = FIT_CORES, .explains = FEW_CORES},
     [RULE_IDLE_NODES]         = {check_idle_nodes,         SUSPECT,

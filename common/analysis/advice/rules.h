@@ -43,9 +43,9 @@ extern const struct rule_info rules[RULE_COUNT];
 
 rule_fn check_out_of_memory, check_thrashing, check_memory_growth, check_near_memory_limit,
     check_too_much_memory;
-rule_fn check_bad_binding, check_missing_srun, check_idle_nodes, check_too_many_threads,
-    check_too_few_threads, check_unbalanced_tasks, check_serial_phase, check_serial_program,
-    check_too_many_cores;
+rule_fn check_bad_binding, check_queued_steps, check_missing_srun, check_idle_nodes,
+    check_too_many_threads, check_too_few_threads, check_unbalanced_tasks, check_serial_phase,
+    check_serial_program, check_too_many_cores;
 rule_fn check_failed_with_less;
 rule_fn check_cpu_taken, check_io_wait;
 rule_fn check_idle_gpus, check_underused_gpus;

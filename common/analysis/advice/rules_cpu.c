@@ -22,6 +22,27 @@ static struct text unused_text(const struct evidence *evidence)
                        format_number(held / unit).chars, unit == 60 ? "minutes" : "hours");
 }
 
+// Steps that take turns on cores that are all busy are a task farm.
+const char *check_queued_steps(const struct evidence *evidence, double threshold)
+{
+    const struct summary *summary = evidence->summary;
+    double at_once = 0;
+
+    FOR_EACH_NODE (node, summary)
+        at_once += !node->profile                  ? 0
+                   : node->profile->has_most_tasks ? (double)node->profile->most_tasks
+                                                   : NAN;
+    if (!habits_have(&evidence->habits, TRAIT_QUEUED_STEP) ||
+        !(at_once < threshold * summary_tasks_asked(summary)))
+        return NULL;
+    return arena_printf(
+        evidence->arena,
+        "Its steps waited for each other, and only %.0f of its %.0f tasks ran at once. A "
+        "step takes all of --mem unless it names its own: ask for --mem-per-cpu instead, "
+        "and give each srun --exact.",
+        at_once, summary_tasks_asked(summary));
+}
+
 const char *check_missing_srun(const struct evidence *evidence, double threshold)
 {
     const struct summary *summary = evidence->summary;

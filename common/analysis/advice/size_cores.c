@@ -10,6 +10,7 @@
 
 // A task that used this share of its CPUs probably has a thread for each.
 #define NEARLY_ALL_SHARE 0.9
+#define POOL_MIN 3
 
 double cores_to_hold(double busy)
 {
@@ -73,6 +74,10 @@ static double cores_for_each_task(const struct node_summary *node, double tasks)
     const Profile *profile = node->profile;
     double cores = ceil(cores_to_hold(node->cpu_peak_cores) / tasks);
 
+    // A pool of workers is often told to leave one CPU free, and fails if that leaves it none.
+    if (profile && profile->peers >= fmax(POOL_MIN * tasks, node->cpus - tasks) &&
+        profile->peers > profile->most_tasks)
+        cores = fmax(cores, 2);
     if (profile && profile->main_ms > 0)
         cores = fmax(
             cores, cores_to_hold((double)profile->busiest_task_cpu_ms / (double)profile->main_ms));

@@ -6,6 +6,10 @@
 #include "common/analysis/summary/numbers.h"
 #include "common/metrics/step_ids.h"
 #include "common/util/utf8.h"
+#include "common/wire/values.h"
+
+// A step with less than this share of the job's CPU time was not its work.
+#define SIDELINE_SHARE 0.15
 
 static bool has_bad_status(const Step *step)
 {
@@ -38,11 +42,41 @@ static bool was_terminated(const Step *step)
     return signal == SIGTERM || signal == SIGKILL;
 }
 
+static double cpu_of(const Values *totals)
+{
+    const struct values values = values_decode(totals);
+
+    return values_shown(&values, METRIC_CPU);
+}
+
+// A script may end its own monitor. `known` remembers the answer for the step's other nodes.
+struct sideline {
+    const Step *step;
+    bool is_one;
+};
+
+static bool is_sideline(const Run *run, const Step *step, struct sideline *known)
+{
+    double own = 0, all = 0;
+
+    if (known->step && known->step->id == step->id)
+        return known->is_one;
+    for (size_t r = 0; r < run->n_reports; r++) {
+        const Report *report = run->reports[r];
+        all += report->closing ? 0 : cpu_of(report->totals);
+        for (size_t i = 0; i < report->n_steps; i++)
+            own += report->steps[i]->id == step->id ? cpu_of(report->steps[i]->totals) : 0;
+    }
+    *known = (struct sideline){step, own < SIDELINE_SHARE * all};
+    return known->is_one;
+}
+
 int failed_step_find(struct arena *arena, const Run *run, double end_time,
                      struct failed_step *first)
 {
     double job_end = script_end(run), earliest = INFINITY;
     const Step *found = NULL;
+    struct sideline sideline = {NULL, false};
 
     *first = (struct failed_step){.exit_code = NAN, .signal = NAN};
     job_end = isnan(job_end) ? end_time : job_end;
@@ -51,7 +85,8 @@ int failed_step_find(struct arena *arena, const Run *run, double end_time,
         for (size_t i = 0; i < report->n_steps; i++) {
             const Step *step = report->steps[i];
             double end = end_of(report, step);
-            if (!has_bad_status(step) || (was_terminated(step) && end >= job_end))
+            if (!has_bad_status(step) ||
+                (was_terminated(step) && (end >= job_end || is_sideline(run, step, &sideline))))
                 continue;
             first->is_one_of_several |= found && found->id != step->id;
             if (end < earliest) {

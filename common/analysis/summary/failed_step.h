@@ -12,7 +12,8 @@ struct failed_step {
 };
 
 // Sets *first to the run's first step to fail. A step that Slurm killed because the job was over
-// has not failed. `end_time` is Slurm's, or NAN. Returns -1 when memory runs out.
+// has not failed, nor has a monitor that the script killed. `end_time` is Slurm's, or NAN. Returns
+// -1 when memory runs out.
 int failed_step_find(struct arena *arena, const Run *run, double end_time,
                      struct failed_step *first);
 

@@ -131,8 +131,9 @@ static void take_answer(struct gpu_meter *meter, int64_t wait_ms)
 void gpu_meter_start(struct gpu_meter *meter, const struct ledger_file *file,
                      const struct gpu_grant *grant, const char *refusal, bool *is_watching)
 {
-    *meter = (struct gpu_meter){file, *grant, .is_watching = is_watching,
-                                .start_ms = ledger_time(file->ledger, monotonic_ms())};
+    *meter =
+        (struct gpu_meter){file, *grant, .start_ms = ledger_time(file->ledger, monotonic_ms())};
+    meter->is_watching = is_watching;
     if (ledger_take(file)) {
         for (uint32_t i = 0; i < grant->count; i++)
             ledger_hold_gpu(file->ledger, grant->indexes[i]);

@@ -5,8 +5,10 @@
 #include <unistd.h>
 
 #include "common/config/slurm_conf.h"
+#include "common/config/slurm_options.h"
 #include "common/util/clock.h"
 #include "common/util/log.h"
+#include "common/util/parse.h"
 #include "plugins/spank/agent/environment_record.h"
 #include "plugins/spank/agent/ledger_copy.h"
 #include "plugins/spank/agent/report.h"
@@ -14,6 +16,8 @@
 #include "plugins/spank/agent/session.h"
 #include "plugins/spank/agent/site_limits.h"
 #include "plugins/spank/sources/node_stats.h"
+
+#define QUEUED_MS (5 * SECOND_MS)
 
 static void open_sources(struct session *session)
 {
@@ -83,6 +87,26 @@ static int join_ledger(struct session *session, struct failure *failure)
     return ledger_join(&session->file, &key, failure);
 }
 
+// Whether its srun waited for a while, during which another step ended.
+static bool has_queued(const struct step_info *step, const struct ledger *ledger, int64_t now_ms)
+{
+    const char *own = step_text(step, STEP_VARIABLE);
+    uint32_t asked;
+
+    if (step_label(step->facts.step_id) || !own ||
+        strncmp(own, ASKED_WORD, strlen(ASKED_WORD)) != 0)
+        return false;
+    own += strlen(ASKED_WORD);
+    if (scan_uint32(&own, &asked) < 0)
+        return false;
+
+    int64_t asked_ms = now_ms - (wall_ms() - asked * SECOND_MS);
+    for (uint32_t i = 0; i < ledger->step_count; i++)
+        if (ledger->steps[i].ended && ledger->steps[i].read_ms > asked_ms + QUEUED_MS)
+            return true;
+    return false;
+}
+
 // With the lock held. Returns when the step began.
 static int64_t list_step(struct session *session, const struct habits *habits)
 {
@@ -99,6 +123,8 @@ static int64_t list_step(struct session *session, const struct habits *habits)
     ledger_begin_step(ledger, &entry, session->settings.interval_ms);
     scanner_begin(&session->scanner);
     habits_join(&ledger->habits, habits);
+    if (has_queued(step, ledger, entry.start_ms))
+        ledger->habits.traits |= TRAIT_BIT(TRAIT_QUEUED_STEP);
     ledger->memory_mib = MAX(ledger->memory_mib, step->facts.memory_mib);
     ledger->core_count = MAX(ledger->core_count, step->core_count);
     return entry.start_ms;

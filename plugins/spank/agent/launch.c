@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "plugins/spank/agent/launch.h"
 
+#include <stdio.h>
 #include <string.h>
 #include <sys/socket.h>
 #include <unistd.h>
@@ -90,6 +91,16 @@ bool launch_note(int socket, const struct step_info *step, enum summary_place pl
     return true;
 }
 
+// The job may have made a result of its output, by renaming it.
+static bool is_now_data(int fd)
+{
+    char link[32], name[PATH_MAX] = "";
+
+    snprintf(link, sizeof link, "/proc/self/fd/%d", fd);
+    return readlink(link, name, sizeof name - 1) > 0 &&
+           summary_stream_for(SUMMARY_AUTO, name, name, true) < 0;
+}
+
 int launch_take_output(int socket, enum summary_place place)
 {
     struct attached files = {.count = 0};
@@ -97,7 +108,8 @@ int launch_take_output(int socket, enum summary_place place)
     int chosen = receive(socket, 0, &message, &files) ? choose_file(&message, place) : -1,
         output = -1;
 
-    if (chosen >= 0 && (size_t)chosen < files.count) {
+    if (chosen >= 0 && (size_t)chosen < files.count &&
+        !(place == SUMMARY_AUTO && is_now_data(files.fds[chosen]))) {
         output = files.fds[chosen];
         files.fds[chosen] = files.fds[--files.count];
     }

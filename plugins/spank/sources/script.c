@@ -78,6 +78,20 @@ static const char *srun_cpus(const char *line)
     return NULL;
 }
 
+// As in a script of another language within this one: int(os.environ["SLURM_NTASKS"]) - 1.
+static bool lessens_count(const char *line)
+{
+    for (const char *at = line; (at = strstr(at, "SLURM_"));) {
+        at += strspn(at, word_characters);
+        at += strspn(at, "'\"]) ");
+        size_t sign = strspn(at, "-/%");
+        if (sign > 0 && isdigit((unsigned char)at[sign + strspn(at + sign, " ")]) &&
+            strchr("]) ", at[-1]) && memchr(line, '(', (size_t)(at - line)))
+            return true;
+    }
+    return false;
+}
+
 static void read_line(const char *line, struct reading *reading)
 {
     const char *cpus = srun_cpus(line);
@@ -89,8 +103,8 @@ static void read_line(const char *line, struct reading *reading)
     bool has_count = here & COUNT_TRAITS || has_any_word(line, reading->copies);
     if (has_count)
         note_assignment(line, reading);
-    if (has_count &&
-        (strstr(line, "$((") || strstr(line, "$[") || has_any_word(line, "expr let bc")))
+    if (has_count && (strstr(line, "$((") || strstr(line, "$[") ||
+                      has_any_word(line, "expr let bc") || lessens_count(line)))
         here |= TRAIT_BIT(TRAIT_CPU_ARITHMETIC);
     if (cpus && *cpus == '$' && has_count)
         here |= TRAIT_BIT(TRAIT_SRUN_FOLLOWS);

@@ -11,17 +11,24 @@
 #include <sys/uio.h>
 #include <unistd.h>
 
-static bool ends_in_newline(int fd, off_t size)
+struct content {
+    bool is_binary, ends_in_newline;
+};
+
+// A log that was emptied while the job wrote to it may start with NULs, but no format does.
+static struct content look_into(int fd, off_t size)
 {
-    char path[32], last = 0;
+    char path[32], head[64], last = 0;
 
     snprintf(path, sizeof path, "/proc/self/fd/%d", fd);
-    int reader = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-    bool does =
-        size == 0 || (reader >= 0 && pread(reader, &last, 1, size - 1) == 1 && last == '\n');
+    int reader = size > 0 ? open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK) : -1;
+    ssize_t length = reader >= 0 ? pread(reader, head, sizeof head, 0) : 0;
+    struct content content = {
+        length > 0 && head[0] && memchr(head, 0, (size_t)length),
+        size == 0 || (reader >= 0 && pread(reader, &last, 1, size - 1) == 1 && last == '\n')};
     if (reader >= 0)
         close(reader);
-    return does;
+    return content;
 }
 
 // Files of the kernel's look regular, but writing to one is a command. A write would also clear a
@@ -54,8 +61,12 @@ int append_text(int fd, const char *text, struct failure *failure)
     if (!is_plain_log(fd, &file, &disk))
         return FAIL(failure, "the output is not a plain file");
 
+    const struct content content = look_into(fd, file.st_size);
+    if (content.is_binary || !(file.st_mode & (S_IWUSR | S_IWGRP | S_IWOTH)))
+        return FAIL(failure, "the output is %s", content.is_binary ? "binary data" : "read-only");
+
     struct iovec parts[] = {
-        {(char[]){'\n'}, !ends_in_newline(fd, file.st_size)},
+        {(char[]){'\n'}, !content.ends_in_newline},
         {(char *)text, strlen(text)},
     };
     size_t length = parts[0].iov_len + parts[1].iov_len;

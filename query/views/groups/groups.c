@@ -22,6 +22,9 @@ static struct job_group key_of(enum grouping grouping, const struct run_result *
         key.kind = family.kind;
         key.name = must(arena_printf(run->arena, "%.*s", (int)family.length, family.name));
     }
+    // Each component of a heterogeneous job has a request of its own.
+    if (summary->het_job_offset > 0)
+        key.name = must(arena_printf(run->arena, "%s+%.0f", key.name, summary->het_job_offset));
     return key;
 }
 
