@@ -51,7 +51,7 @@ breaks_file() {
 # bats test_tags=core
 @test "a sound cluster passes, also for a user and on a login host" {
     run -0 guest 'jobeff-query --check'
-    assert_equal "$(grep -c '^ok' <<<"$output") $(wc -l <<<"$output")" '11 12'
+    assert_equal "$(grep -c '^ok' <<<"$output") $(wc -l <<<"$output")" '12 13'
     assert_matches "$(as alice 'jobeff-query --check')" '^skip .*only root'
     run -0 guest "ip route add 192.0.2.1 dev lo; echo 'collector: 192.0.2.1' >far.yaml; $AS_LOGIN_HOST jobeff-query --check --config far.yaml; ip route del 192.0.2.1"
     assert_matches "$output" 'as a login host'

@@ -28,7 +28,9 @@ touch finished
 wait
 END
     guest 'rm big'
-    assert_memory_peak 100
+    assert_job '.memory_sampled_peak_bytes | about_mib(100)'
+    # Cgroup v1 cannot tell a large reclaim from a spike while other jobs fault huge pages in.
+    assert_job '(.memory_peak_bytes | about_mib(100)) or (.cpu_stall_seconds == null and .memory_peak_bytes < (180 | mib))'
     assert_job '.state == "COMPLETED" and (.memory_peak_with_cache_bytes | about_mib(400))'
     assert_matches "$(guest "jobeff-query $JOB")" '^With page cache the peak was (39[0-9]|400) MiB'
     assert_job 'all(.advice[]; .rule | test("thrashing|memory_limit") | not) and all(.changes[]; .new | scan("[0-9]+") | tonumber < 400)'

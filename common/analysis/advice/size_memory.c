@@ -116,7 +116,7 @@ static void fit_to_use(const struct evidence *evidence, bool may_lower, const st
     double cpu_most = summary->request.site.max_memory_per_cpu;
     double cpus_most = cpu_most * floor(size->tasks / size->nodes) * size->cpus_per_task;
     double node_most = size_most_memory(&summary->request, held, size);
-    bool may_cap = may_lower || has_new_cores;
+    bool may_cap = may_lower || has_new_cores || size->gpus_per_node != held->gpus_per_node;
     size->memory_per_node = fmin(round_request(most, held->memory_per_node, may_lower),
                                  may_cap && most <= cpus_most ? cpus_most : node_most);
     size->memory_per_node = fmin(size->memory_per_node, node_most);
