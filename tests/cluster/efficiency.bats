@@ -15,6 +15,9 @@ setup_file() {
     assert_job '.cpu_efficiency * 2 * (.elapsed_seconds - .overhead_seconds) - .cpu_seconds | between(-0.6; 0.001)'
     assert_job '.nodes[1] | .name == "n2" and .cpu_seconds == 0 and .step_count == 0'
     assert_matches "$(guest "jobeff-query $JOB")" '^Idle: no step ran on n2\.$'
+    assert_file_matches job.out '^Idle: no step ran on n2\.$'
+    # A script with srun may have a step there whose readings are late.
+    run_job -N2 <<<'srun -N1 -n1 -w n1 true'
     assert_file_matches job.out '^These figures cover 1 of 2 nodes: no step reported from n2\.$'
 }
 

@@ -39,6 +39,8 @@ load faults
 
 @test "munged is down for a while" {
     MEND='setpriv --reuid=munge --regid=munge --clear-groups munged'
+    # An agent logs only a few causes a minute, and the tests before have used those up.
+    guest 'slurm-service restart n1'
     # Slurm starts nothing without MUNGE, so the jobs that meet the fault must already be running.
     guest 'job-stream start && job-stream hold && kill $(cat /run/munge/munged.pid) && await "[ ! -e /run/munge/munged.pid ]" &&
         job-stream release && await "[ \$(cat stream.out.* | grep -c ^Details) = \$(ls stream.out.* | wc -l) ]"; '"$MEND"
