@@ -91,7 +91,7 @@ END
     guest 'sbatch --test-only -p wide --nodes=2 --cpus-per-task=1 --wrap true'
 }
 
-# bats test_tags=smoke
+# bats test_tags=core
 @test "the time limit stays above the lead of --signal, wherever they were typed" {
     JOB=$(guest 'SBATCH_TIMELIMIT=1-0 sbatch --parsable -o job.out --export=NONE' <<'END'
 #!/bin/sh

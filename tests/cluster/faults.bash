@@ -49,7 +49,8 @@ assert_few_waited() {
 
 # mount_disk NODE FOLDER [MKFS_OPTION...]: a new ext4, as that node sees it and under ./disk.
 mount_disk() {
-    guest "modprobe -a loop quota_v2; truncate -s 200M image; mkdir disk; mkfs.ext4 -q ${*:3} image && mount -o loop image disk &&
+    mke2fs -q -t ext4 "${@:3}" "$BATS_TEST_TMPDIR/image" 200M
+    tar -C "$BATS_TEST_TMPDIR" -Scf - image | guest "tar -xf - && modprobe -a loop quota_v2 && mkdir disk && mount -o loop image disk &&
         chmod 777 disk && on-node $1 mount \$(findmnt -no SOURCE disk) $2"
 }
 

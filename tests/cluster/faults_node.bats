@@ -92,8 +92,9 @@ END
     assert_matches "$(guest "jobeff-query --steps $JOB")" '^0 +work .* lost$'
 }
 
-@test "a process is stuck in exec on a hung file system: only its I/O is missed meanwhile" {
-    MEND="rpc.nfsd -N 3 -G 10 1; $NFS_MEND"
+# bats test_tags=long
+@test "a process is stuck in exec on a hung file system, and the job's readings go on" {
+    MEND="rpc.nfsd -N 3 -G 10 1; await '! pgrep -x python3'; $NFS_MEND"
     mount_nfs
     guest 'on-node n1 mount -t nfs4 127.0.0.1:/ /mnt'
     # Exec closes the file, and that waits for the server.
@@ -108,8 +109,8 @@ echo $! >stuck
 work await blocked name meanwhile tally cpu hold 80 spin 4 free mark spun
 wait
 END
-    guest "await '[ -e written ]' && rpc.nfsd 0 && touch hung && await 'ps -o stat= \$(cat stuck) | grep -q D' &&
-        ! timeout -s KILL 1 cat /proc/\$(cat stuck)/io && touch blocked && await '[ -e spun ]' && rpc.nfsd -N 3 -G 10 1"
+    guest "await '[ -e written ]' && rpc.nfsd 0 && touch hung && await 'grep -q do_close_on_exec /proc/\$(cat stuck)/stack' &&
+        touch blocked && await '[ -e spun ]' && rpc.nfsd -N 3 -G 10 1"
     await_job
     guest "on-node n1 umount -l /mnt; $NFS_MEND"
     assert_job '[.nodes[0].series[] | select(.cpu_cores > 0.3 and .memory_bytes > (75 | mib) and .processes >= 3)] | length >= 3'

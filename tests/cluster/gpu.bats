@@ -33,7 +33,7 @@ assert_only_its_own_gpus() {
     assert_job '[.nodes[0].gpus[] | [.gpu, .uuid, .memory_peak_bytes, .power_peak_watts]]
         == [[2, "GPU-2", (1000 | mib), 210], [3, "GPU-3", 0, 50]]'
     assert_job '.nodes[0] | (.gpus[0].busy_seconds / .steps[0].elapsed_seconds | near(0.8; 0.03)) and .gpus[1].utilization == 0'
-    assert_job '.nodes[0].gpus[0].busy_seconds / .elapsed_seconds - 2 * .gpu_utilization | near(0; 0.1)'
+    assert_job '.nodes[0].gpus[0].busy_seconds / (.elapsed_seconds - .overhead_seconds) - 2 * .gpu_utilization | near(0; 0.1)'
     assert_job '.nodes[0].gpus[0] | (.power_average_watts | near(210; 1)) and .energy_joules > 6 * 210'
     assert_job '.nodes[0].gpus[0].series[2] | .memory_bytes == (1000 | mib) and (.utilization | near(0.8; 0.01))'
     assert_job '.gpu_count == 2'
@@ -112,7 +112,7 @@ assert_only_its_own_gpus() {
 }
 
 @test "a missing library costs the GPU's figures alone" {
-    as root 'rm -f /usr/lib/libnvidia-ml.so.1'
+    as root 'rm -f /usr/lib/libnvidia-ml.so.1; slurm-service restart n1 n2'
     run_job --gres=gpu:1 <<<'work tally cpu spin 1'
     assert_job '.state == "COMPLETED" and .gpu_count == 1 and .gpu_utilization == null'
     assert_cpu_time 0.5

@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # Upgrades under running jobs: from the last release, and to one with one more metric.
-# bats file_tags=long,core
+# bats file_tags=long
 
 load helpers
 load faults

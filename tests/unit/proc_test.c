@@ -2,6 +2,13 @@
 // Readers of /proc and /sys, on files that the test cluster's kernel does not have or cannot vary.
 #include "tests/unit/support.h"
 
+#include <fcntl.h>
+#include <sys/stat.h>
+
+#include "common/util/clock.h"
+#include "common/util/timed_call.h"
+#include "plugins/spank/sources/step_io.h"
+
 #include <unistd.h>
 
 #include "common/util/cpu_list.h"
@@ -121,8 +128,36 @@ TEST(only_a_few_files_are_kept_open_and_only_while_they_are_read)
     assert_int_equal(fcntl(fd, F_GETFD), -1);
 }
 
+static bool read_round(struct step_io *io, char state, struct values *values)
+{
+    step_io_begin(io, NULL, false);
+    step_io_add(io, NULL, &(struct process){.pid = 7, .state = state}, false);
+    return step_io_end(io, values);
+}
+
+// Some kernels hold a process's lock while its exec waits for a file system. A FIFO blocks alike.
+TEST(a_read_of_io_that_blocks_costs_only_that_figure_meanwhile)
+{
+    struct step_io io = {".", .progress = &(struct io_progress){.is_readable = true}};
+    struct values values = {0};
+
+    write_file("proc/7/stat", "");
+    assert_int_equal(mkfifo("proc/7/io", 0600), 0);
+    assert_false(read_round(&io, 'D', &values));
+    assert_false(read_round(&io, 'R', &values));
+    assert_false(values_has(&values, METRIC_READ));
+
+    close(open("proc/7/io", O_WRONLY | O_CLOEXEC));
+    assert_non_null(timed_call_wait(io.stuck, monotonic_ms() + MINUTE_MS));
+    unlink("proc/7/io");
+    write_file("proc/7/io", "rchar: 500\n");
+    assert_true(read_round(&io, 'R', &values));
+    assert_int_equal(values.of[METRIC_READ], 500);
+}
+
 RUN_TESTS(CASE(a_process_name_cannot_shift_the_fields), CASE(cpu_lists_are_read_and_written),
           CASE(the_nodes_state_and_frequency_are_read),
           CASE(a_cores_busy_time_leaves_out_idle_and_waiting),
           CASE(a_steps_members_are_found_as_its_cgroups_come_and_go),
-          CASE(only_a_few_files_are_kept_open_and_only_while_they_are_read))
+          CASE(only_a_few_files_are_kept_open_and_only_while_they_are_read),
+          CASE(a_read_of_io_that_blocks_costs_only_that_figure_meanwhile))

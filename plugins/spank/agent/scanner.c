@@ -23,6 +23,7 @@ void scanner_open(struct scanner *scanner, const struct cgroup_tree *tree,
     scanner->members =
         (struct members){dir_fds[dir_fds[CONTROLLER_CPU] >= 0 ? CONTROLLER_CPU : CONTROLLER_MEMORY],
                          tree->is_v2, .stepd = stepd};
+    scanner->io.root = "";
     scanner->io.stepd = stepd;
     scanner->io.progress = &scanner->progress.io;
     scanner->has_frequency = true;

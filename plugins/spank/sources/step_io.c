@@ -113,7 +113,7 @@ void step_io_begin(struct step_io *io, struct kept_files *kept, bool tasks_may_h
 }
 
 struct io_reading {
-    char path[32];
+    char path[64];
     bool is_read;
     struct io counts;
 };
@@ -148,7 +148,7 @@ void step_io_add(struct step_io *io, struct kept_files *kept, const struct proce
     struct io_reading reading = {0};
     size_t i = 0;
 
-    snprintf(reading.path, sizeof reading.path, "/proc/%d/io", process->pid);
+    snprintf(reading.path, sizeof reading.path, "%s/proc/%d/io", io->root, process->pid);
     if (io->lacks_some)
         return;
     if (process->state == 'D')

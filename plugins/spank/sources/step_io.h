@@ -11,8 +11,9 @@
 
 #define IO_ORPHANS_MAX 256
 
-// Set the first two, and zero the rest.
+// Set the first three, and zero the rest.
 struct step_io {
+    const char *root; // "" except in tests
     pid_t stepd;
     struct io_progress *progress;
     struct io living;
