@@ -92,10 +92,11 @@ setup_file() {
     assert_matches "$output" 'collector localhost:1: Connection refused'
 }
 
-@test "nodes share no jobeff folder with each other or with the controller" {
+@test "nodes share no jobeff folder with each other, and neither spool nor store with the controller" {
     folders=$(as root 'for daemon in slurmctld/slurmctld slurmd-n1 slurmd-n2; do
-        nsenter -m -t $(cat /run/$daemon.pid) stat -c %d:%i /run/jobeff /var/spool/jobeff /var/lib/jobeff; done')
-    assert_equal "$(sort -u <<<"$folders" | wc -l)" 9
+            nsenter -m -t $(cat /run/$daemon.pid) stat -c %d:%i /var/spool/jobeff /var/lib/jobeff; done
+        for node in n1 n2; do on-node $node stat -c %d:%i /run/jobeff; done')
+    assert_equal "$(sort -u <<<"$folders" | wc -l)" 8
 }
 
 @test "bash completes options, columns and job ids" {

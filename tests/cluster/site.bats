@@ -49,8 +49,8 @@ END
     assert_blocks job.out 1
     for log in slurmctld n1; do
         text=$(as root "cat /var/log/slurm/$log.log")
-        assert_matches "$text" "jobeff: /etc/jobeff.yaml:2: unknown key 'intervall'; the nearest is 'interval'"
-        assert_matches "$text" "jobeff: /etc/jobeff.yaml:3: 'summary' cannot be 'loud'"
+        assert_matches "$text" "jobeff[-a-z]*: /etc/jobeff.yaml:2: unknown key 'intervall'; the nearest is 'interval'"
+        assert_matches "$text" "jobeff[-a-z]*: /etc/jobeff.yaml:3: 'summary' cannot be 'loud'"
     done
     assert_matches "$text" "plugstack.conf: unknown argument 'colour=red'"
 }
