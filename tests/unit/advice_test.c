@@ -67,6 +67,13 @@ TEST(smaller_tasks_stay_spread_over_the_nodes_that_hold_their_memory)
                 "too_many_cores | >--ntasks-per-node=2 --cpus-per-task=16>--cpus-per-task=2");
 }
 
+TEST(with_mincpus_tasks_cannot_be_spread_so_each_node_gets_room_for_all)
+{
+    assert_gist(SCENE("-n4 --mincpus=4 --mem=8000", "n[1-2]", .cpus = 4, .memory_mib = 8000,
+                      .busy = "4", .memory = "1000", .srun_tasks = 2),
+                "too_much_memory | --mem=8000M>--mem=2500M");
+}
+
 TEST(threads_asked_for_as_tasks_become_one_task)
 {
     assert_gist(SCENE("-n16 --mem=1000", .cpus = 16, .busy = "4", .peers = 1),
@@ -527,6 +534,7 @@ RUN_TESTS(CASE(a_good_job_gets_no_note), CASE(cores_come_from_the_busiest_stretc
           CASE(fewer_cores_come_with_twice_the_time), CASE(fewer_cores_still_hold_the_memory),
           CASE(two_nodes_become_one_with_the_memory_of_both),
           CASE(smaller_tasks_stay_spread_over_the_nodes_that_hold_their_memory),
+          CASE(with_mincpus_tasks_cannot_be_spread_so_each_node_gets_room_for_all),
           CASE(threads_asked_for_as_tasks_become_one_task), CASE(ranks_that_wait_keep_their_number),
           CASE(a_missing_srun_is_asked_about_before_less_is_suggested),
           CASE(a_node_that_was_not_heard_from_is_not_given_up),

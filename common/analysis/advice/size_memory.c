@@ -110,7 +110,14 @@ static void fit_to_use(const struct evidence *evidence, bool may_lower, const st
             fmax(most_cpus,
                  size->nodes > 1 || !has_new_cores ? cpus : size->tasks * size->cpus_per_task);
     }
-    most = size->nodes > 1 ? most : fmax(most, sum);
+    // Slurm refuses an --ntasks-per-node whose tasks have fewer CPUs than --mincpus. Without one,
+    // a node may get nearly all the tasks.
+    bool can_spread = has_new_cores ||
+                      summary->request.min_cpus <= crowded * MAX(summary->request.cpus_per_task, 1);
+    if (size->nodes == 1)
+        most = fmax(most, sum);
+    else if (!can_spread)
+        most = fmax(most, fmin(sum, held->memory_per_node));
 
     // Rounding must not bring CPUs with it.
     double cpu_most = summary->request.site.max_memory_per_cpu;
@@ -124,7 +131,8 @@ static void fit_to_use(const struct evidence *evidence, bool may_lower, const st
                                 may_cap && per_cpu <= cpu_most ? cpu_most : INFINITY);
     size->memory_per_cpu = fmin(size->memory_per_cpu, floor(node_most / most_cpus / MIB) * MIB);
     // Smaller tasks would otherwise be packed onto fewer nodes, and share one node's memory.
-    if (size->nodes > 1 && (size->tasks > size->nodes || summary->request.tasks > 0) &&
+    if (size->nodes > 1 && can_spread &&
+        (size->tasks > size->nodes || summary->request.tasks > 0) &&
         summary->request.memory_unit != MEMORY_UNIT__PER_CPU &&
         !request_gives(&summary->request, OPT_NTASKS_PER_GPU) &&
         !request_gives(&summary->request, OPT_NTASKS_PER_TRES) &&
