@@ -19,9 +19,18 @@
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
 static char log_path[PATH_MAX];
 
+// What the present log was told in the last minute.
+static struct kind {
+    const char *format;
+    int64_t until_ms;
+    uint32_t gists[CAUSES_A_MINUTE];
+} kinds[32];
+
 void log_to(const char *path)
 {
     pthread_mutex_lock(&mutex);
+    if (strcmp(log_path, path) != 0)
+        memset(kinds, 0, sizeof kinds);
     snprintf(log_path, sizeof log_path, "%s", path);
     pthread_mutex_unlock(&mutex);
 }
@@ -39,11 +48,6 @@ static uint32_t gist_of(const char *text)
 
 static bool is_due(const char *format, uint32_t gist)
 {
-    static struct kind {
-        const char *format;
-        int64_t until_ms;
-        uint32_t gists[CAUSES_A_MINUTE];
-    } kinds[32];
     struct kind *kind = kinds;
     size_t i = 0;
 

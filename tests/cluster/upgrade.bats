@@ -35,8 +35,8 @@ start_with_release() {
 # Both nodes have a step from before the upgrade, and get one after it. On n1 the old one is the
 # batch step. On n2 it ends while the new one runs.
 submit_overlapping() {
-    JOB_USER=alice submit -N2 -n4 --jobeff-interval=1 <<'END'
-srun -Q -N1 -n1 -w n2 work tally cpu spin 2 mark started await joined spin 2 mark old-ends &
+    JOB_USER=alice submit -N2 -n2 -c2 --mem=200 --jobeff-interval=1 <<'END'
+srun -Q -N1 -n1 -w n2 --overlap work tally cpu spin 2 mark started await joined spin 2 mark old-ends &
 work tally cpu spin 1 await upgraded
 srun -Q -N2 -n2 --overlap work tally cpu spin 2 mark joined await old-ends spin 3
 wait
