@@ -89,6 +89,7 @@ END
     assert_equal "$(guest 'probe slow')" 'closed while sending'
 }
 
+# bats test_tags=long
 @test "a crowd of idle connections and of questions starves no delivery" {
     as bob 'probe crowd stop >/dev/null 2>&1 &'
     as root 'await "[ \$(ss -Htn sport = :6847 | wc -l) -gt 400 ]" && truncate -s 0 /var/log/slurm/n?.log &&

@@ -49,6 +49,7 @@ teardown_file() {
     assert_job '.changes == []'
 }
 
+# bats test_tags=long
 @test "a program that rereads a mapped file keeps room for it, and is told when it thrashes" {
     guest 'head -c 150M /dev/urandom >data; sync data'
     script='dd if=data iflag=nocache count=0 status=none; timeout 7 sh -c "while work map data scan; do :; done"; true'

@@ -51,6 +51,7 @@ service_pid() {
     assert_equal "$files" 'collector.lock jobeff.db spool'
 }
 
+# bats test_tags=long
 @test "while the collector is stopped, jobs end and their readings wait in the spool" {
     pid=$(service_pid)
     as root "kill -STOP $pid"

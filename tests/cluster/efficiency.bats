@@ -98,6 +98,7 @@ END
     assert_job '.memory_allocated_bytes == (150 | mib)'
 }
 
+# bats test_tags=long
 @test "of 2,000 processes the busiest and largest are kept, and the totals are exact" {
     run_job --mem=1500M --jobeff-interval=5 <<'END'
 work name busy spin 6 mark spun await stop &

@@ -4,7 +4,7 @@
 load helpers
 load faults
 
-# bats test_tags=core
+# bats test_tags=long,core
 @test "the collector is killed again and again, also in mid-write" {
     # Writing is a small part of its time, so a trigger draws that out. The lock shows when.
     MEND="sqlite3 -cmd '.timeout 20000' $STORE 'DROP TRIGGER slow'"
@@ -23,6 +23,7 @@ load faults
     assert_nothing_harmed_or_lost
 }
 
+# bats test_tags=long
 @test "packets to the collector are dropped, and --flush sends what was spooled" {
     MEND='tc qdisc del dev lo ingress'
     guest 'job-stream start && modprobe -a sch_ingress cls_u32 act_gact && tc qdisc add dev lo ingress &&
@@ -53,6 +54,7 @@ skew_clock_of_n2() {
     guest "echo $1 >/run/nodes/n2/skew"
 }
 
+# bats test_tags=long
 @test "a node's clock is a minute off, and is then set" {
     MEND='rm /etc/ld.so.preload /run/nodes/n2/skew; kill -CONT '$SERVICE
     skew_clock_of_n2 60

@@ -31,6 +31,7 @@ CONTROLLER='$(cat /run/slurmctld/slurmctld.pid)'
     assert_equal "$(guest 'pgrep -cf ^/usr/libexec/jobeff/jobeff-collector')" 2
 }
 
+# bats test_tags=long
 @test "a backup controller takes over and hands back, and there is one store" {
     MEND='slurm-service stop backup'
     guest 'slurm-service configure SlurmctldTimeout=10 && slurm-service add-backup && slurm-service restart && slurm-service start backup'

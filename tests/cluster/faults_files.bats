@@ -33,6 +33,7 @@ locked_while() {
     locked_while 'while ((SECONDS < 60)); do job-stream pass 1 || exit; done'
 }
 
+# bats test_tags=long
 @test "the store and its folder are read-only" {
     with_fault "chmod -R a-w /var/lib/jobeff && kill -9 $SERVICE" 'chmod -R u+w /var/lib/jobeff'
     assert_logged slurmctld 'jobeff.db: it is read-only'
@@ -57,6 +58,7 @@ locked_while() {
     assert_nothing_harmed_or_lost
 }
 
+# bats test_tags=long
 @test "rows from another release are rebuilt while jobs end, though the collector is killed" {
     MEND="$SQL 'DROP TRIGGER IF EXISTS stuck; DROP TABLE IF EXISTS gate'"
     JOB_USER=alice run_job <<<'true'
@@ -107,6 +109,7 @@ locked_while() {
     reconfigure
 }
 
+# bats test_tags=long
 @test "the settings are missing, unreadable and wrong" {
     MEND='rm -rf /etc/jobeff.yaml; slurm-service configure'
     guest 'job-stream start && job-stream hold && rm /etc/jobeff.yaml && slurm-service restart controller && job-stream release 2 &&

@@ -27,11 +27,13 @@ END
     guest "slurm-service stop n1 && await '[ -z \"\$(agent-pids n1)\" ]' && slurm-service start n1"
 }
 
+# bats test_tags=long
 @test "the agent is killed again and again under a stream of jobs, and none is harmed" {
     guest "job-stream start && for kill in 1 2 3 4; do job-stream hold && kill -9 $AGENT && job-stream release 2 || exit; done"
     assert_nothing_harmed_or_lost
 }
 
+# bats test_tags=long
 @test "the agent hangs: a job waits for seconds, and its figures are unknown and not wrong" {
     MEND='pkill -CONT -x jobeff-agent'
     JOB_USER=alice submit -w n1 <<<'work mark started await hung; date +%s >times; srun -Q work spin 1; date +%s >>times; echo mine'

@@ -63,6 +63,7 @@ add_three_lines() {
     assert_equal "$(guest "sqlite3 /var/lib/jobeff/jobeff.db 'SELECT state FROM jobs WHERE job_id = $JOB'")" COMPLETED
 }
 
+# bats test_tags=long
 @test "the tarball builds, and runs a job, with Slurm and jobeff under other prefixes" {
     build elsewhere
     start_without_jobeff
@@ -78,6 +79,7 @@ add_three_lines() {
     assert_matches "$(guest '/opt/jobeff/bin/jobeff-query --check')" '^ok +/opt/slurm/etc/plugstack.conf loads'
 }
 
+# bats test_tags=long
 @test "the RPM builds from the tarball, with its files, its scripts and its Slurm" {
     "$CLUSTER" package rpm | tar -xOf - ./facts >"$BATS_TEST_TMPDIR/facts"
     facts=$(cat "$BATS_TEST_TMPDIR/facts")
