@@ -48,7 +48,8 @@ assert_counted_once() {
     guest 'touch upgraded'
     await_job
     assert_job '.state == "COMPLETED" and [.nodes[].step_count] == [2, 2]'
-    assert_cpu_time 2.5
+    # The two sruns take about as long as a share that was counted twice would.
+    assert_job ".cpu_seconds - $(tally) - ([.nodes[].processes[] | select(.name == \"srun\").cpu_seconds] | add) | between(-0.4; 1.8)"
     assert_blocks job.out 1
 }
 

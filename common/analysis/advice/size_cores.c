@@ -132,7 +132,8 @@ void size_fit_cores(const struct evidence *evidence, const struct size *held, st
     bool keeps_tasks = summary->request.fixed & FIXED_TASKS || fewest > evidence->busy_nodes;
     struct size fitted = *size;
 
-    if (!may_change_cores(evidence, held) || (keeps_tasks && held->exclusive))
+    if (!may_change_cores(evidence, held) || (keeps_tasks && held->exclusive) ||
+        evidence->cores <= 1)
         return;
     fitted.nodes = keeps_tasks ? held->nodes : evidence->busy_nodes;
     fitted.tasks = 0;
@@ -150,7 +151,12 @@ void size_fit_cores(const struct evidence *evidence, const struct size *held, st
     fitted.tasks = keeps_tasks       ? held->tasks
                    : held->exclusive ? fitted.tasks
                                      : fmin(fitted.tasks, held->tasks);
-    fitted.cpus_per_task = fmax(cores * fitted.tasks == 1 ? 1 : cores * cpus_per_core,
+    // Without a number of tasks, "srun -c1" would start one on each hardware thread of the core.
+    bool fills_allocation = held->cpus_per_task > 1 &&
+                            !request_gives(&summary->request, OPT_NTASKS) &&
+                            !request_gives(&summary->request, OPT_NTASKS_PER_NODE);
+    bool is_serial = cores * fitted.tasks == 1 && !fills_allocation;
+    fitted.cpus_per_task = fmax(is_serial ? 1 : cores * cpus_per_core,
                                 fmax(for_memory, least_cpus_per_task(evidence)));
     if (summary_is_gpu_work(summary) ||
         fitted.cpus_per_task >= NEARLY_ALL_SHARE * held->cpus_per_task)
