@@ -74,6 +74,12 @@ TEST(with_mincpus_tasks_cannot_be_spread_so_each_node_gets_room_for_all)
                 "too_much_memory | --mem=8000M>--mem=2500M");
 }
 
+TEST(a_mincpus_that_sbatch_may_have_raised_is_quoted_without_its_value)
+{
+    assert_gist(SCENE("-c6 --mincpus=6 --mem=1000", .cpus = 6, .busy = "2"),
+                "too_many_cores | --cpus-per-task=6>--cpus-per-task=2 --mincpus>--mincpus=2");
+}
+
 TEST(threads_asked_for_as_tasks_become_one_task)
 {
     assert_gist(SCENE("-n16 --mem=1000", .cpus = 16, .busy = "4", .peers = 1),
@@ -544,6 +550,7 @@ RUN_TESTS(
     CASE(two_nodes_become_one_with_the_memory_of_both),
     CASE(smaller_tasks_stay_spread_over_the_nodes_that_hold_their_memory),
     CASE(with_mincpus_tasks_cannot_be_spread_so_each_node_gets_room_for_all),
+    CASE(a_mincpus_that_sbatch_may_have_raised_is_quoted_without_its_value),
     CASE(threads_asked_for_as_tasks_become_one_task), CASE(ranks_that_wait_keep_their_number),
     CASE(a_missing_srun_is_asked_about_before_less_is_suggested),
     CASE(a_node_that_was_not_heard_from_is_not_given_up), CASE(hardware_threads_are_not_blamed),

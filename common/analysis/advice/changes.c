@@ -99,11 +99,25 @@ static void change_cpus(struct drafting *drafting)
         add_count(drafting, OPT_CPUS_PER_TASK, request->cpus_per_task, wanted->cpus_per_task);
 }
 
+static void change_min_cpus(struct drafting *drafting)
+{
+    const struct job_request *request = drafting->request;
+    const struct size *wanted = drafting->wanted;
+    double node_cpus = floor(wanted->tasks / wanted->nodes) * wanted->cpus_per_task;
+    bool is_lowered = size_cores_differ(drafting->held, wanted) && node_cpus < request->min_cpus;
+
+    // sbatch raises it to --cpus-per-task before any plugin sees it, so less may have been typed.
+    if (is_lowered && request->min_cpus == request->cpus_per_task)
+        add(drafting, OPT_MINCPUS, format_text("--mincpus"), count_option(OPT_MINCPUS, node_cpus));
+    else
+        add_count(drafting, OPT_MINCPUS, request->min_cpus,
+                  is_lowered ? node_cpus : request->min_cpus);
+}
+
 static void change_cores(struct drafting *drafting)
 {
     const struct job_request *request = drafting->request;
     const struct size *held = drafting->held, *wanted = drafting->wanted;
-    double node_cpus = floor(wanted->tasks / wanted->nodes) * wanted->cpus_per_task;
     double implied_tasks = wanted->nodes * fmax(wanted->tasks_per_node, 1);
 
     if (isnan(wanted->tasks) ||
@@ -122,9 +136,7 @@ static void change_cores(struct drafting *drafting)
         add_count(drafting, OPT_NTASKS_PER_NODE, request->tasks_per_node, wanted->tasks_per_node);
     change_cpus(drafting);
     if (request_gives(request, OPT_MINCPUS))
-        add_count(drafting, OPT_MINCPUS, request->min_cpus,
-                  size_cores_differ(held, wanted) ? fmin(request->min_cpus, node_cpus)
-                                                  : request->min_cpus);
+        change_min_cpus(drafting);
 }
 
 // Without GPUs, --gres keeps its other items.
