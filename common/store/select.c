@@ -74,7 +74,7 @@ static const char group_sums[] =
 
 #define NAME_OF(key) "CASE WHEN count(*) > 1 THEN '(all)' ELSE " key " END"
 #define HOURS(seconds) "sum(" seconds ") / 3600"
-#define NOT_MEASURED(kind) "max(round(1 - total(" kind "_covered) / sum(" kind "_held), 12), 0)"
+#define NOT_MEASURED(kind) "round(max(1 - total(" kind "_covered) / sum(" kind "_held), 0), 12)"
 
 // Over the sums of one group, or of all.
 static const struct formula total_formulas[] = {

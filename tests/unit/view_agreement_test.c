@@ -60,6 +60,17 @@ TEST(a_short_job_has_one_efficiency_with_and_without_its_record)
     assert_string_equal(query(EVER "--totals user --csv -n -o Unmeasured,CPUEff"), "0,1\n");
 }
 
+TEST(rounding_never_gives_a_whole_job_a_negative_zero_as_unmeasured)
+{
+    for (int end = 14; end < 60; end++) {
+        begin_store();
+        deliver(RUN_OF(busy_script(1.237, end - 0.719), make_record("n1", 1, 100, 0, end),
+                       make_closing("n1", end)),
+                at_ms(70));
+        assert_string_equal(query(EVER "--totals user -n -o Unmeasured"), "        0%\n");
+    }
+}
+
 TEST(slurms_start_time_counts_before_the_record_if_it_is_credible)
 {
     static const double cases[][2] = {{0, 13}, {2, 11.9}, {-4000, 11.9}};
@@ -264,6 +275,7 @@ TEST(many_ranges_and_strides_work_as_a_plain_range_does)
 }
 
 RUN_TESTS(CASE(a_short_job_has_one_efficiency_with_and_without_its_record),
+          CASE(rounding_never_gives_a_whole_job_a_negative_zero_as_unmeasured),
           CASE(slurms_start_time_counts_before_the_record_if_it_is_credible),
           CASE(a_limit_from_the_launch_is_unknown_once_it_is_outlasted),
           CASE(a_running_jobs_time_is_that_of_now),
