@@ -13,7 +13,7 @@ both_ways() {
     TOLD=$(guest both-ways) || { echo "$TOLD" && return 1; }
 }
 
-# bats test_tags=core
+# bats test_tags=long,core
 @test "the plugin adds under 256 KiB to a job's memory" {
     without=$(guest 'jobeff-switch off; job-charge')
     with=$(guest 'jobeff-switch on; job-charge')
