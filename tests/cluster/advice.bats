@@ -39,7 +39,7 @@ load advice
 }
 
 @test "two nodes that could be one keep their tasks and their memory" {
-    advise --nodes=2 --cpus-per-task=4 --mem=200M <<<'srun sh -c "work hold 120 sleep 21 & while kill -0 \$!; do work spin 0.25 sleep 0.5; done" 2>/dev/null'
+    advise --nodes=2 --cpus-per-task=4 --mem=200M <<<'srun work hold 120 $(yes spin 0.25 sleep 0.5 | head -n 28)'
     assert_advice too_many_cores
     assert_job '.changes | map(.new)[:3] == ["--nodes=1", "--ntasks=2", "--cpus-per-task=1"]'
     assert_advice_helps cpu_efficiency
