@@ -3,7 +3,11 @@
 if HAVE_CMOCKA
 check_PROGRAMS = \
 	tests/unit/advice_test \
+	tests/unit/advice_cores_test \
+	tests/unit/advice_group_test \
+	tests/unit/advice_memory_test \
 	tests/unit/advice_node_test \
+	tests/unit/advice_time_test \
 	tests/unit/cgroup_test \
 	tests/unit/details_test \
 	tests/unit/formats_test \

@@ -47,7 +47,8 @@ locked_while() {
         dd if=/dev/urandom of=$STORE bs=4096 seek=\$page count=1 conv=notrunc status=none; sha256sum $STORE >sum
         slurm-service start controller && job-stream start && job-stream pass 3 && sha256sum -c sum"
     assert_logged slurmctld 'jobeff.db: database disk image is malformed\. It is damaged, and is left as it is'
-    guest "mv $STORE* . && mv backup.db $STORE"
+    guest "job-stream hold && slurm-service stop controller && mv $STORE* . && mv backup.db $STORE &&
+        slurm-service start controller && job-stream release 1"
     assert_nothing_harmed_or_lost
 }
 

@@ -94,6 +94,22 @@ END
     assert_matches "$(guest "jobeff-query --steps $JOB")" '^0 +work .* lost$'
 }
 
+@test "the epilog runs while a step is alive and starts ever more processes: its readings are stored" {
+    JOB_USER=alice submit -w n1 --mem=200M --jobeff-interval=1 <<'END'
+work tally cpu spin 2 mark spun
+until [ -e stop ]; do work crowd 5 sleep 3 & sleep 0.5; done
+END
+    # slurmd finds a job's steps by their sockets, so it takes this one to have ended.
+    agent=$(guest "await '[ -e spun ]' && await 'pgrep -xc work | grep -q ..' && rm /var/lib/slurm/n1/n1_$JOB.* && echo $AGENT")
+    guest "scancel $JOB && await '! ls /run/nodes/n1/n1.$JOB.* && [ -z \"\$(squeue -h -j $JOB)\" ]' &&
+        await 'jobeff-query --json $JOB | grep -q \"^      .cpu_seconds.: [2-9]\"' && pgrep -f '^slurmstepd: .${JOB}[.]batch'"
+    guest "touch stop && await '! pgrep -f \"^slurmstepd: .${JOB}[.]\"' && on-node n1 jobeff-query --flush"
+    load_job
+    assert_json '.jobs | length == 1'
+    assert_job ".state == \"CANCELLED\" and .cpu_seconds >= $(tally) - 0.4 and (.nodes[0].processes | length > 5)"
+    assert_equal "$(guest "echo $AGENT; sqlite3 -readonly $STORE 'SELECT why FROM rejected'")" "$agent"
+}
+
 # bats test_tags=long
 @test "a process is stuck in exec on a hung file system, and the job's readings go on" {
     MEND="rpc.nfsd -N 3 -G 10 1; await '! pgrep -x python3'; $NFS_MEND"

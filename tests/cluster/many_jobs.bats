@@ -22,11 +22,13 @@ setup_file() {
 
 # bats test_tags=long
 @test "200 Snakemake jobs and 200 of Nextflow get a request for each rule and process" {
-    guest 'for i in $(seq 200); do
-        sbatch -Q -o /dev/null -J workflow --comment=rule_step$((i % 2))_wildcards_s$i --wrap true
-        sbatch -Q -o /dev/null -J "nf-ALIGN_(s$i)" --wrap true
-    done'
-    await '[ "$(jobeff-query --workdir $PWD --csv -n -o complete | grep -c 1)" = 400 ]'
+    for sent in {0..175..25}; do
+        guest "for i in {$((sent + 1))..$((sent + 25))}; do"'
+            sbatch -Q -o /dev/null -J workflow --comment=rule_step$((i % 2))_wildcards_s$i --wrap true
+            sbatch -Q -o /dev/null -J "nf-ALIGN_(s$i)" --wrap true
+        done'
+        await "[ \$(jobeff-query --workdir \$PWD --csv -n -o complete | grep -c 1) = $((2 * sent + 50)) ]"
+    done
     JSON=$(guest 'jobeff-query --workdir $PWD --rollup --json')
     assert_json '[.groups[] | [.name, .count]] | sort == [["ALIGN", 200], ["step0", 100], ["step1", 100]]'
     assert_equal "$(guest 'jobeff-query --workdir $PWD --rollup' | grep -c '^One request that fits')" 3

@@ -142,6 +142,14 @@ TEST(a_pool_with_a_worker_for_each_cpu_keeps_two)
                 "too_many_cores | --cpus-per-task=8>--cpus-per-task=2");
 }
 
+TEST(a_shell_and_srun_beside_a_program_are_no_pool)
+{
+    Run *run = SCENE("-c4 --mem=1000", .cpus = 4, .busy = "0.3", .peers = 4);
+
+    SET_FIELD(run->reports[0]->profile, workers, 2);
+    assert_gist(run, "too_many_cores | --cpus-per-task=4>--cpus-per-task=1");
+}
+
 TEST(steps_that_queue_beside_free_cores_are_named)
 {
     assert_gist(
@@ -194,6 +202,7 @@ RUN_TESTS(CASE(a_script_shows_what_it_passes_on),
           CASE(a_heap_that_was_set_has_room),
           CASE(a_script_that_passes_its_request_on_keeps_what_it_depends_on),
           CASE(a_pool_with_a_worker_for_each_cpu_keeps_two),
+          CASE(a_shell_and_srun_beside_a_program_are_no_pool),
           CASE(steps_that_queue_beside_free_cores_are_named),
           CASE(steps_still_get_what_they_ask_for_themselves),
           CASE(a_wrong_number_of_threads_gets_its_export_line))

@@ -21,6 +21,7 @@ struct scene {
 // Reports come in the order of the nodes, and then their closings.
 Run *make_scene(struct scene scene);
 #define SCENE(...) make_scene((struct scene){__VA_ARGS__})
+#define LOADS_MPI .habits.traits = TRAIT_BIT(TRAIT_MPI)
 
 // Lists a step of the program sh, which ended that many seconds into the report.
 void add_ended_step(Report *report, uint32_t id, double end, int wait_status);

@@ -73,10 +73,12 @@ static double cores_for_each_task(const struct node_summary *node, double tasks)
 {
     const Profile *profile = node->profile;
     double cores = ceil(cores_to_hold(node->cpu_peak_cores) / tasks);
+    // The first release did not count them apart from other busy processes.
+    double workers = !profile ? 0 : profile->has_workers ? profile->workers : profile->peers;
 
     // A pool of workers is often told to leave one CPU free, and fails if that leaves it none.
-    if (profile && profile->peers >= fmax(POOL_MIN * tasks, node->cpus - tasks) &&
-        profile->peers > profile->most_tasks)
+    if (profile && workers >= fmax(POOL_MIN * tasks, node->cpus - tasks) &&
+        workers > profile->most_tasks)
         cores = fmax(cores, 2);
     if (profile && profile->main_ms > 0)
         cores = fmax(

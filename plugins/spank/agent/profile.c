@@ -132,8 +132,9 @@ static void describe_processes(const struct ledger *ledger, Profile *profile)
         bool is_busy = (double)process->cpu_ms >= BUSY_SHARE * (double)busiest->cpu_ms;
         if (!process->pid || process->start_ms > middle_ms || process->seen_ms < middle_ms)
             continue;
-        SET_FIELD(profile, peers,
-                  profile->peers + (is_busy || !strcmp(process->name, busiest->name)));
+        bool has_same_name = strcmp(process->name, busiest->name) == 0;
+        SET_FIELD(profile, peers, profile->peers + (is_busy || has_same_name));
+        SET_FIELD(profile, workers, profile->workers + has_same_name);
         if (!is_busy)
             continue;
         SET_FIELD(profile, busy_threads, profile->busy_threads + process->threads);
