@@ -8,7 +8,7 @@ AM_CPPFLAGS = -D_GNU_SOURCE -include config.h \
 	-DSYSCONFDIR='"$(sysconfdir)"' -DLOCALSTATEDIR='"$(localstatedir)"' \
 	-DLIBEXECDIR='"$(pkglibexecdir)"' -DSLURM_CONFDIR='"$(slurmconfdir)"' \
 	-DSLURM_PLUGINDIR='"$(slurmplugindir)"' \
-	$(SLURM_CPPFLAGS) $(PROTOBUF_CFLAGS) $(YAML_CFLAGS) $(MUNGE_CFLAGS) $(SQLITE_CFLAGS) \
+	$(SLURM_CPPFLAGS) $(PROTOBUF_CFLAGS) $(YAML_CFLAGS) $(MUNGE_CFLAGS) $(SODIUM_CFLAGS) $(SQLITE_CFLAGS) \
 	$(JANSSON_CFLAGS) $(SMARTCOLS_CFLAGS) $(CMOCKA_CFLAGS)
 AM_LDFLAGS = -Wl,--gc-sections -Wl,--as-needed
 
@@ -23,7 +23,7 @@ up_to_wire = libwire.a libmetrics.a libconfig.a libutil.a
 up_to_summary = libsummary.a $(up_to_wire)
 up_to_text = libtext.a libadvice.a $(up_to_summary)
 up_to_agent = libagent.a libsources.a libledger.a $(up_to_wire)
-system_libs = $(JANSSON_LIBS) $(SMARTCOLS_LIBS) $(SQLITE_LIBS) $(MUNGE_LIBS) $(PROTOBUF_LIBS) \
+system_libs = $(JANSSON_LIBS) $(SMARTCOLS_LIBS) $(SQLITE_LIBS) $(MUNGE_LIBS) $(SODIUM_LIBS) $(PROTOBUF_LIBS) \
 	$(YAML_LIBS) -ldl -lm
 
 # Links the whole of each library against those below it alone.
@@ -63,18 +63,13 @@ dist_pkgdata_DATA = etc/grafana.json
 store_dir = $(DESTDIR)$(localstatedir)/lib/jobeff
 
 install-data-hook:
-if HAVE_SLURM_SOURCE
 	test -d '$(store_dir)' || { $(MKDIR_P) '$(store_dir)' && chmod 700 '$(store_dir)' && \
 	  { chown '$(SLURM_USER)' '$(store_dir)' || echo 'Give $(store_dir) to SlurmUser.'; }; }
-endif
 
 nobase_dist_doc_DATA = README.md CHANGELOG.md docs/advice.md docs/architecture.md docs/data.md \
 	docs/faults.md docs/figures.md docs/install.md docs/page.png docs/performance.md \
 	docs/portals.md docs/testing.md docs/usage.md etc/jobeff.yaml etc/plugstack.conf
 
 AM_DISTCHECK_CONFIGURE_FLAGS = --with-slurm-plugindir='$${libdir}/slurm' --enable-werror
-if HAVE_SLURM_SOURCE
-AM_DISTCHECK_CONFIGURE_FLAGS += --with-slurm-source='$(SLURM_SOURCE)'
-endif
 
 include tests/Makefile.inc

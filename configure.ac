@@ -17,7 +17,11 @@ AS_IF([test "$enable_werror" = yes], [AC_SUBST([WERROR], [-Werror])])
 
 PKG_CHECK_MODULES([PROTOBUF], [libprotobuf-c >= 1.3])
 PKG_CHECK_MODULES([YAML], [yaml-0.1])
-PKG_CHECK_MODULES([MUNGE], [munge])
+AC_ARG_WITH([munge], [AS_HELP_STRING([--without-munge], [for a cluster with AuthType=auth/slurm])])
+AS_IF([test "$with_munge" != no], [PKG_CHECK_MODULES([MUNGE], [munge],
+  [AC_DEFINE([HAVE_MUNGE], [1], [Whether auth/munge can be used])],
+  [AC_MSG_ERROR([MUNGE is missing; install libmunge-dev or munge-devel, or with auth/slurm use --without-munge])])])
+PKG_CHECK_MODULES([SODIUM], [libsodium >= 1.0.16])
 PKG_CHECK_MODULES([SQLITE], [sqlite3 >= 3.26])
 PKG_CHECK_MODULES([JANSSON], [jansson >= 2.11])
 PKG_CHECK_MODULES([SMARTCOLS], [smartcols >= 2.32])

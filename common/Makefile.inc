@@ -25,12 +25,14 @@ libconfig_a_SOURCES = \
 	common/config/also_jobcomp.c common/config/also_jobcomp.h \
 	common/config/habits.c common/config/habits.h \
 	common/config/job_settings.c common/config/job_settings.h \
+	common/config/plugstack.c common/config/plugstack.h \
 	common/config/rule_limits.c common/config/rule_limits.h \
 	common/config/settings.c common/config/settings.h \
 	common/config/settings_file.c \
 	common/config/site.c common/config/site.h \
 	common/config/slurm_conf.c common/config/slurm_conf.h \
 	common/config/slurm_options.c common/config/slurm_options.h \
+	common/config/slurm_series.h \
 	common/config/typed_options.c common/config/typed_options.h
 
 libmetrics_a_SOURCES = \
@@ -40,13 +42,17 @@ libmetrics_a_SOURCES = \
 
 libwire_a_SOURCES = \
 	common/wire/buckets.c common/wire/buckets.h \
+	common/wire/channel.c common/wire/channel.h \
+	common/wire/cipher.c common/wire/cipher.h \
 	common/wire/client.c common/wire/client.h \
 	common/wire/frame.c common/wire/frame.h \
 	common/wire/habits.c common/wire/habits.h \
-	common/wire/host.c common/wire/host.h \
+	common/wire/munge.c common/wire/munge.h \
 	common/wire/pace.h \
+	common/wire/sack.c common/wire/sack.h \
 	common/wire/spool.c common/wire/spool.h \
 	common/wire/spool_reader.c common/wire/spool_reader.h \
+	common/wire/unpacking.c common/wire/unpacking.h \
 	common/wire/validate.c common/wire/validate.h \
 	common/wire/values.c common/wire/values.h
 nodist_libwire_a_SOURCES = $(BUILT_SOURCES)

@@ -1,4 +1,4 @@
-dnl Finds the installed Slurm, where its plugins go, and the source that the jobcomp plugin needs.
+dnl Finds the installed Slurm, where its plugins go, and its source if there is one.
 
 AC_DEFUN([JOBEFF_SLURM_INSTALLATION], [
 AC_ARG_WITH([slurm],
@@ -17,7 +17,7 @@ AC_MSG_RESULT([$slurm_release])
 AS_IF([test $((slurm_number)) -lt $((0x160500))], [AC_MSG_ERROR([jobeff needs Slurm 22.05 or later])])
 AS_IF([test "$slurm_prefix" != /usr], [SLURM_CPPFLAGS="-isystem $slurm_prefix/include"])
 AC_SUBST([SLURM_CPPFLAGS])
-AC_SUBST([slurm_release])
+AC_SUBST([slurm_series], [${slurm_release%.*}])
 AC_DEFINE_UNQUOTED([SLURM_PREFIX], ["$slurm_prefix"], [Where Slurm is installed])
 AC_DEFINE_UNQUOTED([SLURM_RELEASE], ["$slurm_release"], [The release of Slurm that this is built for])
 
@@ -41,7 +41,7 @@ AC_ARG_WITH([slurm-plugindir],
   [slurmplugindir=$withval],
   [slurmplugindir=`JOBEFF_SLURM_CONF([PluginDir]) | cut -d: -f1`
    for dir in "$slurm_prefix"/lib*/slurm "$slurm_prefix"/lib/*/slurm-wlm; do
-     AS_IF([test -z "$slurmplugindir" && test -f "$dir/auth_munge.so"], [slurmplugindir=$dir])
+     AS_IF([test -z "$slurmplugindir" && test -f "$dir/select_cons_tres.so"], [slurmplugindir=$dir])
    done])
 AC_MSG_RESULT([${slurmplugindir:-not found}])
 AS_IF([test -z "$slurmplugindir"], [slurmplugindir='${libdir}/slurm'; slurmplugindir_guessed=yes])
@@ -50,19 +50,24 @@ AC_SUBST([slurmplugindir])
 
 AC_DEFUN([JOBEFF_SLURM_SOURCE], [
 AC_ARG_WITH([slurm-source],
-  [AS_HELP_STRING([--with-slurm-source=DIR], [unpacked source of the installed Slurm, for the jobcomp plugin])],
+  [AS_HELP_STRING([--with-slurm-source=DIR], [unpacked source of the installed Slurm, to learn who cancelled a job])],
   [], [with_slurm_source=no])
-AS_IF([test "$with_slurm_source" != no], [
-  AC_MSG_CHECKING([the release of Slurm's source])
+slurm_last_checked=0x1a0500
+AC_DEFINE_UNQUOTED([SLURM_LAST_CHECKED], [$slurm_last_checked], [The last series whose private calls are known])
+AS_IF([test -n "$with_slurm_source" && test "$with_slurm_source" != no], [
+  AC_MSG_CHECKING([the series of Slurm's source])
   AS_IF([test ! -f "$with_slurm_source/META" || test ! -f "$with_slurm_source/src/slurmctld/slurmctld.h"],
     [AC_MSG_ERROR([$with_slurm_source is not the top folder of Slurm's source])])
-  source_release=`awk '/^ *(Major|Minor|Micro):/ { printf "%s%s", dot, $NF; dot = "." }' "$with_slurm_source/META"`
-  AC_MSG_RESULT([$source_release])
-  AS_IF([test "$source_release" != "$slurm_release"],
-    [AC_MSG_ERROR([$with_slurm_source is Slurm $source_release, but $slurm_release is installed. The jobcomp plugin reads a structure that changes even between patch releases.])])
-  SLURM_SOURCE=`cd "$with_slurm_source" && pwd`])
+  source_series=`awk '/^ *(Major|Minor):/ { printf "%s%s", dot, $NF; dot = "." }' "$with_slurm_source/META"`
+  AC_MSG_RESULT([$source_series])
+  AS_IF([test "$source_series" != "$slurm_series"],
+    [AC_MSG_ERROR([$with_slurm_source is Slurm $source_series, but $slurm_series is installed. Name its source, or none.])])
+  SLURM_SOURCE=`cd "$with_slurm_source" && pwd`
+  SLURM_SOURCE_CPPFLAGS="-DHAVE_SLURM_SOURCE=1 -idirafter $SLURM_SOURCE"],
+  [test $((slurm_number >> 8)) -gt $((slurm_last_checked >> 8))],
+  [AC_MSG_ERROR([Slurm $slurm_series is newer than this jobeff. Take a later jobeff, or give --with-slurm-source=DIR, so that its calls into slurmctld can be checked.])])
 AC_SUBST([SLURM_SOURCE])
-AM_CONDITIONAL([HAVE_SLURM_SOURCE], [test -n "$SLURM_SOURCE"])
+AC_SUBST([SLURM_SOURCE_CPPFLAGS])
 ])
 
 AC_DEFUN([JOBEFF_SLURM], [
@@ -76,12 +81,4 @@ AC_SUBST([SLURM_USER], [${SLURM_USER:-slurm}])
 AC_DEFUN([JOBEFF_SLURM_SUMMARY], [
 AS_IF([test -n "$slurmplugindir_guessed"],
   [AC_MSG_WARN([Slurm's plugins are not under $slurm_prefix. Before installing, set --with-slurm-plugindir=DIR.])])
-AS_IF([test -z "$SLURM_SOURCE"], [AC_MSG_NOTICE([
-
-The jobcomp plugin, which keeps the history of jobs, will not be built. It needs the source of
-Slurm $slurm_release, unpacked but not configured. To get it:
-  Debian, Ubuntu:  apt-get source slurm-wlm
-  elsewhere:       curl https://download.schedmd.com/slurm/slurm-$slurm_release.tar.bz2 | tar xj
-Then run configure again with --with-slurm-source=DIR.
-])])
 ])

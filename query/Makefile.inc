@@ -22,6 +22,7 @@ libquery_admin_a_SOURCES = \
 	query/admin/link.c \
 	query/admin/plugins.c \
 	query/admin/slurm.c \
+	query/admin/ssh.c \
 	query/admin/store.c
 
 libquery_views_a_SOURCES = \
@@ -62,6 +63,9 @@ libquery_groups_a_SOURCES = \
 	query/views/groups/show.c
 
 libquery_source_a_SOURCES = \
+	query/source/clusters.c query/source/clusters.h \
+	query/source/configless.c query/source/configless.h \
+	query/source/merge.c query/source/merge.h \
 	query/source/columns.c query/source/columns.h \
 	query/source/options.h \
 	query/source/own_job.c query/source/own_job.h \

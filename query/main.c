@@ -4,12 +4,14 @@
 #include <errno.h>
 #include <string.h>
 
+#include "common/config/plugstack.h"
 #include "query/base/die.h"
 #include "query/cli/dispatch.h"
 #include "query/cli/parse.h"
 #include "query/cli/watch.h"
 #include "query/output/backlog.h"
 #include "query/output/terminal.h"
+#include "query/source/configless.h"
 
 static void complain(const char *message)
 {
@@ -33,7 +35,12 @@ int main(int argc, char **argv)
         options_parse_as_seff(&options, &arena, argc, argv);
     else
         options_parse(&options, &arena, argc, argv);
-    settings_load(&settings, options.config, options.view == VIEW_CHECK ? ignore : complain);
+    complain_fn *tell = options.view == VIEW_CHECK ? ignore : complain;
+    settings_load(&settings, options.config, tell);
+    if (!options.config && !options.db && options.view != VIEW_COLUMNS) {
+        plugstack_add_collector(&settings, tell);
+        configless_ask_controller(&settings);
+    }
     terminal_open();
     if (options.watch_ms == 0)
         backlog_begin();

@@ -69,17 +69,9 @@ test-tools: $(EXTRA_PROGRAMS)
 .PHONY: test-tools
 CLEANFILES += $(EXTRA_PROGRAMS)
 
-EXTRA_PROGRAMS = tests/cluster/work tests/cluster/adopt tests/cluster/probe
+EXTRA_PROGRAMS = tests/cluster/work tests/cluster/probe
 tests_cluster_probe_LDADD = $(all_libs)
-tests_cluster_adopt_LDADD = -lslurm
 tests_cluster_work_LDADD =
-
-# The jobcomp plugin as it would be if it had been built for the next patch release.
-EXTRA_PROGRAMS += tests/cluster/jobcomp_other_patch.so
-tests_cluster_jobcomp_other_patch_so_SOURCES = $(jobcomp_jobeff_so_SOURCES)
-tests_cluster_jobcomp_other_patch_so_CPPFLAGS = $(jobcomp_jobeff_so_CPPFLAGS) -DPATCH_OFFSET=1
-tests_cluster_jobcomp_other_patch_so_LDADD = $(jobcomp_jobeff_so_LDADD)
-tests_cluster_jobcomp_other_patch_so_LDFLAGS = $(plugin_ldflags)
 
 # Stands in for NVIDIA's library, and so for the GPUs that the test cluster lacks.
 EXTRA_PROGRAMS += tests/cluster/fake_nvml.so

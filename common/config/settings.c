@@ -131,6 +131,7 @@ static const struct key {
     const char *form;
 } keys[] = {
     {"collector", MEMBER(collector), parse_address, "HOST or HOST:PORT"},
+    {COLLECTORS_KEY, MEMBER(collectors), parse_nothing, "lines of 'CLUSTER: HOST' below it"},
     {"interval", MEMBER(interval_ms), parse_interval, INTERVAL_FORM},
     {"min_interval", MEMBER(min_interval_ms), parse_interval, INTERVAL_FORM},
     {"summary", MEMBER(summary), parse_place, PLACE_FORM},
@@ -220,6 +221,37 @@ static int add_account_viewer(struct settings *settings, const char *group, cons
     return 0;
 }
 
+const struct address *settings_collector_of(const struct settings *settings, const char *cluster)
+{
+    for (size_t i = 0; i < settings->collector_count; i++)
+        if (strcasecmp(settings->collectors[i].cluster, cluster) == 0)
+            return &settings->collectors[i].address;
+    return NULL;
+}
+
+static int add_collector(struct settings *settings, const char *cluster, const char *host,
+                         struct failure *failure)
+{
+    struct cluster_collector entry = {.cluster = ""};
+    size_t place = 0;
+
+    if (!*cluster || strlen(cluster) >= sizeof entry.cluster || strpbrk(cluster, " ,;"))
+        return FAIL(failure, "'%.60s' cannot be a cluster's name", cluster);
+    if (!host || !parse_address(host, &entry.address, sizeof entry.address))
+        return FAIL(failure, "the cluster '%s' needs HOST or HOST:PORT", cluster);
+    for (size_t i = 0; cluster[i]; i++)
+        entry.cluster[i] = (char)tolower((unsigned char)cluster[i]);
+    while (place < settings->collector_count &&
+           strcmp(settings->collectors[place].cluster, entry.cluster) != 0)
+        place++;
+    if (place == CLUSTERS_MAX)
+        return FAIL(failure, "'" COLLECTORS_KEY "' holds %d clusters at most; '%s' is left out",
+                    CLUSTERS_MAX, cluster);
+    settings->collectors[place] = entry;
+    settings->collector_count = MAX(settings->collector_count, place + 1);
+    return 0;
+}
+
 int settings_set(struct settings *settings, const char *name, const char *value,
                  struct failure *failure)
 {
@@ -228,7 +260,9 @@ int settings_set(struct settings *settings, const char *name, const char *value,
 
     if (strncmp(name, VIEWERS_PREFIX, strlen(VIEWERS_PREFIX)) == 0)
         return add_account_viewer(settings, name + strlen(VIEWERS_PREFIX), value, failure);
-    if (strcmp(name, VIEWERS_KEY) == 0 && value && !*value)
+    if (strncmp(name, COLLECTORS_KEY ".", strlen(COLLECTORS_KEY ".")) == 0)
+        return add_collector(settings, name + strlen(COLLECTORS_KEY "."), value, failure);
+    if ((strcmp(name, VIEWERS_KEY) == 0 || strcmp(name, COLLECTORS_KEY) == 0) && value && !*value)
         return 0;
     if (strcmp(name, "advice") == 0)
         return set_all_rules(settings, value, failure);

@@ -7,10 +7,13 @@
 #include "common/config/also_jobcomp.h"
 #include "common/config/job_settings.h"
 #include "common/config/rule_limits.h"
+#include "common/config/site.h"
 #include "common/util/failure.h"
 
 #define VIEWERS_KEY "account_viewers"
 #define VIEWERS_PREFIX VIEWERS_KEY "."
+#define COLLECTORS_KEY "collectors"
+#define CLUSTERS_MAX 32
 #define SERIES_POINTS_MAX 2000 // a whole series must fit one request
 
 struct address {
@@ -18,8 +21,15 @@ struct address {
     uint16_t port;
 };
 
+struct cluster_collector {
+    char cluster[CLUSTER_NAME_BYTES]; // in lower case
+    struct address address;
+};
+
 struct settings {
-    struct address collector;
+    struct address collector; // of this host's own cluster
+    struct cluster_collector collectors[CLUSTERS_MAX];
+    size_t collector_count;
     int64_t interval_ms, min_interval_ms;
     enum summary_place summary;
     bool sampling_is_off;
@@ -47,6 +57,9 @@ int settings_set(struct settings *settings, const char *key, const char *value,
                  struct failure *failure);
 
 void settings_default(struct settings *settings);
+
+// NULL if 'collectors' does not name that cluster.
+const struct address *settings_collector_of(const struct settings *settings, const char *cluster);
 
 // The store's folder also holds the collector's lock.
 void settings_beside_store(const struct settings *settings, const char *name, char path[PATH_MAX]);

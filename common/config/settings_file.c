@@ -134,8 +134,9 @@ static bool read_pairs(struct reader *reader, const char *parent, int depth)
         ended = key.type == YAML_MAPPING_END_EVENT;
         snprintf(name, sizeof name, "%s%s%s", parent, depth > 0 ? "." : "",
                  scalar_of(&key) ? scalar_of(&key) : "");
-        bool has_keys =
-            depth > 0 ? depth < NESTING_MAX : is_one_of(name, "advice partitions " VIEWERS_KEY);
+        bool has_keys = depth > 0
+                            ? depth < NESTING_MAX
+                            : is_one_of(name, "advice partitions " COLLECTORS_KEY " " VIEWERS_KEY);
         if (readable && !ended && (readable = next_node(reader, &value, has_keys))) {
             if (has_keys && value.type == YAML_MAPPING_START_EVENT)
                 readable = read_pairs(reader, name, depth + 1);
@@ -192,6 +193,19 @@ static void stay_silent(const char *message)
     (void)message;
 }
 
+// So that one file can serve several clusters.
+static void take_own_collector(struct settings *settings)
+{
+    char cluster[CLUSTER_NAME_BYTES];
+
+    if (settings->collector_count == 0)
+        return;
+    site_cluster(slurm_conf_path(), cluster);
+    const struct address *own = settings_collector_of(settings, cluster);
+    if (own)
+        settings->collector = *own;
+}
+
 void settings_load(struct settings *settings, const char *path, complain_fn *complain)
 {
     struct reader reader = {.path = path ? path : SETTINGS_FILE,
@@ -212,4 +226,5 @@ void settings_load(struct settings *settings, const char *path, complain_fn *com
         yaml_parser_delete(&reader.parser);
     }
     fclose(file);
+    take_own_collector(settings);
 }

@@ -1,24 +1,66 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "common/config/site.h"
 
+#include <ctype.h>
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "common/util/accounts.h"
+#include "common/util/parse.h"
 
-enum key { SLURM_USER, SLURMD_USER, AUTH_INFO, CONTROLLER_LOG, NODE_LOG, JOB_COMP_TYPE, KEY_COUNT };
+enum key {
+    CLUSTER,
+    SLURM_USER,
+    SLURMD_USER,
+    AUTH_TYPE,
+    AUTH_INFO,
+    CONTROLLER_LOG,
+    NODE_LOG,
+    JOB_COMP_TYPE,
+    PLUGSTACK,
+    PLUGIN_DIR,
+    KEY_COUNT
+};
 
 static const char *const key_names[KEY_COUNT] = {
-    [SLURM_USER] = "SlurmUser",      [SLURMD_USER] = "SlurmdUser",
+    [CLUSTER] = "ClusterName",       [SLURM_USER] = "SlurmUser",
+    [SLURMD_USER] = "SlurmdUser",    [AUTH_TYPE] = "AuthType",
     [AUTH_INFO] = "AuthInfo",        [CONTROLLER_LOG] = "SlurmctldLogFile",
     [JOB_COMP_TYPE] = "JobCompType", [NODE_LOG] = "SlurmdLogFile",
+    [PLUGSTACK] = "PlugStackConfig", [PLUGIN_DIR] = "PluginDir",
 };
 
 struct conf_values {
     const char *path;
     char values[KEY_COUNT][1024];
+    char primary[256];
+    enum site_role role;
 };
+
+// As slurmctld tells which controller it is: by the host's whole name, or its first part.
+static bool is_this_host(const char *name, size_t length)
+{
+    char host[256] = "";
+
+    gethostname(host, sizeof host - 1);
+    return strncmp(host, name, length) == 0 && (!host[length] || host[length] == '.');
+}
+
+// Takes "NAME" or "NAME(ADDRESS)", or several with commas between.
+static void note_controllers(struct conf_values *conf, const char *list, bool may_be_primary)
+{
+    for (const char *item = list; *item; item += strcspn(item, ","), item += *item == ',') {
+        size_t length = strcspn(item, "(,");
+        const char *address = item[length] == '(' ? item + length + 1 : item;
+        bool is_primary = may_be_primary && !*conf->primary;
+        if (is_primary)
+            snprintf(conf->primary, sizeof conf->primary, "%.*s", (int)strcspn(address, "),"),
+                     address);
+        if (conf->role != ROLE_PRIMARY && is_this_host(item, length))
+            conf->role = is_primary ? ROLE_PRIMARY : ROLE_BACKUP;
+    }
+}
 
 static void keep_known(void *context, const struct conf_pair *pair)
 {
@@ -27,6 +69,41 @@ static void keep_known(void *context, const struct conf_pair *pair)
     for (enum key known = 0; known < KEY_COUNT; known++)
         if (conf_key_is(pair, key_names[known]))
             snprintf(conf->values[known], sizeof conf->values[known], "%s", pair->value);
+    if (is_one_of(pair->key, "SlurmctldHost ControlMachine BackupController"))
+        note_controllers(conf, pair->value, !conf_key_is(pair, "BackupController"));
+}
+
+static void copy_cluster(const struct conf_values *conf, char cluster[CLUSTER_NAME_BYTES])
+{
+    snprintf(cluster, CLUSTER_NAME_BYTES, "%s", conf->values[CLUSTER]);
+    for (char *c = cluster; *c; c++)
+        *c = (char)tolower((unsigned char)*c);
+}
+
+void site_cluster(const char *conf_path, char cluster[CLUSTER_NAME_BYTES])
+{
+    struct conf_values conf = {.path = conf_path};
+
+    slurm_conf_read(conf_path, keep_known, &conf);
+    copy_cluster(&conf, cluster);
+}
+
+void site_plugstack(const char *conf_path, char path[PATH_MAX])
+{
+    struct conf_values conf = {.path = conf_path};
+
+    slurm_conf_read(conf_path, keep_known, &conf);
+    conf_path_beside(conf_path, *conf.values[PLUGSTACK] ? conf.values[PLUGSTACK] : "plugstack.conf",
+                     path);
+}
+
+void site_plugin_dirs(const char *conf_path, char folders[PATH_MAX])
+{
+    struct conf_values conf = {.path = conf_path};
+
+    slurm_conf_read(conf_path, keep_known, &conf);
+    snprintf(folders, PATH_MAX, "%s",
+             *conf.values[PLUGIN_DIR] ? conf.values[PLUGIN_DIR] : SLURM_PLUGINDIR);
 }
 
 static int find_uid(const struct conf_values *conf, enum key key, uid_t *uid,
@@ -75,6 +152,11 @@ int site_load(struct site *site, const char *conf_path, struct failure *failure)
 
     if (slurm_conf_read(conf_path, keep_known, &conf) < 0)
         snprintf(conf.values[SLURM_USER], sizeof conf.values[SLURM_USER], "slurm");
+
+    copy_cluster(&conf, site->cluster);
+    memcpy(site->primary, conf.primary, sizeof site->primary);
+    site->role = conf.role;
+    site->has_auth_slurm = is_one_of(conf.values[AUTH_TYPE], "auth/slurm slurm");
 
     const char *auth = conf.values[AUTH_INFO], *socket = strstr(auth, "socket=");
     socket = socket ? socket + strlen("socket=") : auth[0] == '/' ? auth : "";

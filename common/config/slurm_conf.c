@@ -21,10 +21,23 @@ struct conf {
     bool line_goes_on; // the last one ended in a backslash
 };
 
+static const char *chosen_path;
+
+void slurm_conf_choose(const char *path)
+{
+    chosen_path = path;
+}
+
+void conf_path_beside(const char *other, const char *name, char path[PATH_MAX])
+{
+    snprintf(path, PATH_MAX, "%.*s%s", name[0] == '/' ? 0 : (int)(basename(other) - other), other,
+             name);
+}
+
 const char *slurm_conf_path(void)
 {
     static const char *const places[] = {SLURM_CONFDIR "/slurm.conf", FETCHED_SLURM_CONF};
-    const char *chosen = getenv("SLURM_CONF");
+    const char *chosen = chosen_path ? chosen_path : getenv("SLURM_CONF");
 
     for (size_t i = 0; !chosen && i < LENGTH(places); i++)
         if (access(places[i], R_OK) == 0)

@@ -84,6 +84,7 @@ static const struct formula total_formulas[] = {
     {"runs", "sum(runs)", NULL},
     {"core_hours", HOURS("cpu_held"), NULL},
     {"core_hours_not_measured", NOT_MEASURED("cpu"), NULL},
+    {"measured_core_hours", HOURS("cpu_measured"), NULL}, // for adding up several clusters
     {"cpu_efficiency", "sum(cpu_used) / sum(cpu_measured)", NULL},
     {"unused_core_hours", HOURS("cpu_unused"), NULL},
     {"gpu_hours", "nullif(" HOURS("gpu_held") ", 0)", NULL},

@@ -56,7 +56,7 @@ static int open_connection(const struct client *client, struct failure *failure)
 
 struct exchange {
     const struct client *client;
-    struct channel channel;
+    struct link link;
     uint64_t id;
     uint32_t index;
     struct buffer part;
@@ -92,7 +92,7 @@ static int receive_frame(struct exchange *exchange, struct failure *failure)
 {
     struct arena scratch = {0};
     uid_t sender = 0;
-    const Frame *frame = frame_receive(&exchange->channel, &scratch, &sender, failure);
+    const Frame *frame = frame_receive(&exchange->link, &scratch, &sender, failure);
     int status = frame ? check_frame(exchange, frame, sender, failure) : -1;
 
     if (status == 0)
@@ -118,7 +118,7 @@ int client_stream(const struct client *client, const struct buffer *request, int
 {
     struct exchange exchange = {
         client,
-        {open_connection(client, failure), client->site->munge_socket, client->deadline},
+        {{open_connection(client, failure), client->deadline}, .site = client->site},
         random_id(),
         .sink = sink,
         .context = context};
@@ -127,7 +127,7 @@ int client_stream(const struct client *client, const struct buffer *request, int
     if (!*client->collector->host)
         return FAIL(failure,
                     "no collector is set: an admin must add 'collector: HOST' to " SETTINGS_FILE);
-    if (exchange.channel.fd < 0)
+    if (exchange.link.channel.fd < 0)
         return blame_collector(client, failure);
     frame.exchange = exchange.id;
     frame.last = true;
@@ -135,14 +135,17 @@ int client_stream(const struct client *client, const struct buffer *request, int
         SET_FIELD(&frame, clock_error_ms, client->clock_error_ms);
     frame.sent_ms = wall_ms();
     frame.body = (ProtobufCBinaryData){request->size, request->bytes};
-    int status = frame_send(&exchange.channel, client->site->slurm_uid, &frame, failure);
+    frame.cluster = *client->site->cluster ? (char *)client->site->cluster : NULL;
+    int status = link_await_greeting(&exchange.link, failure);
+    if (status == 0)
+        status = frame_send(&exchange.link, client->site->slurm_uid, &frame, failure);
     for (; status == 0; exchange.index++) {
         status = receive_frame(&exchange, failure);
         if (patience_ms > 0)
-            exchange.channel.deadline = monotonic_ms() + patience_ms;
+            exchange.link.channel.deadline = monotonic_ms() + patience_ms;
     }
     buffer_free(&exchange.part);
-    close(exchange.channel.fd);
+    close(exchange.link.channel.fd);
     return status < 0 ? blame_collector(client, failure) : 0;
 }
 

@@ -10,7 +10,7 @@
 struct client {
     const struct address *collector;
     const struct site *site;
-    int64_t deadline;       // name look-ups and MUNGE may overrun it; a plugin calls from an errand
+    int64_t deadline;       // name look-ups and MUNGE may overrun it; the agent uses a timed call
     int64_t clock_error_ms; // as the collector has just measured it, or 0
 };
 

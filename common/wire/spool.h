@@ -12,6 +12,7 @@
 #define SPOOL_ID_DIGITS 16
 #define SPOOL_READY ".request"
 #define SPOOL_DRAFT ".draft"
+#define SPOOL_BAD ".bad"
 
 // The folder in memory takes what the one on disk cannot.
 enum spool_place { ON_DISK, IN_MEMORY, SPOOL_PLACES };

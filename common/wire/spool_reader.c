@@ -13,6 +13,7 @@
 
 #include "common/util/clock.h"
 #include "common/wire/frame.h"
+#include "common/wire/unpacking.h"
 #include "common/wire/validate.h"
 
 #define BATCH_FILES 256
@@ -26,7 +27,10 @@ struct batch {
     struct buffer requests;
     char names[BATCH_FILES][SPOOL_ID_DIGITS + sizeof SPOOL_READY];
     size_t count, set_aside;
+    struct failure *failure; // also says why the last file was set aside
 };
+
+enum verdict { IS_GOOD, IS_BAD, IS_NOT_READ, ALL_MUST_WAIT };
 
 // A report's times are on the clock as it was then, which may since have been set.
 static int allow_for_clock_step(Request *request, struct buffer *content)
@@ -41,40 +45,65 @@ static int allow_for_clock_step(Request *request, struct buffer *content)
     return buffer_append_message(content, &request->base);
 }
 
-static bool holds_facts(struct buffer *content)
+static enum verdict unpack_snapshot(struct arena *arena, const Snapshot *snapshot,
+                                    struct buffer *content, struct failure *why)
+{
+    Request request = REQUEST__INIT;
+    Record *record;
+
+    if (snapshot_unpack(arena, snapshot, &record, why) < 0)
+        return ALL_MUST_WAIT;
+    if (!record)
+        return IS_BAD;
+    request.records = &record;
+    request.n_records = 1;
+    content->size = 0;
+    return buffer_append_message(content, &request.base) < 0 ? IS_NOT_READ : IS_GOOD;
+}
+
+// Leaves in `content` what is to be delivered.
+static enum verdict judge(struct buffer *content, struct failure *why)
 {
     struct arena scratch = {0};
     Request *request = arena_unpack(&scratch, &request__descriptor, content->bytes, content->size);
-    bool holds = request && request->n_records + request->n_reports > 0 && !request->query &&
-                 request_is_valid(request) && allow_for_clock_step(request, content) == 0;
+    enum verdict verdict = IS_BAD;
+
+    if (request && request->snapshot)
+        verdict = unpack_snapshot(&scratch, request->snapshot, content, why);
+    else if (request && request->n_records + request->n_reports > 0 && !request->query &&
+             request_is_valid(request) && allow_for_clock_step(request, content) == 0)
+        verdict = IS_GOOD;
     arena_free(&scratch);
-    return holds;
+    return verdict == IS_GOOD && content->size > FRAME_BODY_MAX_BYTES ? IS_BAD : verdict;
 }
 
-// Returns whether the file holds a Request. One that cannot be read now is left for next time.
-static bool read_request(struct batch *batch, const char *name, struct buffer *content)
+// A file that cannot be read now is left for next time.
+static enum verdict read_request(struct batch *batch, const char *name, struct buffer *content)
 {
     int dir_fd = batch->dir_fd;
     int fd = openat(dir_fd, name, O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK);
+    struct failure why = {"it is torn"};
+    enum verdict verdict = IS_NOT_READ;
     struct stat status;
-    bool judged = false, valid = false;
 
     if (fd < 0)
-        return false;
+        return IS_NOT_READ;
     if (fstat(fd, &status) == 0) {
         size_t size = (size_t)status.st_size;
-        bool fits = S_ISREG(status.st_mode) && size <= FRAME_BODY_MAX_BYTES;
-        judged = !fits ||
-                 (buffer_extend(content, size) && read(fd, content->bytes, size) == (ssize_t)size);
-        valid = fits && judged && holds_facts(content);
+        if (!S_ISREG(status.st_mode) || size > SNAPSHOT_MAX_BYTES)
+            verdict = IS_BAD;
+        else if (buffer_extend(content, size) && read(fd, content->bytes, size) == (ssize_t)size)
+            verdict = judge(content, &why);
     }
     close(fd);
-    if (judged && !valid) {
-        char aside[SPOOL_ID_DIGITS + sizeof ".bad"];
-        snprintf(aside, sizeof aside, "%.*s.bad", SPOOL_ID_DIGITS, name);
+    if (verdict == IS_BAD || verdict == ALL_MUST_WAIT)
+        *batch->failure = why;
+    if (verdict == IS_BAD) {
+        char aside[SPOOL_ID_DIGITS + sizeof SPOOL_BAD];
+        snprintf(aside, sizeof aside, "%.*s" SPOOL_BAD, SPOOL_ID_DIGITS, name);
         batch->set_aside += renameat(dir_fd, name, dir_fd, aside) == 0;
     }
-    return valid;
+    return verdict;
 }
 
 static int hand_over(struct batch *batch, spool_take_fn *take, void *context,
@@ -105,15 +134,18 @@ static void remove_if_abandoned(int dir_fd, const char *name)
 static int drain(DIR *listing, spool_take_fn *take, void *context, int64_t deadline,
                  struct failure *failure)
 {
-    struct batch batch = {.dir_fd = dirfd(listing)};
+    struct batch batch = {.dir_fd = dirfd(listing), .failure = failure};
     struct buffer content = {0};
     int status = 0;
 
     for (const struct dirent *entry; status == 0 && (entry = readdir(listing));) {
         content.size = 0;
         remove_if_abandoned(batch.dir_fd, entry->d_name);
-        if (!spool_name_ends_in(entry->d_name, SPOOL_READY) ||
-            !read_request(&batch, entry->d_name, &content))
+        enum verdict verdict = spool_name_ends_in(entry->d_name, SPOOL_READY)
+                                   ? read_request(&batch, entry->d_name, &content)
+                                   : IS_NOT_READ;
+        status = verdict == ALL_MUST_WAIT ? -1 : 0;
+        if (verdict != IS_GOOD)
             continue;
         if (batch.count == BATCH_FILES || batch.requests.size + content.size > FRAME_BODY_MAX_BYTES)
             status = hand_over(&batch, take, context, failure);
@@ -160,8 +192,9 @@ int spool_drain(const struct spool *spool, spool_take_fn *take, void *context, i
         if (drained < 0)
             return -1;
         if (drained > 0) {
-            failure_describe(failure, "the spool %s had a torn file, which is kept there as *.bad",
-                             spool->dirs[place]);
+            failure_describe(failure,
+                             "a file of the spool %s is kept there as *" SPOOL_BAD ", since %s",
+                             spool->dirs[place], failure->text);
             status = 1;
         }
         // A folder in memory that is someone else's was never written to.

@@ -1,10 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "plugins/jobcomp/chain.h"
 
-#include <dlfcn.h>
-#include <string.h>
-
 #include "common/config/also_jobcomp.h"
+#include "plugins/jobcomp/slurm_calls.h"
 
 // Slurm's own loader searches PluginDir, checks the version and calls init. It is in no installed
 // header, but has been the same from 22.05 to 26.05.
@@ -13,19 +11,10 @@ typedef void unload_fn(void *plugin);
 
 static void *other;
 
-static chain_hook_fn find(void *library, const char *name)
-{
-    void *symbol = dlsym(library, name);
-    chain_hook_fn function;
-
-    memcpy(&function, &symbol, sizeof function);
-    return function;
-}
-
 int chain_load(struct failure *failure)
 {
     char type[JOBCOMP_TYPE_BYTES];
-    load_fn *load = (load_fn *)find(RTLD_DEFAULT, "plugin_load_and_link");
+    load_fn *load = (load_fn *)find_function(RTLD_DEFAULT, "plugin_load_and_link");
 
     also_jobcomp_read(SETTINGS_FILE, type);
     if (!*type)
@@ -39,7 +28,7 @@ int chain_load(struct failure *failure)
 
 void chain_unload(void)
 {
-    unload_fn *unload = (unload_fn *)find(RTLD_DEFAULT, "plugin_unload");
+    unload_fn *unload = (unload_fn *)find_function(RTLD_DEFAULT, "plugin_unload");
 
     if (other && unload)
         unload(other);
@@ -48,5 +37,5 @@ void chain_unload(void)
 
 chain_hook_fn chain_hook(const char *name)
 {
-    return other ? find(other, name) : NULL;
+    return other ? find_function(other, name) : NULL;
 }

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// jobcomp_jobeff.so. Inside slurmctld it has no thread and no socket: it writes each record to a
+// jobcomp_jobeff.so. Inside slurmctld it has no thread and no socket: it writes each ended job to a
 // spool, and starts the collector, which does the rest.
 //
 // Slurm looks up only the hooks of its own release, so one file serves every jobcomp interface.
@@ -15,8 +15,7 @@
 #include "common/util/launcher.h"
 #include "common/wire/spool.h"
 #include "plugins/jobcomp/chain.h"
-#include "plugins/jobcomp/record.h"
-#include "plugins/jobcomp/release.h"
+#include "plugins/jobcomp/snapshot.h"
 
 EXPORT const char plugin_name[] = "jobeff job completion plugin";
 EXPORT const char plugin_type[] = "jobcomp/jobeff";
@@ -61,7 +60,7 @@ int init(void)
         return SLURM_SUCCESS;
 
     spool = controller_spool(geteuid());
-    records_are_readable = release_check(&failure) == 0;
+    records_are_readable = snapshot_prepare(&failure) == 0;
     if (!records_are_readable)
         complain(failure.text);
     keep_collector_running();
@@ -84,27 +83,25 @@ int jobcomp_p_set_location(char *location)
 }
 
 // The scheduler waits while this runs.
-static void spool_record(const void *job)
+static void spool_record(void *job)
 {
-    struct arena arena = {0};
-    struct failure failure = {"out of memory"};
-    Record *record = record_copy(&arena, job);
+    struct failure failure;
+    Snapshot snapshot = SNAPSHOT__INIT;
     Request request = REQUEST__INIT;
 
-    request.records = &record;
-    request.n_records = 1;
-    int status = record ? spool_put(&spool, &request, &failure) : -1;
+    request.snapshot = &snapshot;
+    int status =
+        snapshot_take(job, &snapshot, &failure) < 0 ? -1 : spool_put(&spool, &request, &failure);
     if (status < 0) {
-        slurm_error("jobeff: the record of job %u is lost: %s", record ? record->job_id : 0,
-                    failure.text);
+        slurm_error("jobeff: the record of a job is lost: %s", failure.text);
     } else if (status > 0 && ms_until(next_remark_ms) == 0) {
         complain(failure.text);
         next_remark_ms = monotonic_ms() + MINUTE_MS;
     }
-    arena_free(&arena);
+    snapshot_free(&snapshot);
 }
 
-static void take_record(const void *job)
+static void take_record(void *job)
 {
     if (in_controller)
         keep_collector_running();

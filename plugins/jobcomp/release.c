@@ -8,14 +8,9 @@
 #include <stdio.h>
 #include <string.h>
 
-// Only the tests set this, to stand for a Slurm that was upgraded after the build.
-#ifndef PATCH_OFFSET
-#define PATCH_OFFSET 0
-#endif
+#include "common/util/base.h"
 
-#define BUILT_FOR ((uint32_t)SLURM_VERSION_NUMBER + PATCH_OFFSET)
-
-EXPORT uint32_t plugin_version = BUILT_FOR;
+EXPORT uint32_t plugin_version = SLURM_VERSION_NUMBER;
 
 static int find_auth_plugin(struct dl_phdr_info *library, size_t size, void *path)
 {
@@ -42,16 +37,7 @@ __attribute__((constructor)) static void adopt_running_version(void)
     dlclose(auth);
 }
 
-#define PARTS(version) (version) >> 16 & 0xff, (version) >> 8 & 0xff, (version)&0xff
-
-int release_check(struct failure *failure)
+uint32_t running_release(void)
 {
-    if (plugin_version == BUILT_FOR)
-        return 0;
-    return FAIL(
-        failure,
-        "jobcomp_jobeff.so was built for Slurm %u.%02u.%u, but this is %u.%02u.%u. Readings "
-        "are still stored, but not how jobs ended. Rebuild jobeff with --with-slurm-source "
-        "set to this release's source, install it, and restart slurmctld",
-        PARTS(BUILT_FOR), PARTS(plugin_version));
+    return plugin_version;
 }

@@ -24,7 +24,10 @@ libsources_a_SOURCES = \
 	plugins/spank/sources/process_memory.c plugins/spank/sources/process_memory.h \
 	plugins/spank/sources/processes.c plugins/spank/sources/processes.h \
 	plugins/spank/sources/script.c plugins/spank/sources/script.h \
-	plugins/spank/sources/step_io.c plugins/spank/sources/step_io.h
+	plugins/spank/sources/process_stat.c plugins/spank/sources/process_stat.h \
+	plugins/spank/sources/step_cpu.c plugins/spank/sources/step_cpu.h \
+	plugins/spank/sources/step_io.c plugins/spank/sources/step_io.h \
+	plugins/spank/sources/tally.c plugins/spank/sources/tally.h
 
 # All but main, for the tests.
 libagent_a_SOURCES = \

@@ -76,10 +76,11 @@ int slurm_spank_task_exit(spank_t spank, int argc, char **argv)
 
 int slurm_spank_exit(spank_t spank, int argc, char **argv)
 {
-    (void)spank;
     (void)argc;
     (void)argv;
     sampler_finish();
+    if (spank_context() == S_CTX_REMOTE && step.facts.step_id == STEP_EXTERN)
+        slurmd_close_job_from_within(spank);
     return ESPANK_SUCCESS;
 }
 

@@ -127,7 +127,9 @@ static void note_gaps(const struct meter *meter, const struct reading *last)
     // On v1 only a task's own cgroup counts its OOM kills.
     if (!last->is_scanned)
         ledger_mark_incomplete(
-            ledger, IO_METRICS | (meter->step_cgroup.is_v2 ? 0 : METRIC_BIT(METRIC_OOM_KILLS)),
+            ledger,
+            IO_METRICS | (meter->step_cgroup.is_v2 ? 0 : METRIC_BIT(METRIC_OOM_KILLS)) |
+                (values_has(&last->values, METRIC_CPU) ? 0 : CPU_METRICS),
             "bytes read and written, as jobeff's agent did not answer when a step ended");
 }
 

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "plugins/spank/slurmd.h"
 
+#include <slurm/slurm.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/socket.h>
@@ -34,34 +35,56 @@ void slurmd_start_agent(int argc, char **argv)
     start_agent(0, argc, argv);
 }
 
-static void copy_variable(const char *name, char *text, size_t size)
+static void copy_variable(spank_t spank, const char *name, char *text, size_t size)
 {
     const char *value = getenv(name);
+
     snprintf(text, size, "%s", value ? value : "");
+    if (!value && spank_context() == S_CTX_REMOTE)
+        spank_getenv(spank, name, text, (int)size);
 }
 
-void slurmd_close_job(spank_t spank, int argc, char **argv)
+// Returns false if no agent could be told.
+static bool close_job(spank_t spank)
 {
     const uint32_t request = AGENT_CLOSED;
     struct epilog_note note = {.id = random_id(), .monotonic_ms = monotonic_ms()};
 
-    copy_variable("SLURMD_NODENAME", note.node, sizeof note.node);
-    copy_variable("SLURM_JOB_PARTITION", note.partition, sizeof note.partition);
-    copy_variable("SLURM_JOB_GPUS", note.gpus, sizeof note.gpus);
+    copy_variable(spank, "SLURMD_NODENAME", note.node, sizeof note.node);
+    copy_variable(spank, "SLURM_JOB_PARTITION", note.partition, sizeof note.partition);
+    copy_variable(spank, "SLURM_JOB_GPUS", note.gpus, sizeof note.gpus);
     if (!*note.node || spank_get_item(spank, S_JOB_ID, &note.job_id) != ESPANK_SUCCESS ||
         spank_get_item(spank, S_JOB_UID, &note.uid) != ESPANK_SUCCESS) {
         slurm_info("jobeff: Slurm does not tell the epilog its job or node");
-        return;
+        return true;
     }
     if (job_files_close(&(struct job_files){RUN_DIR, note.node, note.job_id}, &note) < 0)
         slurm_info("jobeff: cannot close job %u in " RUN_DIR ": %m", note.job_id);
 
-    // An agent that is only starting looks for the folder by itself.
     int agent = agent_connect(0);
     if (agent >= 0) {
         send(agent, &request, sizeof request, MSG_NOSIGNAL);
         close(agent);
-    } else if (!agent_is_running()) {
-        start_agent(getppid(), argc, argv);
     }
+    return agent >= 0;
+}
+
+void slurmd_close_job(spank_t spank, int argc, char **argv)
+{
+    // An agent that is only starting looks for the folder by itself.
+    if (!close_job(spank) && !agent_is_running())
+        start_agent(getppid(), argc, argv);
+}
+
+// No agent is started from here, as it would live in the job's cgroup.
+void slurmd_close_job_from_within(spank_t spank)
+{
+#ifdef PROLOG_FLAG_RUN_IN_JOB
+    extern slurm_conf_t slurm_conf __attribute__((weak, visibility("default")));
+
+    if (&slurm_conf && slurm_conf.prolog_flags & PROLOG_FLAG_RUN_IN_JOB)
+        close_job(spank);
+#else
+    (void)spank;
+#endif
 }

@@ -7,7 +7,6 @@
 #include <unistd.h>
 
 #include "common/util/parse.h"
-#include "common/wire/host.h"
 #include "query/admin/admin.h"
 #include "query/output/terminal.h"
 
@@ -84,6 +83,7 @@ static void check_all(struct checkup *checkup)
     if (checkup->has_conf) {
         check_plugins(checkup);
         check_cgroups(checkup);
+        check_ssh(checkup);
     }
     if (checkup->plugin_settings_path)
         check_link(checkup, checkup->plugin_settings_path);
@@ -105,8 +105,6 @@ static void check_all(struct checkup *checkup)
 
 int view_check(const struct source *source)
 {
-    const char *collector = source->settings->collector.host;
-    struct failure unresolved; // asking the collector will tell of that
     struct checkup checkup = {
         .arena = source->options->arena,
         .settings = source->settings,
@@ -114,8 +112,13 @@ int view_check(const struct source *source)
         .slurm_conf = slurm_conf_path(),
         .slurmd = find_daemon("slurmd"),
         .slurmctld = find_daemon("slurmctld"),
-        .holds_store = *collector && is_this_host(collector, &unresolved) > 0,
+        .has_own_settings = source->options->config != NULL,
     };
+    // check_slurm_conf tells of a failure. The role is known even then.
+    site_load(&checkup.site, checkup.slurm_conf, &(struct failure){""});
+    checkup.holds_store = *source->settings->collector.host && checkup.site.role != ROLE_BACKUP &&
+                          (checkup.site.role == ROLE_PRIMARY || checkup.slurmctld);
+
     bool is_controller = checkup.slurmctld || checkup.holds_store;
 
     printf("Checking this host as %s.\n",

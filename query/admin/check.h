@@ -4,7 +4,7 @@
 
 #include <stdio.h>
 
-#include "common/config/site.h"
+#include "common/config/plugstack.h"
 #include "common/wire/spool.h"
 #include "query/source/source.h"
 
@@ -12,9 +12,9 @@ enum conf_key {
     PROCTRACK_TYPE,
     GATHER_TYPE,
     JOB_COMP_TYPE,
-    PLUGSTACK_CONFIG,
+    TASK_PLUGIN,
+    PROLOG_FLAGS,
     PLUGIN_DIR,
-    CONTROLLER_HOST,
     CONF_KEYS
 };
 
@@ -24,10 +24,11 @@ struct checkup {
     const char *settings_path, *slurm_conf;
     const char *plugin_settings_path; // if this is a node whose plugstack line names another file
     const char *conf[CONF_KEYS];      // NULL if not set
-    bool has_conf;
+    bool has_conf, has_own_settings;  // the second, if --config names them
+    struct plugstack_line plugstack;
     struct site site;
     pid_t slurmd, slurmctld; // 0 if it does not run here
-    bool holds_store;        // the settings name this host as the collector
+    bool holds_store;        // this is the primary controller, and history is wanted
     size_t failures;
 };
 
@@ -43,6 +44,7 @@ void remedy_do(const char *format, ...) PRINTF_LIKE(1);
 bool check_slurm_conf(struct checkup *checkup);
 void check_release(struct checkup *checkup);
 void check_cgroups(struct checkup *checkup);
+void check_ssh(struct checkup *checkup);
 void check_plugins(struct checkup *checkup);
 void check_link(struct checkup *checkup, const char *settings_path);
 void check_agent(struct checkup *checkup);
@@ -51,7 +53,7 @@ void check_spool(struct checkup *checkup, const char *whose, struct spool spool)
 
 bool conf_is(const struct checkup *checkup, enum conf_key key, const char *value);
 
-// Whether slurm.conf is only slurmd's copy of the controller's.
+// Whether slurm.conf is only a copy of the controller's, as on a configless cluster.
 bool conf_is_fetched(const struct checkup *checkup);
 
 // The remedy of setting a key of slurm.conf, whether or not it is there.

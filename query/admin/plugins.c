@@ -1,65 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 // Whether the two plugins are named, installed and loaded.
-#include <glob.h>
 #include <string.h>
 #include <unistd.h>
 
-#include "common/util/parse.h"
 #include "query/admin/check.h"
 #include "query/base/die.h"
+#include "query/source/configless.h"
 
-#define SPANK_FILE "spank_jobeff.so"
 #define JOBCOMP_FILE "jobcomp_jobeff.so"
-#define INCLUDE_DEPTH_MAX 8
-
-// A relative name starts from the other file's folder.
-static const char *beside(struct arena *arena, const char *other, const char *name)
-{
-    return name[0] == '/'
-               ? name
-               : must(arena_printf(arena, "%.*s%s", (int)(basename(other) - other), other, name));
-}
-
-static const char *find_in_stack(struct checkup *checkup, const char *path, int depth);
-
-// NOLINTNEXTLINE(misc-no-recursion): INCLUDE_DEPTH_MAX deep
-static const char *find_in_included(struct checkup *checkup, const char *pattern, int depth)
-{
-    const char *plugin = NULL;
-    glob_t files = {0};
-
-    if (depth < INCLUDE_DEPTH_MAX && glob(pattern, 0, NULL, &files) == 0)
-        for (size_t i = 0; !plugin && i < files.gl_pathc; i++)
-            plugin = find_in_stack(checkup, files.gl_pathv[i], depth + 1);
-    globfree(&files);
-    return plugin;
-}
-
-// Returns the plugin as its line names it, or NULL.
-// NOLINTNEXTLINE(misc-no-recursion): INCLUDE_DEPTH_MAX deep
-static const char *find_in_stack(struct checkup *checkup, const char *path, int depth)
-{
-    FILE *file = fopen(path, "re");
-    const char *plugin = NULL;
-    char line[2 * KIB], kind[16], name[KIB];
-
-    while (file && !plugin && fgets(line, sizeof line, file)) {
-        line[strcspn(line, "#")] = '\0';
-        if (sscanf(line, "%15s %1023s", kind, name) != 2)
-            continue;
-        if (is_one_of(kind, "include"))
-            plugin = find_in_included(checkup, beside(checkup->arena, path, name), depth);
-        if (!is_one_of(kind, "optional required") || strcmp(basename(name), SPANK_FILE) != 0)
-            continue;
-        plugin = must(arena_strdup(checkup->arena, name));
-        const char *config = strstr(line, "config=");
-        if (config && checkup->slurmd && sscanf(config, "config=%1023s", name) == 1)
-            checkup->plugin_settings_path = must(arena_strdup(checkup->arena, name));
-    }
-    if (file)
-        fclose(file);
-    return plugin;
-}
 
 static bool is_installed(struct checkup *checkup, const char *plugin)
 {
@@ -71,13 +19,11 @@ static bool is_installed(struct checkup *checkup, const char *plugin)
         is_found |= access(must(arena_printf(checkup->arena, "%s/%s", dir, plugin)), R_OK) == 0;
     // Unless slurm.conf names the folder, only Slurm's own plugins show that Slurm looks there.
     if (is_found &&
-        (listed || plugin[0] == '/' || access(SLURM_PLUGINDIR "/auth_munge.so", F_OK) == 0))
+        (listed || plugin[0] == '/' || access(SLURM_PLUGINDIR "/select_cons_tres.so", F_OK) == 0))
         return true;
     check_failed(checkup, "%s is not among Slurm's plugins%s%s", plugin, listed ? " in " : "",
                  listed ? listed : "");
-    remedy_do(
-        "install jobeff on this host, built with %s--with-slurm-plugindir set to their folder",
-        strcmp(plugin, JOBCOMP_FILE) == 0 ? "--with-slurm-source and " : "");
+    remedy_do("install jobeff on this host, built with --with-slurm-plugindir set to their folder");
     return false;
 }
 
@@ -104,12 +50,12 @@ static bool is_loaded(struct checkup *checkup, const char *plugin, const char *d
 
 static void check_spank(struct checkup *checkup)
 {
-    const char *named = checkup->conf[PLUGSTACK_CONFIG];
-    const char *stack =
-        beside(checkup->arena, checkup->slurm_conf, named ? named : "plugstack.conf");
-    const char *plugin = find_in_stack(checkup, stack, 0);
+    const char *stack = checkup->plugstack.file, *plugin = checkup->plugstack.plugin;
 
-    if (!plugin) {
+    if (configless_has_asked()) {
+        if (is_installed(checkup, SPANK_FILE))
+            check_skipped("plugstack.conf, which only sbatch and its like fetch on this host");
+    } else if (!*plugin) {
         check_failed(checkup, "%s does not load " SPANK_FILE, stack);
         if (conf_is_fetched(checkup))
             remedy_do("add 'optional " SPANK_FILE
@@ -128,7 +74,10 @@ static void check_jobcomp(struct checkup *checkup)
 {
     const char *other = checkup->conf[JOB_COMP_TYPE];
 
-    if (!conf_is(checkup, JOB_COMP_TYPE, "jobeff")) {
+    if (other && strcmp(other, "jobeff") == 0) {
+        check_failed(checkup, "Slurm cannot load JobCompType=jobeff, which lacks its kind");
+        remedy_set(checkup, JOB_COMP_TYPE, "jobcomp/jobeff", "slurmctld");
+    } else if (!conf_is(checkup, JOB_COMP_TYPE, "jobeff")) {
         check_failed(checkup,
                      "Slurm does not give jobeff its jobs' records, so no history is kept");
         if (other && !conf_is(checkup, JOB_COMP_TYPE, "none"))

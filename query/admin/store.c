@@ -105,7 +105,7 @@ void check_store(struct checkup *checkup)
     store_close(store);
 }
 
-static size_t count_overdue(const char *folder)
+static size_t count_older(const char *folder, const char *ending, time_t seconds)
 {
     DIR *listing = opendir(folder);
     const struct dirent *entry;
@@ -113,9 +113,9 @@ static size_t count_overdue(const char *folder)
     size_t count = 0;
 
     while (listing && (entry = readdir(listing)))
-        count += spool_name_ends_in(entry->d_name, SPOOL_READY) &&
+        count += spool_name_ends_in(entry->d_name, ending) &&
                  fstatat(dirfd(listing), entry->d_name, &status, 0) == 0 &&
-                 status.st_mtime < time(NULL) - BACKLOG_SECONDS;
+                 status.st_mtime <= time(NULL) - seconds;
     if (listing)
         closedir(listing);
     return count;
@@ -123,8 +123,19 @@ static size_t count_overdue(const char *folder)
 
 void check_spool(struct checkup *checkup, const char *whose, struct spool spool)
 {
-    size_t overdue = count_overdue(spool.dirs[ON_DISK]) + count_overdue(spool.dirs[IN_MEMORY]);
+    size_t overdue = 0;
 
+    for (enum spool_place place = 0; place < SPOOL_PLACES; place++) {
+        size_t bad = count_older(spool.dirs[place], SPOOL_BAD, 0);
+        overdue += count_older(spool.dirs[place], SPOOL_READY, BACKLOG_SECONDS);
+        if (bad == 0)
+            continue;
+        check_failed(checkup, "%s spool has %s that could not be read, so history is missing",
+                     whose, format_count((double)bad, "file").chars);
+        remedy_do("the daemon's log says why. To try again, rename %s/*" SPOOL_BAD
+                  " to *" SPOOL_READY "; to give up, delete them",
+                  spool.dirs[place]);
+    }
     if (overdue == 0) {
         check_passed("nothing waits in %s spool", whose);
         return;

@@ -26,6 +26,8 @@ void options_refuse_conflicts(const struct options *options)
         {options->as_page && (!is_text || options->watch_ms > 0 || view >= VIEW_SEFF ||
                               options->parts & (PART_BIT(PART_PLOT) | PART_BIT(PART_SERIES))),
          "--html is for reports, lists, roll-ups, totals and comparisons, and has its own charts"},
+        {options->clusters && (options->db || view == VIEW_CHECK || view == VIEW_FLUSH),
+         "-M chooses collectors, and is not for --db, --check or --flush"},
         {options->link && !options->as_page, "--link is for --html"},
         {view != VIEW_JOB && view != VIEW_PROMETHEUS && options->parts,
          "--steps, --plot and the like belong to a job's report, not to a list"},

@@ -2,6 +2,8 @@
 #include "query/cli/dispatch.h"
 
 #include "query/admin/admin.h"
+#include "query/base/die.h"
+#include "query/source/clusters.h"
 #include "query/views/views.h"
 
 static const struct {
@@ -18,11 +20,14 @@ static const struct {
     [VIEW_PROMETHEUS] = {view_prometheus, NULL},
 };
 
-static struct output *open_output(const struct options *options)
+static struct output *open_output(const struct source *source)
 {
+    const struct options *options = source->options;
     struct arena *arena = options->arena;
     struct page_setup page = {views[options->view].page_title, options->view != VIEW_JOB,
-                              options->link};
+                              // A link has only an id, which would not tell the cluster.
+                              options->link && !clusters_are_several(source) ? options->link
+                                                                             : NULL};
 
     if (!options->as_page)
         return output_open_text(arena);
@@ -30,6 +35,28 @@ static struct output *open_output(const struct options *options)
         page.title =
             must(arena_printf(arena, "Job %s", format_name(arena, options->jobs->as_typed)));
     return output_open_html(arena, page);
+}
+
+// These would mix the clusters' jobs up, or could not keep their order.
+static void refuse_for_several_clusters(const struct source *source)
+{
+    const struct options *options = source->options;
+    enum view view = options->view;
+    bool are_ids_clear =
+        view == VIEW_COMPARE && options->jobs[0].id.cluster && options->jobs[1].id.cluster;
+
+    if (view == VIEW_LIST || view == VIEW_TOTALS || view == VIEW_COLUMNS || are_ids_clear ||
+        !clusters_are_several(source))
+        return;
+    if (view != VIEW_JOB && view != VIEW_ROLLUP)
+        refuse(NULL, "--seff, --compare and --prometheus take one cluster; name it with -M, or as "
+                     "in '123;NAME'");
+    if (options->format == FORMAT_CSV)
+        refuse(NULL,
+               "over several clusters, CSV is for lists and totals, which can tell them apart");
+    if (options->sort || (options->limit > 0 && !options->is_bare))
+        refuse(NULL, "over several clusters, --sort and --limit are for lists and totals; -o makes "
+                     "a list of JSON");
 }
 
 int dispatch(const struct source *source)
@@ -41,7 +68,9 @@ int dispatch(const struct source *source)
     if (options->view == VIEW_FLUSH)
         return view_flush(source);
 
-    struct output *out = open_output(options);
+    refuse_for_several_clusters(source);
+
+    struct output *out = open_output(source);
     int status = views[options->view].show(source, out);
     output_close(out);
     return status;

@@ -74,7 +74,7 @@ static bool read_id(const char *text, struct wanted_job job, struct buffer *jobs
     }
     if (*text == '.' && is_step(text + 1))
         job.step = text + 1;
-    else if (*text && *text != ';') // sbatch --parsable adds the cluster
+    else if (*text)
         return false;
     MUST_APPEND(jobs, job);
     return true;
@@ -122,8 +122,11 @@ const char *job_ids_parse(struct arena *arena, const char *word, struct buffer *
 
         struct wanted_job job = {must(arena_printf(arena, "%.*s", (int)length, rest)), JOB_ID__INIT,
                                  NULL};
-        const char *in_name = id_in_file_name(arena, job.as_typed);
-        if (!read_id(in_name ? in_name : job.as_typed, job, jobs))
+        // sbatch --parsable adds the cluster.
+        char *cluster = must(arena_strdup(arena, job.as_typed));
+        const char *in_name = id_in_file_name(arena, job.as_typed), *id = strsep(&cluster, ";");
+        job.id.cluster = !in_name && cluster && *cluster ? cluster : NULL;
+        if (!read_id(in_name ? in_name : id, job, jobs))
             return job.as_typed;
         rest += length;
     }
@@ -136,7 +139,9 @@ static bool is_repeat(const struct wanted_job *job, const struct wanted_job *ear
     bool is_within = !b->has_first_task || (a->has_first_task && a->first_task >= b->first_task &&
                                             a->last_task <= b->last_task);
 
-    return a->id == b->id && is_within && !b->has_task_stride &&
+    return a->id == b->id &&
+           strcmp(a->cluster ? a->cluster : "", b->cluster ? b->cluster : "") == 0 && is_within &&
+           !b->has_task_stride &&
            (a->first_task != a->last_task || a->has_first_task == b->has_first_task) &&
            a->has_het_job_offset == b->has_het_job_offset &&
            a->het_job_offset == b->het_job_offset && !job->step;

@@ -34,7 +34,7 @@ static const char help[] =
     "Output    -o [+]COLUMN,...  -e (list them)  --sort [-]COLUMN,...  --limit N\n"
     "          -n (no header)  --json  --csv  --prometheus (running jobs)\n"
     "          --html  a page with charts     --link URL  before each job id in it\n"
-    "Source    --db FILE  a store's file     --config FILE  other settings\n"
+    "Source    -M CLUSTER,...|all   --db FILE  a store's file   --config FILE\n"
     "Admins    --check    find why there is no data     --flush  send the spool\n"
     "Other     -h, --help  -V, --version     More: man jobeff-query\n"
     "\n"
@@ -57,7 +57,7 @@ enum {
     WATCH
 };
 
-static const char letters[] = "aA:eE:g:hj:nN:o:pPq:r:s:S:u:VX";
+static const char letters[] = "aA:eE:g:hj:LM:nN:o:pPq:r:s:S:u:VX";
 
 // clang-format off
 static const struct option known[] = {
@@ -93,6 +93,7 @@ static const struct option known[] = {
     {"qos", required_argument, NULL, 'q'},       {"state", required_argument, NULL, 's'},
     {"nodelist", required_argument, NULL, 'N'},  {"name", required_argument, NULL, FILTER_NAME},
     {"starttime", required_argument, NULL, 'S'}, {"endtime", required_argument, NULL, 'E'},
+    {"clusters", required_argument, NULL, 'M'},  {"allclusters", no_argument, NULL, 'L'},
     {"workdir", required_argument, NULL, FILTER_WORK_DIR},
 
     {"format", required_argument, NULL, 'o'},    {"noheader", no_argument, NULL, 'n'},
@@ -163,6 +164,10 @@ static void apply(struct options *options, int option, const char *value)
     case FROM:
     case TO:
         *(option == FROM ? &options->from : &options->to) = offset_of(value);
+        break;
+    case 'L':
+    case 'M':
+        options->clusters = option == 'L' ? "all" : value;
         break;
     case SORT:
         options->sort = value;

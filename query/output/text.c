@@ -1,6 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 // The output for a terminal, a file or a mail.
 #include <libsmartcols/libsmartcols.h>
+#include <stdlib.h>
+#include <string.h>
+#include <wchar.h>
 
 #include "query/base/die.h"
 #include "query/output/ops.h"
@@ -41,16 +44,42 @@ static void print_facts(struct output *out, const struct facts *left, const stru
     table_finish(&table);
 }
 
+// The library takes no least width unless it fits a terminal, so the first line is padded to it.
+static void widen(struct libscols_line *first, struct libscols_column *column, size_t index,
+                  bool is_last)
+{
+    const char *heading = scols_cell_get_data(scols_column_get_header(column));
+    const char *text = scols_cell_get_data(scols_line_get_cell(first, index));
+    size_t length = mbstowcs(NULL, text, 0);
+    struct arena arena = {0};
+
+    if (length == SIZE_MAX || (is_last && !scols_column_is_right(column)))
+        return;
+    wchar_t *wide = must(arena_array(&arena, length + 1, sizeof *wide));
+    mbstowcs(wide, text, length + 1);
+    int least = MAX((int)scols_column_get_whint(column), heading ? (int)strlen(heading) : 0);
+    int bytes = (int)strlen(text) + MAX(least - MAX(wcswidth(wide, length), 0), 0);
+    must_succeed(scols_line_set_data(
+        first, index,
+        must(arena_printf(&arena, "%*s", scols_column_is_right(column) ? bytes : -bytes, text))));
+    arena_free(&arena);
+}
+
 // Columns keep their widths from one part to the next, and only grow.
 static void print_table_part(const struct table *table)
 {
+    size_t count = scols_table_get_ncols(table->lines);
+
+    for (size_t i = 0; scols_table_is_noheadings(table->lines) && i < count; i++)
+        widen(scols_table_get_line(table->lines, 0), scols_table_get_column(table->lines, i), i,
+              i + 1 == count);
     scols_table_set_stream(table->lines, table->out->writer.stream);
     scols_table_set_column_separator(table->lines, "  ");
     // The cells are already printable, and a figure must never be cut to fit.
     scols_table_enable_noencoding(table->lines, 1);
     scols_table_set_termforce(table->lines, SCOLS_TERMFORCE_NEVER);
     scols_print_table(table->lines);
-    for (size_t i = 0; i < scols_table_get_ncols(table->lines); i++) {
+    for (size_t i = 0; i < count; i++) {
         struct libscols_column *column = scols_table_get_column(table->lines, i);
         scols_column_set_whint(column, (double)scols_column_get_width(column));
     }

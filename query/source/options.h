@@ -49,6 +49,7 @@ struct options {
     bool as_page;     // --html; the format is then FORMAT_TEXT
     const char *link; // what comes before a job's id in a page's links, or NULL
     const char *db, *config;
+    const char *clusters; // from -M, or NULL
 
     struct wanted_job *jobs;
     size_t job_count;

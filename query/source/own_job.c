@@ -2,7 +2,6 @@
 #include "query/source/own_job.h"
 
 #include <errno.h>
-#include <poll.h>
 #include <stdlib.h>
 #include <sys/socket.h>
 #include <sys/un.h>
@@ -14,7 +13,7 @@
 #include "common/util/clock.h"
 #include "common/util/parse.h"
 #include "common/wire/buckets.h"
-#include "common/wire/frame.h"
+#include "common/wire/channel.h"
 #include "query/base/die.h"
 
 // For an agent that is busy, and for one that is being replaced.
@@ -50,19 +49,6 @@ static bool names_only_a_job(const struct options *options)
            filter__get_packed_size(&options->filter) == filter__get_packed_size(&bare);
 }
 
-static bool receive(const struct channel *channel, void *bytes, size_t size)
-{
-    for (size_t got = 0; got < size;) {
-        ssize_t more = channel_wait(channel, POLLIN) < 0
-                           ? -1
-                           : recv(channel->fd, (char *)bytes + got, size - got, 0);
-        if (more <= 0)
-            return false;
-        got += (size_t)more;
-    }
-    return true;
-}
-
 // Returns whether it is worth another try.
 static bool ask(const struct user_question *question, struct arena *arena, struct own_job *job)
 {
@@ -78,15 +64,23 @@ static bool ask(const struct user_question *question, struct arena *arena, struc
         is_busy = errno == EAGAIN ||
                   (errno == ECONNREFUSED && ms_until(question->asked_ms + RESTART_MS) > 0);
     } else if (send(channel.fd, question, sizeof *question, MSG_NOSIGNAL) > 0 &&
-               receive(&channel, &head, sizeof head) && head.size <= ANSWER_MAX_BYTES) {
+               channel_read(&channel, &head, sizeof head) == 0 && head.size <= ANSWER_MAX_BYTES) {
         uint8_t *bytes = must(arena_array(arena, head.size + 1, 1));
-        is_busy = !receive(&channel, bytes, head.size);
+        is_busy = channel_read(&channel, bytes, head.size) < 0;
         Run *run = is_busy ? NULL : arena_unpack(arena, &run__descriptor, bytes, head.size);
         if (run && run->n_reports > 0)
             *job = (struct own_job){run, head.is_delivered != 0};
     }
     close(channel.fd);
     return is_busy;
+}
+
+bool own_job_is_named(const struct options *options)
+{
+    uint32_t id;
+
+    return variable("SLURM_JOB_ID", &id) && names_only_a_job(options) &&
+           is_own(&options->jobs->id, id);
 }
 
 struct own_job own_job_read(const struct options *options)
@@ -96,8 +90,7 @@ struct own_job own_job_read(const struct options *options)
     static bool was_asked;
     struct user_question question = {.asked_ms = monotonic_ms()};
 
-    if (!variable("SLURM_JOB_ID", &question.job_id) || !names_only_a_job(options) ||
-        !is_own(&options->jobs->id, question.job_id))
+    if (!variable("SLURM_JOB_ID", &question.job_id) || !own_job_is_named(options))
         return (struct own_job){0};
     // Some views ask twice.
     if (was_asked && options->watch_ms == 0)

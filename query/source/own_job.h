@@ -17,3 +17,6 @@ struct own_job own_job_read(const struct options *options);
 // What the collector would answer if it knew of this node alone, in the arena. For a job of several
 // nodes, it has a warning.
 Reply *own_job_reply(struct arena *arena, const struct own_job *job, const Query *query);
+
+// Whether this runs inside a job, and the options name that job's id and nothing else.
+bool own_job_is_named(const struct options *options);

@@ -7,7 +7,7 @@
 #include <unistd.h>
 
 #include "common/analysis/summary/format.h"
-#include "common/config/slurm_conf.h"
+#include "common/config/site.h"
 #include "common/util/clock.h"
 #include "common/util/parse.h"
 #include "query/base/die.h"
@@ -21,19 +21,6 @@ enum { RAW_ID, ARRAY_ID, TASK, UID, GID, STATE, CPUS, NODES, ELAPSED, FIELD_COUN
     "SQUEUE_PARTITION SQUEUE_QOS SQUEUE_USERS SLURM_CLUSTERS; timeout 5 '" SLURM_PREFIX            \
     "/bin/squeue' --noheader --all --local --states=all --format='%A %F %K %U %G %T %C %D %M'"
 
-struct cluster_name {
-    struct arena *arena;
-    const char *text;
-};
-
-static void keep_cluster_name(void *context, const struct conf_pair *pair)
-{
-    struct cluster_name *name = context;
-
-    if (conf_key_is(pair, "ClusterName"))
-        name->text = must(arena_strdup(name->arena, pair->value));
-}
-
 static double number_in(const char *text)
 {
     uint32_t number;
@@ -43,7 +30,7 @@ static double number_in(const char *text)
 static struct summary *summary_of(struct arena *arena, const Record *record, char *const *fields)
 {
     Record **records = must(arena_array(arena, 1, sizeof(void *)));
-    struct cluster_name cluster = {arena, NULL};
+    char *cluster = must(arena_array(arena, CLUSTER_NAME_BYTES, 1));
     Run run = RUN__INIT;
     int64_t elapsed;
 
@@ -51,8 +38,8 @@ static struct summary *summary_of(struct arena *arena, const Record *record, cha
     run.records = records;
     run.n_records = 1;
     struct summary *summary = must(summarize(arena, &run, wall_ms()));
-    slurm_conf_read(slurm_conf_path(), keep_cluster_name, &cluster);
-    summary->cluster = cluster.text;
+    site_cluster(slurm_conf_path(), cluster);
+    summary->cluster = *cluster ? cluster : NULL;
     summary->user = known_user_name(record->uid);
     summary->gid = number_in(fields[GID]);
     summary->state = must(arena_strdup(arena, fields[STATE]));

@@ -10,7 +10,9 @@
 #include "query/base/dates.h"
 #include "query/base/die.h"
 #include "query/output/backlog.h"
+#include "query/source/clusters.h"
 #include "query/source/columns.h"
+#include "query/source/merge.h"
 #include "query/source/own_job.h"
 
 // The collector sends something every second while it searches.
@@ -19,6 +21,7 @@
 struct answer {
     const struct source *source;
     const Query *query;
+    const char *cluster; // the one that was asked, or NULL if that is not known
     run_fn *take_run;
     row_fn *take_row;
     void *context;
@@ -46,6 +49,10 @@ static void take_run(struct answer *answer, const Run *run)
     // Names come with the record, which a running job does not have yet.
     if (!result.summary->user)
         result.summary->user = known_user_name((uint32_t)result.summary->uid);
+    if (answer->cluster)
+        result.summary->cluster = must(arena_strdup(arena, answer->cluster));
+    result.summary->is_among_clusters =
+        answer->source->settings->collector_count > 1 && answer->cluster;
     result.advice = advise(arena, result.summary, answer->source->settings->advice);
     summary_catch_up(result.summary, result.now);
     answer->take_run(answer->context, &result);
@@ -118,17 +125,15 @@ static int ask_file(struct answer *answer, const char *path, struct failure *fai
     return status;
 }
 
-static int ask_collector(struct answer *answer, Query *query, struct failure *failure)
+static int ask_collector(struct answer *answer, struct cluster_query *share,
+                         struct failure *failure)
 {
-    struct site site;
-    const struct client client = {&answer->source->settings->collector, &site,
+    const struct client client = {share->collector, &share->site,
                                   .deadline = monotonic_ms() + PATIENCE_MS};
     Request request = REQUEST__INIT;
     struct buffer encoded = {0};
 
-    if (site_load(&site, slurm_conf_path(), failure) < 0)
-        return -1;
-    request.query = query;
+    request.query = &share->query;
     must_succeed(buffer_append_message(&encoded, &request.base));
     int status = client_stream(&client, &encoded, PATIENCE_MS, take_part, answer, failure);
     buffer_free(&encoded);
@@ -136,35 +141,73 @@ static int ask_collector(struct answer *answer, Query *query, struct failure *fa
 }
 
 // A job that asks about itself does without the collector if need be. Only that has rows.
-static int ask_cluster(struct answer *answer, Query *query, struct failure *failure)
+static int ask_cluster(struct answer *answer, struct cluster_query *share, struct failure *failure)
 {
-    const struct own_job own = own_job_read(answer->source->options);
+    const struct own_job own =
+        share->is_own ? own_job_read(answer->source->options) : (struct own_job){0};
     bool can_stand_in = own.run && answer->take_run;
-    int status = can_stand_in && !own.is_delivered ? 0 : ask_collector(answer, query, failure);
+    int status = can_stand_in && !own.is_delivered ? 0 : ask_collector(answer, share, failure);
     struct arena arena = {0};
 
     if (can_stand_in && answer->count == 0) {
         answer->series.size = 0;
-        status = take_piece(answer, own_job_reply(&arena, &own, query), failure);
+        status = take_piece(answer, own_job_reply(&arena, &own, &share->query), failure);
     }
     arena_free(&arena);
     return status;
 }
 
-static size_t ask(struct answer answer, Query *query)
+// `share` is NULL for a store's file.
+static size_t ask_one(struct answer answer, struct cluster_query *share)
 {
-    const char *db = answer.source->options->db;
     struct failure failure;
 
-    answer.query = query;
     answer.now_ms = wall_ms();
-    if ((db ? ask_file(&answer, db, &failure) : ask_cluster(&answer, query, &failure)) < 0) {
+    answer.cluster = share && *share->site.cluster ? share->site.cluster : NULL;
+    if ((share ? ask_cluster(&answer, share, &failure)
+               : ask_file(&answer, answer.source->options->db, &failure)) < 0) {
         backlog_finish();
         errx(EXIT_UNREACHABLE, "%s", failure.text);
     }
     buffer_free(&answer.series);
     arena_free(&answer.series_arena);
     return answer.count;
+}
+
+static size_t ask_and_merge(struct arena *arena, struct answer answer)
+{
+    struct merge merge;
+
+    merge_begin(&merge, answer.query);
+
+    const struct cluster_queries shares = clusters_share_out(arena, answer.source, &merge.wider);
+    for (size_t i = 0; i < shares.count; i++) {
+        merge.cluster = shares.list[i].site.cluster;
+        ask_one(
+            (struct answer){answer.source, &merge.wider, .take_row = merge_add, .context = &merge},
+            &shares.list[i]);
+    }
+    return merge_end(&merge, answer.take_row, answer.context);
+}
+
+// Whole runs come cluster by cluster.
+static size_t ask(struct answer answer, Query *query)
+{
+    struct arena arena = {0};
+    size_t count = 0;
+
+    answer.query = query;
+    if (answer.source->options->db)
+        return ask_one(answer, NULL);
+
+    const struct cluster_queries shares = clusters_share_out(&arena, answer.source, query);
+    if (shares.count > 1 && answer.take_row)
+        count = ask_and_merge(&arena, answer);
+    else
+        for (size_t i = 0; i < shares.count; i++)
+            count += ask_one(answer, &shares.list[i]);
+    arena_free(&arena);
+    return count;
 }
 
 Query source_query(const struct source *source)

@@ -2,6 +2,7 @@
 // A line for each run, and the list of columns that it can have.
 #include <string.h>
 
+#include "query/source/clusters.h"
 #include "query/views/rows.h"
 #include "query/views/views.h"
 
@@ -29,10 +30,11 @@ static void add_row(void *context, const struct cell *cells)
 int view_list(const struct source *source, struct output *out)
 {
     const struct options *options = source->options;
+    const char *cluster = clusters_are_several(source) ? "Cluster," : "";
     const char *defaults = options->format != FORMAT_TEXT
-                               ? FOR_PROGRAMS
-                               : must(arena_printf(options->arena, "JobID,%sJobName,%s" USED,
-                                                   options->has_many_users ? "User," : "",
+                               ? must(arena_printf(options->arena, "%s" FOR_PROGRAMS, cluster))
+                               : must(arena_printf(options->arena, "%sJobID,%sJobName,%s" USED,
+                                                   cluster, options->has_many_users ? "User," : "",
                                                    options->as_page ? "Start," : ""));
     bool is_a_glance = options->is_bare && options->format == FORMAT_TEXT && !options->columns &&
                        !options->no_header && !options->as_page && options->limit == 0;

@@ -7,6 +7,7 @@
 #include "common/util/accounts.h"
 #include "common/util/parse.h"
 #include "query/output/terminal.h"
+#include "query/source/clusters.h"
 #include "query/source/queue.h"
 #include "query/views/views.h"
 
@@ -136,7 +137,7 @@ int view_seff(const struct source *source, struct output *out)
     bool is_seff = strcmp(program_invocation_short_name, "seff") == 0;
 
     (void)out;
-    if (!run.summary && !options->db)
+    if (!run.summary && !options->db && clusters_mean_only_own(source))
         run.summary = queue_find(options->arena, &options->jobs->id);
     if (!run.summary) {
         fputs("Job not found.\n", stderr);

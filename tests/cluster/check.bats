@@ -20,7 +20,7 @@ teardown_file() {
 # The guest has no systemd, and keeps each node's folders in a namespace.
 SYSTEMCTL='systemctl() { case $2 in slurmd) slurm-service restart n1 n2 ;; slurmctld) slurm-service restart controller ;;
     munge) setpriv --reuid=munge --regid=munge --clear-groups munged ;; esac; }'
-AS_LOGIN_HOST='unshare --pid --fork --mount-proc'
+AS_LOGIN_HOST=as-login-host
 AS_NODE='nsenter -m -t $(cat /run/slurmd-n1.pid) --wd'
 
 # assert_fails REGEX [COMMAND]: sets $output.
@@ -63,8 +63,10 @@ breaks_file() {
 
 @test "Slurm's release, its settings and the plugins" {
     built=$(guest 'jobeff-query --version' | grep -oE '[0-9]+\.[0-9]+\.[0-9]$')
-    guest "sed 's/${built//./\\.}/${built%?}0/g' /usr/bin/jobeff-query >older; chmod +x older"
-    assert_fails "built for Slurm ${built%?}0, but this is $built" './older --check'
+    guest "sed 's/${built//./\\.}/${built%?}0/g' /usr/bin/jobeff-query >patch; sed 's/${built//./\\.}/21.08.0/g' /usr/bin/jobeff-query >series
+        chmod +x patch series; ./patch --check"
+    assert_fails "built for Slurm 21.08, but this is $built" './series --check'
+    breaks_file /etc/slurm/slurm.conf 's,jobcomp/jobeff,jobeff,' 'cannot load JobCompType=jobeff'
     assert_fails 'nowhere cannot be read' 'SLURM_CONF=nowhere jobeff-query --check'
     breaks 'cd /usr/lib/*/slurm-wlm; cp jobcomp_jobeff.so new; mv new jobcomp_jobeff.so' 'slurmctld has not loaded'
     breaks_file /etc/slurm/slurm.conf 's,proctrack/cgroup,proctrack/pgid,' 'no cgroups'
@@ -72,6 +74,7 @@ breaks_file() {
     breaks_file /etc/slurm/slurm.conf 's,jobcomp/jobeff,jobcomp/filetxt,' 'no history'
     assert_matches "$output" 'run: .*also_jobcomp: jobcomp/filetxt'
     breaks_file /etc/slurm/slurm.conf '1i PluginDir=/tmp' 'jobcomp_jobeff.so is not among'
+    assert_matches "$output" "^FAIL  Slurm's records cannot be read, .* not in Slurm's PluginDir"
     breaks_file /etc/slurm/plugstack.conf 's,spank,/opt/spank,' '/opt/spank_jobeff.so is not among'
     breaks_file /etc/slurm/plugstack.conf 's,$, config=/etc/none.yaml,' 'none.yaml names no collector'
     breaks "printf '#optional spank_jobeff.so' >/etc/slurm/plugstack.conf" 'does not load'
@@ -83,7 +86,7 @@ breaks_file() {
 @test "cgroups" {
     assert_fails 'no memory controller' "unshare -m sh -c 'mount -t tmpfs none /sys/fs/cgroup; jobeff-query --check'"
     if guest '[ -d /sys/fs/cgroup/memory ]'; then
-        breaks_file /etc/slurm/slurm.conf 's,jobacct_gather/cgroup,jobacct_gather/linux,' 'cgroup v1'
+        breaks_file /etc/slurm/slurm.conf 's,jobacct_gather/cgroup,jobacct_gather/linux,; s,task/cgroup,task/none,' 'cgroup v1'
     fi
 }
 

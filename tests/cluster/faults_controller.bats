@@ -58,10 +58,3 @@ CONTROLLER='$(cat /run/slurmctld/slurmctld.pid)'
     assert_logged slurmctld 'Slurm cannot load jobcomp/none-such'
     JOB_USER=alice run_job <<<'true'
 }
-
-@test "after a patch upgrade of Slurm without a rebuild, jobs run and their readings are stored" {
-    guest 'mkdir -p /opt/other; cp /opt/cluster/jobcomp_other_patch.so /opt/other/jobcomp_jobeff.so'
-    reconfigure "PluginDir=/opt/other:$(guest 'echo /usr/lib/*/slurm-wlm')"
-    guest 'job-stream start && job-stream pass 2 && job-stream stop && WITHOUT_RECORDS=1 job-stream check'
-    assert_logged slurmctld 'jobcomp_jobeff.so was built for Slurm'
-}

@@ -36,10 +36,10 @@ add_three_lines() {
     build deb
     start_without_jobeff
     guest 'dpkg -i jobeff_*.deb && slurm-service start'
-    release=$(guest 'sinfo --version' | cut -d' ' -f2)
-    assert_matches "$(guest 'dpkg -s jobeff')" "^Depends: .*slurm-wlm-basic-plugins \(>= $release~\), slurm-wlm-basic-plugins \(<< $release.0~\)"
+    series=$(guest 'sinfo --version' | grep -oE '[0-9]+\.[0-9]+' | head -n 1)
+    assert_matches "$(guest 'dpkg -s jobeff')" "^Depends: .*slurm-wlm-basic-plugins \(>= $series~\), slurm-wlm-basic-plugins \(<< $series.999\)"
     assert_equal "$(guest 'stat -c %U:%a /var/lib/jobeff')" slurm:700
-    for file in /usr/bin/jobeff-query /usr/libexec/jobeff/jobeff-{collector,agent,summary} $PLUGINS/{spank,jobcomp}_jobeff.so; do
+    for file in /usr/bin/jobeff-query /usr/libexec/jobeff/jobeff-{collector,unpacker,agent,summary} $PLUGINS/{spank,jobcomp}_jobeff.so; do
         assert_equal "$(guest "readelf -Wlds $file" | grep -oE 'GNU_RELRO|BIND_NOW|stack_chk_fail' | sort -u | xargs)" 'BIND_NOW GNU_RELRO stack_chk_fail'
     done
     submit <<<'true'
@@ -81,10 +81,11 @@ add_three_lines() {
 
 # bats test_tags=long
 @test "the RPM builds from the tarball, with its files, its scripts and its Slurm" {
-    "$CLUSTER" package rpm | tar -xOf - ./facts >"$BATS_TEST_TMPDIR/facts"
+    "$CLUSTER" package rpm | tar -C "$BATS_TEST_TMPDIR" -xf -
     facts=$(cat "$BATS_TEST_TMPDIR/facts")
-    assert_matches "$facts" "^slurm = $(guest 'sinfo --version' | cut -d' ' -f2)$"
-    for file in slurm/spank_jobeff.so slurm/jobcomp_jobeff.so jobeff-{collector,agent,summary} bin/jobeff-query man1/jobeff-query.1 /etc/jobeff.yaml; do
+    assert_equal "$(grep -oE '^\(slurm[-a-z]*' "$BATS_TEST_TMPDIR/others" | xargs)" '(slurm-ohpc (slurm-plugins'
+    assert_matches "$facts" "^\(slurm >= $(guest 'sinfo --version' | grep -oE '[0-9]+\.[0-9]+' | head -n 1) with slurm < [0-9.]+\.999\)$"
+    for file in slurm/spank_jobeff.so slurm/jobcomp_jobeff.so jobeff-{collector,unpacker,agent,summary} bin/jobeff-query man1/jobeff-query.1 /etc/jobeff.yaml; do
         assert_matches "$facts" "$file"
     done
     assert_matches "$facts" 'package-hook removing'

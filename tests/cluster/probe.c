@@ -20,13 +20,14 @@
 
 static struct arena arena;
 static struct failure failure;
+static struct site site;
 
 static struct sockaddr_in local_port(uint16_t port)
 {
     return (struct sockaddr_in){AF_INET, htons(port), {htonl(INADDR_LOOPBACK)}, {0}};
 }
 
-static struct channel dial(void)
+static struct link dial(void)
 {
     const struct sockaddr_in address = local_port(PORT);
     const int small_buffer = 4096;
@@ -35,18 +36,22 @@ static struct channel dial(void)
     if (fd < 0 || setsockopt(fd, SOL_SOCKET, SO_RCVBUF, &small_buffer, sizeof small_buffer) < 0 ||
         connect(fd, (const struct sockaddr *)&address, sizeof address) < 0)
         err(1, "connect");
-    return (struct channel){fd, "", monotonic_ms() + WAIT_MS};
+
+    struct link link = {{fd, monotonic_ms() + WAIT_MS}, .site = &site};
+    if (link_await_greeting(&link, &failure) < 0)
+        errx(1, "%s", failure.text);
+    return link;
 }
 
-static void send_bytes(const struct channel *channel, uint32_t promised, const char *bytes)
+static void send_bytes(struct link *link, uint32_t promised, const char *bytes)
 {
     uint32_t header = htonl(promised);
 
-    send(channel->fd, &header, sizeof header, MSG_NOSIGNAL);
-    send(channel->fd, bytes, strlen(bytes), MSG_NOSIGNAL);
+    send(link->channel.fd, &header, sizeof header, MSG_NOSIGNAL);
+    send(link->channel.fd, bytes, strlen(bytes), MSG_NOSIGNAL);
 }
 
-static void send_message(const struct channel *channel, const ProtobufCMessage *message)
+static void send_message(struct link *link, const ProtobufCMessage *message)
 {
     struct buffer body = {0};
     Frame frame = FRAME__INIT;
@@ -57,20 +62,20 @@ static void send_message(const struct channel *channel, const ProtobufCMessage *
     frame.last = true;
     frame.sent_ms = wall_ms();
     frame.body = (ProtobufCBinaryData){body.size, body.bytes};
-    frame_send(channel, ANY_READER, &frame, &failure);
+    frame_send(link, ANY_READER, &frame, &failure);
     buffer_free(&body);
 }
 
-static void print_answer(const struct channel *channel, bool counts_runs)
+static void print_answer(struct link *link, bool counts_runs)
 {
-    const Frame *frame = frame_receive(channel, &arena, &(uid_t){0}, &failure);
+    const Frame *frame = frame_receive(link, &arena, &(uid_t){0}, &failure);
     const Reply *reply =
         frame ? arena_unpack(&arena, &reply__descriptor, frame->body.data, frame->body.len) : NULL;
 
     // Well before the five seconds that a slow request has.
     if (!frame)
-        puts(ms_until(channel->deadline) > WAIT_MS - 4 * SECOND_MS ? "closed at once"
-                                                                   : "closed late");
+        puts(ms_until(link->channel.deadline) > WAIT_MS - 4 * SECOND_MS ? "closed at once"
+                                                                        : "closed late");
     else if (frame->exchange == 0 || !reply)
         printf("%.*s\n", (int)frame->body.len, frame->body.data);
     else if (counts_runs && !reply->error)
@@ -84,7 +89,7 @@ static void send_fact(const char *kind, const char *job_id)
     Record record = RECORD__INIT, *records = &record;
     Report report = REPORT__INIT, *reports = &report;
     Request request = REQUEST__INIT;
-    const struct channel channel = dial();
+    struct link link = dial();
 
     record.job_id = report.job_id = (uint32_t)strtoul(job_id, NULL, 10);
     report.node = (char[]){"n1"};
@@ -92,12 +97,12 @@ static void send_fact(const char *kind, const char *job_id)
     request.records = &records;
     request.reports = &reports;
     *(strcmp(kind, "record") == 0 ? &request.n_records : &request.n_reports) = 1;
-    send_message(&channel, &request.base);
-    print_answer(&channel, false);
+    send_message(&link, &request.base);
+    print_answer(&link, false);
 }
 
 // All jobs, or "JOB:REPORT" as only an ending job may ask.
-static void send_question(const struct channel *channel, const char *job_id, size_t fields)
+static void send_question(struct link *link, const char *job_id, size_t fields)
 {
     char *names[16];
     JobId job = JOB_ID__INIT, *jobs = &job;
@@ -116,31 +121,31 @@ static void send_question(const struct channel *channel, const char *job_id, siz
         names[query.n_fields] = arena_strdup(&arena, "name");
     query.filter = &filter;
     request.query = &query;
-    send_message(channel, &request.base);
+    send_message(link, &request.base);
 }
 
 static void ask_as_job(const char *kind, const char *job_id)
 {
-    const struct channel channel = dial();
+    struct link link = dial();
 
     (void)kind;
-    send_question(&channel, job_id, 0);
-    print_answer(&channel, true);
+    send_question(&link, job_id, 0);
+    print_answer(&link, true);
 }
 
 static void send_broken(const char *kind, const char *none)
 {
-    const struct channel channel = dial();
+    struct link link = dial();
     const char *text = "MUNGE:nonsense:";
 
     (void)none;
     if (strcmp(kind, "oversized") == 0)
-        send_bytes(&channel, CREDENTIAL_MAX_BYTES + 1, "");
+        send_bytes(&link, FRAME_PACKET_MAX_BYTES + 1, "");
     else
-        send_bytes(&channel, (uint32_t)strlen(text) + (strcmp(kind, "truncated") == 0), text);
+        send_bytes(&link, (uint32_t)strlen(text) + (strcmp(kind, "truncated") == 0), text);
     if (strcmp(kind, "truncated") == 0)
-        shutdown(channel.fd, SHUT_WR);
-    print_answer(&channel, false);
+        shutdown(link.channel.fd, SHUT_WR);
+    print_answer(&link, false);
 }
 
 static void replay(const char *kind, const char *none)
@@ -152,24 +157,28 @@ static void replay(const char *kind, const char *none)
     (void)none;
     if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) < 0)
         err(1, "socketpair");
-    send_question(&(struct channel){ends[0], "", monotonic_ms() + WAIT_MS}, "1", 0);
+
+    struct link first = dial(), overheard = first;
+    overheard.channel.fd = ends[0];
+    send_question(&overheard, "1", 0);
     ssize_t size = read(ends[1], wire, sizeof wire);
     for (int round = 0; round < 2 && size > 0; round++) {
-        const struct channel channel = dial();
-        send(channel.fd, wire, (size_t)size, MSG_NOSIGNAL);
-        print_answer(&channel, false);
+        struct link link = round == 0 ? overheard : dial();
+        link.channel.fd = round == 0 ? first.channel.fd : link.channel.fd;
+        send(link.channel.fd, wire, (size_t)size, MSG_NOSIGNAL);
+        print_answer(&link, false);
     }
 }
 
 static void send_slowly(const char *kind, const char *none)
 {
-    const struct channel channel = dial();
+    struct link link = dial();
 
     (void)kind;
     (void)none;
-    send_bytes(&channel, 100000, "");
-    while (send(channel.fd, "x", 1, MSG_NOSIGNAL) == 1)
-        if (!pause_before(channel.deadline, 200))
+    send_bytes(&link, 100000, "");
+    while (send(link.channel.fd, "x", 1, MSG_NOSIGNAL) == 1)
+        if (!pause_before(link.channel.deadline, 200))
             errx(1, "it is still listening");
     puts("closed while sending");
 }
@@ -190,10 +199,10 @@ static void occupy(const char *kind, const char *stop_file)
                 continue;
             if (held[i].fd >= 0)
                 close(held[i].fd);
-            const struct channel channel = dial();
-            held[i].fd = channel.fd;
+            struct link link = dial();
+            held[i].fd = link.channel.fd;
             if (is_hog || i % 50 == 0)
-                send_question(&channel, NULL, 16);
+                send_question(&link, NULL, 16);
         }
     }
 }
@@ -202,17 +211,18 @@ static void pose_as_collector(const char *kind, const char *port)
 {
     const struct sockaddr_in address = local_port((uint16_t)strtoul(port, NULL, 10));
     const Reply reply = REPLY__INIT;
-    struct channel listening = {socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0), "",
+    struct channel listening = {socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0),
                                 monotonic_ms() + GIVE_UP_MS};
 
     (void)kind;
     if (bind(listening.fd, (const struct sockaddr *)&address, sizeof address) < 0 ||
         listen(listening.fd, 1) < 0 || channel_wait(&listening, POLLIN) < 0)
         err(1, "listen");
-    const struct channel channel = {accept4(listening.fd, NULL, NULL, SOCK_CLOEXEC), "",
-                                    listening.deadline};
-    frame_receive(&channel, &arena, &(uid_t){0}, &failure);
-    send_message(&channel, &reply.base);
+    struct link link = {{accept4(listening.fd, NULL, NULL, SOCK_CLOEXEC), listening.deadline},
+                        .site = &site};
+    link_greet(&link, &failure);
+    frame_receive(&link, &arena, &(uid_t){0}, &failure);
+    send_message(&link, &reply.base);
 }
 
 int main(int argc, char **argv)
@@ -235,6 +245,8 @@ int main(int argc, char **argv)
         {"impostor", 1, pose_as_collector},
     };
 
+    if (site_load(&site, slurm_conf_path(), &failure) < 0)
+        errx(1, "%s", failure.text);
     for (size_t i = 0; i < LENGTH(probes); i++) {
         if (argc == probes[i].arguments + 2 && strcmp(argv[1], probes[i].kind) == 0) {
             probes[i].run(argv[1], argv[2]);

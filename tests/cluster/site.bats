@@ -80,32 +80,6 @@ END
     assert_json '[.jobs[] | [.user, .all_attempts.count]] == [["bob", 1], ["alice", 1]]'
 }
 
-# bats test_tags=core
-@test "a plugin built for another patch release lets slurmctld start, and says what to do" {
-    as root 'mkdir -p /opt/other; cp /opt/cluster/jobcomp_other_patch.so /opt/other/jobcomp_jobeff.so'
-    reconfigure "PluginDir=/opt/other:$(guest 'echo /usr/lib/*/slurm-wlm')"
-    assert_matches "$(as root 'cat /var/log/slurm/slurmctld.log')" \
-        'jobcomp_jobeff.so was built for Slurm [0-9.]+, but this is [0-9.]+\. .* Rebuild jobeff'
-    submit <<<'work spin 1'
-    await_slurm_done
-    load_job
-    assert_job '.cpu_seconds > 1 and .exit_code == 0 and .complete == false and .submit_time == null'
-    assert_equal "$(as root "sqlite3 /var/lib/jobeff/jobeff.db 'SELECT count(*) FROM records WHERE job_id = $JOB'")" 0
-}
-
-# bats test_tags=core
-@test "a process that is adopted into the extern step is counted" {
-    reconfigure PrologFlags=Contain
-    submit -N2 <<<'work mark started await stop'
-    await '[ -e started ]'
-    # As pam_slurm_adopt does it: slurmstepd moves the process.
-    as root "await '[ -e /run/nodes/n2/n2.$JOB.*.ledger ]'
-        adopt n2 $JOB work tally cpu name adopted spin 3 sleep 11; touch stop"
-    await_job
-    assert_job ".nodes[1] | .step_count == 0 and (.cpu_seconds | near($(tally); 0.7))"
-    assert_job '[.nodes[1].processes[] | [.name, .step]] == [["adopted", "extern"]]'
-}
-
 @test "with contain_spank, job_container/tmpfs and no jobacct_gather" {
     reconfigure PrologFlags=Contain SlurmdParameters=config_overrides,contain_spank \
         JobContainerType=job_container/tmpfs JobAcctGatherType=jobacct_gather/none \

@@ -36,8 +36,8 @@ void fuzz_settings(const char *text, size_t size)
 
     write_bytes("jobeff.yaml", text, size);
     settings_load(&settings, "jobeff.yaml", combine_reports);
-    assert_in_range(settings.interval_ms, SECOND_MS, 10 * MINUTE_MS);
-    assert_in_range(settings.series_points, 16, SERIES_POINTS_MAX);
+    assert_between(settings.interval_ms, SECOND_MS, 10 * MINUTE_MS);
+    assert_between(settings.series_points, 16, SERIES_POINTS_MAX);
     assert_true(settings.keep_jobs_ms == 0 || settings.keep_jobs_ms >= DAY_MS);
     settings_beside_store(&settings, "lock", path);
     assert_int_equal(path[0], '/');
@@ -79,16 +79,16 @@ void fuzz_proc(const char *text, size_t size)
     uint64_t busy_ms[LENGTH(cores)], all_ms[LENGTH(cores)];
     struct values values = {0};
     struct process process = {0};
-    pid_t parent;
-    int32_t cpu;
+    struct process_stat stat;
 
-    process_parse(text, &process, &parent, &cpu);
+    if (process_stat_parse(text, &stat))
+        process_describe(&stat, &process);
     for (size_t i = 0; i < LENGTH(paths); i++)
         write_bytes(paths[i], text, size);
     node_read_state(".", NULL, &values);
     node_read_cores(".", cores, LENGTH(cores), busy_ms, all_ms);
     node_cpu_kilohertz(".", 0);
-    assert_in_range(node_threads_per_core("."), 1, CPU_SETSIZE);
+    assert_between(node_threads_per_core("."), 1, CPU_SETSIZE);
 }
 
 // A bar parts /proc/PID/cgroup from mountinfo. What is found is not opened: it could be anywhere.

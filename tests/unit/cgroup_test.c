@@ -74,8 +74,7 @@ TEST(a_cgroup_that_is_not_the_steps_is_never_read)
 TEST(v1_without_accounting_has_memory_alone)
 {
     assert_int_equal(
-        find(V1_MOUNTS, "5:memory:/slurm/uid_1/job_2/step_0\n3:cpu,cpuacct:/\n0::/init\n", 0), -1);
-    assert_contains(failure.text, "CPU; on cgroup v1");
+        find(V1_MOUNTS, "5:memory:/slurm/uid_1/job_2/step_0\n3:cpu,cpuacct:/\n0::/init\n", 0), 0);
     assert_string_equal(tree.job_dirs[CONTROLLER_MEMORY], "./cg/memory/slurm/uid_1/job_2");
     assert_string_equal(tree.job_dirs[CONTROLLER_CPU], "");
 }

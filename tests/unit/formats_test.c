@@ -181,7 +181,7 @@ TEST(unknown_enum_values_change_no_figure)
     record->request = make_request("--mem=100");
     change_all(&record->base, add_enum_values);
     const struct job_request request = SUMMARY_OF(record)->request;
-    assert_in_range(request.memory_unit, MEMORY_UNIT__PER_NODE, MEMORY_UNIT__PER_GPU);
+    assert_between(request.memory_unit, MEMORY_UNIT__PER_NODE, MEMORY_UNIT__PER_GPU);
     assert_true(request.fixed & FIXED_GPUS);
 }
 

@@ -115,7 +115,7 @@ TEST(thirty_days_fit_with_totals_and_peaks_exact)
         read_memory(ledger, tick == 12345 ? 999 : 10, tick * 10 + 0.003);
     }
     const Series *series = report_of(ledger)->series;
-    assert_in_range(buckets_count(series), 360, 720);
+    assert_between(buckets_count(series), 360, 720);
     assert_int_equal((at_ms(0) + series->from_ms) % series->width_ms, 0);
     assert_int_equal(series_total(series).of[METRIC_CPU], ledger->totals.of[METRIC_CPU]);
     assert_int_equal(series_total(series).of[METRIC_MEMORY], 999);
@@ -240,8 +240,7 @@ TEST(the_most_that_a_ledger_can_hold_fits_a_request)
                                         .allowed_cpus = "100-127,612-639"};
     ledger_count_processes(ledger, processes, (size_t)2 * LEDGER_CORES_MAX);
     // The steps and GPUs, which are tested elsewhere, take 64 KiB each at most.
-    assert_in_range(report__get_packed_size(report_of(ledger)), 0,
-                    FRAME_BODY_MAX_BYTES - 128 * KIB);
+    assert_between(report__get_packed_size(report_of(ledger)), 0, FRAME_BODY_MAX_BYTES - 128 * KIB);
 }
 
 TEST(metrics_of_a_later_release_are_skipped)

@@ -115,7 +115,7 @@ TEST(lazily_freed_pages_that_fill_the_limit_make_no_peak)
                                                .largest_process = round == 13 ? 300 * MIB : 0};
         memory_observe(&watch, &reading, &values);
     }
-    assert_in_range(values.of[METRIC_MEMORY_PEAK], 48 * MIB, 52 * MIB);
+    assert_between(values.of[METRIC_MEMORY_PEAK], 48 * MIB, 52 * MIB);
     assert_mib(values, METRIC_MEMORY_BOUND, 52);
     assert_false(values_has(&values, METRIC_MAPPED));
 }

@@ -127,7 +127,7 @@ TEST(later_runs_neither_hide_a_failure_nor_cost_more)
     int steps = steps_to_ask(6, "5f 1t 4s ");
     for (uint32_t id = 7; id <= 200; id++)
         add(job("a", id % 2 ? "FAILED" : NULL, 200), id);
-    assert_in_range(steps_to_ask(200, "199f 1t 198s "), 1, steps + 20);
+    assert_between(steps_to_ask(200, "199f 1t 198s "), 1, steps + 20);
 
     for (uint32_t id = 201; id <= 220; id++)
         add(job("a", "FAILED", 100 + id), id);

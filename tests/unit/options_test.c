@@ -28,9 +28,9 @@ TEST(the_help_fits_a_screen)
 {
     const char *text = query("--help");
 
-    assert_in_range(count_of(text, "\n"), 10, 23);
+    assert_between(count_of(text, "\n"), 10, 23);
     for (; *text; text = strchr(text, '\n') + 1)
-        assert_in_range(strcspn(text, "\n"), 0, 80);
+        assert_between(strcspn(text, "\n"), 0, 80);
 }
 
 RUN_TESTS(CASE(options_that_do_not_go_together_are_refused), CASE(the_help_fits_a_screen))

@@ -21,21 +21,21 @@
 TEST(a_process_name_cannot_shift_the_fields)
 {
     struct process process = {0};
-    pid_t parent;
-    int32_t cpu;
+    struct process_stat stat;
 
-    assert_true(process_parse(
+    assert_true(process_stat_parse(
         "12 (a) R 1 (\n) S 7 12 12 0 -1 4194304 1 2 3 4 250 50 9 9 20 0 3 0 777 4096000 25 "
         "18446744073709551615 1 1 1 0 0 0 0 0 0 0 0 0 17 6 0 0",
-        &process, &parent, &cpu));
+        &stat));
+    process_describe(&stat, &process);
     assert_string_equal(process.name, "a) R 1 (\n");
     assert_int_equal(process.state, 'S');
-    assert_int_equal(parent, 7);
+    assert_int_equal(stat.of[STAT_PARENT], 7);
     assert_int_equal(process.cpu_ms, 3000);
     assert_int_equal(process.threads, 3);
     assert_int_equal(process.resident_bytes, 25 * (uint64_t)getpagesize());
-    assert_int_equal(cpu, 6);
-    assert_false(process_parse("12 (cut) S 7 12", &process, &parent, &cpu));
+    assert_int_equal(stat.of[STAT_CPU], 6);
+    assert_false(process_stat_parse("12 (cut) S 7 12", &stat));
 }
 
 TEST(cpu_lists_are_read_and_written)
@@ -138,7 +138,8 @@ static bool read_round(struct step_io *io, char state, struct values *values)
 // Some kernels hold a process's lock while its exec waits for a file system. A FIFO blocks alike.
 TEST(a_read_of_io_that_blocks_costs_only_that_figure_meanwhile)
 {
-    struct step_io io = {".", .progress = &(struct io_progress){.is_readable = true}};
+    struct io_progress progress = {.is_readable = true};
+    struct step_io io = {".", .progress = &progress};
     struct values values = {0};
 
     write_file("proc/7/stat", "");

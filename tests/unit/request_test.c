@@ -202,9 +202,19 @@ TEST(a_job_that_no_command_submitted_is_advised_from_slurms_record)
     Run *run = typed(SCENE("-c8 --mem=8192", .cpus = 8, .memory_mib = 8192, .limit = 86400), NULL);
 
     SET_FIELD(run->records[0]->request, time_min_seconds, 0);
+    assert_int_equal(advice_of(run).changes.count, 1); // as its --signal is not known
+    SET_FIELD(run->records[0]->request, warning_seconds, 0);
     assert_gist(run, "serial_program too_much_memory long_time_limit | "
                      "--cpus-per-task=8>--cpus-per-task=1 --mem=8G>--mem=1000M >--time=02:00:00");
     assert_true(advice_of(run).changes.list[2].may_replace);
+
+    // It may have asked for one CPU with 1000M.
+    run = typed(killed(SCENE("-c4 --mem-per-cpu=250", .cpus = 4, .memory = "1000")), NULL);
+    SET_FIELD(run->records[0]->request, time_min_seconds, 0);
+    SET_FIELD(run->records[0]->request, warning_seconds, 0);
+    assert_int_equal(advice_of(run).changes.count, 1);
+    SET_FIELD(site(run), max_mib_per_cpu, 300);
+    assert_int_equal(advice_of(run).changes.count, 0);
 }
 
 TEST(a_block_offers_no_less_if_the_job_may_have_been_preempted)

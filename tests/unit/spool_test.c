@@ -131,7 +131,7 @@ TEST(memory_stands_in_for_the_disk_and_gives_up_series_first)
     assert_contains(failure.text, "the spool disk: Not a directory; memory stands in");
     assert_int_equal(drain(&taker), 0);
     assert_int_equal(taker.reports, 150);
-    assert_in_range(taker.reports_cut, 20, 30);
+    assert_between(taker.reports_cut, 20, 30);
 }
 
 TEST(a_folder_in_memory_that_others_could_have_made_is_not_used)

@@ -11,6 +11,7 @@
 #include <math.h>
 #include <stdio.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "common/analysis/summary/summary.h"
 #include "plugins/spank/agent/report.h"
@@ -27,6 +28,11 @@
 // cmocka's own comparison works in float, and lets NAN pass.
 #define assert_near(value, expected, margin) check_near(value, expected, margin, __FILE__, __LINE__)
 void check_near(double value, double expected, double margin, const char *file, int line);
+
+// cmocka 2 frowns on assert_in_range, and cmocka 1 lacks what replaces it.
+#define assert_between(value, least, most)                                                         \
+    assert_near((double)(value), ((double)(least) + (double)(most)) / 2,                           \
+                ((double)(most) - (double)(least)) / 2)
 
 #define assert_contains(text, part) check_contains(text, part, __FILE__, __LINE__)
 void check_contains(const char *text, const char *part, const char *file, int line);

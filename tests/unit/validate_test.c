@@ -74,7 +74,7 @@ TEST(the_series_of_a_detail_is_bounded_even_if_it_comes_in_parts)
     assert_false(report_is_valid(report));
     for (int64_t first = 0; first < 2000; first += 100) {
         whole = buckets_splice(&scratch, whole, make_series(first, 1));
-        assert_in_range(buckets_count(whole), 1, DETAIL_BUCKETS_MAX);
+        assert_between(buckets_count(whole), 1, DETAIL_BUCKETS_MAX);
     }
 }
 

@@ -109,7 +109,7 @@ TEST(a_running_jobs_time_is_that_of_now)
     char *rest;
     long elapsed =
         strtol(query("--csv -n -o Elapsed,CPUTime,Timelimit,TimeEff,CPUEff 1"), &rest, 10);
-    assert_in_range(elapsed, 100, time(NULL) - T0 - (long)now + 100);
+    assert_between(elapsed, 100, time(NULL) - T0 - (long)now + 100);
     assert_string_equal(rest, arena_printf(&scratch, ",%ld,,,1\n", elapsed));
     assert_string_equal(query("--csv -n -o Elapsed,TimeEff 2 3"), "30,0.5\n30,0.5\n");
 

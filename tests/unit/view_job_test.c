@@ -13,7 +13,7 @@ TEST(a_job_of_500_nodes_fits_a_screen_and_shows_its_outliers)
     set_total(run->reports[311], METRIC_MEMORY_PEAK, 900.0 * MIB);
     store_run(run, 1, 0);
     const char *text = query("1");
-    assert_in_range(count_of(text, "\n"), 10, 24);
+    assert_between(count_of(text, "\n"), 10, 24);
     assert_contains(text, "\nn77 ");
     assert_contains(text, "\nn312 ");
     assert_contains(text, "outliers of 500 (--nodes). Median: 100% busy, 80% of memory.");

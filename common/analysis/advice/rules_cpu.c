@@ -93,31 +93,31 @@ const char *check_idle_nodes(const struct evidence *evidence, double threshold)
 const char *check_unbalanced_tasks(const struct evidence *evidence, double threshold)
 {
     const struct summary *summary = evidence->summary;
-    const Profile *main = NULL;
+    const Profile *busiest = NULL;
     double tasks = 0, sum = 0, least = INFINITY;
 
     FOR_EACH_NODE (node, summary)
         if (node->profile && node->profile->has_main_step &&
-            (!main || node->profile->busiest_task_cpu_ms > main->busiest_task_cpu_ms))
-            main = node->profile;
+            (!busiest || node->profile->busiest_task_cpu_ms > busiest->busiest_task_cpu_ms))
+            busiest = node->profile;
     FOR_EACH_NODE (node, summary) {
-        if (!main || !node->profile || !node->profile->has_main_step ||
-            node->profile->main_step != main->main_step)
+        if (!busiest || !node->profile || !node->profile->has_main_step ||
+            node->profile->main_step != busiest->main_step)
             continue;
         tasks += node->profile->main_tasks;
         sum += (double)node->profile->main_cpu_ms / 1000;
         least = fmin(least, (double)node->profile->idlest_task_cpu_ms / 1000);
     }
-    double most = main ? (double)main->busiest_task_cpu_ms / 1000 : NAN;
-    if (!main || summary_is_gpu_work(summary) || !(sum / tasks < threshold * most) ||
-        most < SERIAL_CORES_MIN * (double)main->main_ms / 1000 ||
+    double most = busiest ? (double)busiest->busiest_task_cpu_ms / 1000 : NAN;
+    if (!busiest || summary_is_gpu_work(summary) || !(sum / tasks < threshold * most) ||
+        most < SERIAL_CORES_MIN * (double)busiest->main_ms / 1000 ||
         sum < MAIN_SHARE * values_shown(&summary->totals, METRIC_CPU))
         return NULL;
     return arena_printf(
         evidence->arena,
         "The %.0f tasks of step %u were unbalanced: the busiest used %s of CPU time, "
         "the idlest %s. All wait for the busiest, so share the work out evenly.",
-        tasks, main->main_step, format_duration(most).chars, format_duration(least).chars);
+        tasks, busiest->main_step, format_duration(most).chars, format_duration(least).chars);
 }
 
 const char *check_serial_phase(const struct evidence *evidence, double threshold)

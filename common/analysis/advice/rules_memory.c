@@ -5,8 +5,10 @@
 
 #define FULL_SHARE 0.8
 
-// Without the kernel's stall times: major faults a second, and rereads of the whole allocation.
+// Without the kernel's stall times: major faults a second, and rereads of the whole allocation. A
+// program that goes through a file in order has hardly any major faults, as the kernel reads ahead.
 #define THRASHING_FAULT_RATE 20
+#define READ_AHEAD_BYTES (128.0 * KIB)
 #define THRASHING_REREADS 2
 
 // Less than these is not worth a note.
@@ -51,18 +53,26 @@ static bool is_full(const struct node_summary *node)
     return node_reached_memory_limit(node) && wanted >= FULL_SHARE * node->memory_allocated_bytes;
 }
 
-// Without the kernel's count, it is what page faults fetched beyond one pass over all that was
-// mapped.
-static double reread_bytes(const struct node_summary *node)
+static double page_bytes(const struct node_summary *node)
 {
     static const Profile unknown = PROFILE__INIT;
-    double page = (node->profile ? node->profile : &unknown)->page_bytes;
-    double refaults = node_total(node, METRIC_REFAULTS);
-    double fetched =
-        fmax(node_total(node, METRIC_STORAGE_READ) - fmax(node_total(node, METRIC_READ), 0),
-             node_total(node, METRIC_MAJOR_FAULTS) * page);
 
-    return isnan(refaults) ? fetched - fmax(node_total(node, METRIC_VIRTUAL), 0) : refaults * page;
+    return (node->profile ? node->profile : &unknown)->page_bytes;
+}
+
+// What page faults fetched beyond one pass over all that was mapped.
+static double refetched_bytes(const struct node_summary *node)
+{
+    return fmax(node_total(node, METRIC_STORAGE_READ) - fmax(node_total(node, METRIC_READ), 0),
+                node_total(node, METRIC_MAJOR_FAULTS) * page_bytes(node)) -
+           fmax(node_total(node, METRIC_VIRTUAL), 0);
+}
+
+static double reread_bytes(const struct node_summary *node)
+{
+    double refaults = node_total(node, METRIC_REFAULTS);
+
+    return isnan(refaults) ? refetched_bytes(node) : refaults * page_bytes(node);
 }
 
 const char *check_thrashing(const struct evidence *evidence, double threshold)
@@ -70,7 +80,10 @@ const char *check_thrashing(const struct evidence *evidence, double threshold)
     FOR_EACH_NODE (node, evidence->summary) {
         double stall = node_share(node, METRIC_MEMORY_STALL);
         double reread = reread_bytes(node);
-        bool faults = node_share(node, METRIC_MAJOR_FAULTS) >= THRASHING_FAULT_RATE &&
+        double rate =
+            fmax(node_share(node, METRIC_MAJOR_FAULTS),
+                 refetched_bytes(node) / READ_AHEAD_BYTES / evidence->summary->elapsed_seconds);
+        bool faults = rate >= THRASHING_FAULT_RATE &&
                       reread >= THRASHING_REREADS * node->memory_allocated_bytes;
         if (!is_full(node) || !(isnan(stall) ? faults : stall >= threshold))
             continue;

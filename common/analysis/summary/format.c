@@ -108,6 +108,16 @@ struct text format_job_id(const struct summary *summary)
     return format_text("%lld", llround(summary->job_id));
 }
 
+// Until Slurm's record comes, the cluster's name is the job's own word.
+struct text format_query_command(const struct summary *summary)
+{
+    const char *cluster = summary->is_among_clusters && summary->cluster ? summary->cluster : "";
+    bool is_plain =
+        *cluster && !cluster[strspn(cluster, "abcdefghijklmnopqrstuvwxyz0123456789_.-")];
+
+    return format_text("jobeff-query%s%.64s", is_plain ? " -M " : "", is_plain ? cluster : "");
+}
+
 // Controls, and the separators and direction marks that would rearrange a line.
 static bool is_unsafe(uint32_t character)
 {

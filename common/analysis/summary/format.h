@@ -30,3 +30,6 @@ const char *format_printable(struct arena *arena, const char *text, bool utf8, s
 
 // The same for a name within a sentence: ASCII, and NAME_CHARACTERS at most.
 const char *format_name(struct arena *arena, const char *name);
+
+// "jobeff-query", with -M if the job needs that.
+struct text format_query_command(const struct summary *summary);

@@ -29,11 +29,11 @@ static void take_slurms_figures(const JobRequest *message, struct job_request *r
 // nodes from --exclusive.
 static void take_untyped(const JobRequest *message, bool knows_site, struct job_request *request)
 {
-    bool is_whole = message->has_time_min_seconds;
-    // MaxMemPerCPU turns one CPU with much memory into several with less.
-    bool may_be_divided = !is_whole && request->memory_unit == MEMORY_UNIT__PER_CPU &&
-                          request->cpus_per_task > 1 &&
-                          !(knows_site && isnan(request->site.max_memory_per_cpu));
+    bool is_whole = message->has_time_min_seconds && message->has_warning_seconds;
+    // MaxMemPerCPU turns one CPU with much memory into several, each with over half of that limit.
+    bool may_be_divided =
+        request->memory_unit == MEMORY_UNIT__PER_CPU && request->cpus_per_task > 1 &&
+        (!knows_site || 2.0 * (double)request->memory_mib * MIB > request->site.max_memory_per_cpu);
 
     request->fixed = FIXED_GPUS;
     if (request->memory_unit == MEMORY_UNIT__PER_GPU || may_be_divided)

@@ -72,6 +72,8 @@ struct summary {
     struct values totals; // summed over the nodes that were measured
 
     bool has_record, is_batch;
+    bool
+        is_among_clusters; // its id alone could mean another cluster's job; set by whoever shows it
     struct job_request request;
     struct attempts attempts;
     struct failed_step failed_step;

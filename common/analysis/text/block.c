@@ -43,7 +43,8 @@ void text_block(FILE *out, const struct summary *summary, const char *missing_re
     if (!failed_by_itself(summary) || advice.resizes & GO_BACK)
         text_advice(&writer, summary, &advice, has_history);
     if (has_history)
-        fprintf(out, "Details: jobeff-query %s\n", format_job_id(summary).chars);
+        fprintf(out, "Details: %s %s\n", format_query_command(summary).chars,
+                format_job_id(summary).chars);
     if (*settings->help_url)
         fprintf(out, "Help: %s\n", format_printable(&arena, settings->help_url, false, SIZE_MAX));
     fprintf(out, "%s%s\n", rule, rule);

@@ -51,7 +51,6 @@ void text_advice(struct text_writer *out, const struct summary *summary,
     text_changes(out, &advice->changes);
     text_cautions(out, &advice->changes);
     if (points_to_array)
-        text_write(out, TEXT_LINE,
-                   "For one request that fits all of the array's tasks: jobeff-query %.0f",
-                   summary->array_job_id);
+        text_write(out, TEXT_LINE, "For one request that fits all of the array's tasks: %s %.0f",
+                   format_query_command(summary).chars, summary->array_job_id);
 }

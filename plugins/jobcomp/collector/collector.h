@@ -18,6 +18,7 @@
 #include "common/util/arena.h"
 #include "common/util/log.h"
 #include "common/util/supervisor.h"
+#include "common/wire/frame.h"
 
 // Set before any thread starts, and constant from then on.
 struct collector {
@@ -38,7 +39,8 @@ int listener_open(uint16_t port, struct failure *failure);
 void listener_run(const struct collector *collector, int socket);
 
 // Answers one request. The connection stays the caller's.
-void request_serve(const struct collector *collector, int fd, const char *credential);
+void request_serve(const struct collector *collector, struct link *link,
+                   const struct buffer *packet);
 
 // Returns -1 if this user, or all users together, have too many queries under way. A slot that was
 // taken must be released. Cutting off shuts down the connections of all that hold one.

@@ -6,6 +6,7 @@
 #include <poll.h>
 #include <stdatomic.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "common/util/buffer.h"
 #include "common/util/clock.h"
@@ -22,8 +23,7 @@
 
 struct connection {
     const struct collector *collector;
-    int fd;
-    int64_t deadline;
+    struct link link;
     struct buffer received;
 };
 
@@ -66,18 +66,19 @@ int listener_open(uint16_t port, struct failure *failure)
 
 static void hang_up(struct connection *connection)
 {
-    if (connection->fd >= 0)
-        close(connection->fd);
+    if (connection->link.channel.fd >= 0)
+        close(connection->link.channel.fd);
     buffer_free(&connection->received);
-    connection->fd = -1;
+    connection->link.channel.fd = -1;
 }
 
 static void *serve(void *argument)
 {
     struct connection *connection = argument;
+    const struct buffer packet = {.bytes = connection->received.bytes + PACKET_HEADER_BYTES,
+                                  .size = connection->received.size - PACKET_HEADER_BYTES};
 
-    request_serve(connection->collector, connection->fd,
-                  (const char *)connection->received.bytes + FRAME_HEADER_BYTES);
+    request_serve(connection->collector, &connection->link, &packet);
     hang_up(connection);
     free(connection);
     serving--;
@@ -89,10 +90,10 @@ static void hand_to_thread(struct connection *connection)
     struct connection *handed = malloc(sizeof *handed);
 
     serving++;
-    if (handed && buffer_append(&connection->received, "", 1) == 0) {
+    if (handed) {
         *handed = *connection;
         if (thread_start(serve, handed) == 0) {
-            *connection = (struct connection){.fd = -1};
+            *connection = (struct connection){.link.channel.fd = -1};
             return;
         }
     }
@@ -101,11 +102,16 @@ static void hand_to_thread(struct connection *connection)
     hang_up(connection);
 }
 
+// A header that promises too much counts as one that promises nothing.
 static size_t bytes_missing(const struct buffer *received)
 {
-    if (received->size < FRAME_HEADER_BYTES)
-        return FRAME_HEADER_BYTES - received->size;
-    return FRAME_HEADER_BYTES + frame_length(received->bytes) - received->size;
+    uint32_t header;
+
+    if (received->size < PACKET_HEADER_BYTES)
+        return PACKET_HEADER_BYTES - received->size;
+    memcpy(&header, received->bytes, sizeof header);
+    return PACKET_HEADER_BYTES + (ntohl(header) <= FRAME_PACKET_MAX_BYTES ? ntohl(header) : 0) -
+           received->size;
 }
 
 // The buffer grows with what has arrived, not with what the header promises.
@@ -115,13 +121,14 @@ static void read_some(struct connection *connection)
     uint8_t bytes[READ_STEP_BYTES];
 
     while (bytes_missing(received) > 0) {
-        ssize_t size = read(connection->fd, bytes, MIN(bytes_missing(received), sizeof bytes));
+        ssize_t size =
+            read(connection->link.channel.fd, bytes, MIN(bytes_missing(received), sizeof bytes));
         if (size < 0 && errno == EAGAIN)
             return;
         if (size <= 0 || buffer_append(received, bytes, (size_t)size) < 0)
             break;
     }
-    if (bytes_missing(received) > 0 || received->size == FRAME_HEADER_BYTES)
+    if (bytes_missing(received) > 0 || received->size == PACKET_HEADER_BYTES)
         hang_up(connection);
 }
 
@@ -134,15 +141,15 @@ static void dispatch(struct listener *listener)
     for (size_t i = listener->count; i-- > 0;) {
         struct connection *connection = &listener->reading[i];
         bytes += connection->received.capacity;
-        if (bytes > READING_MAX_BYTES || ms_until(connection->deadline) == 0)
+        if (bytes > READING_MAX_BYTES || ms_until(connection->link.channel.deadline) == 0)
             hang_up(connection);
     }
     for (size_t i = 0; i < listener->count; i++) {
         struct connection *connection = &listener->reading[i];
-        if (connection->fd >= 0 && bytes_missing(&connection->received) == 0 &&
+        if (connection->link.channel.fd >= 0 && bytes_missing(&connection->received) == 0 &&
             serving < SERVING_MAX)
             hand_to_thread(connection);
-        if (connection->fd >= 0)
+        if (connection->link.channel.fd >= 0)
             listener->reading[kept++] = *connection;
     }
     listener->count = kept;
@@ -162,8 +169,16 @@ static void accept_some(struct listener *listener, const struct collector *colle
             return;
         }
         struct connection *connection = &listener->reading[listener->count++];
-        *connection = (struct connection){collector, fd, monotonic_ms() + READ_MS, {0}};
-        read_some(connection);
+        struct failure failure;
+        *connection = (struct connection){
+            collector, .link = {{fd, monotonic_ms() + READ_MS}, .site = &collector->site}};
+        if (link_greet(&connection->link, &failure) == 0) {
+            read_some(connection);
+        } else {
+            log_message("cannot take a call: %s", failure.text);
+            hang_up(connection);
+            listener->count--;
+        }
     }
 }
 
@@ -173,11 +188,12 @@ void listener_run(const struct collector *collector, int socket)
     struct pollfd watched[2 + READING_MAX] = {{LIFELINE, POLLIN, 0}, {socket, POLLIN, 0}};
 
     while (!watched[0].revents) {
-        int wait_ms = listener.count > 0 ? ms_until(listener.reading[0].deadline) : -1;
+        int wait_ms = listener.count > 0 ? ms_until(listener.reading[0].link.channel.deadline) : -1;
         for (size_t i = 0; i < listener.count; i++) {
             const struct connection *connection = &listener.reading[i];
             bool awaits_thread = bytes_missing(&connection->received) == 0;
-            watched[2 + i] = (struct pollfd){awaits_thread ? -1 : connection->fd, POLLIN, 0};
+            watched[2 + i] =
+                (struct pollfd){awaits_thread ? -1 : connection->link.channel.fd, POLLIN, 0};
             wait_ms = awaits_thread ? 1 : wait_ms;
         }
         if (poll(watched, 2 + listener.count, wait_ms) < 0)

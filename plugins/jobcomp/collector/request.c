@@ -22,7 +22,7 @@
 #define LOWEST_PRIORITY 19
 
 struct answer {
-    struct channel channel;
+    struct link *link;
     uid_t client_uid;
     Frame frame;
     struct buffer unsent;
@@ -44,8 +44,8 @@ static int flush(struct answer *answer, bool last, struct failure *failure)
         SET_FIELD(frame, is_partial, sent < unsent->size);
         frame->last = last && !frame->is_partial;
         frame->sent_ms = wall_ms();
-        answer->channel.deadline = monotonic_ms() + FRAME_MS;
-        status = frame_send(&answer->channel, answer->client_uid, frame, failure);
+        answer->link->channel.deadline = monotonic_ms() + FRAME_MS;
+        status = frame_send(answer->link, answer->client_uid, frame, failure);
         frame->index++;
     } while (status == 0 && frame->is_partial);
     answer->unsent.size = 0;
@@ -112,13 +112,13 @@ static int answer_query(const struct collector *collector, const Query *query, s
     if (query->filter->n_jobs == 1 && query->filter->jobs[0]->has_report_id &&
         is_slurmd_user(collector, answer->client_uid))
         return send_answer(collector, query, (struct viewer){.sees_all = true}, answer, failure);
-    if (query_slot_take(answer->client_uid, answer->channel.fd, failure) < 0)
+    if (query_slot_take(answer->client_uid, answer->link->channel.fd, failure) < 0)
         return -1;
 
     struct viewer viewer = viewer_of(&collector->settings, answer->client_uid, arena);
     answer->lowers_priority = true;
     int status = send_answer(collector, query, viewer, answer, failure);
-    query_slot_release(answer->channel.fd);
+    query_slot_release(answer->link->channel.fd);
     return status;
 }
 
@@ -131,6 +131,11 @@ static int handle_request(const struct collector *collector, const Frame *frame,
         .request = arena_unpack(arena, &request__descriptor, frame->body.data, frame->body.len),
     };
 
+    if (frame->cluster && strcasecmp(frame->cluster, collector->site.cluster) != 0)
+        return FAIL(failure,
+                    "this is the collector of cluster %s, not of %.60s; 'collectors:' in the "
+                    "settings names one for each",
+                    collector->site.cluster, frame->cluster);
     if (!delivery.request)
         return FAIL(failure, "the request cannot be decoded");
     // A delayed request looks like one from a slow clock. So the sender must try again, and the
@@ -151,10 +156,11 @@ static int handle_request(const struct collector *collector, const Frame *frame,
     return query ? answer_query(collector, query, arena, answer, failure) : 0;
 }
 
-void request_serve(const struct collector *collector, int fd, const char *credential)
+void request_serve(const struct collector *collector, struct link *link,
+                   const struct buffer *packet)
 {
     struct answer answer = {
-        .channel = {.fd = fd, .munge_socket = collector->site.munge_socket},
+        .link = link,
         .frame = FRAME__INIT,
         .deadline = monotonic_ms() + ANSWER_MS,
         .flush_due_ms = monotonic_ms() + FLUSH_MS,
@@ -164,8 +170,8 @@ void request_serve(const struct collector *collector, int fd, const char *creden
     Reply last_piece = REPLY__INIT;
     int status;
 
-    const Frame *frame =
-        frame_decode(&answer.channel, &arena, credential, &answer.client_uid, &failure);
+    link->channel.deadline = monotonic_ms() + FRAME_MS;
+    const Frame *frame = frame_decode(link, &arena, packet, &answer.client_uid, &failure);
     if (frame) {
         answer.frame.exchange = frame->exchange;
         if (handle_request(collector, frame, &arena, &answer, &last_piece, &failure) < 0) {

@@ -3,8 +3,8 @@
 #include <fcntl.h>
 #include <sys/file.h>
 
+#include "common/config/plugstack.h"
 #include "common/util/clock.h"
-#include "common/wire/host.h"
 #include "plugins/jobcomp/collector/collector.h"
 
 #define LOCK_POLL_MS 50
@@ -34,15 +34,14 @@ static int take_lock(const struct settings *settings, struct failure *failure)
 static int serve(struct collector *collector, struct failure *failure)
 {
     const struct address *address = &collector->settings.collector;
-    int is_local = is_this_host(address->host, failure);
+    bool is_local = collector->site.role != ROLE_BACKUP;
     int socket = -1;
 
-    if (is_local < 0)
-        return -1;
     store_sort_beside(collector->settings.store);
     collector->forwards = !is_local;
     if (collector->forwards)
-        log_message("this host is not %s, so records are forwarded there", address->host);
+        log_message("this host is a backup controller, so records are forwarded to %s",
+                    address->host);
     else if ((socket = listener_open(address->port, failure)) < 0)
         return -1;
     if ((is_local && writer_start(collector, failure) < 0) || inbox_start(collector, failure) < 0)
@@ -69,8 +68,11 @@ static int load(struct collector *collector, struct failure *failure)
     int status = site_load(&collector->site, slurm_conf_path(), failure);
     log_to(collector->site.controller_log);
     settings_load(&collector->settings, NULL, log_line);
+    plugstack_add_collector(&collector->settings, log_line);
     if (status == 0 && !*settings->collector.host)
-        return FAIL(failure, SETTINGS_FILE " cannot be read, or has no valid 'collector: HOST'");
+        return FAIL(
+            failure, SETTINGS_FILE
+            " cannot be read, or has no valid 'collector: HOST', and plugstack.conf names none");
     if (status == 0 && settings->may_lack_store && access(settings->store, F_OK) < 0)
         return FAIL(failure, "no new store is made while " SETTINGS_FILE " has errors");
     return status;
@@ -79,10 +81,9 @@ static int load(struct collector *collector, struct failure *failure)
 void service_hand_over(void)
 {
     static struct collector collector = {.forwards = true};
-    const char *host = collector.settings.collector.host;
     struct failure failure;
 
-    if (load(&collector, &failure) == 0 && is_this_host(host, &failure) == 0)
+    if (load(&collector, &failure) == 0 && collector.site.role == ROLE_BACKUP)
         inbox_forward_rest(&collector, monotonic_ms() + HAND_OVER_MS);
 }
 

@@ -233,7 +233,9 @@ static void add_names(struct arena *arena, const Request *request)
 {
     for (size_t i = 0; i < request->n_records; i++) {
         Record *record = request->records[i];
-        record->user = user_name(arena, record->uid);
+        // With use_client_ids, this host may know no users, and only Slurm has the name.
+        char *user = user_name(arena, record->uid);
+        record->user = user ? user : record->user;
         record->group = group_name(arena, record->gid);
         if (record->has_canceller_uid)
             record->canceller = user_name(arena, record->canceller_uid);

@@ -137,7 +137,8 @@ static void write_summary(const struct session *session, const Run *run, const c
                           int output)
 {
     char program[] = LIBEXECDIR "/jobeff-summary", uid[16], gid[16], config[PATH_MAX];
-    char *const arguments[] = {program, uid, gid, config, (char *)unheard, NULL};
+    char *const arguments[] = {
+        program, uid, gid, config, (char *)session->settings.collector.host, (char *)unheard, NULL};
     int input = memfd_create("run", MFD_CLOEXEC), said[2] = {-1, -1};
     struct buffer encoded = {0};
     pid_t writer = -1;

@@ -267,6 +267,10 @@ void session_note_missing(struct session *session)
     else if (!values_has(&ledger->totals, METRIC_MEMORY))
         ledger_note_not_measured(ledger, REASON_MAIN,
                                  "memory, as the job's cgroup has no memory controller");
+    if (session->scanner.counts_cpu)
+        ledger_note_not_measured(ledger, REASON_MAIN,
+                                 "CPU time of detached or killed processes since their last "
+                                 "reading, as Slurm lacks jobacct_gather/cgroup");
     if (session->scanner.members.dir_fd >= 0)
         note_missing_details(session);
     else

@@ -12,7 +12,7 @@
 #define ARGUMENTS_MAX 16
 
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
-static char latest_path[PATH_MAX], latest_node[NODE_NAME_BYTES];
+static char latest_path[PATH_MAX], latest_collector[KIB], latest_node[NODE_NAME_BYTES];
 
 static void complain(const char *message)
 {
@@ -44,21 +44,29 @@ static void log_as(const char *node)
 
 static void load(struct settings *settings, const char *const *arguments, size_t count)
 {
-    const char *path = NULL;
+    const char *path = "", *collector = "";
     struct failure failure;
 
-    for (size_t i = 0; i < count; i++)
-        if (value_after(arguments[i], "config="))
-            path = value_after(arguments[i], "config=");
-    remember(latest_path, sizeof latest_path, path ? path : "");
-    settings_load(settings, path, complain);
+    for (size_t i = 0; i < count; i++) {
+        path = value_after(arguments[i], "config=") ? value_after(arguments[i], "config=") : path;
+        collector = value_after(arguments[i], "collector=")
+                        ? value_after(arguments[i], "collector=")
+                        : collector;
+    }
+    remember(latest_path, sizeof latest_path, path);
+    remember(latest_collector, sizeof latest_collector, collector);
+    settings_load(settings, *path ? path : NULL, complain);
+    if (*collector && settings_set(settings, "collector", collector, &failure) < 0)
+        log_message("plugstack.conf: %s", failure.text);
 
     for (size_t i = 0; i < count; i++) {
         const char *interval = value_after(arguments[i], "interval=");
         if (interval && settings_set(settings, "interval", interval, &failure) < 0)
             log_message("plugstack.conf: %s", failure.text);
-        else if (!interval && !value_after(arguments[i], "config="))
-            log_message("plugstack.conf: unknown argument '%s'; use interval=S or config=FILE",
+        else if (!interval && !value_after(arguments[i], "config=") &&
+                 !value_after(arguments[i], "collector="))
+            log_message("plugstack.conf: unknown argument '%s'; use collector=HOST, interval=S or "
+                        "config=FILE",
                         arguments[i]);
     }
 }
@@ -84,6 +92,10 @@ void node_settings_load(struct settings *settings)
 
     node_settings_path(path);
     settings_load(settings, *path ? path : NULL, NULL);
+    pthread_mutex_lock(&mutex);
+    if (*latest_collector)
+        settings_set(settings, "collector", latest_collector, &(struct failure){""});
+    pthread_mutex_unlock(&mutex);
 }
 
 void node_settings_for_step(struct settings *settings, const struct step_info *step)

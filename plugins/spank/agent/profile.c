@@ -85,29 +85,29 @@ static uint32_t most_tasks_at_once(const struct ledger *ledger)
 
 static void describe_main_step(const struct ledger *ledger, Profile *profile)
 {
-    const struct ledger_step *main = NULL;
+    const struct ledger_step *busiest = NULL;
     uint64_t sum = 0, most = 0, least = UINT64_MAX;
     uint32_t count = 0;
 
     for (const struct ledger_step *step = ledger->steps; step < ledger->steps + ledger->step_count;
          step++)
         if (is_from_srun(step) &&
-            (!main || step->totals.of[METRIC_CPU] > main->totals.of[METRIC_CPU]))
-            main = step;
+            (!busiest || step->totals.of[METRIC_CPU] > busiest->totals.of[METRIC_CPU]))
+            busiest = step;
     for (const struct ledger_task *task = ledger->tasks;
-         main && task < ledger->tasks + ledger->task_count; task++) {
-        if (task->step_id != main->id || !task->has_cpu)
+         busiest && task < ledger->tasks + ledger->task_count; task++) {
+        if (task->step_id != busiest->id || !task->has_cpu)
             continue;
         count++;
         sum += task->cpu;
         most = MAX(most, task->cpu);
         least = MIN(least, task->cpu);
     }
-    if (count == 0 || count != main->task_count)
+    if (count == 0 || count != busiest->task_count)
         return;
-    SET_FIELD(profile, main_step, main->id);
+    SET_FIELD(profile, main_step, busiest->id);
     SET_FIELD(profile, main_tasks, count);
-    SET_FIELD(profile, main_ms, main->read_ms - main->start_ms);
+    SET_FIELD(profile, main_ms, busiest->read_ms - busiest->start_ms);
     SET_FIELD(profile, main_cpu_ms, sum / 1000);
     SET_FIELD(profile, busiest_task_cpu_ms, most / 1000);
     SET_FIELD(profile, idlest_task_cpu_ms, least / 1000);

@@ -46,7 +46,8 @@ struct step_request {
 
 // What the agent has read for a step. The sampler joins it with its own reading of the cgroups.
 struct scan_result {
-    struct values values; // cumulative: I/O, and on v1 the tasks' OOM kills
+    struct values values; // cumulative: I/O, and on v1 the tasks' OOM kills, and CPU time that no
+                          // cgroup counts
     uint64_t kilohertz;   // of a CPU that the step is on; 0 if unknown
     uint64_t page_tables; // of its processes
     bool all_stopped;     // as by SIGSTOP

@@ -6,7 +6,11 @@
 #include "common/util/clock.h"
 #include "plugins/spank/sources/node_stats.h"
 
-#define SCAN_METRICS (METRIC_BIT(METRIC_THREADS) | METRIC_BIT(METRIC_VIRTUAL) | IO_METRICS)
+static uint64_t scanned_metrics(const struct scanner *scanner)
+{
+    return METRIC_BIT(METRIC_THREADS) | METRIC_BIT(METRIC_VIRTUAL) | IO_METRICS |
+           (scanner->counts_cpu ? CPU_METRICS : 0);
+}
 
 static int64_t now_in(const struct ledger *ledger)
 {
@@ -23,6 +27,7 @@ void scanner_open(struct scanner *scanner, const struct cgroup_tree *tree,
     scanner->members =
         (struct members){dir_fds[dir_fds[CONTROLLER_CPU] >= 0 ? CONTROLLER_CPU : CONTROLLER_MEMORY],
                          tree->is_v2, .stepd = stepd};
+    scanner->counts_cpu = dir_fds[CONTROLLER_CPU] < 0 && scanner->members.dir_fd >= 0;
     scanner->io.root = "";
     scanner->io.stepd = stepd;
     scanner->io.progress = &scanner->progress.io;
@@ -67,7 +72,7 @@ void scanner_resume(struct scanner *scanner)
     scanner->scanned_ms = listed ? listed->read_ms : now_in(ledger);
     if (!listed) {
         ledger_mark_incomplete(
-            ledger, SCAN_METRICS | METRIC_BIT(METRIC_PROCESSES),
+            ledger, scanned_metrics(scanner) | METRIC_BIT(METRIC_PROCESSES),
             "processes and I/O, as jobeff's agent was restarted under more than 128 steps");
         return;
     }
@@ -111,17 +116,25 @@ static uint64_t read_tasks(struct scanner *scanner)
 static bool read_processes(struct scanner *scanner, enum occasion occasion, int64_t now_ms,
                            struct scan *scan, struct values *values)
 {
-    const struct scan_request request = {&scanner->members, &scanner->kept,
+    const struct scan_request request = {&scanner->members,
+                                         &scanner->kept,
                                          scanner->step->facts.step_id,
-                                         scanner->file->ledger->shape.ranked, now_ms};
+                                         scanner->file->ledger->shape.ranked,
+                                         now_ms,
+                                         &scanner->io,
+                                         scanner->counts_cpu ? &scanner->cpu : NULL};
 
     if (scanner->members.dir_fd < 0)
         return true;
     // By the exit hook Slurm's own I/O thread has ended, and would pass for a task.
     step_io_begin(&scanner->io, &scanner->kept, occasion != AT_EXIT);
+    if (request.cpu)
+        step_cpu_begin(request.cpu, &scanner->kept, scanner->members.stepd);
     // At the start the tasks are still copies of slurmstepd, waiting to exec.
     if (occasion != AT_START)
-        processes_scan(scan, &request, &scanner->io);
+        processes_scan(scan, &request);
+    if (request.cpu)
+        step_cpu_end(request.cpu, &scanner->progress.cpu, values);
     if (occasion == AT_TICK)
         process_memory_update(&scanner->memory, "", (const struct process *)scan->processes.bytes,
                               scan->count, now_ms);
@@ -197,7 +210,7 @@ static void count_processes(struct scanner *scanner, enum occasion occasion,
     const struct values none = {.known = held->known};
 
     if (scan->is_partial) {
-        ledger_mark_incomplete(ledger, SCAN_METRICS,
+        ledger_mark_incomplete(ledger, scanned_metrics(scanner),
                                "threads, virtual size and I/O, as a step had over 4096 processes");
         ledger->processes_cut = true;
     }

@@ -29,6 +29,8 @@ struct scanner {
     struct members members;
     struct kept_files kept;
     struct step_io io;
+    struct step_cpu cpu;
+    bool counts_cpu; // as no cgroup does
     struct process_memory memory;
     struct gpu_meter gpus;
     struct inspector inspector;

@@ -129,7 +129,8 @@ Reply *sender_ask(const struct address *collector, const struct buffer *requests
     else if (sending)
         *failure = sending->failure;
     else
-        failure_describe(failure, "the collector or MUNGE did not answer in time");
+        failure_describe(
+            failure, "the collector, or the daemon that signs messages, did not answer in time");
     // A quick refusal costs the next step nothing.
     if (reply || monotonic_ms() - start_ms > SENDER_WAIT_MS / 2)
         outage_until_ms = reply ? 0 : monotonic_ms() + OUTAGE_MS;

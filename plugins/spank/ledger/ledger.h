@@ -34,29 +34,37 @@
 // On cgroup v1 each controller has a job cgroup with a life of its own.
 enum controller { CONTROLLER_CPU, CONTROLLER_MEMORY, CONTROLLER_COUNT };
 
-#define IO_COUNTERS 5
+#define TALLY_COUNTERS 5
 
 #define IO_METRICS                                                                                 \
     (METRIC_BIT(METRIC_READ) | METRIC_BIT(METRIC_WRITTEN) | METRIC_BIT(METRIC_STORAGE_READ) |      \
      METRIC_BIT(METRIC_STORAGE_WRITTEN))
 
-struct io {
-    uint64_t of[IO_COUNTERS];
+#define CPU_METRICS                                                                                \
+    (METRIC_BIT(METRIC_CPU) | METRIC_BIT(METRIC_CPU_USER) | METRIC_BIT(METRIC_CPU_SYSTEM))
+
+struct counts {
+    uint64_t of[TALLY_COUNTERS];
 };
 
-// What sources/step_io.c has worked out of a step's I/O so far.
+// What sources/tally.c has added up of a step so far.
+struct tally_progress {
+    struct counts ended;              // of processes that no living one has inherited from
+    struct counts highest, shortfall; // of the total, and of the last round's against that
+};
+
 struct io_progress {
     bool is_readable;
-    struct io ended;              // of processes that no living one has inherited from
-    struct io highest, shortfall; // of the total, and of the last round's against that
-    struct io inherited;          // what slurmstepd had from ended children and threads
-    uint64_t children_faults;     // changes when slurmstepd waits for a child
+    struct tally_progress tally;
+    struct counts inherited;  // what slurmstepd had from ended children and threads
+    uint64_t children_faults; // changes when slurmstepd waits for a child
 };
 
 // What the agent needs to go on with a step after it has been restarted.
 struct scan_progress {
     struct values levels; // the step's share of the ledger's
     struct io_progress io;
+    struct tally_progress cpu; // only where no cgroup counts it
     bool watches_gpus;
 };
 

@@ -162,13 +162,11 @@ int cgroup_find(struct cgroup_tree *tree, const char *root, const char *membersh
 
     for (size_t i = 0; i < HIERARCHY_COUNT; i++)
         find_job_dir(membership, root, v1_names[i], step_id, tree->job_dirs[i], &tree->step);
-    bool has_cpu = *tree->job_dirs[CONTROLLER_CPU], has_memory = *tree->job_dirs[CONTROLLER_MEMORY];
-    if (has_cpu && has_memory)
+    if (*tree->job_dirs[CONTROLLER_MEMORY])
         return 0;
-    return FAIL(failure, "%s; on cgroup v1 Slurm needs JobAcctGatherType=jobacct_gather/cgroup",
-                has_cpu      ? "memory"
-                : has_memory ? "CPU"
-                             : "CPU and memory");
+    return FAIL(failure,
+                "%s; on cgroup v1 Slurm needs jobacct_gather/cgroup, or ConstrainRAMSpace=yes",
+                *tree->job_dirs[CONTROLLER_CPU] ? "memory" : "CPU and memory");
 }
 
 static int compare_ranks(const void *left, const void *right)

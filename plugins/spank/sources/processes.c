@@ -2,10 +2,7 @@
 #include "plugins/spank/sources/processes.h"
 
 #include <dirent.h>
-#include <fcntl.h>
 #include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -14,44 +11,15 @@
 #include "common/util/parse.h"
 #include "plugins/spank/sources/kernel_file.h"
 
-// Numbered as in proc(5).
-enum stat_field {
-    STAT_PARENT = 4,
-    STAT_USER_TICKS = 14,
-    STAT_SYSTEM_TICKS,
-    STAT_THREADS = 20,
-    STAT_START_TICKS = 22,
-    STAT_VIRTUAL_BYTES,
-    STAT_RESIDENT_PAGES,
-    STAT_CPU = 39,
-};
-
-bool process_parse(const char *stat, struct process *process, pid_t *parent, int32_t *cpu)
+void process_describe(const struct process_stat *stat, struct process *process)
 {
-    // A name can hold anything, brackets and newlines too.
-    const char *name = strchr(stat, '('), *end = strrchr(stat, ')');
-    uint64_t numbers[STAT_CPU + 1];
-
-    if (!name || !end || end < name || strlen(end) < strlen(") S "))
-        return false;
-    const char *cursor = end + strlen(") S");
-    for (int field = STAT_PARENT; field <= STAT_CPU; field++) {
-        char *next;
-        numbers[field] = strtoull(cursor, &next, 10);
-        if (next == cursor)
-            return false;
-        cursor = next;
-    }
-    snprintf(process->name, sizeof process->name, "%.*s", (int)(end - name - 1), name + 1);
-    process->state = end[2];
-    process->threads = (uint32_t)numbers[STAT_THREADS];
-    process->birth = numbers[STAT_START_TICKS];
-    process->cpu_ms = kernel_ticks_to_ms(numbers[STAT_USER_TICKS] + numbers[STAT_SYSTEM_TICKS]);
-    process->virtual_bytes = numbers[STAT_VIRTUAL_BYTES];
-    process->resident_bytes = numbers[STAT_RESIDENT_PAGES] * (uint64_t)getpagesize();
-    *parent = (pid_t)numbers[STAT_PARENT];
-    *cpu = (int32_t)numbers[STAT_CPU];
-    return true;
+    snprintf(process->name, sizeof process->name, "%s", stat->name);
+    process->state = stat->state;
+    process->threads = (uint32_t)stat->of[STAT_THREADS];
+    process->birth = stat->of[STAT_START_TICKS];
+    process->cpu_ms = kernel_ticks_to_ms(stat->of[STAT_USER_TICKS] + stat->of[STAT_SYSTEM_TICKS]);
+    process->virtual_bytes = stat->of[STAT_VIRTUAL_BYTES];
+    process->resident_bytes = stat->of[STAT_RESIDENT_PAGES] * (uint64_t)getpagesize();
 }
 
 // A runtime that pins each thread leaves the first with one CPU, which says nothing of the others.
@@ -105,7 +73,7 @@ static void add_process(struct scan *scan, const struct process *process, int32_
 }
 
 static void read_processes(struct scan *scan, const struct scan_request *request,
-                           const struct pids *pids, struct step_io *io)
+                           const struct pids *pids)
 {
     struct timespec up = {0};
     pid_t stepd = request->members->stepd;
@@ -115,25 +83,26 @@ static void read_processes(struct scan *scan, const struct scan_request *request
     for (size_t i = 0; i < pids->count; i++) {
         struct process process = {
             .pid = pids->list[i], .step_id = request->step_id, .seen_ms = request->now_ms};
-        char path[32], stat[1024];
-        pid_t parent;
-        int32_t cpu;
+        struct process_stat stat;
 
-        snprintf(path, sizeof path, "/proc/%d/stat", process.pid);
         if ((i > 0 && process.pid == pids->list[i - 1]) ||
-            !kept_read(request->kept, AT_FDCWD, path, stat, sizeof stat) ||
-            !process_parse(stat, &process, &parent, &cpu))
+            !process_stat_read(request->kept, process.pid, &stat))
             continue;
+        pid_t parent = (pid_t)stat.of[STAT_PARENT];
+        bool is_orphan = parent != stepd && !pids_has(pids, parent);
         // Until 24.11 the extern step keeps a "sleep" of Slurm's own.
         if (request->step_id == STEP_EXTERN && parent == stepd)
             continue;
+        process_describe(&stat, &process);
         process.start_ms = boot_ms + (int64_t)kernel_ticks_to_ms(process.birth);
-        add_process(scan, &process, cpu);
-        step_io_add(io, request->kept, &process, parent != stepd && !pids_has(pids, parent));
+        add_process(scan, &process, (int32_t)stat.of[STAT_CPU]);
+        step_io_add(request->io, request->kept, &process, is_orphan);
+        if (request->cpu)
+            step_cpu_add(request->cpu, process.pid, &stat, is_orphan);
     }
 }
 
-void processes_scan(struct scan *scan, const struct scan_request *request, struct step_io *io)
+void processes_scan(struct scan *scan, const struct scan_request *request)
 {
     struct pids pids;
 
@@ -145,6 +114,6 @@ void processes_scan(struct scan *scan, const struct scan_request *request, struc
     values_set(&scan->levels, METRIC_PROCESSES, pids.beyond);
     values_set(&scan->levels, METRIC_THREADS, 0);
     values_set(&scan->levels, METRIC_VIRTUAL, 0);
-    read_processes(scan, request, &pids, io);
+    read_processes(scan, request, &pids);
     look_up_ranked((struct process *)scan->processes.bytes, scan->count, request->ranked);
 }

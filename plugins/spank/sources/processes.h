@@ -5,6 +5,7 @@
 #include "common/util/buffer.h"
 #include "plugins/spank/ledger/ledger.h"
 #include "plugins/spank/sources/members.h"
+#include "plugins/spank/sources/step_cpu.h"
 #include "plugins/spank/sources/step_io.h"
 
 struct scan {
@@ -22,10 +23,12 @@ struct scan_request {
     uint32_t step_id;
     uint32_t ranked; // the allowed CPUs are looked up only for those that a ledger may keep
     int64_t now_ms;  // on the ledger's clock
+    // Both are told of each process. The second is NULL if a cgroup counts CPU time.
+    struct step_io *io;
+    struct step_cpu *cpu;
 };
 
-// Also tells `io` of each process.
-void processes_scan(struct scan *scan, const struct scan_request *request, struct step_io *io);
+void processes_scan(struct scan *scan, const struct scan_request *request);
 
-// Takes a line of /proc/PID/stat. Leaves the step and the times alone.
-bool process_parse(const char *stat, struct process *process, pid_t *parent, int32_t *cpu);
+// Leaves the step and the times alone.
+void process_describe(const struct process_stat *stat, struct process *process);

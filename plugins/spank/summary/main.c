@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// jobeff-summary UID GID SETTINGS UNHEARD: as that user, works out the summary of the encoded Run
-// on standard input, and appends it to standard output. SETTINGS is the file of the settings, and
-// UNHEARD says why the other nodes could not be asked; either may be empty. The agent starts it.
+// jobeff-summary UID GID SETTINGS COLLECTOR UNHEARD: as that user, works out the summary of the
+// encoded Run on standard input, and appends it to standard output. SETTINGS is the file of the
+// settings, COLLECTOR its host, and UNHEARD says why the other nodes could not be asked; each may
+// be empty. The agent starts it.
 #include <grp.h>
 #include <signal.h>
 #include <stdlib.h>
@@ -52,13 +53,14 @@ static int write_summary(const struct settings *settings, const char *unheard,
     if (run && !unheard)
         close_idle_nodes(&arena, run);
 
-    const struct summary *summary = run ? summarize(&arena, run, wall_ms()) : NULL;
+    struct summary *summary = run ? summarize(&arena, run, wall_ms()) : NULL;
     char *text = NULL;
     size_t size = 0;
     FILE *stream = summary ? open_memstream(&text, &size) : NULL;
 
     if (!stream)
         return FAIL(failure, "the readings cannot be decoded");
+    summary->is_among_clusters = settings->collector_count > 1;
     text_block(stream, summary, unheard, settings);
     int status =
         fclose(stream) == 0 ? append_text(STDOUT_FILENO, text, failure) : FAIL(failure, "%m");
@@ -74,9 +76,11 @@ int main(int argc, char **argv)
 
     signal(SIGXFSZ, SIG_IGN);
     // Users need not be able to read the settings.
-    settings_load(&settings, argc == 5 && *argv[3] ? argv[3] : NULL, NULL);
-    if (become(argc == 5 ? argv[1] : "", argc == 5 ? argv[2] : "", &failure) == 0 &&
-        write_summary(&settings, *argv[4] ? argv[4] : NULL, &failure) == 0)
+    settings_load(&settings, argc == 6 && *argv[3] ? argv[3] : NULL, NULL);
+    snprintf(settings.collector.host, sizeof settings.collector.host, "%s",
+             argc == 6 ? argv[4] : "");
+    if (become(argc == 6 ? argv[1] : "", argc == 6 ? argv[2] : "", &failure) == 0 &&
+        write_summary(&settings, *argv[5] ? argv[5] : NULL, &failure) == 0)
         return EXIT_SUCCESS;
     fprintf(stderr, "%s\n", failure.text);
     return EXIT_FAILURE;

@@ -46,6 +46,8 @@ static json_t *group_object(struct rollup *rollup, const struct job_group *group
     put(object, "kind", json_string(group->kind));
     put(object, "name", json_string(group->name));
     put(object, "user", text_or_null(group->user));
+    if (*group->cluster)
+        put(object, "cluster", json_string(group->cluster));
     put(object, "count", json_integer((json_int_t)group_size(group)));
     put(object, "states", states);
     put(object, "more_never_started", json_boolean(group->has_cancelled_rest));

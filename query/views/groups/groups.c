@@ -11,8 +11,10 @@
 static struct job_group key_of(enum grouping grouping, const struct run_result *run)
 {
     const struct summary *summary = run->summary;
-    struct job_group key = {
-        .kind = "Name", .name = summary->name ? summary->name : "", .uid = summary->uid};
+    struct job_group key = {.kind = "Name",
+                            .name = summary->name ? summary->name : "",
+                            .uid = summary->uid,
+                            .cluster = summary->is_among_clusters ? summary->cluster : ""};
 
     if (grouping == BY_ARRAY) {
         key.kind = "Array";
@@ -32,6 +34,7 @@ static int compare_keys(const void *left, const void *right)
 {
     const struct job_group *a = left, *b = right;
     int order = strcmp(a->kind, b->kind) ? strcmp(a->kind, b->kind) : strcmp(a->name, b->name);
+    order = order ? order : strcmp(a->cluster, b->cluster);
     return order              ? order
            : a->uid != b->uid ? COMPARE(a->uid, b->uid)
                               : COMPARE(a->generation, b->generation);
@@ -60,6 +63,7 @@ static struct job_group *find_group(struct rollup *rollup, const struct run_resu
     struct job_group *group = must(arena_array(&rollup->arena, 1, sizeof *group));
     *group = key;
     group->name = keep(rollup, key.name);
+    group->cluster = keep(rollup, key.cluster);
     group->user = keep(rollup, run->summary->user);
     group->job_name = keep(rollup, run->summary->name);
     must(tsearch(group, &rollup->index, compare_keys));

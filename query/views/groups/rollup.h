@@ -38,6 +38,7 @@ struct group_member {
 struct job_group {
     const char *kind, *name; // such as "Snakemake rule" and "align"
     const char *user, *job_name;
+    const char *cluster; // empty unless the site has several
     double uid;
     size_t generation;       // counts the arrays that had the same id
     double submit_time;      // of an array; NAN until a first attempt is added

@@ -18,10 +18,11 @@ static void show_heading(struct output *out, struct rollup *rollup, const struct
         states =
             must(arena_printf(arena, "%s%s%zu %s", states, i > 0 ? ", " : "",
                               group->states[i].count, format_name(arena, group->states[i].name)));
-    output_write(out, TEXT_HEADING, "%s %s%s%s%s of %s, %s: %s.", group->kind,
+    output_write(out, TEXT_HEADING, "%s %s%s%s%s of %s%s%s, %s: %s.", group->kind,
                  printable(arena, group->name, 2 * (size_t)NAME_CHARACTERS), is_array ? " (" : "",
                  is_array ? printable(arena, group->job_name, NAME_CHARACTERS) : "",
                  is_array ? ")" : "", printable(arena, group->user, NAME_CHARACTERS),
+                 *group->cluster ? " on " : "", format_name(arena, group->cluster),
                  format_count((double)group_size(group), is_array ? "task" : "job").chars, states);
     if (group->has_cancelled_rest)
         output_write(out, TEXT_LINE, "Further tasks were cancelled before they started.");
