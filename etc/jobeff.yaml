@@ -3,6 +3,11 @@
 # The host of slurmctld, as HOST or HOST:PORT. Without it, jobs get summaries but no history.
 #collector: head-node
 
+# Or, for hosts of several clusters, one for each.
+#collectors:
+#  alpha: head-node-a
+#  beta: head-node-b
+
 # The rest have these defaults.
 #sampling: on
 #interval: 10s

@@ -50,7 +50,7 @@ AC_SUBST([slurmplugindir])
 
 AC_DEFUN([JOBEFF_SLURM_SOURCE], [
 AC_ARG_WITH([slurm-source],
-  [AS_HELP_STRING([--with-slurm-source=DIR], [unpacked source of the installed Slurm, to learn who cancelled a job])],
+  [AS_HELP_STRING([--with-slurm-source=DIR], [unpacked source of the installed Slurm, needed only for a series after 26.05])],
   [], [with_slurm_source=no])
 slurm_last_checked=0x1a0500
 AC_DEFINE_UNQUOTED([SLURM_LAST_CHECKED], [$slurm_last_checked], [The last series whose private calls are known])

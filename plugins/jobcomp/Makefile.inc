@@ -29,7 +29,7 @@ jobeff_unpacker_SOURCES = \
 	plugins/jobcomp/unpacker/main.c \
 	plugins/jobcomp/unpacker/memory_copy.c \
 	plugins/jobcomp/unpacker/record.c \
-	plugins/jobcomp/unpacker/source_facts.c \
+	plugins/jobcomp/unpacker/source_check.c \
 	plugins/jobcomp/unpacker/unpacker.h
 # Slurm's private headers want a config.h; ours will do.
 jobeff_unpacker_CPPFLAGS = $(AM_CPPFLAGS) $(SLURM_SOURCE_CPPFLAGS)

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 // Functions that Slurm exports but declares in no installed header. Each takes Slurm's structures
 // as opaque pointers, and is the same in every series from 22.05 to SLURM_LAST_CHECKED. For a later
-// one, unpacker/source_facts.c checks them against its source.
+// one, unpacker/source_check.c checks them against its source.
 #pragma once
 
 #include <dlfcn.h>

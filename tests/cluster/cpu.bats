@@ -20,10 +20,10 @@ load helpers
     await '[ -e spun ]'
     guest "scancel $JOB"
     await_job
-    assert_job '.state == "CANCELLED" and .cpu_seconds > 2'
+    assert_job '.state == "CANCELLED" and .cancelled_by == "alice" and .cpu_seconds > 2'
     assert_cpu_time 0.5
     assert_blocks job.out 1
-    assert_file_matches job.out '^Job [0-9]+ \(sbatch\) was cancelled (by alice )?after'
+    assert_file_matches job.out '^Job [0-9]+ \(sbatch\) was cancelled by alice after'
 }
 
 # bats test_tags=core

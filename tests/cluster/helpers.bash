@@ -155,8 +155,3 @@ reconfigure() {
 await_collector() {
     "$CLUSTER" run root "await 'jobeff-query 0 2>/dev/null; [ \$? = 1 ]'"
 }
-
-# Whether jobeff was built with Slurm's source, as only that for 22.05 is.
-knows_cancellers() {
-    [[ $(guest 'sinfo -V') == *22.05* ]]
-}

@@ -38,10 +38,10 @@ load helpers
         submit --begin=now+1hour $array <<<'true'
         guest "scancel $JOB"
         await_job
-        assert_job '[.state, .start_time, .elapsed_seconds, .cpu_efficiency, .memory_efficiency, .nodes]
-            == ["CANCELLED", null, null, null, null, []]'
+        assert_job '[.state, .cancelled_by, .start_time, .elapsed_seconds, .cpu_efficiency, .memory_efficiency, .nodes]
+            == ["CANCELLED", "alice", null, null, null, null, []]'
         text=$(guest "jobeff-query $JOB")
-        assert_matches "$text" 'was cancelled (by alice )?and never started\.$'
+        assert_matches "$text" 'was cancelled by alice and never started\.$'
         assert_lacks % '^State' echo "$text"
     done
 }

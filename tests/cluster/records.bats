@@ -45,11 +45,11 @@ slurms() {
 }
 
 # bats test_tags=smoke
-@test "who cancelled a job is known in a build with Slurm's source, and null in any other" {
-    JOB_USER=alice submit --begin=now+1hour <<<'true'
+@test "who cancelled a job is known, also if it was held" {
+    JOB_USER=alice submit --hold <<<'true'
     guest "scancel $JOB"
     await_job
-    assert_job ".state == \"CANCELLED\" and .cancelled_by == $(knows_cancellers && echo '"root"' || echo null)"
+    assert_job '.state == "CANCELLED" and .cancelled_by == "root"'
 }
 
 @test "a build for another patch release, from a source that is off, gives whole records" {
@@ -64,7 +64,7 @@ slurms() {
     assert_job '.state == "REQUEUED" and .resized and .node_list == "n[1-2]"'
     guest "await 'squeue -h -t PD -j $JOB | grep -q .' && scancel $JOB"
     await_job 2
-    assert_job '.state == "CANCELLED" and .cancelled_by == null'
+    assert_job '.state == "CANCELLED" and .cancelled_by == "root"'
     guest "grep -q $TEST_DIR/jobcomp_jobeff.so /proc/\$(cat /run/slurmctld/slurmctld.pid)/maps && jobeff-query --json $JOB >/dev/null; $MEND"
     reconfigure
 }

@@ -190,7 +190,7 @@ static int copy_all(struct arena *arena, const job_info_t *job, const Snapshot *
     SET_FIELD(record->request, exclusive, is_exclusive);
     memory_add_warning(job, snapshot, record->request);
     if ((job->job_state & JOB_STATE_BASE) == JOB_CANCELLED)
-        source_add_canceller(job, snapshot, record);
+        memory_add_canceller(job, snapshot, record);
     return 0;
 }
 

@@ -7,7 +7,7 @@
 //   record.c        fills the Record from Slurm's public job_info_t
 //   allocation.c    what the job held on each node
 //   memory_copy.c   the few numbers that only the private structure has
-//   source_facts.c  who cancelled the job, in a build that had Slurm's source
+//   source_check.c  assertions, for a build that has Slurm's source
 #pragma once
 
 #include <slurm/slurm.h>
@@ -42,8 +42,6 @@ int allocation_read(struct arena *arena, const job_info_t *job, Record *record, 
 time_t memory_start_time(const job_info_t *job, const Snapshot *snapshot);
 bool memory_ended_suspended(const job_info_t *job, const Snapshot *snapshot);
 
-// Adds --signal to the request, unless the structure is not as known.
+// These add --signal, and who cancelled the job, unless the structure is not as known.
 void memory_add_warning(const job_info_t *job, const Snapshot *snapshot, JobRequest *request);
-
-// Does nothing unless the snapshot's structure is that of the source.
-void source_add_canceller(const job_info_t *job, const Snapshot *snapshot, Record *record);
+void memory_add_canceller(const job_info_t *job, const Snapshot *snapshot, Record *record);
