@@ -47,19 +47,19 @@ static bool is_this_host(const char *name, size_t length)
     return strncmp(host, name, length) == 0 && (!host[length] || host[length] == '.');
 }
 
-// Takes "NAME" or "NAME(ADDRESS)", or several with commas between.
-static void note_controllers(struct conf_values *conf, const char *list, bool may_be_primary)
+// Takes "NAME" or "NAME(ADDRESS)". With several names before the address, any of those hosts may
+// run that controller.
+static void note_controller(struct conf_values *conf, const char *value, bool may_be_primary)
 {
-    for (const char *item = list; *item; item += strcspn(item, ","), item += *item == ',') {
-        size_t length = strcspn(item, "(,");
-        const char *address = item[length] == '(' ? item + length + 1 : item;
-        bool is_primary = may_be_primary && !*conf->primary;
-        if (is_primary)
-            snprintf(conf->primary, sizeof conf->primary, "%.*s", (int)strcspn(address, "),"),
-                     address);
-        if (conf->role != ROLE_PRIMARY && is_this_host(item, length))
+    const char *end = value + strcspn(value, "("), *address = *end ? end + 1 : value;
+    bool is_primary = may_be_primary && !*conf->primary;
+
+    if (is_primary)
+        snprintf(conf->primary, sizeof conf->primary, "%.*s", (int)strcspn(address, "),"), address);
+    for (const char *name = value; name < end && conf->role != ROLE_PRIMARY;
+         name += strcspn(name, "(,") + 1)
+        if (is_this_host(name, strcspn(name, "(,")))
             conf->role = is_primary ? ROLE_PRIMARY : ROLE_BACKUP;
-    }
 }
 
 static void keep_known(void *context, const struct conf_pair *pair)
@@ -70,7 +70,7 @@ static void keep_known(void *context, const struct conf_pair *pair)
         if (conf_key_is(pair, key_names[known]))
             snprintf(conf->values[known], sizeof conf->values[known], "%s", pair->value);
     if (is_one_of(pair->key, "SlurmctldHost ControlMachine BackupController"))
-        note_controllers(conf, pair->value, !conf_key_is(pair, "BackupController"));
+        note_controller(conf, pair->value, !conf_key_is(pair, "BackupController"));
 }
 
 static void copy_cluster(const struct conf_values *conf, char cluster[CLUSTER_NAME_BYTES])

@@ -80,6 +80,20 @@ static size_t take_claim(struct cipher *cipher, const struct site *site,
     return (size_t)(end - packet->bytes) + 1;
 }
 
+// The collector's key lasts, and anyone can sign a caller's public key again. With the challenge in
+// them, no two connections have the same keys.
+static void bind_keys(struct cipher *cipher)
+{
+    uint8_t *const keys[] = {cipher->receiving_key, cipher->sending_key};
+    uint8_t exchanged[CIPHER_KEY_BYTES];
+
+    for (size_t i = 0; i < LENGTH(keys); i++) {
+        memcpy(exchanged, keys[i], sizeof exchanged);
+        crypto_generichash(keys[i], CIPHER_KEY_BYTES, cipher->challenge, sizeof cipher->challenge,
+                           exchanged, sizeof exchanged);
+    }
+}
+
 int cipher_take_greeting(struct cipher *cipher, const struct site *site,
                          const struct buffer *greeting, int64_t deadline, struct failure *failure)
 {
@@ -97,6 +111,7 @@ int cipher_take_greeting(struct cipher *cipher, const struct site *site,
     cipher->has_keys =
         crypto_kx_client_session_keys(cipher->receiving_key, cipher->sending_key,
                                       cipher->public_key, secret_key, claim.public_key) == 0;
+    bind_keys(cipher);
     sodium_memzero(secret_key, sizeof secret_key);
     return cipher->has_keys ? 0 : FAIL(failure, "auth/slurm: the collector's key is no key");
 }
@@ -118,6 +133,7 @@ static size_t take_caller(struct cipher *cipher, const struct site *site,
     cipher->has_keys = crypto_kx_server_session_keys(cipher->receiving_key, cipher->sending_key,
                                                      collector.claim.public_key,
                                                      collector.secret_key, claim.public_key) == 0;
+    bind_keys(cipher);
     if (!cipher->has_keys)
         failure_describe(failure, "auth/slurm: the caller's key is no key");
     return cipher->has_keys ? end : 0;
@@ -163,7 +179,7 @@ int cipher_open(struct cipher *cipher, const struct site *site, const struct buf
     uint8_t nonce[NONCE_BYTES];
     size_t token_size = 0;
 
-    if (!cipher->has_keys &&
+    if (!cipher->is_caller && cipher->received == 0 &&
         (token_size = take_caller(cipher, site, packet, deadline, failure)) == 0)
         return -1;
 
@@ -172,7 +188,9 @@ int cipher_open(struct cipher *cipher, const struct site *site, const struct buf
     next_nonce(&cipher->received, nonce);
     if (!opened || crypto_aead_chacha20poly1305_ietf_decrypt(
                        opened, NULL, NULL, packet->bytes + token_size, size, packet->bytes,
-                       token_size, nonce, cipher->receiving_key) != 0)
+                       token_size, nonce, cipher->receiving_key) != 0) {
+        cipher->has_keys = false;
         return FAIL(failure, "auth/slurm: the message was changed on its way");
+    }
     return 0;
 }

@@ -2,6 +2,7 @@
 // With auth/slurm, whose tokens neither hide nor protect from replay, each connection has keys of
 // its own, from libsodium's key exchange:
 //
+//   caller:    a fixed hello, which no MUNGE credential is
 //   collector: a random challenge, and a token that signs the collector's public key
 //   caller:    a token that signs a new public key and the challenge, and then the sealed request
 //   collector: the sealed answers, whose nonces count up

@@ -136,7 +136,7 @@ int client_stream(const struct client *client, const struct buffer *request, int
     frame.sent_ms = wall_ms();
     frame.body = (ProtobufCBinaryData){request->size, request->bytes};
     frame.cluster = *client->site->cluster ? (char *)client->site->cluster : NULL;
-    int status = link_await_greeting(&exchange.link, failure);
+    int status = link_open(&exchange.link, failure);
     if (status == 0)
         status = frame_send(&exchange.link, client->site->slurm_uid, &frame, failure);
     for (; status == 0; exchange.index++) {

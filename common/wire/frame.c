@@ -2,16 +2,24 @@
 #include "common/wire/frame.h"
 
 #include <errno.h>
+#include <string.h>
 
 #include "common/wire/munge.h"
 #include "common/wire/sack.h"
+
+#define HELLO "jobeff hello 1"
+
+bool link_is_hello(const struct link *link, const struct buffer *packet)
+{
+    return link->site->has_auth_slurm && !link->is_greeted && packet->size == sizeof HELLO &&
+           memcmp(packet->bytes, HELLO, sizeof HELLO) == 0;
+}
 
 int link_greet(struct link *link, struct failure *failure)
 {
     struct buffer greeting = {0};
 
-    if (!link->site->has_auth_slurm)
-        return 0;
+    link->is_greeted = true;
     int status = cipher_greet(&link->cipher, link->site, &greeting, failure);
     // It fits the socket's buffer.
     if (status == 0 && channel_send(&(struct channel){.fd = link->channel.fd}, &greeting) < 0)
@@ -28,12 +36,16 @@ static int receive(const struct link *link, struct buffer *packet, struct failur
                              : FAIL(failure, "no answer: %m");
 }
 
-int link_await_greeting(struct link *link, struct failure *failure)
+int link_open(struct link *link, struct failure *failure)
 {
     struct buffer greeting = {0};
 
     if (!link->site->has_auth_slurm)
         return 0;
+    if (channel_send(&link->channel, &(struct buffer){(uint8_t[]){HELLO}, .size = sizeof HELLO}) <
+        0)
+        return FAIL(failure, "cannot send: %m");
+    link->is_greeted = true;
     int status = receive(link, &greeting, failure) < 0
                      ? -1
                      : cipher_take_greeting(&link->cipher, link->site, &greeting,
@@ -59,7 +71,7 @@ static int seal(struct link *link, uid_t reader, const struct buffer *plain, str
 {
     uid_t peer = link->cipher.peer;
 
-    if (!link->site->has_auth_slurm)
+    if (!link->is_greeted)
         return munge_seal(link->site, reader, plain, packet, failure);
     if (link->cipher.is_caller && reader != ANY_READER && peer != reader && peer != 0)
         return FAIL(failure, "the answer came from uid %u, not from SlurmUser (uid %u)", peer,
@@ -88,12 +100,11 @@ Frame *frame_decode(struct link *link, struct arena *arena, const struct buffer 
 {
     struct buffer plain = {0};
     Frame *frame = NULL;
-    int status = link->site->has_auth_slurm
-                     ? cipher_open(&link->cipher, link->site, packet, link->channel.deadline,
-                                   &plain, failure)
-                     : munge_open(link->site, packet, sender, &plain, failure);
+    int status = link->is_greeted ? cipher_open(&link->cipher, link->site, packet,
+                                                link->channel.deadline, &plain, failure)
+                                  : munge_open(link->site, packet, sender, &plain, failure);
 
-    if (link->site->has_auth_slurm)
+    if (link->is_greeted)
         *sender = link->cipher.peer;
     if (status == 0 && !(frame = arena_unpack(arena, &frame__descriptor, plain.bytes, plain.size)))
         failure_describe(failure, "the message is not jobeff's");

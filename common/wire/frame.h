@@ -19,13 +19,17 @@
 struct link {
     struct channel channel;
     const struct site *site;
+    bool is_greeted; // and so uses the cipher
     struct cipher cipher;
 };
 
-// What the collector and the caller do first on a new connection. The collector's does not wait for
-// the caller, and only one of its threads may call it.
+// What a caller does first on a new connection. With MUNGE that is nothing.
+int link_open(struct link *link, struct failure *failure);
+
+// The collector's half. A caller that says no hello uses MUNGE, as those of the first release do
+// whatever the AuthType. link_greet does not wait for the caller, and only one thread may call it.
+bool link_is_hello(const struct link *link, const struct buffer *packet);
 int link_greet(struct link *link, struct failure *failure);
-int link_await_greeting(struct link *link, struct failure *failure);
 
 // Whether this host's munged, or with auth/slurm its Slurm daemon, will sign.
 int link_check_signer(const struct site *site, int64_t deadline, struct failure *failure);

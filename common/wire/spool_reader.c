@@ -27,10 +27,11 @@ struct batch {
     struct buffer requests;
     char names[BATCH_FILES][SPOOL_ID_DIGITS + sizeof SPOOL_READY];
     size_t count, set_aside;
-    struct failure *failure; // also says why the last file was set aside
+    struct failure *failure; // also says why the last file was set aside or put off
+    bool has_put_off, lacks_unpacker;
 };
 
-enum verdict { IS_GOOD, IS_BAD, IS_NOT_READ, ALL_MUST_WAIT };
+enum verdict { IS_GOOD, IS_BAD, IS_NOT_READ, IS_PUT_OFF };
 
 // A report's times are on the clock as it was then, which may since have been set.
 static int allow_for_clock_step(Request *request, struct buffer *content)
@@ -45,14 +46,20 @@ static int allow_for_clock_step(Request *request, struct buffer *content)
     return buffer_append_message(content, &request->base);
 }
 
-static enum verdict unpack_snapshot(struct arena *arena, const Snapshot *snapshot,
-                                    struct buffer *content, struct failure *why)
+static enum verdict unpack_snapshot(struct batch *batch, struct arena *arena,
+                                    const Snapshot *snapshot, struct buffer *content,
+                                    struct failure *why)
 {
     Request request = REQUEST__INIT;
     Record *record;
 
-    if (snapshot_unpack(arena, snapshot, &record, why) < 0)
-        return ALL_MUST_WAIT;
+    if (batch->lacks_unpacker)
+        return IS_NOT_READ;
+
+    int status = snapshot_unpack(arena, snapshot, &record, why);
+    batch->lacks_unpacker = status < 0;
+    if (status != 0)
+        return IS_PUT_OFF;
     if (!record)
         return IS_BAD;
     request.records = &record;
@@ -62,14 +69,14 @@ static enum verdict unpack_snapshot(struct arena *arena, const Snapshot *snapsho
 }
 
 // Leaves in `content` what is to be delivered.
-static enum verdict judge(struct buffer *content, struct failure *why)
+static enum verdict judge(struct batch *batch, struct buffer *content, struct failure *why)
 {
     struct arena scratch = {0};
     Request *request = arena_unpack(&scratch, &request__descriptor, content->bytes, content->size);
     enum verdict verdict = IS_BAD;
 
     if (request && request->snapshot)
-        verdict = unpack_snapshot(&scratch, request->snapshot, content, why);
+        verdict = unpack_snapshot(batch, &scratch, request->snapshot, content, why);
     else if (request && request->n_records + request->n_reports > 0 && !request->query &&
              request_is_valid(request) && allow_for_clock_step(request, content) == 0)
         verdict = IS_GOOD;
@@ -93,11 +100,12 @@ static enum verdict read_request(struct batch *batch, const char *name, struct b
         if (!S_ISREG(status.st_mode) || size > SNAPSHOT_MAX_BYTES)
             verdict = IS_BAD;
         else if (buffer_extend(content, size) && read(fd, content->bytes, size) == (ssize_t)size)
-            verdict = judge(content, &why);
+            verdict = judge(batch, content, &why);
     }
     close(fd);
-    if (verdict == IS_BAD || verdict == ALL_MUST_WAIT)
+    if (verdict == IS_PUT_OFF || (verdict == IS_BAD && !batch->has_put_off))
         *batch->failure = why;
+    batch->has_put_off |= verdict == IS_PUT_OFF;
     if (verdict == IS_BAD) {
         char aside[SPOOL_ID_DIGITS + sizeof SPOOL_BAD];
         snprintf(aside, sizeof aside, "%.*s" SPOOL_BAD, SPOOL_ID_DIGITS, name);
@@ -141,11 +149,8 @@ static int drain(DIR *listing, spool_take_fn *take, void *context, int64_t deadl
     for (const struct dirent *entry; status == 0 && (entry = readdir(listing));) {
         content.size = 0;
         remove_if_abandoned(batch.dir_fd, entry->d_name);
-        enum verdict verdict = spool_name_ends_in(entry->d_name, SPOOL_READY)
-                                   ? read_request(&batch, entry->d_name, &content)
-                                   : IS_NOT_READ;
-        status = verdict == ALL_MUST_WAIT ? -1 : 0;
-        if (verdict != IS_GOOD)
+        if (!spool_name_ends_in(entry->d_name, SPOOL_READY) ||
+            read_request(&batch, entry->d_name, &content) != IS_GOOD)
             continue;
         if (batch.count == BATCH_FILES || batch.requests.size + content.size > FRAME_BODY_MAX_BYTES)
             status = hand_over(&batch, take, context, failure);
@@ -158,7 +163,7 @@ static int drain(DIR *listing, spool_take_fn *take, void *context, int64_t deadl
         status = hand_over(&batch, take, context, failure);
     buffer_free(&content);
     buffer_free(&batch.requests);
-    return status < 0 ? -1 : batch.set_aside > 0;
+    return status < 0 || batch.has_put_off ? -1 : batch.set_aside > 0;
 }
 
 static int drain_folder(int fd, spool_take_fn *take, void *context, int64_t deadline,

@@ -80,7 +80,7 @@ static int ask(struct arena *arena, const struct buffer *packet, Record **record
         failure_describe(failure, has_died ? "jobeff-unpacker dies of it" : "jobeff-unpacker: %m");
         stop();
         if (!has_died)
-            return -1;
+            return 1;
     }
     return 0;
 }

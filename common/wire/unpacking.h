@@ -10,8 +10,8 @@
 // A job of 10,000 nodes takes about 1 MiB.
 #define SNAPSHOT_MAX_BYTES (64 * MIB)
 
-// Returns -1 if no snapshot can be unpacked for now. Otherwise *record is NULL if this one never
-// can.
+// Returns -1 if no snapshot can be unpacked for now, and 1 if this one took too long. Otherwise
+// *record is NULL if this one never can.
 int snapshot_unpack(struct arena *arena, const Snapshot *snapshot, Record **record,
                     struct failure *failure);
 

@@ -86,19 +86,14 @@ int jobcomp_p_set_location(char *location)
 static void spool_record(void *job)
 {
     struct failure failure;
-    Snapshot snapshot = SNAPSHOT__INIT;
-    Request request = REQUEST__INIT;
+    int status = snapshot_spool(job, &spool, &failure);
 
-    request.snapshot = &snapshot;
-    int status =
-        snapshot_take(job, &snapshot, &failure) < 0 ? -1 : spool_put(&spool, &request, &failure);
     if (status < 0) {
         slurm_error("jobeff: the record of a job is lost: %s", failure.text);
     } else if (status > 0 && ms_until(next_remark_ms) == 0) {
         complain(failure.text);
         next_remark_ms = monotonic_ms() + MINUTE_MS;
     }
-    snapshot_free(&snapshot);
 }
 
 static void take_record(void *job)

@@ -15,56 +15,71 @@
 
 static struct {
     pack_job_fn *pack_job;
-    init_buf_fn *init_buf;
-    xfer_buf_data_fn *xfer_buf_data;
     xsize_fn *xsize;
-    xfree_fn *xfree;
+    lock_fn *lock, *unlock;
+    struct buffer_calls buffers;
 } slurm;
+
+static const struct wanted_function functions[] = {
+    {"pack_job", &slurm.pack_job},
+    {"xsize", &slurm.xsize},
+    {"assoc_mgr_lock", &slurm.lock},
+    {"assoc_mgr_unlock", &slurm.unlock},
+    {"create_buf", &slurm.buffers.create_buf},
+    {"init_buf", &slurm.buffers.init_buf},
+    {"free_buf", &slurm.buffers.free_buf},
+};
+
+#define LOSS "Readings are still stored, but not how jobs ended"
 
 int snapshot_prepare(struct failure *failure)
 {
     uint32_t series = SERIES_OF(running_release());
 
     if (series < SERIES(22, 5) || series > MAX(SLURM_LAST_CHECKED, SERIES_OF(SLURM_VERSION_NUMBER)))
-        return FAIL(
-            failure,
-            "this jobeff does not know Slurm %u.%02u. Readings are still stored, but not how jobs "
-            "ended. Build jobeff for this Slurm, install it, and restart slurmctld",
-            SERIES_PARTS(series));
-    slurm.pack_job = (pack_job_fn *)find_function(RTLD_DEFAULT, "pack_job");
-    slurm.init_buf = (init_buf_fn *)find_function(RTLD_DEFAULT, "init_buf");
-    slurm.xfer_buf_data = (xfer_buf_data_fn *)find_function(RTLD_DEFAULT, "xfer_buf_data");
-    slurm.xsize = (xsize_fn *)find_function(RTLD_DEFAULT, "xsize");
-    slurm.xfree = (xfree_fn *)find_function(RTLD_DEFAULT, "slurm_xfree");
-    if (!slurm.pack_job || !slurm.init_buf || !slurm.xfer_buf_data || !slurm.xsize || !slurm.xfree)
-        return FAIL(failure, "this slurmctld does not export its functions for packing a job. "
-                             "Readings are still stored, but not how jobs ended");
-    return 0;
+        return FAIL(failure,
+                    "this jobeff does not know Slurm %u.%02u. " LOSS
+                    ". Build jobeff for this Slurm, install it, and restart slurmctld",
+                    SERIES_PARTS(series));
+
+    const char *missing = find_functions(RTLD_DEFAULT, functions, LENGTH(functions));
+    if (missing)
+        return FAIL(failure, "this slurmctld does not export %s. " LOSS, missing);
+    return buffers_are_as_known(&slurm.buffers)
+               ? 0
+               : FAIL(failure, "this slurmctld's buffers are not as known. " LOSS);
 }
 
-int snapshot_take(void *job, Snapshot *snapshot, struct failure *failure)
+// No caller of a jobcomp hook holds the lock. Left to take it itself, pack_job since 24.11 lets go
+// of it without having taken it for a requeued job with a QOS, after which slurmctld would hang.
+static void pack(void *job, uint32_t series, struct slurm_buffer *buffer)
 {
-    struct slurm_buffer *buffer = slurm.init_buf(BUFFER_BYTES);
+    struct slurm_locks locks = QOS_FOR_READING;
 
-    snapshot->series = SERIES_OF(running_release());
-    snapshot->time = time(NULL);
-    snapshot->memory = (ProtobufCBinaryData){slurm.xsize(job), job};
+    slurm.lock(&locks);
+    slurm.pack_job(job, SHOW_ALL | SHOW_DETAIL, buffer, SERIES_PROTOCOL(series), 0, true);
+    slurm.unlock(&locks);
+}
+
+int snapshot_spool(void *job, const struct spool *spool, struct failure *failure)
+{
+    struct slurm_buffer *buffer = slurm.buffers.init_buf(BUFFER_BYTES);
+    Snapshot snapshot = SNAPSHOT__INIT;
+    Request request = REQUEST__INIT;
+
     if (!buffer)
         return FAIL(failure, "out of memory");
-    // It takes the read lock of the QOS table, which no caller of a jobcomp hook holds.
-    if (buffer_is_as_known(buffer, BUFFER_BYTES) && snapshot->memory.len <= JOB_MAX_BYTES) {
-        slurm.pack_job(job, SHOW_ALL | SHOW_DETAIL, buffer, SERIES_PROTOCOL(snapshot->series), 0,
-                       false);
-        snapshot->packed.len = buffer->used;
-    }
-    snapshot->packed.data = slurm.xfer_buf_data(buffer);
-    if (snapshot->packed.len == 0 || snapshot->packed.len > slurm.xsize(snapshot->packed.data))
-        return FAIL(failure, "this slurmctld does not pack a job as Slurm %u.%02u does",
-                    SERIES_PARTS(snapshot->series));
-    return 0;
-}
-
-void snapshot_free(Snapshot *snapshot)
-{
-    slurm.xfree((void **)&snapshot->packed.data);
+    snapshot.series = SERIES_OF(running_release());
+    snapshot.time = time(NULL);
+    snapshot.memory = (ProtobufCBinaryData){slurm.xsize(job), job};
+    if (snapshot.memory.len <= JOB_MAX_BYTES)
+        pack(job, snapshot.series, buffer);
+    snapshot.packed = (ProtobufCBinaryData){buffer->used, buffer->bytes};
+    request.snapshot = &snapshot;
+    int status = buffer->used > 0
+                     ? spool_put(spool, &request, failure)
+                     : FAIL(failure, "this slurmctld does not pack a job as Slurm %u.%02u does",
+                            SERIES_PARTS(snapshot.series));
+    slurm.buffers.free_buf(buffer);
+    return status;
 }

@@ -63,8 +63,10 @@ void merge_begin(struct merge *merge, const Query *query)
     for (size_t i = 0; i < query->n_order; i++)
         ask_also(merge, query->order[i]->field);
     ask_also(merge, last_key(query));
-    if (!query->totals_by)
+    if (!query->totals_by) {
+        ask_also(merge, "end_time");
         return;
+    }
     wider->has_limit = wider->has_grand_total = wider->grand_total = false;
     for (size_t i = 0; i < wider->n_fields; i++)
         if (whole_of(wider->fields[i]))
@@ -105,24 +107,42 @@ static bool is_unknown(struct cell cell)
     return !cell.text && isnan(cell.number);
 }
 
-// As SQLite does, but that digits within an id or an exit code count as numbers.
+// Of "CODE:SIGNAL".
+static long exit_rank(const char *text)
+{
+    char *signal;
+    long code = strtol(text, &signal, 10);
+
+    return code + 256 * strtol(signal + (*signal == ':'), NULL, 10);
+}
+
+// As the store ranks them.
 static int compare_cells(const char *field, struct cell a, struct cell b)
 {
+    if (a.text && b.text && strcmp(field, "exit") == 0)
+        return COMPARE(exit_rank(a.text), exit_rank(b.text));
     if (a.text && b.text)
-        return strcmp(field, "job") == 0 || strcmp(field, "exit") == 0 ? strverscmp(a.text, b.text)
-                                                                       : strcmp(a.text, b.text);
+        return strcmp(field, "job") == 0 ? strverscmp(a.text, b.text) : strcmp(a.text, b.text);
     if (is_unknown(a) || is_unknown(b))
         return COMPARE(is_unknown(a), is_unknown(b));
     return a.text || b.text ? COMPARE(a.text != NULL, b.text != NULL) : COMPARE(a.number, b.number);
 }
 
+// A job that never started counts from its end.
+static struct cell last_key_of(const struct merge *merge, const struct cell *row)
+{
+    struct cell key = row[place_of(&merge->wider, last_key(merge->query))];
+
+    return is_unknown(key) && !merge->query->totals_by ? row[place_of(&merge->wider, "end_time")]
+                                                       : key;
+}
+
 static int compare_by_last_key(const void *left, const void *right, void *context)
 {
     const struct merge *merge = context;
-    const char *field = last_key(merge->query);
-    size_t place = place_of(&merge->wider, field);
-    int order = compare_cells(field, (*(struct cell *const *)left)[place],
-                              (*(struct cell *const *)right)[place]);
+    int order =
+        compare_cells(last_key(merge->query), last_key_of(merge, *(struct cell *const *)left),
+                      last_key_of(merge, *(struct cell *const *)right));
 
     // Jobs that still run come first, and then the latest.
     return merge->query->totals_by ? order : -order;

@@ -23,6 +23,16 @@ setup_file() {
     run -1 guest 'sbatch --test-only --qos=pairs --gres=gpu:1 --wrap true'
 }
 
+@test "a job with a QOS is requeued, and slurmctld can still change its QOS table" {
+    submit --qos=pairs --gres=gpu:2 <<<'work mark started await never'
+    await '[ -e started ]'
+    as root "scontrol requeuehold $JOB && sacctmgr -i modify qos pairs set Priority=7"
+    as root "await 'timeout 5 scontrol show assoc_mgr flags=qos | grep -q Priority=7'"
+    await_job
+    assert_job '.state == "REQUEUED" and .qos == "pairs"'
+    guest "scancel $JOB"
+}
+
 @test "a job from slurmrestd is advised as one from sbatch, above its --signal" {
     guest "SLURMRESTD_SECURITY=disable_unshare_sysv,disable_unshare_files slurmrestd -a rest_auth/local -s slurmctld unix:\$PWD/rest </dev/null >rest.log 2>&1 &
         echo \$! >pid; await '[ -S rest ]'"

@@ -81,6 +81,13 @@ teardown_file() {
     assert_matches "$output" 'MUNGE: '
 }
 
+@test "a host of the first release, which knows only MUNGE, is served where munged runs" {
+    as root 'setpriv --reuid=munge --regid=munge --clear-groups munged'
+    text=$(guest "grep -v ^AuthType /etc/slurm/slurm.conf >slurm.conf; SLURM_CONF=slurm.conf jobeff-query $ALICES; true")
+    as root 'kill $(cat /run/munge/munged.pid); await "! pgrep -x munged"'
+    assert_matches "$text" "^Job $ALICES "
+}
+
 @test "with use_client_ids, and through a restart of slurmctld under a job" {
     submit <<<'work tally cpu spin 1 mark started await stop'
     await '[ -e started ]'

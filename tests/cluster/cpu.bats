@@ -58,3 +58,16 @@ END
     # The steps' slurmstepds use several seconds here.
     assert_job ".cpu_seconds - $(shell_seconds) | near($(tally); 0.8)"
 }
+
+# bats test_tags=smoke
+@test "a child that is waited for long after its end counts once" {
+    run_job --jobeff-interval=1 <<'END'
+python3 -c 'import subprocess, time
+child = subprocess.Popen("head -c 50000000 /dev/zero >/dev/null; exec work tally cpu spin 2 sleep 2", shell=True)
+time.sleep(10)
+child.wait()
+time.sleep(2)'
+END
+    assert_cpu_time 1.5
+    assert_job '.written_bytes | between(50e6; 51e6)'
+}

@@ -38,7 +38,7 @@ static struct link dial(void)
         err(1, "connect");
 
     struct link link = {{fd, monotonic_ms() + WAIT_MS}, .site = &site};
-    if (link_await_greeting(&link, &failure) < 0)
+    if (link_open(&link, &failure) < 0)
         errx(1, "%s", failure.text);
     return link;
 }
@@ -220,7 +220,8 @@ static void pose_as_collector(const char *kind, const char *port)
         err(1, "listen");
     struct link link = {{accept4(listening.fd, NULL, NULL, SOCK_CLOEXEC), listening.deadline},
                         .site = &site};
-    link_greet(&link, &failure);
+    if (site.has_auth_slurm && channel_receive(&link.channel, KIB, &(struct buffer){0}) == 0)
+        link_greet(&link, &failure);
     frame_receive(&link, &arena, &(uid_t){0}, &failure);
     send_message(&link, &reply.base);
 }

@@ -4,7 +4,7 @@
 #include <sys/stat.h>
 
 #include "common/config/also_jobcomp.h"
-#include "common/config/settings.h"
+#include "common/config/plugstack.h"
 #include "common/config/site.h"
 
 static char complaints[4096];
@@ -218,6 +218,54 @@ TEST(slurm_conf_is_read_through_includes)
     assert_contains(failure.text, "SlurmUser 'no-such-user' is no user");
 }
 
+static struct site site_with(const char *format)
+{
+    char host[256] = "";
+    struct failure failure;
+    struct site site;
+
+    gethostname(host, sizeof host - 1);
+    write_file("slurm.conf", arena_printf(&scratch, format, host));
+    assert_int_equal(site_load(&site, "slurm.conf", &failure), 0);
+    return site;
+}
+
+TEST(only_a_later_controller_is_a_backup)
+{
+    assert_int_equal(site_with("SlurmctldHost=%s(10.0.0.1)\nSlurmctldHost=other").role,
+                     ROLE_PRIMARY);
+    assert_int_equal(site_with("SlurmctldHost=other\nSlurmctldHost=%s(10.0.0.2)").role,
+                     ROLE_BACKUP);
+    assert_int_equal(site_with("BackupController=%s\nControlMachine=other").role, ROLE_BACKUP);
+    assert_int_equal(site_with("SlurmctldHost=%sx").role, ROLE_OTHER);
+
+    const struct site shared = site_with("SlurmctldHost=other,%s(service)");
+    assert_int_equal(shared.role, ROLE_PRIMARY);
+    assert_string_equal(shared.primary, "service");
+}
+
+TEST(a_host_takes_its_own_clusters_collector_and_above_that_the_one_of_plugstack)
+{
+    write_file("etc/slurm.conf", "ClusterName=Beta\n");
+    slurm_conf_choose("etc/slurm.conf");
+    struct settings settings =
+        load("collector: old\ncollectors:\n  alpha: a\n  BETA: b:7\n  gamma: 'c d'\n");
+    assert_string_equal(settings.collector.host, "b");
+    assert_int_equal(settings.collector.port, 7);
+    assert_string_equal(settings_collector_of(&settings, "Alpha")->host, "a");
+    assert_null(settings_collector_of(&settings, "gamma"));
+    assert_contains(complaints, "j.yaml:5: the cluster 'gamma' needs HOST");
+
+    write_file("etc/plugstack.conf", "# optional spank_jobeff.so collector=no\ninclude *.stack\n");
+    write_file(
+        "etc/a.stack",
+        "optional other.so collector=no\r\nrequired /lib/spank_jobeff.so\tcollector=p:8\r\n");
+    plugstack_add_collector(&settings, note);
+    slurm_conf_choose(NULL);
+    assert_string_equal(settings.collector.host, "p");
+    assert_int_equal(settings.collector.port, 8);
+}
+
 RUN_TESTS(CASE(an_empty_file_gives_the_defaults), CASE(rules_of_advice_can_be_tuned_and_turned_off),
           CASE(a_wrong_rule_is_named_and_the_rest_counts),
           CASE(groups_are_given_accounts_in_any_form_of_list),
@@ -227,4 +275,5 @@ RUN_TESTS(CASE(an_empty_file_gives_the_defaults), CASE(rules_of_advice_can_be_tu
           CASE(a_wrong_line_is_named_and_the_others_count),
           CASE(what_precedes_a_syntax_error_counts), CASE(a_file_that_cannot_be_read_is_named),
           CASE(slurmctld_reads_also_jobcomp_as_the_collector_does),
-          CASE(slurm_conf_is_read_through_includes))
+          CASE(slurm_conf_is_read_through_includes), CASE(only_a_later_controller_is_a_backup),
+          CASE(a_host_takes_its_own_clusters_collector_and_above_that_the_one_of_plugstack))

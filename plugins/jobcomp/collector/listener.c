@@ -72,11 +72,17 @@ static void hang_up(struct connection *connection)
     connection->link.channel.fd = -1;
 }
 
+// Of a connection that has all of its packet.
+static struct buffer packet_of(const struct connection *connection)
+{
+    return (struct buffer){.bytes = connection->received.bytes + PACKET_HEADER_BYTES,
+                           .size = connection->received.size - PACKET_HEADER_BYTES};
+}
+
 static void *serve(void *argument)
 {
     struct connection *connection = argument;
-    const struct buffer packet = {.bytes = connection->received.bytes + PACKET_HEADER_BYTES,
-                                  .size = connection->received.size - PACKET_HEADER_BYTES};
+    const struct buffer packet = packet_of(connection);
 
     request_serve(connection->collector, &connection->link, &packet);
     hang_up(connection);
@@ -114,6 +120,21 @@ static size_t bytes_missing(const struct buffer *received)
            received->size;
 }
 
+// The request follows on the same connection, under the same deadline.
+static void greet_if_asked(struct connection *connection)
+{
+    const struct buffer packet = packet_of(connection);
+    struct failure failure;
+
+    if (!link_is_hello(&connection->link, &packet))
+        return;
+    connection->received.size = 0;
+    if (link_greet(&connection->link, &failure) < 0) {
+        log_message("cannot take a call: %s", failure.text);
+        hang_up(connection);
+    }
+}
+
 // The buffer grows with what has arrived, not with what the header promises.
 static void read_some(struct connection *connection)
 {
@@ -130,6 +151,8 @@ static void read_some(struct connection *connection)
     }
     if (bytes_missing(received) > 0 || received->size == PACKET_HEADER_BYTES)
         hang_up(connection);
+    else
+        greet_if_asked(connection);
 }
 
 // Gives each complete request a thread, and drops connections that are past their deadline. Over
@@ -169,16 +192,9 @@ static void accept_some(struct listener *listener, const struct collector *colle
             return;
         }
         struct connection *connection = &listener->reading[listener->count++];
-        struct failure failure;
         *connection = (struct connection){
             collector, .link = {{fd, monotonic_ms() + READ_MS}, .site = &collector->site}};
-        if (link_greet(&connection->link, &failure) == 0) {
-            read_some(connection);
-        } else {
-            log_message("cannot take a call: %s", failure.text);
-            hang_up(connection);
-            listener->count--;
-        }
+        read_some(connection);
     }
 }
 

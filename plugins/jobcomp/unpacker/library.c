@@ -28,15 +28,10 @@ static struct {
     void (*pack_allocation)(job_resources_t *allocation, void *buffer, uint16_t protocol);
     void (*append)(const char *bytes, uint32_t size, void *buffer);
     char *(*state_name)(uint32_t state);
-    init_buf_fn *init_buf;
-    xfer_buf_data_fn *xfer_buf_data;
-    xfree_fn *xfree;
+    struct buffer_calls buffers;
 } slurm;
 
-static const struct {
-    const char *name;
-    void *function;
-} functions[] = {
+static const struct wanted_function functions[] = {
     {"slurm_api_version", &slurm.api_version},
     {"slurm_init", &slurm.init},
     {"slurm_msg_t_init", &slurm.init_message},
@@ -45,9 +40,9 @@ static const struct {
     {"pack_job_resources", &slurm.pack_allocation},
     {"packmem_array", &slurm.append},
     {"job_state_string", &slurm.state_name},
-    {"init_buf", &slurm.init_buf},
-    {"xfer_buf_data", &slurm.xfer_buf_data},
-    {"slurm_xfree", &slurm.xfree},
+    {"create_buf", &slurm.buffers.create_buf},
+    {"init_buf", &slurm.buffers.init_buf},
+    {"free_buf", &slurm.buffers.free_buf},
 };
 
 // EPEL has it above the plugins' folder, with the release in its name.
@@ -71,36 +66,24 @@ static void *open_library(struct failure *failure)
     return library;
 }
 
-static void discard(void *buffer)
-{
-    void *bytes = slurm.xfer_buf_data(buffer);
-
-    slurm.xfree(&bytes);
-}
-
 int library_load(struct failure *failure)
 {
     void *library = open_library(failure);
 
     if (!library)
         return -1;
-    for (size_t i = 0; i < LENGTH(functions); i++) {
-        const any_fn function = find_function(library, functions[i].name);
-        if (!function)
-            return FAIL(failure, "Slurm's library has no %s", functions[i].name);
-        memcpy(functions[i].function, &function, sizeof function);
-    }
+    const char *missing = find_functions(library, functions, LENGTH(functions));
+    if (missing)
+        return FAIL(failure, "Slurm's library has no %s", missing);
     // The API's version starts with the same number as the protocol's.
     if (slurm.api_version() >> 16 != SERIES_PROTOCOL(SERIES_OF(SLURM_VERSION_NUMBER)) >> 8)
         return FAIL(failure,
                     "jobeff was built for Slurm %u.%02u, and the installed one is of another "
                     "series. Build jobeff for that, and install it",
                     SERIES_PARTS(SLURM_VERSION_NUMBER));
-
-    void *buffer = slurm.init_buf(BUFFER_BYTES);
-    bool is_known = buffer_is_as_known(buffer, BUFFER_BYTES);
-    discard(buffer);
-    return is_known ? 0 : FAIL(failure, "the buffers of Slurm's library are not as known");
+    return buffers_are_as_known(&slurm.buffers)
+               ? 0
+               : FAIL(failure, "the buffers of Slurm's library are not as known");
 }
 
 // A new message has "no value" for its type and its protocol, which are neighbours.
@@ -149,7 +132,7 @@ job_info_msg_t *library_unpack(const Snapshot *snapshot, struct failure *failure
         has_plugins = true;
     }
     struct slurm_buffer *buffer =
-        slurm.init_buf((uint32_t)(sizeof head + snapshot->packed.len + 1));
+        slurm.buffers.init_buf((uint32_t)(sizeof head + snapshot->packed.len + 1));
     slurm.append((const char *)head, sizeof head, buffer);
     slurm.append((const char *)snapshot->packed.data, (uint32_t)snapshot->packed.len, buffer);
     buffer->size = buffer->used;
@@ -161,7 +144,7 @@ job_info_msg_t *library_unpack(const Snapshot *snapshot, struct failure *failure
         library_free(jobs);
         jobs = NULL;
     }
-    discard(buffer);
+    slurm.buffers.free_buf(buffer);
     if (!jobs)
         failure_describe(failure, "Slurm's library cannot unpack a job of Slurm %u.%02u",
                          SERIES_PARTS(snapshot->series));
@@ -175,14 +158,12 @@ void library_free(job_info_msg_t *message)
 
 int library_pack_allocation(const job_info_t *job, struct buffer *packed)
 {
-    struct slurm_buffer *buffer = slurm.init_buf(BUFFER_BYTES);
+    struct slurm_buffer *buffer = slurm.buffers.init_buf(BUFFER_BYTES);
 
     slurm.pack_allocation(job->job_resrcs, buffer,
                           SERIES_PROTOCOL(SERIES_OF(SLURM_VERSION_NUMBER)));
-    uint32_t size = buffer->used;
-    void *bytes = slurm.xfer_buf_data(buffer);
-    int status = buffer_append(packed, bytes, size);
-    slurm.xfree(&bytes);
+    int status = buffer_append(packed, buffer->bytes, buffer->used);
+    slurm.buffers.free_buf(buffer);
     return status;
 }
 

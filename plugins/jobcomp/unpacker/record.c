@@ -37,7 +37,8 @@ static void copy_names(const job_info_t *job, bool started, Record *record)
     record->user = unless_empty(job->user_name);
     record->account = job->account;
     record->partition = job->partition;
-    record->qos = unless_empty(job->qos);
+    // Of several that a requeued job asked for, Slurm does not pack which it had.
+    record->qos = started && job->qos && strchr(job->qos, ',') ? NULL : unless_empty(job->qos);
     record->name = job->name;
     record->comment = job->comment;
     record->work_dir = job->work_dir;
@@ -187,7 +188,8 @@ static int copy_all(struct arena *arena, const job_info_t *job, const Snapshot *
     record->batch_node =
         started && job->batch_flag && job->het_job_offset == 0 ? job->batch_host : NULL;
     copy_request(arena, job, record, record->request);
-    SET_FIELD(record->request, exclusive, is_exclusive);
+    if (started)
+        SET_FIELD(record->request, exclusive, is_exclusive);
     memory_add_warning(job, snapshot, record->request);
     if ((job->job_state & JOB_STATE_BASE) == JOB_CANCELLED)
         memory_add_canceller(job, snapshot, record);

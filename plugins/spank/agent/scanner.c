@@ -47,6 +47,7 @@ void scanner_close(struct scanner *scanner)
     process_memory_close(&scanner->memory);
     kept_close(&scanner->kept);
     buffer_free(&scanner->members.files);
+    buffer_free(&scanner->tallied);
     free(scanner->task_cgroups);
     free(scanner->tasks);
 }
@@ -122,7 +123,8 @@ static bool read_processes(struct scanner *scanner, enum occasion occasion, int6
                                          scanner->file->ledger->shape.ranked,
                                          now_ms,
                                          &scanner->io,
-                                         scanner->counts_cpu ? &scanner->cpu : NULL};
+                                         scanner->counts_cpu ? &scanner->cpu : NULL,
+                                         &scanner->tallied};
 
     if (scanner->members.dir_fd < 0)
         return true;

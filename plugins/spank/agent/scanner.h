@@ -30,6 +30,7 @@ struct scanner {
     struct kept_files kept;
     struct step_io io;
     struct step_cpu cpu;
+    struct buffer tallied;
     bool counts_cpu; // as no cgroup does
     struct process_memory memory;
     struct gpu_meter gpus;

@@ -72,11 +72,48 @@ static void add_process(struct scan *scan, const struct process *process, int32_
         scan->count++;
 }
 
+struct tallied {
+    pid_t pid;
+    uint64_t birth;
+};
+
+static void tally(const struct scan_request *request, const struct pids *pids,
+                  const struct process *process, const struct process_stat *stat)
+{
+    pid_t parent = (pid_t)stat->of[STAT_PARENT];
+    bool is_orphan = parent != request->members->stepd && !pids_has(pids, parent);
+
+    step_io_add(request->io, request->kept, process, is_orphan);
+    if (request->cpu)
+        step_cpu_add(request->cpu, process->pid, stat, is_orphan);
+    buffer_append(request->tallied, &(struct tallied){process->pid, process->birth},
+                  sizeof(struct tallied));
+}
+
+// A zombie has left its cgroup, but its parent inherits nothing until it waits, which can be hours
+// later. Without it the tally would take its counts for lost, and then get them again.
+static void tally_zombies(const struct scan_request *request, const struct pids *pids,
+                          const struct buffer *before)
+{
+    const struct tallied *list = (const struct tallied *)before->bytes;
+
+    for (size_t i = 0; i < before->size / sizeof *list; i++) {
+        struct process process = {.pid = list[i].pid};
+        struct process_stat stat;
+
+        if (pids_has(pids, process.pid) || !process_stat_read(request->kept, process.pid, &stat) ||
+            stat.state != 'Z')
+            continue;
+        process_describe(&stat, &process);
+        if (process.birth == list[i].birth)
+            tally(request, pids, &process, &stat);
+    }
+}
+
 static void read_processes(struct scan *scan, const struct scan_request *request,
                            const struct pids *pids)
 {
     struct timespec up = {0};
-    pid_t stepd = request->members->stepd;
 
     clock_gettime(CLOCK_BOOTTIME, &up);
     int64_t boot_ms = request->now_ms - (up.tv_sec * SECOND_MS + up.tv_nsec / 1000000);
@@ -88,17 +125,14 @@ static void read_processes(struct scan *scan, const struct scan_request *request
         if ((i > 0 && process.pid == pids->list[i - 1]) ||
             !process_stat_read(request->kept, process.pid, &stat))
             continue;
-        pid_t parent = (pid_t)stat.of[STAT_PARENT];
-        bool is_orphan = parent != stepd && !pids_has(pids, parent);
         // Until 24.11 the extern step keeps a "sleep" of Slurm's own.
-        if (request->step_id == STEP_EXTERN && parent == stepd)
+        if (request->step_id == STEP_EXTERN &&
+            (pid_t)stat.of[STAT_PARENT] == request->members->stepd)
             continue;
         process_describe(&stat, &process);
         process.start_ms = boot_ms + (int64_t)kernel_ticks_to_ms(process.birth);
         add_process(scan, &process, (int32_t)stat.of[STAT_CPU]);
-        step_io_add(request->io, request->kept, &process, is_orphan);
-        if (request->cpu)
-            step_cpu_add(request->cpu, process.pid, &stat, is_orphan);
+        tally(request, pids, &process, &stat);
     }
 }
 
@@ -114,6 +148,11 @@ void processes_scan(struct scan *scan, const struct scan_request *request)
     values_set(&scan->levels, METRIC_PROCESSES, pids.beyond);
     values_set(&scan->levels, METRIC_THREADS, 0);
     values_set(&scan->levels, METRIC_VIRTUAL, 0);
+
+    struct buffer before = *request->tallied;
+    *request->tallied = (struct buffer){0};
     read_processes(scan, request, &pids);
+    tally_zombies(request, &pids, &before);
+    buffer_free(&before);
     look_up_ranked((struct process *)scan->processes.bytes, scan->count, request->ranked);
 }

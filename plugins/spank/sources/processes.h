@@ -26,6 +26,7 @@ struct scan_request {
     // Both are told of each process. The second is NULL if a cgroup counts CPU time.
     struct step_io *io;
     struct step_cpu *cpu;
+    struct buffer *tallied; // the scan's own, from one round to the next
 };
 
 void processes_scan(struct scan *scan, const struct scan_request *request);
