@@ -86,7 +86,9 @@ slurms() {
     await '[ -e /var/lib/jobeff/spool/0123456789abcdef.bad ]'
     run -1 guest 'jobeff-query --check'
     assert_matches "$output" "^FAIL  slurmctld's spool has 1 file that could not be read"
-    guest "rm /var/lib/jobeff/spool/*.bad; pkill -9 -f ^$UNPACKER"
+    guest 'rm /var/lib/jobeff/spool/*.bad'
+    JOB_USER=alice run_job <<<'true'
+    guest "pkill -9 -f ^$UNPACKER"
     JOB_USER=alice run_job <<<'true'
 }
 
