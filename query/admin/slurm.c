@@ -76,14 +76,15 @@ void check_release(struct checkup *checkup)
     // NOLINTNEXTLINE(cert-env33-c): the command is a constant
     FILE *sinfo = popen("timeout 5 '" SLURM_PREFIX "/bin/sinfo' --version 2>/dev/null", "re");
     char release[32];
-    bool is_known = sinfo && fscanf(sinfo, "%*s %31[0-9.]", release) == 1;
+    bool is_read = sinfo && fscanf(sinfo, "%*s %31[0-9.]", release) == 1;
+    const char *patch = is_read ? strrchr(release, '.') : NULL;
     struct failure failure;
 
     if (sinfo)
         pclose(sinfo);
-    if (!is_known) {
+    if (!patch) {
         check_skipped("Slurm's release, as " SLURM_PREFIX "/bin/sinfo does not tell it");
-    } else if (strncmp(release, SLURM_RELEASE, strlen("22.05")) != 0) {
+    } else if (strncmp(release, SLURM_RELEASE, (size_t)(patch - release)) != 0) {
         check_failed(checkup, "jobeff was built for Slurm %.5s, but this is %s", SLURM_RELEASE,
                      release);
         remedy_do("build jobeff for this Slurm, install it, and restart Slurm's daemons");
