@@ -48,15 +48,18 @@ both_ways() {
 # bats test_tags=core
 @test "at and around the memory limit" {
     reconfigure cgroup.conf:MinRAMSpace=1
-    both_ways <<'END'
+    # With or without jobeff, 26.05's slurmstepd does not outlive a kill in 3 MiB.
+    tiny=3
+    [[ $(guest 'sinfo -V') != *26.05* ]] || tiny=8
+    both_ways <<END
 under|--mem=50M|exec work hold 47 sleep 4
 over|--mem=50M|exec work hold 51 sleep 4
-child-over|--mem=50M|work hold 60; echo went on with $?
+child-over|--mem=50M|work hold 60; echo went on with \$?
 tmpfs-under|--mem=50M|dd if=/dev/zero of=/dev/shm/both-ways.1 bs=1M count=45 status=none && sleep 4
 cache|--mem=20M|dd if=/dev/zero of=cache bs=64k count=800 oflag=dsync status=none && rm cache
-tiny|--mem=3M|echo small; exec work sleep 4
-tiny-over|--mem=3M|exec work hold 4
-step-over|--mem=100M|srun --mem=20M work hold 30; echo went on with $?
+tiny|--mem=${tiny}M|echo small; exec work sleep 4
+tiny-over|--mem=${tiny}M|exec work hold $((tiny + 1))
+step-over|--mem=100M|srun --mem=20M work hold 30; echo went on with \$?
 END
     for line in 'under: COMPLETED 0:0' 'over: OUT_OF_MEMORY' 'tmpfs-under: COMPLETED' 'cache: COMPLETED' 'tiny: COMPLETED' \
         'tiny-over: OUT_OF_MEMORY' 'went on with 137'; do
