@@ -24,7 +24,7 @@ follow() {
 }
 
 assert_job_is_measured() {
-    run_job -c2 --mem=900M "$@" <<<'srun work tally cpu hold 30 spin 1'
+    run_job -c2 --mem=900M <<<'srun work tally cpu hold 30 spin 1'
     assert_cpu_time 2
     assert_memory_peak 30
     assert_blocks job.out 1
