@@ -82,9 +82,7 @@ void check_release(struct checkup *checkup)
 
     if (sinfo)
         pclose(sinfo);
-    if (!patch) {
-        check_skipped("Slurm's release, as " SLURM_PREFIX "/bin/sinfo does not tell it");
-    } else if (strncmp(release, SLURM_RELEASE, (size_t)(patch - release)) != 0) {
+    if (patch && strncmp(release, SLURM_RELEASE, (size_t)(patch - release)) != 0) {
         check_failed(checkup, "jobeff was built for Slurm %.5s, but this is %s", SLURM_RELEASE,
                      release);
         remedy_do("build jobeff for this Slurm, install it, and restart Slurm's daemons");
@@ -93,6 +91,8 @@ void check_release(struct checkup *checkup)
                      failure.text);
         remedy_do("install all of jobeff here, built with --with-slurm-plugindir set to the folder "
                   "of Slurm's plugins");
+    } else if (!patch) {
+        check_skipped("Slurm's release, as " SLURM_PREFIX "/bin/sinfo does not tell it");
     } else {
         check_passed("Slurm is %s, and jobeff was built for %.5s", release, SLURM_RELEASE);
     }

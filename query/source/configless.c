@@ -36,12 +36,13 @@ void configless_ask_controller(struct settings *settings)
     if (*settings->collector.host || access(slurm_conf_path(), F_OK) == 0)
         return;
     int conf = memfd_create("slurm.conf", MFD_CLOEXEC);
+    if (conf < 0)
+        return;
     // Where it finds no controller, scontrol looks for a minute.
     // NOLINTNEXTLINE(cert-env33-c): the command is a constant
-    FILE *shown = conf < 0 ? NULL
-                           : popen("unset SLURM_CLUSTERS; timeout 5 '" SLURM_PREFIX
-                                   "/bin/scontrol' show config 2>/dev/null",
-                                   "re");
+    FILE *shown = popen("unset SLURM_CLUSTERS; timeout 5 '" SLURM_PREFIX
+                        "/bin/scontrol' show config 2>/dev/null",
+                        "re");
     if (!shown)
         return;
     translate(shown, conf);

@@ -214,7 +214,7 @@ size_t merge_end(struct merge *merge, row_fn *take, void *context)
         qsort_r(rows, count, sizeof(void *), compare_rows, merge);
     while (shown < count && (!query->has_limit || shown < query->limit))
         take(context, rows[shown++]);
-    if (query->grand_total && count > 1) {
+    if (query->totals_by && query->grand_total && count > 1) {
         struct cell *all = add_up(merge, rows, count);
         for (size_t i = 0; i < query->n_fields; i++)
             all[i].text = strcmp(query->fields[i], query->totals_by) == 0 ? "(all)" : all[i].text;

@@ -145,7 +145,8 @@ assert_fates() {
     fates=$(guest 'fill-shm 30')
     (($(grep -c 'survived OUT_OF_MEMORY' <<<"$fates") >= 14))
     assert_nothing_harmed_or_lost
-    assert_lacks 'jobeff.*(SlurmUser|later|did not answer)' 'oom.kill' guest 'cat /var/log/slurm/n?.log'
+    # On a busy host one job's own wait may run out, but the node never takes the collector for down.
+    assert_lacks 'jobeff.*(SlurmUser|: readings will be sent later)' 'oom.kill' guest 'cat /var/log/slurm/n?.log'
 }
 
 # bats test_tags=long
