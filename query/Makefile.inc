@@ -20,6 +20,7 @@ libquery_admin_a_SOURCES = \
 	query/admin/check.c query/admin/check.h \
 	query/admin/flush.c \
 	query/admin/link.c \
+	query/admin/named.c \
 	query/admin/plugins.c \
 	query/admin/slurm.c \
 	query/admin/ssh.c \

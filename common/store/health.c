@@ -40,7 +40,7 @@ int store_health(struct store *store, struct arena *arena, const char *partition
                  struct health *health, struct failure *failure)
 {
     // Only a node's latest job counts. The lowest bit of the maximum tells whether it reported on
-    // that.
+    // that. A job that outlives one of its nodes counts as resized.
     static const char silent[] =
         "SELECT name FROM (SELECT nodes.name, max(end_time * 2 + heard) % 2 AS heard FROM"
         " (SELECT * FROM jobs WHERE " END_OR_NEVER " BETWEEN ?1 - " WEEK_SECONDS
@@ -49,7 +49,7 @@ int store_health(struct store *store, struct arena *arena, const char *partition
         "nodes.run"
         " AND node = name) AS heard FROM nodes) AS nodes USING (run)"
         " WHERE submit_time NOT NULL AND state NOT IN ('NODE_FAIL', 'BOOT_FAIL') AND (heard OR "
-        "end_time < ?1 - " GRACE_SECONDS ")"
+        "(NOT resized AND end_time < ?1 - " GRACE_SECONDS "))"
         " AND (?2 = '' OR instr(' ' || ?2 || ' ', ' ' || \"partition\" || ' '))"
         " GROUP BY nodes.name) WHERE NOT heard";
     struct buffer names = {0};

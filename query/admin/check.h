@@ -29,6 +29,7 @@ struct checkup {
     struct site site;
     pid_t slurmd, slurmctld; // 0 if it does not run here
     bool holds_store;        // this is the primary controller, and history is wanted
+    bool collector_answers;  // that of this cluster
     size_t failures;
 };
 
@@ -47,6 +48,8 @@ void check_cgroups(struct checkup *checkup);
 void check_ssh(struct checkup *checkup);
 void check_plugins(struct checkup *checkup);
 void check_link(struct checkup *checkup, const char *settings_path);
+void check_named(struct checkup *checkup, const char *path, const struct settings *settings);
+void check_other_jobcomp(struct checkup *checkup, const char *path, const char *type);
 void check_agent(struct checkup *checkup);
 void check_store(struct checkup *checkup);
 void check_spool(struct checkup *checkup, const char *whose, struct spool spool);

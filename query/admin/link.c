@@ -122,6 +122,7 @@ static void check_collector(struct checkup *checkup, const struct address *colle
     must_succeed(buffer_append_message(&encoded, &request.base));
     if (client_deliver(&(struct client){collector, &site, .deadline = monotonic_ms() + PATIENCE_MS},
                        &encoded, &failure) == 0) {
+        checkup->collector_answers |= is_own;
         check_passed("the collector%s%s on %s answers", is_own ? "" : " of ", is_own ? "" : cluster,
                      collector->host);
     } else {
@@ -136,6 +137,7 @@ void check_link(struct checkup *checkup, const char *settings_path)
     static struct settings settings;
 
     check_settings(checkup, settings_path, &settings);
+    check_named(checkup, settings_path, &settings);
     if (!check_signer(checkup))
         return;
     if (*settings.collector.host)

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 // Whether the two plugins are named, installed and loaded.
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "query/admin/check.h"
@@ -9,7 +10,7 @@
 
 #define JOBCOMP_FILE "jobcomp_jobeff.so"
 
-static bool is_installed(struct checkup *checkup, const char *plugin)
+static bool is_among_plugins(struct checkup *checkup, const char *plugin)
 {
     const char *listed = checkup->conf[PLUGIN_DIR];
     char *dirs = must(arena_strdup(checkup->arena, listed ? listed : SLURM_PLUGINDIR));
@@ -18,8 +19,15 @@ static bool is_installed(struct checkup *checkup, const char *plugin)
     for (const char *dir; plugin[0] != '/' && (dir = strsep(&dirs, ":"));)
         is_found |= access(must(arena_printf(checkup->arena, "%s/%s", dir, plugin)), R_OK) == 0;
     // Unless slurm.conf names the folder, only Slurm's own plugins show that Slurm looks there.
-    if (is_found &&
-        (listed || plugin[0] == '/' || access(SLURM_PLUGINDIR "/select_cons_tres.so", F_OK) == 0))
+    return is_found && (listed || plugin[0] == '/' ||
+                        access(SLURM_PLUGINDIR "/select_cons_tres.so", F_OK) == 0);
+}
+
+static bool is_installed(struct checkup *checkup, const char *plugin)
+{
+    const char *listed = checkup->conf[PLUGIN_DIR];
+
+    if (is_among_plugins(checkup, plugin))
         return true;
     check_failed(checkup, "%s is not among Slurm's plugins%s%s", plugin, listed ? " in " : "",
                  listed ? listed : "");
@@ -63,6 +71,17 @@ static void check_spank(struct checkup *checkup)
         else
             remedy_run("printf '\\noptional " SPANK_FILE "\\n' >>%s%s", stack,
                        checkup->slurmd ? " && systemctl restart slurmd" : "");
+    } else if (checkup->plugstack.count > 1) {
+        check_failed(checkup, "%s loads " SPANK_FILE " %zu times, and only the first line counts",
+                     stack, checkup->plugstack.count);
+        remedy_do("keep one line, with all the arguments, and restart slurmd");
+    } else if (*checkup->plugstack.unknown) {
+        check_failed(checkup, "jobeff's line in %s has the unknown argument '%s'", stack,
+                     checkup->plugstack.unknown);
+        remedy_do("use collector=HOST, interval=SECONDS or config=FILE, with no space inside");
+    } else if (*checkup->plugstack.private_file) {
+        check_failed(checkup, "%s cannot be read by users", checkup->plugstack.private_file);
+        remedy_run("chmod a+r %s", checkup->plugstack.private_file);
     } else if (is_installed(checkup, plugin) &&
                is_loaded(checkup, SPANK_FILE, "slurmd", checkup->slurmd)) {
         check_passed("%s loads %s", stack, plugin);
@@ -91,8 +110,35 @@ static void check_jobcomp(struct checkup *checkup)
     }
 }
 
+void check_other_jobcomp(struct checkup *checkup, const char *path, const char *type)
+{
+    if (is_among_plugins(checkup,
+                         must(arena_printf(checkup->arena, "jobcomp_%s.so", basename(type)))))
+        return;
+    check_failed(checkup, "%s names %s, which is not among Slurm's plugins", path, type);
+    remedy_do("install that plugin, or correct 'also_jobcomp:', and restart slurmctld");
+}
+
+// Root could run them whatever their mode, but SlurmUser cannot.
+static void check_helpers(struct checkup *checkup)
+{
+    static const char *const helpers[] = {LIBEXECDIR "/jobeff-collector",
+                                          LIBEXECDIR "/jobeff-unpacker"};
+    struct stat status;
+
+    for (size_t i = 0; i < LENGTH(helpers); i++) {
+        if (stat(helpers[i], &status) < 0 || status.st_mode & S_IXOTH ||
+            checkup->site.slurm_uid == 0 || status.st_uid == checkup->site.slurm_uid)
+            continue;
+        check_failed(checkup, "SlurmUser cannot run %s", helpers[i]);
+        remedy_run("chmod a+rx %s", helpers[i]);
+    }
+}
+
 void check_plugins(struct checkup *checkup)
 {
     check_spank(checkup);
     check_jobcomp(checkup);
+    if (checkup->slurmctld || checkup->holds_store)
+        check_helpers(checkup);
 }

@@ -91,7 +91,14 @@ void check_store(struct checkup *checkup)
     if (!is_writable(checkup, folder))
         return;
     if (access(settings->store, F_OK) < 0) {
-        check_skipped("%s, which the collector makes when it first starts", settings->store);
+        if (checkup->collector_answers) {
+            check_failed(checkup, "%s does not exist, so the running collector keeps another store",
+                         settings->store);
+            remedy_do("restart slurmctld to use it. To keep the history, move the store there "
+                      "while slurmctld is stopped");
+        } else {
+            check_skipped("%s, which the collector makes when it first starts", settings->store);
+        }
         return;
     }
     struct store *store = store_open(settings->store, STORE_READ, &failure);

@@ -167,6 +167,9 @@ static size_t ask_one(struct answer answer, struct cluster_query *share)
     if ((share ? ask_cluster(&answer, share, &failure)
                : ask_file(&answer, answer.source->options->db, &failure)) < 0) {
         backlog_finish();
+        if (answer.cluster && answer.source->settings->collector_count > 1)
+            errx(EXIT_UNREACHABLE, "cluster %s: %s; -M chooses others", answer.cluster,
+                 failure.text);
         errx(EXIT_UNREACHABLE, "%s", failure.text);
     }
     buffer_free(&answer.series);

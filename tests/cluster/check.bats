@@ -106,7 +106,41 @@ breaks_file() {
     assert_matches "$output" 'fix: give this host the munge.key'
 }
 
+@test "names in the settings that nothing has, and faults in jobeff's line" {
+    breaks_file /etc/jobeff.yaml '$a partitions: [main, mian]' "the partition 'mian'"
+    assert_lacks "partition 'main'" '^FAIL' echo "$output"
+    breaks_file /etc/jobeff.yaml 's/support/suport/' "the group 'suport'"
+    breaks_file /etc/jobeff.yaml '$a account_viewers: {support: [a], leads: [b]}' "the group 'leads'"
+    breaks_file /etc/jobeff.yaml '$a also_jobcomp: filetext' 'jobcomp/filetext, which is not among'
+    breaks_file /etc/slurm/plugstack.conf 's,$, interval=5 colector=ctl,' "unknown argument 'colector=ctl'"
+    breaks 'chmod 600 /etc/slurm/plugstack.conf' 'plugstack.conf cannot be read by users'
+    breaks 'chmod 700 /usr/libexec/jobeff/jobeff-unpacker' 'SlurmUser cannot run'
+}
+
+# bats test_tags=core
+@test "a plugin that is listed twice measures each job once" {
+    reconfigure PrologFlags=Contain 'plugstack.conf:optional spank_jobeff.so interval=5'
+    assert_fails 'loads spank_jobeff.so 2 times'
+    JOB_USER=alice run_job -N2 -n4 <<<'srun work tally cpu spin 1'
+    reconfigure
+    assert_json '.jobs | length == 1 and .[0].state == "COMPLETED" and ([.[0].nodes[].steps[].tasks[]] | length == 5)'
+    assert_cpu_time 2
+    assert_blocks job.out 1
+}
+
+@test "a node that failed under a job that went on is not taken for silent" {
+    JOB_USER=alice submit -N2 --no-kill <<<'work mark started await stop'
+    await '[ -e started ]'
+    guest 'slurm-service stop n2; scontrol update NodeName=n2 State=DOWN Reason=test; touch stop'
+    await "jobeff-query --json $JOB | grep -q '\"state\": \"COMPLETED'"
+    # As if that was longer ago than a node is given to report.
+    guest "sqlite3 -cmd '.timeout 9000' /var/lib/jobeff/jobeff.db 'UPDATE jobs SET end_time = end_time - 600'"
+    checked=$(guest 'jobeff-query --check; slurm-service start n2; scontrol update NodeName=n2 State=RESUME')
+    assert_matches "$checked" '^ok +no node runs jobs without reporting'
+}
+
 @test "the store and its disk" {
+    breaks_file /etc/jobeff.yaml '$a store: /var/lib/jobeff/new.db' 'the running collector keeps another store'
     breaks 'chmod a-w /var/lib/jobeff/jobeff.db' 'SlurmUser cannot write'
     breaks_file /etc/jobeff.yaml '$a store: /srv/none/jobeff.db' 'cannot write to /srv/none'
     breaks_file /etc/jobeff.yaml '$a store: /var/lib/jobeff.db' 'cannot write to /var/lib/jobeff.db'

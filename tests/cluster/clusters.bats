@@ -52,6 +52,7 @@ csv() {
     assert_matches "$(guest 'jobeff-query -M all')" '^Cluster +JobID'
     assert_equal "$(guest 'jobeff-query -M all --json' | jq -c '[.jobs[].cluster]')" '["test","beta"]'
     assert_equal "$(guest 'jobeff-query -M all --rollup' | grep -oE 'of alice on [a-z]+' | sort | xargs)" 'of alice on beta of alice on test'
+    assert_matches "$(guest 'jobeff-query -M all --rollup')" '^second on beta +1 '
 }
 
 @test "totals over both are the sums of each" {

@@ -6,6 +6,8 @@ GUEST_PACKAGES=(slurmctld slurmd slurm-client slurm-wlm-basic-plugins munge moun
     quota strace libpam-slurm-adopt)
 # For the tests that do not run on 22.05.
 LATEST_PACKAGES=(passenger python3 bsd-mailx dma build-essential debhelper rpm)
+# What those packages and MPICH's launcher no longer bring along, or newly need, in 26.05's suite.
+ROLLING_PACKAGES=(openssh-client bsdutils libze1)
 # For the root named 24.11+programs, in which advice is tried on other people's programs.
 PROGRAM_PACKAGES=(default-jdk-headless nodejs r-base-core python3-numpy python3-mpi4py openmpi-bin bwa samtools)
 # For the root named 24.11+site, which has systemd and the rest of Slurm's daemons.
@@ -71,6 +73,7 @@ make_root() {
     suite=$(suite_of "$1") || exit
     packages="${GUEST_PACKAGES[*]} ${BUILD_PACKAGES[*]}"
     [ "$1" = 22.05 ] || packages+=" ${LATEST_PACKAGES[*]}"
+    [ "$1" != 26.05 ] || packages+=" ${ROLLING_PACKAGES[*]}"
     [[ $1 != *+programs ]] || packages+=" ${PROGRAM_PACKAGES[*]}"
     [[ $1 != *+site ]] || packages+=" ${SITE_PACKAGES[*]}"
     packages+=${JOBEFF_GUEST_PACKAGES:+ $JOBEFF_GUEST_PACKAGES}

@@ -20,7 +20,7 @@ teardown_file() {
     assert_cpu_time 1.5
     assert_job '.cpu_user_seconds + .cpu_system_seconds - .cpu_seconds | near(0; 0.01)'
     assert_job '.nodes[0].steps[1].cpu_seconds | between(1.9; 2.6)'
-    assert_file_matches job.out '^Not measured: CPU time of detached or killed processes'
+    assert_file_matches job.out '^Not measured: the last CPU time of processes that no one waited for'
     assert_matches "$(as root 'jobeff-query --check; true')" '^ok .*CPU time is from /proc'
 }
 

@@ -269,8 +269,8 @@ void session_note_missing(struct session *session)
                                  "memory, as the job's cgroup has no memory controller");
     if (session->scanner.counts_cpu)
         ledger_note_not_measured(ledger, REASON_MAIN,
-                                 "CPU time of detached or killed processes since their last "
-                                 "reading, as Slurm lacks jobacct_gather/cgroup");
+                                 "the last CPU time of processes that no one waited for, "
+                                 "as Slurm lacks jobacct_gather/cgroup");
     if (session->scanner.members.dir_fd >= 0)
         note_missing_details(session);
     else

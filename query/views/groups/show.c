@@ -115,8 +115,11 @@ static void show_overview(struct output *out, struct rollup *rollup,
 
     for (size_t i = 0; i < count; i++) {
         const char *line = group_request_line(rollup, groups[i]);
-        TABLE_ADD(&table, printable(&rollup->arena, groups[i]->name, NAME_CHARACTERS),
-                  format_number((double)group_size(groups[i])).chars,
+        const char *name = printable(&rollup->arena, groups[i]->name, NAME_CHARACTERS);
+        if (*groups[i]->cluster)
+            name = must(arena_printf(&rollup->arena, "%s on %s", name,
+                                     format_name(&rollup->arena, groups[i]->cluster)));
+        TABLE_ADD(&table, name, format_number((double)group_size(groups[i])).chars,
                   format_percent(groups[i]->cpu_seconds / groups[i]->cpu_measured_seconds).chars,
                   line ? line : "-");
     }
