@@ -48,7 +48,8 @@ void check_named(struct checkup *checkup, const char *path, const struct setting
 {
     char *viewers = must(arena_strdup(checkup->arena, settings->account_viewers));
 
-    if (!configless_has_asked())
+    // A file for several clusters may name the others' partitions.
+    if (!configless_has_asked() && settings->collector_count < 2)
         check_partitions(checkup, path, settings->partitions);
     // Only the controller uses the rest.
     if (!checkup->holds_store && !checkup->slurmctld)

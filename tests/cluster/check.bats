@@ -135,7 +135,7 @@ breaks_file() {
     await "jobeff-query --json $JOB | grep -q '\"state\": \"COMPLETED'"
     # As if that was longer ago than a node is given to report.
     guest "sqlite3 -cmd '.timeout 9000' /var/lib/jobeff/jobeff.db 'UPDATE jobs SET end_time = end_time - 600'"
-    checked=$(guest 'jobeff-query --check; slurm-service start n2; scontrol update NodeName=n2 State=RESUME')
+    checked=$(guest 'jobeff-query --check; slurm-service start n2')
     assert_matches "$checked" '^ok +no node runs jobs without reporting'
 }
 
@@ -204,7 +204,7 @@ await_unmeasured() {
 # bats test_tags=core
 @test "it is tried on one partition" {
     reconfigure PrologFlags=Contain
-    guest 'echo "partitions: [short, debug]" >>/etc/jobeff.yaml'
+    guest 'echo "partitions: [short]" >>/etc/jobeff.yaml'
     run_job -N2 -p short <<<'srun work spin 1'
     assert_job 'all(.nodes[]; .cpu_seconds > 0.9)'
     assert_blocks job.out 1
