@@ -14,7 +14,7 @@
 #define FREEZER_POLL_MS SECOND_MS
 
 // More than a reading needs.
-#define STACK_RESERVE_BYTES (32 * KIB)
+#define STACK_RESERVE_BYTES (16 * KIB)
 
 enum stage { STAGE_FORKING, STAGE_RUNNING, STAGE_ENDED };
 

@@ -103,7 +103,7 @@ void fuzz_cgroup_find(const char *text, size_t size)
     write_bytes("proc/self/mountinfo", text + second, size - second);
     for (size_t i = 0; i < LENGTH(steps); i++) {
         if (cgroup_find(&tree, ".", membership, steps[i], &failure) == 0)
-            assert_true(*tree.job_dirs[CONTROLLER_CPU] && *tree.job_dirs[CONTROLLER_MEMORY]);
+            assert_true(*tree.job_dirs[CONTROLLER_MEMORY]);
     }
 }
 

@@ -88,12 +88,13 @@ static const struct figure v2_figures[] = {
     {METRIC_REFAULTS, FILE_MEMORY_STAT, "workingset_refault_file", AS_IS, OF_JOB},
 };
 
-// The texts lie end to end, so that a reading touches few pages.
+// The texts lie end to end, since the job pays for each page of the sampler's stack. The longest
+// are v1's, of about 6 KiB with /proc/vmstat, which comes last.
 struct texts {
     const struct cgroup *cgroup;
     const char *of[FILE_COUNT];
     size_t used;
-    char bytes[4 * TEXT_BYTES];
+    char bytes[2 * TEXT_BYTES];
 };
 
 static uint64_t huge_page_size(void)
