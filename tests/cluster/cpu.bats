@@ -68,6 +68,7 @@ time.sleep(10)
 child.wait()
 time.sleep(2)'
 END
-    assert_cpu_time 1.5
+    # An emulated Python is slow to start, so its own time is left out.
+    assert_job ".cpu_seconds - first(.nodes[0].processes[] | select(.name == \"python3\")).cpu_seconds - $(tally) | between(-0.4; 1.5)"
     assert_job '.written_bytes | between(50e6; 51e6)'
 }

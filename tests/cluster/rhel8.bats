@@ -24,6 +24,12 @@ teardown_file() {
     assert_matches "$(as root 'jobeff-query --check; true')" '^ok .*CPU time is from /proc'
 }
 
+@test "each task has its memory and its kill, and no CPU time is made up for it" {
+    run_job -n2 -N1 --mem=100M <<<'srun sh -c "exec work hold \$((20 + 200 * SLURM_PROCID)) sleep 1"; true'
+    assert_job '.oom_kills == 1 and (.nodes[0].steps[1].tasks | length == 2 and all(.cpu_seconds == null) and .[1].memory_peak_bytes > (60 | mib))'
+    assert_file_matches job.out '^1 process was killed for lack of memory'
+}
+
 @test "processes that detach count as far as they were read" {
     run_job -c2 --jobeff-interval=1 <<'END'
 work tally cpu detach spin 2 sleep 3 mark one

@@ -180,8 +180,11 @@ size_t cgroup_find_tasks(const struct cgroup_tree *tree, struct task_cgroup *tas
     char path[2 * PATH_MAX];
     size_t count = 0;
 
-    snprintf(path, sizeof path, "%s/%s", tree->job_dirs[CONTROLLER_CPU], tree->step.path);
-    DIR *listing = *tree->job_dirs[CONTROLLER_CPU] ? opendir(path) : NULL;
+    // On v1 there may be only those for memory, which alone count the tasks' OOM kills.
+    const char *job =
+        tree->job_dirs[*tree->job_dirs[CONTROLLER_CPU] ? CONTROLLER_CPU : CONTROLLER_MEMORY];
+    snprintf(path, sizeof path, "%s/%s", job, tree->step.path);
+    DIR *listing = *job ? opendir(path) : NULL;
     for (const struct dirent *entry; listing && count < most && (entry = readdir(listing));) {
         struct task_cgroup *task = &tasks[count];
         count += strncmp(entry->d_name, prefix, strlen(prefix)) == 0 &&
