@@ -43,12 +43,14 @@ locked_while() {
 
 @test "a damaged store is kept and reported, and a backup takes its place" {
     MEND="rm -f $STORE*"
-    # A copy of the page in the store's log would hide the damage.
+    # A copy of a page in the store's log would hide the damage. Whatever arrives first must meet it:
+    # a message that was stored before that would be newer than the backup, and lost with the file.
     guest "slurm-service stop controller; $SQL 'PRAGMA wal_checkpoint(TRUNCATE)' | grep -qx '0|0|0' || exit
-        cp -p $STORE backup.db; page=\$($SQL \"SELECT rootpage - 1 FROM sqlite_master WHERE name = 'reports'\")
-        dd if=/dev/urandom of=$STORE bs=4096 seek=\$page count=1 conv=notrunc status=none; sha256sum $STORE >sum
-        slurm-service start controller && job-stream start && job-stream pass 3"
-    # After an outage, nodes wait half a minute before they deliver again.
+        cp -p $STORE backup.db
+        for page in \$($SQL \"SELECT rootpage - 1 FROM sqlite_master WHERE name IN ('records', 'reports')\"); do
+            yes damage | dd of=$STORE bs=4096 seek=\$page count=1 iflag=fullblock conv=notrunc status=none
+        done
+        sha256sum $STORE >sum; slurm-service start controller && job-stream start && job-stream pass 3"
     await "grep -q 'It is damaged' /var/log/slurm/slurmctld.log"
     guest 'sha256sum -c sum'
     assert_logged slurmctld 'jobeff.db: database disk image is malformed\. It is damaged, and is left as it is'

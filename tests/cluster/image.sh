@@ -8,16 +8,16 @@ GUEST_PACKAGES=(slurmctld slurmd slurm-client slurm-wlm-basic-plugins munge moun
 LATEST_PACKAGES=(passenger python3 bsd-mailx dma build-essential debhelper rpm)
 # What those packages and MPICH's launcher no longer bring along, or newly need, in 26.05's suite.
 ROLLING_PACKAGES=(openssh-client bsdutils libze1)
-# For the root named 24.11+programs, in which advice is tried on other people's programs.
+# For a root named as 24.11+programs is, in which advice is tried on other people's programs.
 PROGRAM_PACKAGES=(default-jdk-headless nodejs r-base-core python3-numpy python3-mpi4py openmpi-bin bwa samtools)
-# For the root named 24.11+site, which has systemd and the rest of Slurm's daemons.
+# For a root named as 24.11+site is, which has systemd and the rest of Slurm's daemons.
 SITE_PACKAGES=(systemd systemd-sysv dbus sackd slurmdbd mariadb-server slurmrestd curl)
 
 suite_of() {
     case $1 in
     22.05) echo bookworm ;;
     24.11 | 24.11+programs | 24.11+site) echo trixie ;;
-    26.05) echo forky ;;
+    26.05 | 26.05+programs | 26.05+site) echo forky ;;
     *) die "no Debian suite has Slurm $1; choose 22.05, 24.11 or 26.05" ;;
     esac
 }
@@ -46,7 +46,7 @@ make_kernel() {
 # source of 26.05 is not to be had.
 fetch_slurm_source_and_mpirun() {
     local root=$1 slurm=$2
-    [ "$slurm" = 26.05 ] || sed -n 's/^deb /deb-src /p' "$root/etc/apt/sources.list" >"$root/etc/apt/sources.list.d/source.list"
+    [[ $slurm == 26.05* ]] || sed -n 's/^deb /deb-src /p' "$root/etc/apt/sources.list" >"$root/etc/apt/sources.list.d/source.list"
     cp /etc/hosts "$root/etc/hosts"
     quietly chroot "$root" sh -ec 'apt-get update; mkdir /tmp/source; cd /tmp/source
         if [ -e /etc/apt/sources.list.d/source.list ]; then
@@ -73,7 +73,7 @@ make_root() {
     suite=$(suite_of "$1") || exit
     packages="${GUEST_PACKAGES[*]} ${BUILD_PACKAGES[*]}"
     [ "$1" = 22.05 ] || packages+=" ${LATEST_PACKAGES[*]}"
-    [ "$1" != 26.05 ] || packages+=" ${ROLLING_PACKAGES[*]}"
+    [[ $1 != 26.05* ]] || packages+=" ${ROLLING_PACKAGES[*]}"
     [[ $1 != *+programs ]] || packages+=" ${PROGRAM_PACKAGES[*]}"
     [[ $1 != *+site ]] || packages+=" ${SITE_PACKAGES[*]}"
     packages+=${JOBEFF_GUEST_PACKAGES:+ $JOBEFF_GUEST_PACKAGES}

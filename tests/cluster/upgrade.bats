@@ -10,9 +10,15 @@ NODE_FILES='./usr/lib/*/slurm-wlm/spank_jobeff.so ./usr/libexec/jobeff/jobeff-ag
 CONTROLLER_FILES='./usr/lib/*/slurm-wlm/jobcomp_jobeff.so ./usr/libexec/jobeff/jobeff-collector'
 LOGIN_FILES=./usr/bin/jobeff-query
 
+# That release needs Slurm's source for its records, which is not to be had for 26.05.
+has_release() {
+    "$CLUSTER" run root '[ -d /usr/src/slurm ]'
+}
+
 setup_file() {
     one_at_a_time
     "$CLUSTER" run root "cd / && tar -cf /var/tmp/this.tar $NODE_FILES $CONTROLLER_FILES $LOGIN_FILES"
+    has_release || return 0
     git -C "$BATS_TEST_DIRNAME/../.." archive $RELEASE | "$CLUSTER" package given | "$CLUSTER" run root 'cat >/var/tmp/released.tar'
 }
 
@@ -27,6 +33,7 @@ install() {
 }
 
 start_with_release() {
+    has_release || skip 'the last release cannot be built for this Slurm'
     guest "slurm-service stop; await '! pgrep -x jobeff-agent'; rm -rf $STORE* /usr/libexec/jobeff/jobeff-{agent,summary} /run/nodes/*/*"
     install released "${NODE_FILES%% *} $CONTROLLER_FILES $LOGIN_FILES"
     reconfigure
