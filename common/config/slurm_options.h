@@ -74,9 +74,10 @@ enum fixed {
     FIXED_END = 1 << 5, // the time limit cannot be raised
 };
 
+// Without pointers the table needs no relocation, so a job is not charged for its page.
 struct slurm_option_info {
-    const char *name;
-    const char *variable; // that sets it for sbatch, or NULL
+    char name[20];
+    char variable[24]; // that sets it for sbatch, or empty
     char letter;          // or 0
     bool keeps_value;     // of the others, only the name is noted
     unsigned fixes;

@@ -68,7 +68,8 @@ spank_jobeff_so_SOURCES = \
 	plugins/spank/step.c plugins/spank/step.h \
 	plugins/spank/submission.c plugins/spank/submission.h
 spank_jobeff_so_LDADD = libsources.a libledger.a libmetrics.a libconfig.a libutil.a -ldl -lm
-spank_jobeff_so_LDFLAGS = $(plugin_ldflags)
+# now: binding a symbol at a tick would take stack that the sampler has not reserved.
+spank_jobeff_so_LDFLAGS = $(plugin_ldflags) -Wl,-z,now
 
 pkglibexec_PROGRAMS += jobeff-agent jobeff-summary
 jobeff_agent_SOURCES = plugins/spank/agent/main.c

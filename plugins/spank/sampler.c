@@ -13,8 +13,8 @@
 // cgroup v1 does not signal a freeze, so there it is looked for this often.
 #define FREEZER_POLL_MS SECOND_MS
 
-// More than a reading needs.
-#define STACK_RESERVE_BYTES (16 * KIB)
+// More than a reading needs, beside the texts of the cgroup's files.
+#define STACK_RESERVE_BYTES (7 * KIB)
 
 enum stage { STAGE_FORKING, STAGE_RUNNING, STAGE_ENDED };
 
@@ -60,9 +60,9 @@ static bool sleep_until(int watched, int agent, int64_t deadline)
 }
 
 // Touches the pages now, so that no later reading takes a page fault.
-__attribute__((noinline)) static void reserve_stack(void)
+__attribute__((noinline)) static void reserve_stack(bool is_v2)
 {
-    char reserve[STACK_RESERVE_BYTES];
+    char reserve[STACK_RESERVE_BYTES + cgroup_text_bytes(is_v2)];
 
     for (size_t i = 0; i < sizeof reserve; i += KIB)
         ((volatile char *)reserve)[i] = 0;
@@ -73,6 +73,7 @@ static void measure(struct meter *meter)
     int64_t tick_ms = meter_next_tick(meter);
     bool may_have_frozen = true, is_v2 = meter->step_cgroup.is_v2;
 
+    reserve_stack(is_v2);
     while (reach(STAGE_RUNNING) == STAGE_RUNNING) {
         if (may_have_frozen || !is_v2)
             meter_check_freezer(meter);
@@ -114,7 +115,6 @@ static void *run(void *unused)
         sleep_until(-1, -1, INT64_MAX);
     // A step whose launch fails goes straight to the exit hook.
     if (sampler.tasks_forked == step->facts.task_count) {
-        reserve_stack();
         step_add_confinement(step, sampler.first_task);
         sampler.result = meter_start(&sampler.meter, step, sampler.doorbell);
         if (sampler.result == JOIN_DONE)

@@ -90,6 +90,9 @@ int step_describe(spank_t spank, struct step *step, int argc, char **argv, struc
         spank_get_item(spank, S_JOB_STEPID, &facts->step_id) != ESPANK_SUCCESS)
         return FAIL(failure,
                     "Slurm does not tell the step's id, owner or node; it is not measured");
+    // On the heap it does not part the plugin's few variables, which then fill one page.
+    if (!(step->texts = malloc(TEXTS_MAX_BYTES)))
+        return FAIL(failure, "out of memory; the step is not measured");
     snprintf(node, sizeof node, "%s", name);
     step->node = node;
     spank_get_item(spank, S_JOB_ARRAY_ID, &facts->array_job_id);

@@ -13,7 +13,7 @@ struct step {
     bool may_have_gpus;
     int launch_sockets[2]; // in the batch step: slurmstepd's end, and the task's
     size_t texts_size;
-    char texts[TEXTS_MAX_BYTES];
+    char *texts; // of TEXTS_MAX_BYTES, and never freed
 };
 
 // Takes a zeroed step, and the arguments of the plugstack.conf line.

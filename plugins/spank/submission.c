@@ -90,7 +90,7 @@ static size_t write_option(const struct command *command, enum slurm_option opti
         mark[0] = MARK_COMMAND_LINE;
     else if (command->is_step)
         return 0; // it has that from its job
-    else if (command->is_sbatch && info->variable && getenv(info->variable))
+    else if (command->is_sbatch && *info->variable && getenv(info->variable))
         mark[0] = MARK_ENVIRONMENT;
 
     char *value = info->keeps_value || option == OPT_CONSTRAINT
@@ -108,8 +108,8 @@ static size_t write_option(const struct command *command, enum slurm_option opti
 
 void submission_note(void)
 {
-    static struct command command;
     static bool has_noted;
+    struct command command = {0};
     char text[TYPED_MAX_BYTES] = "";
     size_t used = 0;
 

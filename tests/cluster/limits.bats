@@ -22,13 +22,13 @@ both_ways() {
 }
 
 # bats test_tags=long,core
-@test "and under that for each step of a job with an extern step, a batch step and one of 8 tasks" {
+@test "and also to that of a job with an extern step, a batch step and one of 8 tasks" {
     reconfigure PrologFlags=Contain
     without=$(guest 'jobeff-switch off; job-charge "srun -O -n8"')
     with=$(guest 'jobeff-switch on; job-charge "srun -O -n8"')
     echo "# it is charged $with KiB with the plugin, and $without KiB without" >&3
     reconfigure
-    ((without > 100 && with - without < 3 * 256))
+    ((without > 100 && with - without < 256))
 }
 
 @test "while tasks run, the sampler takes no page fault, and only reads, locks and talks to the agent" {

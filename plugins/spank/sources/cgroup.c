@@ -16,8 +16,9 @@
 
 #define OF_ANY (OF_JOB | OF_STEP | OF_TASK)
 
+// These tables hold no pointers, since a job is charged for each page that is relocated.
 struct file_name {
-    const char *name;
+    char name[28];
     unsigned levels; // where it is read
 };
 
@@ -54,7 +55,7 @@ enum unit { AS_IS, NANOSECONDS, TICKS, PRESSURE };
 struct figure {
     enum metric metric;
     enum cgroup_file file;
-    const char *key;
+    char key[32];
     enum unit unit;
     unsigned levels;
 };
@@ -88,13 +89,12 @@ static const struct figure v2_figures[] = {
     {METRIC_REFAULTS, FILE_MEMORY_STAT, "workingset_refault_file", AS_IS, OF_JOB},
 };
 
-// The texts lie end to end, since the job pays for each page of the sampler's stack. The longest
-// are v1's, of about 6 KiB with /proc/vmstat, which comes last.
+// The texts lie end to end, since the job pays for each page of the sampler's stack.
 struct texts {
     const struct cgroup *cgroup;
+    char *bytes;
+    size_t size, used;
     const char *of[FILE_COUNT];
-    size_t used;
-    char bytes[2 * TEXT_BYTES];
 };
 
 static uint64_t huge_page_size(void)
@@ -339,7 +339,7 @@ static bool read_text(struct texts *texts, enum cgroup_file file, int fd)
 {
     char *text = texts->bytes + texts->used;
     bool is_read =
-        kernel_file_reread(fd, text, sizeof texts->bytes - texts->used - (FILE_COUNT - file - 1));
+        kernel_file_reread(fd, text, texts->size - texts->used - (FILE_COUNT - file - 1));
 
     texts->of[file] = text;
     texts->used += strlen(text) + 1;
@@ -348,10 +348,9 @@ static bool read_text(struct texts *texts, enum cgroup_file file, int fd)
 
 struct cgroup_reading cgroup_read(const struct cgroup *cgroup)
 {
-    struct texts texts;
+    char bytes[cgroup_text_bytes(cgroup->is_v2)];
+    struct texts texts = {cgroup, bytes, .size = sizeof bytes};
 
-    texts.cgroup = cgroup;
-    texts.used = 0;
     for (enum cgroup_file file = 0; file < FILE_COUNT; file++)
         read_text(&texts, file, cgroup->fds[file]);
     return interpret(&texts, cgroup->level);
@@ -361,10 +360,9 @@ struct cgroup_reading cgroup_read_branch(const struct cgroup *job, struct kept_f
                                          enum cgroup_level level, const char *branch,
                                          bool may_have_swapped)
 {
-    struct texts texts;
+    char bytes[cgroup_text_bytes(job->is_v2)];
+    struct texts texts = {job, bytes, .size = sizeof bytes};
 
-    texts.cgroup = job;
-    texts.used = 0;
     for (enum cgroup_file file = 0; file < FILE_COUNT; file++) {
         const char *name = name_of(file, job->is_v2, level);
         int dir_fd = job->dir_fds[files[file].controller];

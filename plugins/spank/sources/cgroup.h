@@ -65,3 +65,10 @@ struct values cgroup_values(const struct cgroup_reading *reading, struct memory_
 
 // Returns 1, 0, or -1 if the cgroup is gone.
 int cgroup_is_frozen(int freezer_fd);
+
+// The stack that a reading takes for the files' texts. Those of v2 are about 2.5 KiB on Linux 6.12,
+// and those of v1 about 6 KiB with /proc/vmstat, which comes last.
+static inline size_t cgroup_text_bytes(bool is_v2)
+{
+    return is_v2 ? 4 * KIB : 8 * KIB;
+}
