@@ -18,11 +18,11 @@ plugin_ldflags = $(AM_LDFLAGS) -shared -Wl,-z,nodelete
 # Each folder is a library that may call only those after it in its list. A program takes from
 # them, and from the system's, only what it uses.
 noinst_LIBRARIES = libutil.a libconfig.a libmetrics.a libwire.a libsummary.a libadvice.a libtext.a \
-	libstore.a libledger.a libsources.a libagent.a
+	libstore.a libledger.a libsources.a libgpus.a libagent.a
 up_to_wire = libwire.a libmetrics.a libconfig.a libutil.a
 up_to_summary = libsummary.a $(up_to_wire)
 up_to_text = libtext.a libadvice.a $(up_to_summary)
-up_to_agent = libagent.a libsources.a libledger.a $(up_to_wire)
+up_to_agent = libagent.a libgpus.a libsources.a libledger.a $(up_to_wire)
 system_libs = $(JANSSON_LIBS) $(SMARTCOLS_LIBS) $(SQLITE_LIBS) $(MUNGE_LIBS) $(SODIUM_LIBS) $(PROTOBUF_LIBS) \
 	$(YAML_LIBS) -ldl -lm
 
@@ -38,6 +38,7 @@ check-layers: $(noinst_LIBRARIES)
 	done
 .PHONY: check-layers
 
+bin_PROGRAMS =
 slurmplugin_PROGRAMS =
 pkglibexec_PROGRAMS =
 CLEANFILES = layer.so

@@ -110,6 +110,6 @@ EXTRA_DIST += query/output/embed query/output/page.css query/output/charts.js
 
 up_to_query = $(query_libs) libstore.a $(up_to_text)
 
-bin_PROGRAMS = jobeff-query
+bin_PROGRAMS += jobeff-query
 jobeff_query_SOURCES = query/main.c
 jobeff_query_LDADD = $(up_to_query) $(system_libs)

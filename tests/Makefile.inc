@@ -4,6 +4,7 @@ if HAVE_CMOCKA
 check_PROGRAMS = \
 	tests/unit/advice_test \
 	tests/unit/advice_cores_test \
+	tests/unit/advice_gpu_test \
 	tests/unit/advice_group_test \
 	tests/unit/advice_memory_test \
 	tests/unit/advice_node_test \
@@ -11,6 +12,10 @@ check_PROGRAMS = \
 	tests/unit/cgroup_test \
 	tests/unit/details_test \
 	tests/unit/formats_test \
+	tests/unit/gpu_amd_test \
+	tests/unit/gpu_choice_test \
+	tests/unit/gpu_figures_test \
+	tests/unit/gpu_ring_test \
 	tests/unit/habits_test \
 	tests/unit/ledger_file_test \
 	tests/unit/ledger_test \
@@ -56,7 +61,7 @@ tests_unit_formats_test_CPPFLAGS = $(AM_CPPFLAGS) -DSOURCE_DIR='"$(abs_srcdir)"'
 tests_unit_upgrade_test_CPPFLAGS = $(tests_unit_formats_test_CPPFLAGS)
 tests_unit_ledger_file_test_CPPFLAGS = $(tests_unit_formats_test_CPPFLAGS)
 tests_unit_output_test_SOURCES = tests/unit/output_test.c plugins/spank/summary/append.c
-all_libs = libagent.a libsources.a libledger.a $(up_to_query) $(system_libs)
+all_libs = libagent.a libgpus.a libsources.a libledger.a $(up_to_query) $(system_libs)
 LDADD = tests/unit/libsupport.a $(all_libs) $(CMOCKA_LIBS)
 
 EXTRA_DIST += demo tests/run tests/cluster/cluster tests/cluster/compile tests/cluster/guest \
@@ -73,11 +78,14 @@ EXTRA_PROGRAMS = tests/cluster/work tests/cluster/probe
 tests_cluster_probe_LDADD = $(all_libs)
 tests_cluster_work_LDADD =
 
-# Stands in for NVIDIA's library, and so for the GPUs that the test cluster lacks.
-EXTRA_PROGRAMS += tests/cluster/fake_nvml.so
-tests_cluster_fake_nvml_so_SOURCES = tests/cluster/fake_nvml.c
+# These stand in for the makers' libraries, and so for the GPUs that the test cluster lacks.
+EXTRA_PROGRAMS += tests/cluster/fake_nvml.so tests/cluster/fake_runtimes.so
+tests_cluster_fake_nvml_so_SOURCES = tests/cluster/fake_nvml.c tests/cluster/fake_gpus.h
 tests_cluster_fake_nvml_so_LDFLAGS = $(plugin_ldflags)
 tests_cluster_fake_nvml_so_LDADD = -ldl
+tests_cluster_fake_runtimes_so_SOURCES = tests/cluster/fake_runtimes.c
+tests_cluster_fake_runtimes_so_LDFLAGS = $(plugin_ldflags)
+tests_cluster_fake_runtimes_so_LDADD = -ldl
 
 EXTRA_PROGRAMS += tests/cluster/skew_clock.so
 tests_cluster_skew_clock_so_SOURCES = tests/cluster/skew_clock.c

@@ -38,7 +38,7 @@ enum agent_request {
     AGENT_FLUSH,  // send all that waits, now
     AGENT_JOIN,   // a step begins
     AGENT_REJOIN, // it has lost its connection
-    AGENT_SCAN,   // read its tasks, processes and GPUs
+    AGENT_SCAN,   // read its tasks and processes
     AGENT_DELIVER,
     AGENT_FINISH, // the batch step ends: deliver, and write the summary
     AGENT_CLOSED, // an epilog has left a folder; not answered

@@ -78,8 +78,8 @@ enum fixed {
 struct slurm_option_info {
     char name[20];
     char variable[24]; // that sets it for sbatch, or empty
-    char letter;          // or 0
-    bool keeps_value;     // of the others, only the name is noted
+    char letter;       // or 0
+    bool keeps_value;  // of the others, only the name is noted
     unsigned fixes;
 };
 

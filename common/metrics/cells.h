@@ -15,6 +15,19 @@ static inline cell_t cell_of(uint64_t value)
 
 cell_t cell_join(enum metric_kind kind, cell_t a, cell_t b);
 
-enum gpu_column { GPU_BUSY_MS, GPU_MEMORY, GPU_ENERGY_MJ, GPU_POWER_MW, GPU_COLUMNS };
+// How hard a GPU worked: each is a share of what it could have done in the time.
+enum gpu_effort { EFFORT_SM, EFFORT_OCCUPANCY, EFFORT_TENSOR, EFFORT_BANDWIDTH, GPU_EFFORTS };
+
+// These numbers are in messages and stores: only append.
+enum gpu_column {
+    GPU_BUSY_MS,
+    GPU_MEMORY,
+    GPU_ENERGY_MJ,
+    GPU_POWER_MW,
+    GPU_KNOWN_MS, // the time that GPU_BUSY_MS covers; the first release had none from here on
+    GPU_EFFORT_KNOWN_MS, // the time that the next ones cover
+    GPU_EFFORT_MS,       // one for each enum gpu_effort: its share times the time
+    GPU_COLUMNS = GPU_EFFORT_MS + GPU_EFFORTS
+};
 
 enum outline_column { OUTLINE_CPU_MS, OUTLINE_MEMORY_KIB, OUTLINE_COLUMNS };

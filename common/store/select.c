@@ -55,6 +55,16 @@ static const struct formula job_formulas[] = {
 // The time around a batch script has no readings, but is not missing any either.
 #define WITH_OVERHEAD "ifnull(elapsed_seconds / (elapsed_seconds - overhead_seconds), 1)"
 
+// An average over the GPU time for which it is known. Clusters are merged by those hours.
+#define EFFORT_SUMS(name)                                                                          \
+    " sum(share * gpu_measured_seconds * " name ") AS " name "_sum,"                               \
+    " sum(CASE WHEN " name " NOT NULL THEN share * gpu_measured_seconds END) AS " name "_known,"
+#define EFFORT_TOTALS(name)                                                                        \
+    {name, "sum(" name "_sum) / sum(" name "_known)", NULL},                                       \
+    {                                                                                              \
+        name "_hours", HOURS(name "_known"), NULL                                                  \
+    }
+
 // What is added up for each group. `share` is the part of a run's time that lies in the period, and
 // `cpu_share` that of its CPU time.
 static const char group_sums[] =
@@ -69,6 +79,12 @@ static const char group_sums[] =
     " sum(share * gpu_allocated_seconds) AS gpu_held,"
     " sum(share * gpu_measured_seconds * " WITH_OVERHEAD ") AS gpu_covered,"
     " sum(share * gpu_unused_seconds) AS gpu_unused,"
+    // clang-format off
+    EFFORT_SUMS("gpu_sm_activity")
+    EFFORT_SUMS("gpu_sm_occupancy")
+    EFFORT_SUMS("gpu_tensor_activity")
+    EFFORT_SUMS("gpu_memory_bandwidth")
+    // clang-format on
     " sum(share * elapsed_seconds * memory_allocated_bytes) AS memory_held,"
     " sum(share * memory_unused_byte_seconds) AS memory_unused";
 
@@ -90,6 +106,10 @@ static const struct formula total_formulas[] = {
     {"gpu_hours", "nullif(" HOURS("gpu_held") ", 0)", NULL},
     {"gpu_hours_not_measured", NOT_MEASURED("gpu"), NULL},
     {"unused_gpu_hours", HOURS("gpu_unused"), NULL},
+    EFFORT_TOTALS("gpu_sm_activity"),
+    EFFORT_TOTALS("gpu_sm_occupancy"),
+    EFFORT_TOTALS("gpu_tensor_activity"),
+    EFFORT_TOTALS("gpu_memory_bandwidth"),
     {"memory_gib_hours", HOURS("memory_held") " / (1 << 30)", NULL},
     {"unused_memory_gib_hours", HOURS("memory_unused") " / (1 << 30)", NULL},
     {NULL, NULL, NULL},

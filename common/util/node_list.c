@@ -163,3 +163,16 @@ char *node_list_compress(struct arena *arena, struct node_list list)
     }
     return text;
 }
+
+bool node_list_has(const char *text, const char *node)
+{
+    struct arena arena = {0};
+    struct node_list list;
+    bool is_listed = false;
+
+    if (node_list_expand(&arena, text, &list) == 0)
+        for (size_t i = 0; i < list.count; i++)
+            is_listed |= strcmp(list.names[i], node) == 0;
+    arena_free(&arena);
+    return is_listed;
+}

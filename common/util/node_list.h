@@ -14,5 +14,8 @@ struct node_list {
 // Returns -1 for a malformed list, or one of more than NODE_LIST_MAX names.
 int node_list_expand(struct arena *arena, const char *text, struct node_list *list);
 
+// False for a malformed list too.
+bool node_list_has(const char *text, const char *node);
+
 // Shortens a list that is in strverscmp's order. NULL when memory runs out.
 char *node_list_compress(struct arena *arena, struct node_list list);

@@ -1,9 +1,10 @@
 # Included by the top Makefile.am.
 
 libledger_a_SOURCES = \
-	plugins/spank/ledger/devices.c \
+	plugins/spank/ledger/cores.c \
 	plugins/spank/ledger/file.c plugins/spank/ledger/file.h \
 	plugins/spank/ledger/folder.c plugins/spank/ledger/folder.h \
+	plugins/spank/ledger/gpus.c \
 	plugins/spank/ledger/layout.c \
 	plugins/spank/ledger/ledger.c plugins/spank/ledger/ledger.h \
 	plugins/spank/ledger/memory_peak.c plugins/spank/ledger/memory_peak.h \
@@ -14,8 +15,6 @@ libledger_a_SOURCES = \
 libsources_a_SOURCES = \
 	plugins/spank/sources/cgroup.c plugins/spank/sources/cgroup.h \
 	plugins/spank/sources/cgroup_find.c plugins/spank/sources/cgroup_find.h \
-	plugins/spank/sources/gpu_driver.h \
-	plugins/spank/sources/gpu_nvml.c plugins/spank/sources/gpu_nvml.h \
 	plugins/spank/sources/inspector.c plugins/spank/sources/inspector.h \
 	plugins/spank/sources/kept_files.c plugins/spank/sources/kept_files.h \
 	plugins/spank/sources/kernel_file.c plugins/spank/sources/kernel_file.h \
@@ -29,6 +28,17 @@ libsources_a_SOURCES = \
 	plugins/spank/sources/step_io.c plugins/spank/sources/step_io.h \
 	plugins/spank/sources/tally.c plugins/spank/sources/tally.h
 
+libgpus_a_SOURCES = \
+	plugins/spank/gpus/amd.c \
+	plugins/spank/gpus/driver.h \
+	plugins/spank/gpus/makers.c \
+	plugins/spank/gpus/meter.c plugins/spank/gpus/meter.h \
+	plugins/spank/gpus/nvidia.c plugins/spank/gpus/nvidia.h \
+	plugins/spank/gpus/nvidia_find.c \
+	plugins/spank/gpus/nvidia_processes.c \
+	plugins/spank/gpus/nvidia_ring.c \
+	plugins/spank/gpus/nvml.h
+
 # All but main, for the tests.
 libagent_a_SOURCES = \
 	plugins/spank/agent/callable.c plugins/spank/agent/callable.h \
@@ -36,7 +46,10 @@ libagent_a_SOURCES = \
 	plugins/spank/agent/ending.c \
 	plugins/spank/agent/environment_record.c plugins/spank/agent/environment_record.h \
 	plugins/spank/agent/fresh_job.c plugins/spank/agent/fresh_job.h \
-	plugins/spank/agent/gpu_meter.c plugins/spank/agent/gpu_meter.h \
+	plugins/spank/agent/gpu_choice.c plugins/spank/agent/gpu_choice.h \
+	plugins/spank/agent/gpu_lookup.c plugins/spank/agent/gpu_lookup.h \
+	plugins/spank/agent/gpu_watch.c plugins/spank/agent/gpu_watch.h \
+	plugins/spank/agent/gres.c plugins/spank/agent/gres.h \
 	plugins/spank/agent/join.c \
 	plugins/spank/agent/launch.c plugins/spank/agent/launch.h \
 	plugins/spank/agent/layout_3.c plugins/spank/agent/layout_3.h \
@@ -79,3 +92,13 @@ jobeff_summary_SOURCES = \
 	plugins/spank/summary/idle_nodes.c plugins/spank/summary/idle_nodes.h \
 	plugins/spank/summary/main.c
 jobeff_summary_LDADD = $(up_to_text) $(system_libs)
+
+bin_PROGRAMS += jobeff-gpu-check
+jobeff_gpu_check_SOURCES = \
+	plugins/spank/gpu_check/load.h \
+	plugins/spank/gpu_check/load_cuda.c \
+	plugins/spank/gpu_check/load_hip.c \
+	plugins/spank/gpu_check/main.c \
+	plugins/spank/gpu_check/tool.c plugins/spank/gpu_check/tool.h \
+	plugins/spank/gpu_check/worker.c plugins/spank/gpu_check/worker.h
+jobeff_gpu_check_LDADD = libgpus.a libsources.a libledger.a libmetrics.a libutil.a -ldl -lm

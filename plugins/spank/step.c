@@ -15,14 +15,14 @@
 #include "plugins/spank/options.h"
 #include "plugins/spank/sources/kernel_file.h"
 
-#define CGROUPS_MAX_BYTES (8 * KIB)
+#define FILE_MAX_BYTES (8 * KIB)
 #define VARIABLE_MAX_BYTES (LEDGER_RECORD_BYTES / 2)
 
-// A text that does not fit is left out. The cgroups come last, and always have room.
+// A text that does not fit is left out. The two files come last, and always have room.
 static void add_text(struct step *step, const char *name, const char *value)
 {
     if (value && step->texts_size + strlen(name) + strlen(value) + sizeof "=" <=
-                     TEXTS_MAX_BYTES - CGROUPS_MAX_BYTES)
+                     TEXTS_MAX_BYTES - 2 * FILE_MAX_BYTES)
         step->texts_size += (size_t)sprintf(step->texts + step->texts_size, "%s%s%s", name,
                                             *name ? "=" : "", value) +
                             1;
@@ -33,6 +33,12 @@ static bool starts_with(const char *text, const char *start)
     return strncmp(text, start, strlen(start)) == 0;
 }
 
+static bool names_gpus(const char *variable)
+{
+    const char *ending = strstr(variable, "_VISIBLE_DEVICES=");
+    return ending && ending < strchr(variable, '=');
+}
+
 static void add_variables(spank_t spank, struct step *step)
 {
     char **variables = NULL;
@@ -41,7 +47,7 @@ static void add_variables(spank_t spank, struct step *step)
     for (; variables && *variables; variables++) {
         const char *variable = *variables;
         if ((starts_with(variable, "SLURM_") || starts_with(variable, "CUDA_") ||
-             starts_with(variable, "JOBEFF_")) &&
+             starts_with(variable, "JOBEFF_") || names_gpus(variable)) &&
             strlen(variable) < VARIABLE_MAX_BYTES)
             add_text(step, "", variable);
         step->may_have_gpus |= starts_with(variable, "SLURM_GPUS_ON_NODE=");
@@ -109,19 +115,31 @@ int step_describe(spank_t spank, struct step *step, int argc, char **argv, struc
     return 0;
 }
 
+// Returns the text, which is empty if there is no such file.
+static char *add_file(struct step *step, const char *name, const char *path)
+{
+    char *text = stpcpy(stpcpy(step->texts + step->texts_size, name), "=");
+
+    kernel_file_read(AT_FDCWD, path, text, FILE_MAX_BYTES - strlen(name) - 1);
+    step->texts_size = (size_t)(text - step->texts) + strlen(text) + 1;
+    return text;
+}
+
 void step_add_confinement(struct step *step, pid_t task)
 {
-    char path[32], *text = stpcpy(step->texts + step->texts_size, TEXT_CGROUPS "=");
+    char path[32];
 
     snprintf(path, sizeof path, task ? "/proc/%d/cgroup" : "/proc/self/cgroup", task);
-    kernel_file_read(AT_FDCWD, path, text, CGROUPS_MAX_BYTES - sizeof TEXT_CGROUPS);
-    step->texts_size = (size_t)(text - step->texts) + strlen(text) + 1;
-
-    // With ConstrainDevices this process is held to the job's GPUs, and the agent is not.
-    for (unsigned minor = 0; step->may_have_gpus && minor < 64; minor++) {
-        snprintf(path, sizeof path, "/dev/nvidia%u", minor);
-        if (access(path, R_OK | W_OK) < 0 && errno == EPERM)
-            step->facts.denied_gpu_minors |= UINT64_C(1) << minor;
+    add_file(step, TEXT_CGROUPS, path);
+    if (!step->may_have_gpus && step->facts.step_id != STEP_EXTERN)
+        return;
+    // access asks the cgroup, and leaves the GPU alone.
+    for (char *file = add_file(step, TEXT_GPU_FILES, GPU_FILES), *end; (end = strchr(file, '\n'));
+         file = end + 1) {
+        *end = '\0';
+        if (access(file, R_OK) < 0 && errno == EPERM)
+            *file = DENIED_MARK;
+        *end = '\n';
     }
 }
 

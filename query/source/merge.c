@@ -14,6 +14,10 @@ static const struct {
     {"core_hours_not_measured", "core_hours"},
     {"gpu_hours_not_measured", "gpu_hours"},
     {"cpu_efficiency", "measured_core_hours"},
+    {"gpu_sm_activity", "gpu_sm_activity_hours"},
+    {"gpu_sm_occupancy", "gpu_sm_occupancy_hours"},
+    {"gpu_tensor_activity", "gpu_tensor_activity_hours"},
+    {"gpu_memory_bandwidth", "gpu_memory_bandwidth_hours"},
 };
 
 static size_t place_of(const Query *query, const char *field)

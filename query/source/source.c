@@ -2,6 +2,7 @@
 #include "query/source/source.h"
 
 #include <err.h>
+#include <string.h>
 
 #include "common/analysis/summary/format.h"
 #include "common/store/store.h"
@@ -29,6 +30,7 @@ struct answer {
 
     int64_t now_ms;
     size_t count;
+    uint64_t lacking;     // a bit for each of the query's fields that the collector does not know
     struct buffer series; // of NodeSeries *, whose run is still to come
     struct arena series_arena;
 };
@@ -71,6 +73,8 @@ static void take_row(const struct answer *answer, const Row *row)
         cells[i] =
             (struct cell){is_text && texts < row->n_texts ? row->texts[texts++] : NULL,
                           !is_text && numbers < row->n_numbers ? row->numbers[numbers++] : NAN};
+        if (answer->lacking >> i & 1)
+            cells[i] = (struct cell){NULL, NAN};
     }
     answer->take_row(answer->context, cells);
 }
@@ -125,18 +129,41 @@ static int ask_file(struct answer *answer, const char *path, struct failure *fai
     return status;
 }
 
+// A collector of an earlier release refuses a field that it lacks. The first is asked for in its
+// place, and the cell is then unknown. Returns whether there was such a field.
+static bool do_without_field(struct answer *answer, Query *query, const struct failure *failure)
+{
+    uint64_t before = answer->lacking;
+
+    for (size_t i = 1; answer->count == 0 && i < query->n_fields; i++) {
+        if (!strstr(failure->text, format_text("it has no field '%s'", query->fields[i]).chars))
+            continue;
+        query->fields[i] = query->fields[0];
+        answer->lacking |= UINT64_C(1) << i;
+    }
+    return answer->lacking != before;
+}
+
 static int ask_collector(struct answer *answer, struct cluster_query *share,
                          struct failure *failure)
 {
-    const struct client client = {share->collector, &share->site,
-                                  .deadline = monotonic_ms() + PATIENCE_MS};
     Request request = REQUEST__INIT;
-    struct buffer encoded = {0};
+    Query query = share->query;
+    char *fields[ROW_FIELDS_MAX];
+    int status;
 
-    request.query = &share->query;
-    must_succeed(buffer_append_message(&encoded, &request.base));
-    int status = client_stream(&client, &encoded, PATIENCE_MS, take_part, answer, failure);
-    buffer_free(&encoded);
+    for (size_t i = 0; i < query.n_fields; i++)
+        fields[i] = query.fields[i];
+    query.fields = fields;
+    request.query = &query;
+    do {
+        const struct client client = {share->collector, &share->site,
+                                      .deadline = monotonic_ms() + PATIENCE_MS};
+        struct buffer encoded = {0};
+        must_succeed(buffer_append_message(&encoded, &request.base));
+        status = client_stream(&client, &encoded, PATIENCE_MS, take_part, answer, failure);
+        buffer_free(&encoded);
+    } while (status < 0 && do_without_field(answer, &query, failure));
     return status;
 }
 

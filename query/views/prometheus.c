@@ -23,6 +23,7 @@
     X(JOB_MEMORY,      "job_memory_efficiency_ratio",  "The memory peak so far, of that allocated") \
     X(JOB_GPU,         "job_gpu_utilization_ratio",    "The share of its time that its GPUs were busy") \
     X(JOB_GPU_MEMORY,  "job_gpu_memory_efficiency_ratio", "The GPU memory peak so far, of all there is") \
+    X(JOB_GPU_SM,      "job_gpu_sm_activity_ratio",    "The share of its GPUs' SMs that had work") \
     X(NODE_SECONDS,    "node_measured_seconds_total",  "The time that the node's counters cover") \
     X(NODE_CPUS,       "node_cpus",                    "CPUs allocated") \
     X(NODE_CPU,        "node_cpu_seconds_total",       "CPU time used") \
@@ -40,8 +41,14 @@
     X(PROCESS_SECONDS, "process_measured_seconds_total", "The age of the process at its last reading") \
     X(PROCESS_CPU,     "process_cpu_seconds_total",    "CPU time used") \
     X(PROCESS_PEAK,    "process_resident_peak_bytes",  "The most resident memory that a reading saw") \
+    X(GPU_INFO,        "gpu_info",                     "Always 1; the labels describe the GPU") \
     X(GPU_SECONDS,     "gpu_measured_seconds_total",   "The time for which the GPU was sampled") \
     X(GPU_BUSY_TIME,   "gpu_busy_seconds_total",       "The time that the GPU was busy") \
+    X(GPU_EFFORT_TIME, "gpu_activity_measured_seconds_total", "The time that the counters of SMs, tensor cores and bandwidth cover") \
+    X(GPU_SM,          "gpu_sm_activity_seconds_total", "The share of its SMs that had work, times the time") \
+    X(GPU_OCCUPANCY,   "gpu_sm_occupancy_seconds_total", "The occupancy of its SMs, times the time") \
+    X(GPU_TENSOR,      "gpu_tensor_activity_seconds_total", "The time that its tensor cores worked") \
+    X(GPU_BANDWIDTH,   "gpu_memory_bandwidth_seconds_total", "The share of its memory's bandwidth in use, times the time") \
     X(GPU_ENERGY,      "gpu_energy_joules_total",      "Energy used") \
     X(GPU_USED,        "gpu_memory_bytes",             "GPU memory at the last reading") \
     X(GPU_CAPACITY,    "gpu_memory_capacity_bytes",    "All of the GPU's memory")
@@ -124,9 +131,17 @@ static void add_processes(struct export *export, const char *of_node,
 static void add_gpu(struct export *export, const char *of_node, const struct gpu_summary *gpu)
 {
     const char *labels = with_number(export, of_node, "gpu", gpu->gpu);
+    const char *info =
+        with_label(export, with_label(export, labels, "uuid", gpu->uuid), "model", gpu->model);
 
-    add(export, GPU_SECONDS, labels, isnan(gpu->busy_seconds) ? NAN : gpu->sampled_seconds);
+    add(export, GPU_INFO, with_label(export, info, "kind", gpu->kind), 1);
+    add(export, GPU_SECONDS, labels,
+        isnan(gpu->busy_seconds) ? NAN : gpu->sampled_seconds - gpu->missed_seconds);
     add(export, GPU_BUSY_TIME, labels, gpu->busy_seconds);
+    add(export, GPU_EFFORT_TIME, labels,
+        gpu->effort_known_seconds > 0 ? gpu->effort_known_seconds : NAN);
+    for (enum gpu_effort effort = 0; effort < GPU_EFFORTS; effort++)
+        add(export, (enum family)(GPU_SM + effort), labels, gpu->effort_seconds[effort]);
     add(export, GPU_ENERGY, labels, gpu->energy_joules);
     add(export, GPU_USED, labels, gpu->memory_bytes);
     add(export, GPU_CAPACITY, labels, gpu->memory_total_bytes);
@@ -188,6 +203,7 @@ static void add_run(void *context, const struct run_result *run)
     add(export, JOB_MEMORY, labels, summary->memory_efficiency);
     add(export, JOB_GPU, labels, summary->gpu_utilization);
     add(export, JOB_GPU_MEMORY, labels, summary->gpu_memory_efficiency);
+    add(export, JOB_GPU_SM, labels, summary->gpu_efforts[EFFORT_SM]);
     if (export->options->parts)
         result_add_details(run);
     FOR_EACH_NODE (node, summary)

@@ -7,13 +7,14 @@
 #include "query/views/views.h"
 
 #define FIGURES                                                                                    \
-    "Runs,CoreHours,Unmeasured,CPUEff,UnusedCores,?GPUHours,?GPUUnmeasured,?UnusedGPUs,MemHours,"  \
-    "UnusedMem"
+    "Runs,CoreHours,Unmeasured,CPUEff,UnusedCores,?GPUHours,?GPUUnmeasured,?UnusedGPUs,?GPUSM,"    \
+    "MemHours,UnusedMem"
 
 static const char explanation[] =
     "Hours are those within the period. Unused cores are core-hours, counted in Slurm's CPUs, and "
     "memory is in GiB-hours above each job's peak. A job that held whole nodes answers for all "
-    "their cores. A job whose GPUs worked, or could not be read, never answers for its cores. "
+    "their cores. The cores of a job whose GPUs worked, or could not be read, do not count as "
+    "unused. "
     "Hours without readings count as neither used nor unused.";
 
 static json_t *period_object(const Filter *filter)

@@ -47,7 +47,7 @@ static void read_into(struct ledger *ledger, struct ledger_step *entry, struct m
 
 int main(void)
 {
-    const struct ledger_shape shape = {720, 0, LEDGER_RANKED_MIN, METRIC_COUNT};
+    const struct ledger_shape shape = {720, 0, LEDGER_RANKED_MIN, .metrics = METRIC_COUNT};
     static struct cgroup_tree tree;
     struct ledger_step entry = {.id = STEP_BATCH, .start_ms = wall_ms(), .read_ms = wall_ms()};
     struct memory_watch watch = {0};

@@ -44,8 +44,9 @@ void node_begin(struct simulated_node *node, struct workload workload, uint32_t 
     struct arena scratch = {0};
 
     settings_default(&defaults);
-    const struct ledger_shape shape = {defaults.series_points, workload.cpus,
-                                       MAX(workload.cpus, LEDGER_RANKED_MIN), METRIC_COUNT};
+    const struct ledger_shape shape = {
+        defaults.series_points, workload.cpus, MAX(workload.cpus, LEDGER_RANKED_MIN),
+        METRIC_COUNT,           workload.gpus, GPU_COLUMNS};
     *node =
         (struct simulated_node){workload, must(calloc(1, ledger_size(&shape))),
                                 .random = {1, (unsigned short)seed, (unsigned short)(seed * 7919)},
@@ -58,7 +59,8 @@ void node_begin(struct simulated_node *node, struct workload workload, uint32_t 
         ledger_cores(node->ledger)[cpu].cpu = cpu;
     ledger_count_cores(node->ledger, node->busy_ms, NULL, node->now_ms);
     for (uint32_t gpu = 0; gpu < workload.gpus; gpu++)
-        ledger_watch_gpu(node->ledger, gpu, node->now_ms);
+        ledger_hold_gpu(node->ledger, gpu, node->now_ms)->kind = GPU_WHOLE;
+    ledger_watch_gpus(node->ledger, node->now_ms);
     if (is_first) {
         Record *environment_record = simulated_record(&scratch, workload, (struct identity){1, 0});
         environment_record->state = NULL;
@@ -111,15 +113,19 @@ static void count_gpus(struct simulated_node *node, double busy)
 {
     for (uint32_t gpu = 0; gpu < node->workload.gpus; gpu++) {
         double share = busy * (0.8 + 0.2 * chance(node));
-        const struct gpu_sample sample = {gpu,
-                                          "GPU-00000000-0000-0000-0000-000000000000",
-                                          "Simulated GPU",
-                                          (uint32_t)(100 * share),
-                                          cell_of(GPU_BYTES / (gpu + 2)),
-                                          cell_of(GPU_BYTES),
-                                          cell_of((uint64_t)(70000 + 500000 * share)),
-                                          CELL_UNKNOWN};
-        ledger_count_gpu(node->ledger, &sample, node->now_ms);
+        const struct gpu_sample sample = {
+            .model = "Simulated GPU",
+            .busy = share,
+            .efforts = {0.8 * share, 0.4 * share, 0.3 * share, 0.5 * share},
+            .busy_ms = TICK_MS,
+            .effort_ms = TICK_MS,
+            .exact_ms = TICK_MS,
+            .memory_used = cell_of(GPU_BYTES / (gpu + 2)),
+            .memory_total = cell_of(GPU_BYTES),
+            .power_mw = cell_of((uint64_t)(70000 + 500000 * share))};
+        ledger_count_gpu(node->ledger, &node->ledger->gpus[gpu], &sample, node->now_ms);
+        snprintf(node->ledger->gpus[gpu].uuid, GPU_TEXT_BYTES, "GPU-00000000-0000-0000-0000-%012u",
+                 gpu);
     }
 }
 

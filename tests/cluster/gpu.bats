@@ -1,125 +1,172 @@
 #!/usr/bin/env bats
-# GPUs, with real GRES devices and a stand-in for NVIDIA's library. Both nodes see the same four.
+# Whole GPUs of NVIDIA's.
 
 load helpers
 load advice
-
-with_gpus() {
-    reconfigure GresTypes=gpu,shard 'NodeName=DEFAULT CPUs=16 RealMemory=2000 Gres=gpu:4,shard:8' \
-        'gres.conf:Name=gpu File=/dev/nvidia[0-3]' 'gres.conf:Name=shard Count=8' "$@"
-}
+load gpus
 
 setup_file() {
     one_at_a_time
-    with_gpus cgroup.conf:ConstrainDevices=yes
+    with_gpus nvidia "${FOUR[@]}" "$CONFINED" PrologFlags=Contain
+    lower_min_runtime idle_gpus waiting_gpus underused_gpus oversized_gpus idle too_many_cores serial_program
 }
 
-teardown_file() {
-    reconfigure
-}
-
-# set_gpus 'PERCENT MIB'...: from GPU 0 on.
-set_gpus() {
-    as root "rm -f /run/gpus/*; n=0; for state in ${*@Q}; do echo \$state >/run/gpus/\$((n++)); done
-        ln -sf /opt/cluster/fake_nvml.so /usr/lib/libnvidia-ml.so.1"
-}
-
+# assert_only_its_own_gpus CARDS: those of Slurm's GPUs 2 and 3.
 assert_only_its_own_gpus() {
-    set_gpus '99 9000' '99 9000' '80 1000' '0 0'
-    submit -w n1 --gres=gpu:2 -o other.out <<<'work mark other await stop'
+    set_gpus
+    submit -w n1 --gres=gpu:2 -o other.out --jobeff-interval=1 <<<'use-gpu 0 0 0; work mark other await stop'
     await '[ -e other ]'
-    run_job -w n1 --gres=gpu:2 --jobeff-interval=1 <<<'srun --gres=gpu:1 sleep 6'
+    as root "for card in \$(seq 0 3 | grep -v '[$1]'); do echo 99 9000 >/run/gpus/\$card; done; : >/run/gpus/opened"
+    run_job -w n1 --gres=gpu:2 --jobeff-interval=1 <<<'srun --gres=gpu:1 use-gpu 6 80 1000'
     guest 'touch stop'
-    assert_job '[.nodes[0].gpus[] | [.gpu, .uuid, .memory_peak_bytes, .power_peak_watts]]
-        == [[2, "GPU-2", (1000 | mib), 210], [3, "GPU-3", 0, 50]]'
-    assert_job '.nodes[0] | (.gpus[0].busy_seconds / .steps[0].elapsed_seconds | near(0.8; 0.03)) and .gpus[1].utilization == 0'
-    assert_job '.nodes[0].gpus[0].busy_seconds / (.elapsed_seconds - .overhead_seconds) - 2 * .gpu_utilization | near(0; 0.1)'
-    assert_job '.nodes[0].gpus[0] | (.power_average_watts | near(210; 1)) and .energy_joules > 6 * 210'
-    assert_job '.nodes[0].gpus[0].series[2] | .memory_bytes == (1000 | mib) and (.utilization | near(0.8; 0.01))'
-    assert_job '.gpu_count == 2'
-    assert_file_matches job.out '^GPU Utilization: +(39|40)% \[#{8}\.+\] 0\.(79|8) of 2 GPUs$'
-    assert_matches "$(guest "jobeff-query $JOB")" '^n1 +3 +Stand-in GPU +0% +0 B of 16 GiB +50 W$'
+    assert_measured_what_it_used
+    assert_equal "$(guest 'sort /run/gpus/opened' | tr -d '\n')" "$1"
+    assert_job '[.nodes[0].gpus[] | [.gpu, .kind, .memory_peak_bytes, .power_peak_watts]]
+        == [[2, "whole", (1000 | mib), 210], [3, "whole", 0, 50]]'
+    assert_job '.nodes[0].gpus | (.[0].busy_seconds | near(4.8; 0.5)) and .[1].utilization == 0'
+    assert_job '.nodes[0].gpus[0].busy_seconds / (.elapsed_seconds - .overhead_seconds) - 2 * .gpu_utilization | near(0; 0.15)'
+    assert_gpu '.energy_joules > 5.5 * 210 and any(.series[]; .memory_bytes == (1000 | mib) and (.utilization | near(0.8; 0.01)))'
+    assert_job '.gpu_count == 2 and .gpu_sm_activity == null and .gpu_utilization_is_estimate == false'
+    assert_file_matches job.out '^GPU Utilization: +[0-9]+% \[#+\.+\] 0\.[0-9]+ of 2 GPUs$'
+    assert_matches "$(guest "jobeff-query $JOB")" '^n1 +3 +Stand-in GPU +0% +0 B of 16 GiB +5[0-9] W$'
 }
 
 # bats test_tags=core
-@test "only the job's own GPUs count, each by itself" {
-    assert_only_its_own_gpus
+@test "the GPUs that are measured are those that the job's processes get, and no others are opened" {
+    assert_only_its_own_gpus 02
 }
 
-@test "GPUs that no step was given are unused" {
-    set_gpus '0 0'
-    run_job -N2 --gres=gpu:1 <<<'sleep 2'
-    assert_job '.gpu_count == 2 and .gpu_utilization == 0 and [.nodes[].gpus[].utilization] == [0, 0]'
+@test "bursts are seen whole at the default interval, and failed readings cost only their own time" {
+    set_gpus
+    run_job --gres=gpu:1 <<<'use-gpu 20 100 1000 burst=4000/10000'
+    assert_gpu '(.busy_seconds | near(8; 0.6)) and .utilization_is_estimate == false'
+
+    set_gpus
+    run_job --gres=gpu:1 --jobeff-interval=1 <<<'use-gpu 13 80 1000 & sleep 4; touch /run/gpus/fail; sleep 4; rm /run/gpus/fail; wait'
+    assert_gpu '(.utilization | between(0.6; 0.82)) and .memory_peak_bytes == (1000 | mib) and any(.series[]; .utilization == null)'
+    assert_file_matches job.out "^Not measured: part of its GPUs' time, as NVML failed"
 }
 
-@test "an idle GPU is named and can be given up, and a busy one excuses the cores" {
-    lower_min_runtime idle_gpus underused_gpus idle too_many_cores serial_program
-    set_gpus '80 1000' '0 0'
-    advise --gres=gpu:2 --cpus-per-task=4 --mem=100M <<<'sleep 5'
+# bats test_tags=long
+@test "without the driver's samples, bursts are estimated from readings that cannot keep step" {
+    set_gpus no-samples
+    run_job --gres=gpu:1 <<<'use-gpu 50 100 1000 burst=4000/10000'
+    assert_job '(.gpu_utilization | near(0.4; 0.1)) and .gpu_utilization_is_estimate'
+    assert_file_matches job.out '^GPU utilization is an estimate from single readings'
+}
+
+# A process joins that step on n2, as one from ssh does, and no other step runs there.
+assert_extern_step_is_read() {
+    set_gpus
+    submit -N2 --gres=gpu:1 --jobeff-interval=1 <<<'work mark started await leave'
+    await "[ -e started ] && [ \$(pgrep -cf '^slurmstepd: .$JOB.extern') = 2 ]"
+    as root "join-extern n2 $JOB use-gpu 6 80 1000 >card; touch leave"
+    await_job
+    assert_job ".nodes[1] | .step_count == 0 and (.gpus | length) == 1 and .gpus[0].uuid[11:12] == \"$(guest 'cat card')\""
+    assert_job '.nodes[1].gpus[0] | (.busy_seconds | between(2.5; 5.3)) and .memory_peak_bytes == (1000 | mib)'
+}
+
+# bats test_tags=core
+@test "a GPU that is used only from the extern step is read" {
+    assert_extern_step_is_read
+}
+
+@test "how hard it worked reaches every view, and a busy but empty GPU is offered a slice" {
+    set_gpus gpm
+    as root 'echo 100 1000 sm=20 >/run/gpus/1'
+    submit -w n1 --gres=gpu:1 --mem=100M --jobeff-interval=1 <<<'sleep 5; jobeff-query $SLURM_JOB_ID >/dev/null; jobeff-query --prometheus >export'
+    await_job
+    assert_file_matches export "^jobeff_gpu_sm_activity_seconds_total\{jobid=.$JOB.,node=.n1.,gpu=.0.\} [01]\.[0-9]+$"
+    assert_job '[.gpu_sm_activity, .gpu_sm_occupancy, .gpu_tensor_activity, .gpu_memory_bandwidth]
+        | map(. * 100 | round) | . == [20, 10, 5, 4] or . == [19, 10, 5, 4]'
+    assert_gpu 'any(.series[]; .sm_activity | near(0.2; 0.01))'
+    assert_advice oversized_gpus
+    assert_file_matches job.out '^GPU SM Activity: +(19|20)% .* occupancy 10%, tensor cores 5%$'
+    assert_matches "$(guest "jobeff-query --gpus $JOB")" '^n1 +0 +(19|20)% +10% +5% +4%$'
+    assert_matches "$(guest "jobeff-query --plot=gpu-tensor $JOB")" '^GPU tensor cores$'
+    assert_matches "$(guest "jobeff-query --html $JOB")" 'GPU memory bandwidth'
+    assert_matches "$(guest "jobeff-query -o GPUSM,GPUBandwidth $JOB")" '^ *(19|20)% +4%$'
+    assert_matches "$(guest "jobeff-query --totals user -o GPUSM")" '^ *(19|20)%$'
+    assert_equal "$(as root "sqlite3 /var/lib/jobeff/jobeff.db 'SELECT round(max(tensor_activity), 2) FROM gpu_samples'")" 0.05
+}
+
+@test "an idle GPU is named and can be given up, and one that waits for its CPUs keeps them" {
+    set_gpus
+    advise --gres=gpu:2 --cpus-per-task=4 --mem=100M <<<'use-gpu 5 80 1000'
     assert_advice idle_gpus
-    assert_job '.advice[0].text | startswith("1 of 2 GPUs stayed idle: GPU 1.")'
+    assert_job '.advice[0].text | startswith("1 of 2 GPUs stayed idle: GPU")'
     assert_changes '--gres=gpu:2 -> --gres=gpu:1'
     assert_advice_helps gpu_utilization
     assert_advice
     assert_matches "$(guest "jobeff-query --plot $JOB")" '^GPUs busy$'
 
-    set_gpus '10 1000'
-    run_job --gpus-per-node=1 <<<'sleep 5'
-    assert_advice underused_gpus
-    set_gpus '0 0'
-    run_job -N2 --gpus-per-node=1 <<<'sleep 5'
+    run_job --gres=gpu:1 -c4 --mem=100M <<<'use-gpu 5 30 1000 & work spin 5'
+    assert_advice waiting_gpus
+    assert_job '.changes == []'
+    run_job -N2 --gpus-per-node=1 <<<'sleep 4'
     assert_job '.advice[0].text | startswith("None of its 2 GPUs was ever busy")'
     assert_job 'any(.changes[]; . == {old: "--gpus-per-node=1", new: null})'
-    with_gpus cgroup.conf:ConstrainDevices=yes
 }
 
-@test "a step away from the batch node, with fewer GPUs than its job" {
-    set_gpus '50 10' '0 0' '99 99'
-    run_job -N2 --gres=gpu:2 <<<'srun -N1 -w n2 --gres=gpu:1 sleep 4'
-    assert_job '.nodes[1].gpus | map(.gpu) == [0, 1] and (.[0].busy_seconds | near(2.1; 0.4)) and .[1].busy_seconds == 0'
+# bats test_tags=long
+@test "GPUs are read once on a node however many steps run, and through a restart of the agent" {
+    set_gpus
+    submit -N2 -n8 --gres=gpu:1 --jobeff-interval=1 <<<'for n in 1 2 3; do srun -N1 -n1 -w n2 --overlap use-gpu 20 20 100 & done; wait'
+    await '[ "$(cat /run/gpus/1 | wc -l)" = 6 ]'
+    assert_equal "$(as root 'cat /proc/*/task/*/comm | grep -cx gpus')" 2
+    as root 'slurm-service restart n2'
+    await_job
+    assert_job '.nodes[1].gpus | length == 1 and (.[0] | (.busy_seconds | between(8; 12.5)) and .memory_peak_bytes == (300 | mib))'
+    await '! grep -qx gpus /proc/*/task/*/comm'
 }
 
-@test "NVML is not loaded for a job without GPUs, whatever its environment claims" {
-    set_gpus '99 99'
-    run_job --export=ALL,SLURM_JOB_GPUS=0,SLURM_STEP_GPUS=0,SLURM_GPUS_ON_NODE=1 <<<'srun sleep 2'
-    assert_job '.gpu_count == 0 and .gpu_utilization == null'
-    assert_equal "$(as root 'ls /run/gpus')" 0
-}
-
-@test "a MIG slice is not measured" {
-    set_gpus '99 99'
-    as root 'touch /run/gpus/0.mig'
-    run_job --gres=gpu:1 <<<'sleep 2'
-    assert_job '.gpu_count == 1 and .gpu_utilization == null and any(.not_measured[]; test("MIG"))'
-}
-
-@test "a shared GPU is not measured" {
-    set_gpus '99 99'
-    run_job --gres=shard:1 <<<'sleep 2'
-    assert_job '.gpu_utilization == null and any(.not_measured[]; test("shared with other jobs"))'
-    assert_equal "$(as root 'ls /run/gpus')" 0
+@test "no driver is called for a job without GPUs, whatever its environment claims" {
+    set_gpus
+    run_job --export=ALL,SLURM_JOB_GPUS=0,SLURM_STEP_GPUS=0,SLURM_GPUS_ON_NODE=1 <<<'srun sleep 1'
+    assert_job '.gpu_count == 0 and .gpu_utilization == null and all(.not_measured[]; test("GPU") | not)'
+    assert_silent guest 'cat /run/gpus/opened'
 }
 
 @test "a driver that hangs costs the GPU's figures alone" {
-    set_gpus '80 10'
+    set_gpus
     run_job --gres=gpu:1 --jobeff-interval=1 <<<'work tally cpu hold 50 spin 2; touch /run/gpus/hang; sleep 6; date +%s >ended'
     as root 'rm /run/gpus/hang'
-    assert_job '.state == "COMPLETED" and .gpu_utilization == null'
+    assert_job '.state == "COMPLETED" and .gpu_utilization == null and all(.advice[]; .rule != "idle_gpus")'
     assert_job ".end_time | unix - $(guest 'cat ended') <= 4"
     assert_cpu_time 0.7
     assert_memory_peak 50
-    assert_file_matches job.out '^Not measured: GPUs, as their driver did not answer'
+    assert_job 'any(.not_measured[]; test("GPUs.*their driver did not answer"))'
+}
+
+@test "without ConstrainDevices too, the GPUs are those that its processes get, in any step" {
+    with_gpus nvidia "${FOUR[@]}" PrologFlags=Contain
+    assert_only_its_own_gpus 23
+    assert_extern_step_is_read
+}
+
+# bats test_tags=long
+@test "without an extern step, GPUs that no step was given are unused, and the others idle between steps" {
+    with_gpus nvidia "${FOUR[@]}"
+    set_gpus
+    run_job -N2 --gres=gpu:2 <<<'srun -N1 -w n2 --gres=gpu:1 use-gpu 4 50 10; sleep 4; srun -N1 -w n2 --gres=gpu:1 use-gpu 4 50 10'
+    assert_job '.nodes[1].gpus | map(.gpu) == [0, 1] and (.[0].busy_seconds | near(4; 0.6)) and .[1].busy_seconds == 0'
+    assert_job '.nodes[1].gpus[0].utilization | between(0.2; 0.34)'
+}
+
+# bats test_tags=long
+@test "without the driver's list in /proc, NVML's is used" {
+    as root 'rm -r /proc/driver/nvidia'
+    reconfigure GresTypes=gpu "${FOUR[@]}"
+    set_gpus
+    run_job --gres=gpu:1 <<<'use-gpu 3 80 1000'
+    assert_measured_what_it_used
 }
 
 @test "a missing library costs the GPU's figures alone" {
-    as root 'rm -f /usr/lib/libnvidia-ml.so.1; slurm-service restart n1 n2'
+    as root 'fake-gpus nvidia; rm -f /usr/lib/libnvidia-ml.so.1'
+    reconfigure GresTypes=gpu "${FOUR[@]}"
     run_job --gres=gpu:1 <<<'work tally cpu spin 1'
     assert_job '.state == "COMPLETED" and .gpu_count == 1 and .gpu_utilization == null'
     assert_cpu_time 0.5
     assert_file_matches job.out '^Not measured: GPUs, as libnvidia-ml.so.1 cannot be loaded'
-}
-
-@test "without ConstrainDevices too, only the job's own GPUs count" {
-    with_gpus
-    assert_only_its_own_gpus
 }

@@ -8,7 +8,7 @@ SHOWN_NAME='=1+1|a\x0A"b", %s <script>\x1B[31m字\xE9' ODD_PROCESS=$'</script><b
 with_cores_and_gpus() {
     reconfigure cgroup.conf:ConstrainCores=yes GresTypes=gpu 'gres.conf:Name=gpu File=/dev/nvidia[0-3]' \
         'NodeName=DEFAULT Sockets=1 CoresPerSocket=4 RealMemory=2000 Gres=gpu:4'
-    as root 'for n in 0 1 2 3; do echo 80 1000 >/run/gpus/$n; done
+    as root 'for n in 0 1 2 3; do echo 80 1000 sm=50 >/run/gpus/$n; done; touch /run/gpus/gpm
         ln -sf /opt/cluster/fake_nvml.so /usr/lib/libnvidia-ml.so.1'
 }
 

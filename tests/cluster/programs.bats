@@ -83,7 +83,7 @@ END
     follows_twice --cpus-per-task=8 --mem=3G <<'END'
 python3 -c 'import multiprocessing, numpy
 def work(seed): return numpy.sort(numpy.random.default_rng(seed).random(2_000_000)).sum()
-with multiprocessing.Pool(2) as pool: print(sum(pool.map(work, range(6))))'
+with multiprocessing.get_context("fork").Pool(2) as pool: print(sum(pool.map(work, range(6))))'
 END
     assert_shrunk cpus memory_allocated_bytes
 }
@@ -93,7 +93,7 @@ END
 genome = \"\".join(random.choices(\"ACGT\", k=200000))
 open(\"genome.fa\", \"w\").write(f\">one\\n{genome}\\n\")
 open(\"reads.fa\", \"w\").writelines(f\">r{i}\\n{genome[i * 9:i * 9 + 100]}\\n\" for i in range(20000))' && bwa index genome.fa 2>/dev/null"
-    follows_twice --cpus-per-task=8 --mem=3G <<<'bwa mem -t 2 genome.fa reads.fa | samtools sort -o sorted.bam && [ "$(samtools view -c sorted.bam)" = 20000 ]'
+    follows_twice --cpus-per-task=8 --mem=3G <<<'bwa mem -t 2 genome.fa reads.fa | samtools sort -o sorted.bam && [ "$(samtools view -c sorted.bam)" = 20000 ] && sleep 3'
     assert_shrunk cpus memory_allocated_bytes
 }
 

@@ -80,6 +80,8 @@ assert_history_is_whole() {
     install this "$NODE_FILES $LOGIN_FILES"
     guest "slurm-service restart n1 n2; $MEND"
     assert_counted_once
+    assert_matches "$(guest "jobeff-query --list $JOB")" "^$JOB .*COMPLETED"
+    assert_matches "$(guest 'jobeff-query --totals user')" '^alice '
     install this "$CONTROLLER_FILES"
     guest 'slurm-service restart controller'
     assert_history_is_whole

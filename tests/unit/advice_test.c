@@ -17,27 +17,6 @@ TEST(a_job_that_did_not_finish_is_not_sized)
                 "serial_program |");
 }
 
-TEST(gpu_jobs_answer_for_their_gpus_and_not_their_cores)
-{
-    const struct scene scene = {"-c16 --mem=1000 --gres=gpu:2", .cpus = 16, .busy = "0.05"};
-
-    assert_gist(with_gpus(make_scene(scene), 0.9, 0.9, 1000), "|");
-    assert_gist(with_gpus(make_scene(scene), 0.1, 0.1, 1000), "underused_gpus |");
-    assert_gist(with_gpus(make_scene(scene), 0.8, 0, 0), "idle_gpus | --gres=gpu:2>--gres=gpu:1");
-    assert_gist(with_gpus(make_scene(scene), 0.8, 0, 600), "idle_gpus |");
-    assert_gist(with_gpus(SCENE("--gres=gpu:2 --mem=1000", .busy = "1"), 0, 0, 0),
-                "idle_gpus | --gres=gpu:2>");
-}
-
-TEST(what_came_with_a_gpu_does_not_go_with_it)
-{
-    assert_gist(
-        with_gpus(SCENE("--gres=gpu:2 --cpus-per-gpu=4 --mem-per-gpu=500", .cpus = 8, .busy = "8"),
-                  0.8, 0, 0),
-        "idle_gpus | --cpus-per-gpu=4>--cpus-per-task=8 --gres=gpu:2>--gres=gpu:1 "
-        "--mem-per-gpu=500M>--mem-per-gpu=1000M");
-}
-
 TEST(there_are_three_notes_at_most_and_the_worst_come_first)
 {
     assert_gist(SCENE("-n4 --mem=8192", "n[1-2]", .cpus = 2, .memory_mib = 8192, .limit = 86400,
@@ -61,7 +40,5 @@ TEST(a_site_can_move_a_threshold_or_turn_a_rule_off)
 }
 
 RUN_TESTS(CASE(a_good_job_gets_no_note), CASE(a_job_that_did_not_finish_is_not_sized),
-          CASE(gpu_jobs_answer_for_their_gpus_and_not_their_cores),
-          CASE(what_came_with_a_gpu_does_not_go_with_it),
           CASE(there_are_three_notes_at_most_and_the_worst_come_first),
           CASE(a_site_can_move_a_threshold_or_turn_a_rule_off))

@@ -92,34 +92,6 @@ TEST(a_core_is_busy_for_its_share_of_the_ticks_that_came)
     assert_near(cores[1].utilization, 0.5, 0);
 }
 
-TEST(a_gpu_is_idle_between_steps_and_counted_once_within_them)
-{
-    struct ledger *ledger = make_ledger(16, SECOND_MS);
-    struct gpu_sample sample = {
-        .index = 1, .percent = 100, .power_mw = cell_of(200000), .energy_mj = cell_of(5000000)};
-    Report *closing = make_closing("n1", 100);
-
-    ledger_watch_gpu(ledger, 1, at_ms(50));
-    ledger_count_gpu(ledger, &sample, at_ms(60)); // by power, as the counter has no start yet
-    ledger_watch_gpu(ledger, 1, at_ms(65));
-    sample.energy_mj += 3000000;
-    ledger_count_gpu(ledger, &sample, at_ms(70));
-    ledger_count_gpu(ledger, &sample, at_ms(70));
-    closing->gpus_held = (uint32_t[]){1, 2};
-    closing->n_gpus_held = 2;
-
-    const struct gpu_summary *gpus = node_of(ledger, closing)->gpus.items;
-    assert_near(gpus[0].utilization, 0.2, 1e-9);
-    assert_near(gpus[0].energy_joules, 5000, 1e-9);
-    assert_near(gpus[0].power_average_watts, 250, 1e-9);
-    assert_near(gpus[1].utilization, 0, 0);
-    assert_true(isnan(gpus[1].energy_joules));
-
-    ledger->gpus[0].incomplete = true;
-    gpus = node_of(ledger, closing)->gpus.items;
-    assert_true(isnan(gpus[0].utilization));
-}
-
 TEST(frequency_is_weighted_by_cpu_time)
 {
     struct ledger *ledger = make_ledger(16, SECOND_MS);
@@ -133,5 +105,4 @@ TEST(frequency_is_weighted_by_cpu_time)
 RUN_TESTS(CASE(the_busiest_and_largest_processes_outlast_any_crowd),
           CASE(a_reused_pid_is_another_process), CASE(cores_are_withheld_if_others_used_them),
           CASE(a_core_is_busy_for_its_share_of_the_ticks_that_came),
-          CASE(a_gpu_is_idle_between_steps_and_counted_once_within_them),
           CASE(frequency_is_weighted_by_cpu_time))

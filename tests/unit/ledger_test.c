@@ -212,7 +212,13 @@ TEST(an_average_of_too_few_readings_is_unknown)
 TEST(the_most_that_a_ledger_can_hold_fits_a_request)
 {
     const struct ledger_shape shape = {SERIES_POINTS_MAX, LEDGER_CORES_MAX, LEDGER_CORES_MAX,
-                                       METRIC_COUNT};
+                                       METRIC_COUNT,      LEDGER_GPUS,      GPU_COLUMNS};
+    const struct gpu_sample full = {.busy = 1,
+                                    .efforts = {1, 1, 1, 1},
+                                    .busy_ms = HOUR_MS,
+                                    .effort_ms = HOUR_MS,
+                                    .memory_used = UINT64_C(1) << 38,
+                                    .power_mw = 1500000};
     struct ledger *ledger = arena_array(&scratch, 1, ledger_size(&shape));
     struct process *processes = arena_array(&scratch, LEDGER_CORES_MAX, 2 * sizeof *processes);
     uint64_t busy_ms[LEDGER_CORES_MAX];
@@ -228,6 +234,9 @@ TEST(the_most_that_a_ledger_can_hold_fits_a_request)
         for (size_t i = 0; i < LENGTH(busy_ms); i++)
             busy_ms[i] = (uint64_t)(tick * width_ms);
         ledger_count_cores(ledger, busy_ms, NULL, now_ms);
+        ledger_watch_gpus(ledger, now_ms);
+        for (uint32_t gpu = 0; gpu < LEDGER_GPUS; gpu++)
+            ledger_count_gpu(ledger, ledger_hold_gpu(ledger, gpu, now_ms), &full, now_ms);
     }
     for (int32_t i = 0; i < 2 * LEDGER_CORES_MAX; i++)
         processes[i] = (struct process){.pid = 4000000 + i,
@@ -239,8 +248,8 @@ TEST(the_most_that_a_ledger_can_hold_fits_a_request)
                                         .name = "fifteen-letters",
                                         .allowed_cpus = "100-127,612-639"};
     ledger_count_processes(ledger, processes, (size_t)2 * LEDGER_CORES_MAX);
-    // The steps and GPUs, which are tested elsewhere, take 64 KiB each at most.
-    assert_between(report__get_packed_size(report_of(ledger)), 0, FRAME_BODY_MAX_BYTES - 128 * KIB);
+    // The steps, which are tested elsewhere, take 64 KiB at most.
+    assert_between(report__get_packed_size(report_of(ledger)), 0, FRAME_BODY_MAX_BYTES - 64 * KIB);
 }
 
 TEST(metrics_of_a_later_release_are_skipped)

@@ -113,7 +113,11 @@ static void read_step(struct node *node, struct running_step *running, uint32_t 
 static void read_node(struct node *node, uint32_t ms)
 {
     const struct gpu_sample gpu = {.model = "G1",
-                                   .percent = random_between(0, 100),
+                                   .busy = random_between(0, 100) / 100.0,
+                                   .efforts = {0.2, 0.1, 0, NAN},
+                                   .busy_ms = ms,
+                                   .effort_ms = ms,
+                                   .exact_ms = ms,
                                    .memory_used = cell_of(random_between(0, 99) * MIB),
                                    .memory_total = cell_of(100 * MIB),
                                    .power_mw = cell_of(random_between(0, 300000))};
@@ -126,7 +130,7 @@ static void read_node(struct node *node, uint32_t ms)
     ledger_count(node->ledger, &gauges, node->now_ms - ms, node->now_ms);
     ledger_count_cores(node->ledger, node->busy_ms, NULL, node->now_ms);
     if (node->has_gpu)
-        ledger_count_gpu(node->ledger, &gpu, node->now_ms);
+        ledger_count_gpu(node->ledger, node->ledger->gpus, &gpu, node->now_ms);
 }
 
 static struct ledger *begin_ledger(const char *name, int64_t start_ms, const Record *record)
@@ -155,7 +159,8 @@ static void run_node(struct random_job *job, const Record *record, const char *n
     node.ledger = begin_ledger(name, node.now_ms, record);
     ledger_count_cores(node.ledger, node.busy_ms, NULL, node.now_ms);
     if (node.has_gpu)
-        ledger_watch_gpu(node.ledger, 0, node.now_ms);
+        ledger_hold_gpu(node.ledger, 0, node.now_ms);
+    node.ledger->watches_gpus = node.has_gpu;
     if (is_first)
         begin_step(&node, &node.batch, STEP_BATCH);
     while (node.now_ms < end_ms) {

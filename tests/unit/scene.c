@@ -146,6 +146,8 @@ void add_gpu(Report *report, double utilization, double memory_mib)
         report->gpus = arena_array(&scratch, LEDGER_GPUS, sizeof(void *));
     gpu->index = (uint32_t)report->n_gpus;
     SET_FIELD(gpu, read_ms, report->end_ms);
+    SET_FIELD(gpu, sampled_ms, report->end_ms);
+    SET_FIELD(gpu, spot_ms, 0);
     SET_FIELD(gpu, memory_total_bytes, 16384 * MIB);
     gpu->totals = arena_array(&scratch, gpu->n_totals = GPU_COLUMNS, sizeof(cell_t));
     gpu->totals[GPU_BUSY_MS] = cell_of((uint64_t)(utilization * (double)report->end_ms));

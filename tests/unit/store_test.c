@@ -139,12 +139,13 @@ TEST(details_arrive_in_parts_and_reach_their_tables_at_the_end)
     struct store *store = open_store();
     struct ledger *ledger = make_ledger(720, 10 * SECOND_MS);
     struct ledger_step step = begin_batch(ledger);
-    const struct gpu_sample gpu = {.index = 3, .percent = 50, .power_mw = cell_of(100000)};
+    const struct gpu_sample gpu = {.busy = 0.5, .busy_ms = HOUR_MS, .power_mw = cell_of(100000)};
 
-    ledger_watch_gpu(ledger, gpu.index, at_ms(0));
+    ledger_hold_gpu(ledger, 3, at_ms(0));
+    ledger_watch_gpus(ledger, at_ms(0));
     for (uint64_t time = 0; time <= 300; time += 30) {
         ledger_count_cores(ledger, (uint64_t[]){7, time * 1000}, NULL, at_ms((double)time));
-        ledger_count_gpu(ledger, &gpu, at_ms((double)time));
+        ledger_count_gpu(ledger, ledger->gpus, &gpu, at_ms((double)time));
         ADD(store, busy_until(ledger, &step, (double)time));
         ledger->acknowledged_revision = ledger->revision;
     }

@@ -199,7 +199,11 @@ Run *make_run(void **facts)
 
 struct ledger *make_ledger(uint32_t series_points, int64_t interval_ms)
 {
-    const struct ledger_shape shape = {series_points, .cores = 2, .ranked = LEDGER_RANKED_MIN,
+    const struct ledger_shape shape = {series_points,
+                                       .gpus = 4,
+                                       .gpu_columns = GPU_COLUMNS,
+                                       .cores = 2,
+                                       .ranked = LEDGER_RANKED_MIN,
                                        .metrics = METRIC_COUNT};
     struct ledger *ledger = arena_array(&scratch, 1, ledger_size(&shape));
 

@@ -38,9 +38,12 @@ const struct rule_info rules[RULE_COUNT] = {
     [RULE_CPU_TAKEN]          = {check_cpu_taken,          TROUBLE,
         .forbids = FIT_CORES | FIT_TIME, .explains = FEW_CORES | IDLENESS | RULE_BIT(RULE_IO_WAIT) |
             RULE_BIT(RULE_UNBALANCED_TASKS) | RULE_BIT(RULE_SERIAL_PHASE) | RULE_BIT(RULE_LONG_TIME_LIMIT)},
+    [RULE_WAITING_GPUS]       = {check_waiting_gpus,       TROUBLE,
+        .forbids = FIT_CORES, .explains = RULE_BIT(RULE_IO_WAIT) | RULE_BIT(RULE_UNDERUSED_GPUS)},
     [RULE_IO_WAIT]            = {check_io_wait,            TROUBLE,
         .explains = IDLENESS | RULE_BIT(RULE_SERIAL_PROGRAM)},
     [RULE_UNDERUSED_GPUS]     = {check_underused_gpus,     SUSPECT, .resizes = 0},
+    [RULE_OVERSIZED_GPUS]     = {check_oversized_gpus,     SUSPECT, .resizes = 0},
     [RULE_IDLE_START]         = {check_idle_start,         SUSPECT,
         .explains = RULE_BIT(RULE_IDLE)},
     [RULE_IDLE_TAIL]          = {check_idle_tail,          SUSPECT,

@@ -48,6 +48,6 @@ rule_fn check_bad_binding, check_queued_steps, check_missing_srun, check_idle_no
     check_serial_program, check_too_many_cores;
 rule_fn check_failed_with_less;
 rule_fn check_cpu_taken, check_io_wait;
-rule_fn check_idle_gpus, check_underused_gpus;
+rule_fn check_idle_gpus, check_waiting_gpus, check_underused_gpus, check_oversized_gpus;
 rule_fn check_time_limit_reached, check_idle_start, check_idle_tail, check_idle,
     check_long_time_limit;

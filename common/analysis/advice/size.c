@@ -10,9 +10,6 @@
 // The least by which a time limit that was reached is raised, whatever the settings say.
 #define TIME_MARGIN_MIN 1.25
 
-// A GPU with this much of its memory in use had a program on it, which would fail without it.
-#define GPU_IN_USE_BYTES (64.0 * MIB)
-
 static void hold_cores(const struct evidence *evidence, struct size *size)
 {
     const struct summary *summary = evidence->summary;
@@ -62,16 +59,14 @@ static bool gpus_are_even(const struct summary *summary, const struct size *held
 static void fit_gpus(const struct evidence *evidence, struct size *size)
 {
     if (evidence->summary->request.fixed & FIXED_GPUS || size->exclusive ||
-        evidence->summary->request.site.whole_nodes ||
+        evidence->summary->request.site.whole_nodes || summary_shares_gpus(evidence->summary) ||
         habits_have(&evidence->habits, TRAIT_STEP_GPUS))
         return;
     size->gpus_per_node = 0;
     FOR_EACH_NODE (node, evidence->summary) {
-        const struct gpu_summary *gpus = node->gpus.items;
         double used = 0;
-        for (size_t i = 0; i < node->gpus.count; i++)
-            used += !(gpus[i].utilization < GPU_WORK_SHARE &&
-                      gpus[i].memory_peak_bytes < GPU_IN_USE_BYTES);
+        FOR_EACH_GPU (gpu, node)
+            used += gpu_may_be_needed(gpu);
         size->gpus_per_node = fmax(size->gpus_per_node, used);
     }
 }

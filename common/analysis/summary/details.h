@@ -47,17 +47,28 @@ struct core_summary {
 
 struct gpu_point {
     double gpu, time, seconds, utilization, memory_bytes, power_watts;
+    double efforts[GPU_EFFORTS];
 };
 
 struct gpu_summary {
-    const char *model, *uuid;
+    const char *model, *uuid, *kind;
     double gpu, busy_seconds, utilization, memory_peak_bytes, memory_total_bytes;
     double power_average_watts, power_peak_watts, energy_joules;
+    double efforts[GPU_EFFORTS]; // shares of the time that it was held, as utilization is
+    bool utilization_is_estimate;
     struct list series;
-    double covered_seconds; // what utilization is a fraction of
-    double sampled_seconds; // while steps held it
-    double memory_bytes;    // at the last reading, if a step still holds it
+
+    bool is_shared, is_slice;
+    double covered_seconds;              // what utilization is a fraction of
+    double sampled_seconds;              // while steps held it
+    double missed_seconds, spot_seconds; // of that: without readings, and with single ones
+    double unread_seconds;               // since the last reading, if a step still holds it
+    double effort_seconds[GPU_EFFORTS], effort_known_seconds;
+    double memory_bytes; // at the last reading, if a step still holds it
 };
+
+// Whether a program used it, however little, or may have. Such a program would fail without it.
+bool gpu_may_be_needed(const struct gpu_summary *gpu);
 
 struct node_summary;
 struct summary;
@@ -70,6 +81,9 @@ int summarize_details(struct arena *arena, struct node_summary *node, const char
 
 // Sets the job's GPU figures from those of its nodes. `complete` must be set already.
 void summarize_job_gpus(struct summary *summary);
+
+// Whether some of its GPUs were shared with other jobs.
+bool summary_shares_gpus(const struct summary *summary);
 
 // Whether the node's cores were so much busier than the job that others must have used them too.
 bool cores_are_shared(const struct node_summary *node);

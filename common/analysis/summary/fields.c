@@ -13,6 +13,14 @@
 #define GPU(name) #name, offsetof(struct gpu_summary, name)
 #define GPU_POINT(name) #name, offsetof(struct gpu_point, name)
 
+// clang-format off
+#define EFFORTS(prefix, type, array) \
+    {prefix "sm_activity", offsetof(struct type, array[EFFORT_SM]), FIELD_REAL, "share of the SMs that had work, on average"}, \
+    {prefix "sm_occupancy", offsetof(struct type, array[EFFORT_OCCUPANCY]), FIELD_REAL, "warps on the SMs / the most that fit, on average"}, \
+    {prefix "tensor_activity", offsetof(struct type, array[EFFORT_TENSOR]), FIELD_REAL, "share of the time in which tensor cores worked"}, \
+    {prefix "memory_bandwidth", offsetof(struct type, array[EFFORT_BANDWIDTH]), FIELD_REAL, "traffic of the GPU's memory / the most there can be"}
+// clang-format on
+
 static const struct member job_members[] = {
     {JOB(job_id), FIELD_INTEGER, "Slurm's raw job id, which several runs may share"},
     {JOB(array_job_id), FIELD_INTEGER, "the 123 of 123_4"},
@@ -69,9 +77,12 @@ static const struct member job_members[] = {
     {JOB(gpu_utilization), FIELD_REAL, "share of their time in which the GPUs were busy"},
     {JOB(gpu_allocated_seconds), FIELD_REAL, "GPUs times the time that each was held"},
     {JOB(gpu_measured_seconds), FIELD_REAL, "the part of that which was measured"},
-    {JOB(gpu_unused_seconds), FIELD_REAL, "the measured part in which they were not busy"},
+    {JOB(gpu_unused_seconds), FIELD_REAL,
+     "the measured part in which they were not busy; null if shared"},
     {JOB(gpu_memory_efficiency), FIELD_REAL, "the GPUs' memory peaks / their memory"},
     {JOB(gpu_energy_joules), FIELD_REAL, "energy that the GPUs used while steps held them"},
+    {JOB(gpu_utilization_is_estimate), FIELD_FLAG, "it comes from single readings"},
+    EFFORTS("gpu_", summary, gpu_efforts),
     {JOB(complete), FIELD_FLAG, "Slurm's record and all of every node's readings are in"},
 };
 
@@ -166,6 +177,9 @@ static const struct member gpu_members[] = {
     {GPU(power_average_watts), FIELD_REAL, "while steps held it"},
     {GPU(power_peak_watts), FIELD_REAL, "the most seen"},
     {GPU(energy_joules), FIELD_REAL, "while steps held it"},
+    {GPU(kind), FIELD_TEXT, "whole, slice (MIG, or a partition) or shared (shard, mps)"},
+    {GPU(utilization_is_estimate), FIELD_FLAG, "it comes from single readings"},
+    EFFORTS("", gpu_summary, efforts),
 };
 
 static const struct member gpu_point_members[] = {
@@ -175,6 +189,7 @@ static const struct member gpu_point_members[] = {
     {GPU_POINT(utilization), FIELD_REAL, "share of it that was busy"},
     {GPU_POINT(memory_bytes), FIELD_INTEGER, "the most of its memory seen in use"},
     {GPU_POINT(power_watts), FIELD_REAL, "on average"},
+    EFFORTS("", gpu_point, efforts),
 };
 
 #define MEMBERS(list) list, LENGTH(list)

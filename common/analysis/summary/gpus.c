@@ -10,19 +10,34 @@
 #include "common/util/utf8.h"
 #include "common/wire/buckets.h"
 
-static double total_of(const Gpu *message, enum gpu_column column)
+// A program takes more than this as soon as it touches a GPU.
+#define IN_USE_BYTES (64.0 * MIB)
+#define IN_USE_SECONDS 0.2
+
+// A utilization is an estimate if this much of its time has single readings only.
+#define ESTIMATE_SHARE 0.1
+
+// A GPU that was read for less of its time may have worked in the rest.
+#define WELL_READ_SHARE 0.9
+
+static double total_of(const Gpu *message, uint32_t column)
 {
     cell_t cell = column < message->n_totals ? message->totals[column] : CELL_UNKNOWN;
     return cell == CELL_UNKNOWN ? NAN : (double)(cell - 1);
 }
 
-static struct gpu_summary *find_gpu(const struct list *gpus, uint32_t index)
+// Two releases may number a GPU differently. `uuid` may be NULL.
+static struct gpu_summary *find_gpu(const struct node_summary *node, const char *uuid,
+                                    uint32_t index)
 {
-    struct gpu_summary *list = gpus->items;
-    for (size_t i = 0; i < gpus->count; i++)
-        if (list[i].gpu == index)
-            return &list[i];
-    return NULL;
+    struct gpu_summary *numbered = NULL;
+
+    FOR_EACH_GPU (gpu, node) {
+        if (uuid && gpu->uuid && strcmp(gpu->uuid, uuid) == 0)
+            return gpu;
+        numbered = gpu->gpu == index ? gpu : numbered;
+    }
+    return numbered;
 }
 
 static struct gpu_summary *new_gpu(struct list *gpus, uint32_t index)
@@ -36,10 +51,19 @@ static struct gpu_summary *new_gpu(struct list *gpus, uint32_t index)
                                 .power_average_watts = NAN,
                                 .power_peak_watts = NAN,
                                 .energy_joules = NAN};
+    for (enum gpu_effort effort = 0; effort < GPU_EFFORTS; effort++)
+        gpu->effort_seconds[effort] = NAN;
     return gpu;
 }
 
-static void add_points(const Report *report, const Gpu *message, struct list *points)
+// Each column is spread over the buckets, and rounded, by itself.
+static double share_in(const Series *series, size_t bucket, uint32_t column, double ms)
+{
+    double part = buckets_value(series, bucket, column);
+    return ms > 0 ? to_4_places(part > ms ? 1 : part / ms) : NAN;
+}
+
+static void add_points(const Report *report, const Gpu *message, struct gpu_summary *gpu)
 {
     const Series *series = message->series;
 
@@ -48,56 +72,125 @@ static void add_points(const Report *report, const Gpu *message, struct list *po
         if (!buckets_span(series, i, (struct span){0, message->read_ms}, &span))
             continue;
         double ms = (double)(span.to_ms - span.from_ms);
-        *LIST_NEXT(points, struct gpu_point) = (struct gpu_point){
-            .gpu = message->index,
+        double known_ms =
+            series->columns > GPU_KNOWN_MS ? buckets_value(series, i, GPU_KNOWN_MS) : ms;
+        struct gpu_point *point = LIST_NEXT(&gpu->series, struct gpu_point);
+        *point = (struct gpu_point){
+            .gpu = gpu->gpu,
             .time = report_time(report, span.from_ms),
             .seconds = ms / 1000,
-            .utilization = to_4_places(buckets_value(series, i, GPU_BUSY_MS) / ms),
+            .utilization = share_in(series, i, GPU_BUSY_MS, known_ms),
             .memory_bytes = buckets_value(series, i, GPU_MEMORY),
             .power_watts = to_4_places(buckets_value(series, i, GPU_ENERGY_MJ) / ms),
         };
+        for (enum gpu_effort effort = 0; effort < GPU_EFFORTS; effort++)
+            point->efforts[effort] = share_in(series, i, GPU_EFFORT_MS + effort,
+                                              buckets_value(series, i, GPU_EFFORT_KNOWN_MS));
     }
 }
 
-static int add_gpu(struct arena *arena, const Report *report, const Gpu *message,
-                   size_t points_at_most, struct list *gpus)
+static void describe(struct arena *arena, const Gpu *message, struct gpu_summary *gpu)
 {
-    struct gpu_summary *gpu = find_gpu(gpus, message->index);
+    // The first release read only whole ones.
+    bool is_whole = message->has_kind ? message->kind == GPU_KIND__WHOLE
+                                      : !message->has_spot_ms && message->uuid;
+
+    gpu->is_shared |= message->has_kind && message->kind == GPU_KIND__SHARED;
+    gpu->is_slice |= message->has_kind && message->kind == GPU_KIND__SLICE;
+    gpu->kind = gpu->is_shared  ? "shared"
+                : gpu->is_slice ? "slice"
+                : is_whole      ? "whole"
+                                : gpu->kind;
+    gpu->model = message->model ? utf8_repair(arena, message->model) : gpu->model;
+    gpu->uuid = message->uuid ? utf8_repair(arena, message->uuid) : gpu->uuid;
+    if (message->has_memory_total_bytes)
+        gpu->memory_total_bytes = (double)message->memory_total_bytes;
+}
+
+static void add_totals(const Gpu *message, struct gpu_summary *gpu)
+{
+    double busy = total_of(message, GPU_BUSY_MS) / 1000, sampled = to_seconds(message->sampled_ms);
+
+    gpu->memory_bytes = message->has_memory_bytes ? (double)message->memory_bytes : NAN;
+    gpu->busy_seconds = add_known(gpu->busy_seconds, busy);
+    gpu->energy_joules = add_known(gpu->energy_joules, total_of(message, GPU_ENERGY_MJ) / 1000);
+    gpu->memory_peak_bytes = fmax(gpu->memory_peak_bytes, total_of(message, GPU_MEMORY));
+    gpu->power_peak_watts = fmax(gpu->power_peak_watts, total_of(message, GPU_POWER_MW) / 1000);
+    gpu->sampled_seconds += sampled;
+    gpu->missed_seconds += isnan(busy) ? sampled : to_seconds(message->missed_ms);
+    gpu->spot_seconds += message->has_spot_ms ? to_seconds(message->spot_ms) : sampled;
+    gpu->unread_seconds = to_seconds(message->unread_ms);
+    gpu->effort_known_seconds =
+        add_known(gpu->effort_known_seconds, total_of(message, GPU_EFFORT_KNOWN_MS) / 1000);
+    for (enum gpu_effort effort = 0; effort < GPU_EFFORTS; effort++)
+        gpu->effort_seconds[effort] = add_known(gpu->effort_seconds[effort],
+                                                total_of(message, GPU_EFFORT_MS + effort) / 1000);
+}
+
+static int add_gpu(struct arena *arena, const Report *report, const Gpu *message,
+                   size_t points_at_most, struct node_summary *node)
+{
+    struct gpu_summary *gpu = find_gpu(node, message->uuid, message->index);
 
     if (!gpu) {
-        gpu = new_gpu(gpus, message->index);
+        gpu = new_gpu(&node->gpus, message->index);
         if (list_reserve(arena, &gpu->series, points_at_most, sizeof(struct gpu_point)) < 0)
             return -1;
     }
     if (!message->has_read_ms)
         return 0;
-    gpu->model = utf8_repair(arena, message->model);
-    gpu->uuid = utf8_repair(arena, message->uuid);
-    gpu->memory_total_bytes =
-        message->has_memory_total_bytes ? (double)message->memory_total_bytes : NAN;
-    gpu->memory_bytes = message->has_memory_bytes ? (double)message->memory_bytes : NAN;
-    gpu->busy_seconds = add_known(gpu->busy_seconds, total_of(message, GPU_BUSY_MS) / 1000);
-    gpu->energy_joules = add_known(gpu->energy_joules, total_of(message, GPU_ENERGY_MJ) / 1000);
-    gpu->memory_peak_bytes = fmax(gpu->memory_peak_bytes, total_of(message, GPU_MEMORY));
-    gpu->power_peak_watts = fmax(gpu->power_peak_watts, total_of(message, GPU_POWER_MW) / 1000);
-    gpu->sampled_seconds += to_seconds(message->sampled_ms);
-    gpu->power_average_watts =
-        gpu->sampled_seconds > 0 ? gpu->energy_joules / gpu->sampled_seconds : NAN;
+    describe(arena, message, gpu);
+    add_totals(message, gpu);
     if (gpu->series.count + buckets_count(message->series) <= points_at_most)
-        add_points(report, message, &gpu->series);
+        add_points(report, message, gpu);
     return 0;
+}
+
+// The first release did not read GPUs for the extern step, and did not say so.
+static bool may_have_used_others(const struct node_summary *node)
+{
+    bool lacks_gpus = false;
+
+    for (size_t i = 0; i < node->report_count; i++)
+        lacks_gpus |= node->reports[i]->lacks_gpus;
+    return lacks_gpus || (node->step_count == 0 && node_total(node, METRIC_CPU) > 1);
 }
 
 // A GPU that the job held and no step was given was not used. The epilog knows how many there are,
 // though on some releases it numbers them differently.
-static void add_unused(const Report *closing, struct list *gpus)
+static void add_unused(const Report *closing, struct node_summary *node)
 {
-    for (size_t i = 0; i < closing->n_gpus_held && gpus->count < closing->n_gpus_held; i++) {
-        if (find_gpu(gpus, closing->gpus_held[i]))
+    for (size_t i = 0; i < closing->n_gpus_held && node->gpus.count < closing->n_gpus_held; i++) {
+        if (find_gpu(node, NULL, closing->gpus_held[i]))
             continue;
-        struct gpu_summary *gpu = new_gpu(gpus, closing->gpus_held[i]);
-        gpu->busy_seconds = gpu->memory_peak_bytes = 0;
+        struct gpu_summary *gpu = new_gpu(&node->gpus, closing->gpus_held[i]);
+        if (!(node->has_unread_gpus = may_have_used_others(node)))
+            gpu->busy_seconds = gpu->memory_peak_bytes = 0;
     }
+}
+
+// Time without readings counts as neither busy nor idle. A figure needs half of the time.
+static void set_shares(struct gpu_summary *gpu, double held_seconds)
+{
+    double known = gpu->sampled_seconds - gpu->missed_seconds;
+    double idle = fmax(held_seconds - gpu->sampled_seconds - gpu->unread_seconds, 0);
+    double effort_missed = gpu->sampled_seconds - gpu->effort_known_seconds;
+
+    if (gpu->missed_seconds > known)
+        gpu->busy_seconds = NAN;
+    // A busy GPU must not pass 100% by Slurm's whole seconds, or by a reading after the script's
+    // end.
+    gpu->covered_seconds = fmax(fmin(known + idle, held_seconds), gpu->busy_seconds);
+    gpu->utilization = gpu->covered_seconds > 0 ? gpu->busy_seconds / gpu->covered_seconds : NAN;
+    gpu->utilization_is_estimate =
+        !isnan(gpu->utilization) && gpu->spot_seconds > ESTIMATE_SHARE * known;
+    gpu->power_average_watts =
+        gpu->sampled_seconds > 0 ? gpu->energy_joules / gpu->sampled_seconds : NAN;
+    for (enum gpu_effort effort = 0; effort < GPU_EFFORTS; effort++)
+        gpu->efforts[effort] = effort_missed < gpu->effort_known_seconds && !isnan(gpu->utilization)
+                                   ? gpu->effort_seconds[effort] / gpu->effort_known_seconds *
+                                         fmin(known / gpu->covered_seconds, 1)
+                                   : NAN;
 }
 
 static int by_index(const void *left, const void *right)
@@ -119,21 +212,44 @@ int summarize_gpus(struct arena *arena, struct node_summary *node, double covere
         return -1;
     for (size_t i = 0; i < node->report_count; i++)
         for (size_t j = 0; j < node->reports[i]->n_gpus; j++)
-            if (add_gpu(arena, node->reports[i], node->reports[i]->gpus[j], points, &node->gpus) <
-                0)
+            if (add_gpu(arena, node->reports[i], node->reports[i]->gpus[j], points, node) < 0)
                 return -1;
     for (size_t i = 0; node->complete && i < node->report_count; i++)
-        add_unused(node->reports[i], &node->gpus);
-
-    struct gpu_summary *gpus = node->gpus.items;
-    qsort(gpus, node->gpus.count, sizeof *gpus, by_index);
-    for (struct gpu_summary *gpu = gpus; gpu < gpus + node->gpus.count; gpu++) {
-        // Slurm's whole seconds must not take a busy GPU past 100%.
-        gpu->covered_seconds = fmax(covered_seconds, gpu->busy_seconds);
-        gpu->utilization =
-            gpu->covered_seconds > 0 ? gpu->busy_seconds / gpu->covered_seconds : NAN;
-    }
+        add_unused(node->reports[i], node);
+    qsort(node->gpus.items, node->gpus.count, sizeof(struct gpu_summary), by_index);
+    FOR_EACH_GPU (gpu, node)
+        set_shares(gpu, covered_seconds);
     return 0;
+}
+
+bool gpu_may_be_needed(const struct gpu_summary *gpu)
+{
+    return !(gpu->busy_seconds < IN_USE_SECONDS && gpu->memory_peak_bytes < IN_USE_BYTES &&
+             gpu->missed_seconds <= fmax((1 - WELL_READ_SHARE) * gpu->sampled_seconds, 1));
+}
+
+bool summary_shares_gpus(const struct summary *summary)
+{
+    FOR_EACH_NODE (node, summary)
+        FOR_EACH_GPU (gpu, node)
+            if (gpu->is_shared)
+                return true;
+    return false;
+}
+
+// A GPU that was never busy did not work hard either, though it may not have been read.
+static double job_effort(const struct summary *summary, enum gpu_effort effort)
+{
+    double sum = NAN, covered = 0;
+
+    FOR_EACH_NODE (node, summary) {
+        FOR_EACH_GPU (gpu, node) {
+            sum = add_known(sum, gpu->efforts[effort] * gpu->covered_seconds);
+            covered +=
+                !isnan(gpu->efforts[effort]) || gpu->busy_seconds == 0 ? gpu->covered_seconds : 0;
+        }
+    }
+    return covered > 0 ? sum / covered : NAN;
 }
 
 void summarize_job_gpus(struct summary *summary)
@@ -142,29 +258,30 @@ void summarize_job_gpus(struct summary *summary)
 
     summary->gpu_count = summary->gpu_energy_joules = summary->gpu_allocated_seconds = NAN;
     FOR_EACH_NODE (node, summary) {
-        const struct gpu_summary *gpus = node->gpus.items;
         if (node->coverage != COVERAGE_NONE) {
             summary->gpu_count = add_known(summary->gpu_count, (double)node->gpus.count);
             summary->gpu_allocated_seconds =
                 add_known(summary->gpu_allocated_seconds,
                           (double)node->gpus.count * node->cpu_allocated_seconds / node->cpus);
         }
-        for (size_t i = 0; i < node->gpus.count; i++) {
-            summary->gpu_energy_joules =
-                add_known(summary->gpu_energy_joules, gpus[i].energy_joules);
-            if (!isnan(gpus[i].memory_peak_bytes + gpus[i].memory_total_bytes)) {
-                memory_peak += gpus[i].memory_peak_bytes;
-                memory += gpus[i].memory_total_bytes;
+        FOR_EACH_GPU (gpu, node) {
+            summary->gpu_energy_joules = add_known(summary->gpu_energy_joules, gpu->energy_joules);
+            if (!isnan(gpu->memory_peak_bytes + gpu->memory_total_bytes)) {
+                memory_peak += gpu->memory_peak_bytes;
+                memory += gpu->memory_total_bytes;
             }
-            if (isnan(gpus[i].utilization))
+            if (isnan(gpu->utilization))
                 continue;
             summary->gpus_measured++;
-            busy += gpus[i].busy_seconds;
-            covered += gpus[i].covered_seconds;
+            summary->gpu_utilization_is_estimate |= gpu->utilization_is_estimate;
+            busy += gpu->busy_seconds;
+            covered += gpu->covered_seconds;
         }
     }
     summary->gpu_utilization = covered > 0 ? busy / covered : NAN;
     summary->gpu_memory_efficiency = memory > 0 ? memory_peak / memory : NAN;
+    for (enum gpu_effort effort = 0; effort < GPU_EFFORTS; effort++)
+        summary->gpu_efforts[effort] = job_effort(summary, effort);
     // Nodes that have not reported held GPUs too. The TRES count them if AccountingStorageTRES has
     // gres/gpu.
     const char *tracked = summary->tres ? strstr(summary->tres, "gres/gpu=") : NULL;
@@ -173,5 +290,7 @@ void summarize_job_gpus(struct summary *summary)
             summary->gpu_allocated_seconds,
             (double)strtoul(tracked + strlen("gres/gpu="), NULL, 10) * summary->elapsed_seconds);
     summary->gpu_measured_seconds = covered;
-    summary->gpu_unused_seconds = covered > 0 ? covered - busy : NAN;
+    // The rest of a shared GPU was there for others.
+    summary->gpu_unused_seconds =
+        covered > 0 && !summary_shares_gpus(summary) ? covered - busy : NAN;
 }

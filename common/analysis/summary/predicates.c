@@ -75,12 +75,11 @@ bool summary_saves_checkpoints(const struct summary *summary)
 
 bool summary_is_gpu_work(const struct summary *summary)
 {
-    FOR_EACH_NODE (node, summary) {
-        const struct gpu_summary *gpus = node->gpus.items;
-        for (size_t i = 0; i < node->gpus.count; i++)
-            if (!(gpus[i].utilization < GPU_WORK_SHARE))
+    FOR_EACH_NODE (node, summary)
+        FOR_EACH_GPU (gpu, node)
+            if (!(gpu->utilization < GPU_WORK_SHARE) ||
+                (gpu->utilization_is_estimate && gpu_may_be_needed(gpu)))
                 return true;
-    }
     return false;
 }
 

@@ -205,6 +205,11 @@ static int list_nodes_and_reasons(struct arena *arena, const Run *run, struct su
     for (; list.count < summary->node_count; list.count++) {
         struct node_summary *node = &summary->nodes[list.count];
         add_reason(summary, utf8_repair(arena, node->omission), true);
+        if (node->has_unread_gpus)
+            add_reason(summary,
+                       "GPUs beyond 16 on a node, or that it had only through ssh without "
+                       "ConstrainDevices",
+                       true);
         if (cores_are_shared(node))
             add_reason(summary, "each core, where other programs also ran on the job's cores",
                        false);

@@ -34,6 +34,7 @@ struct node_summary {
     enum coverage coverage;
     bool was_read_to_the_end; // although it is cut off: only a lost step's readings stop early
     bool is_closed;
+    bool has_unread_gpus;        // that only its epilog names, and that the job may have used
     const char *omission;        // why a node that did report is not measured, or NULL
     double cpu_measured_seconds; // the allocated CPU time that the readings cover
     double measured_seconds;
@@ -68,7 +69,8 @@ struct summary {
     double memory_unused_byte_seconds;
     double gpu_count, gpu_utilization, gpu_memory_efficiency, gpu_energy_joules;
     double gpu_allocated_seconds, gpu_measured_seconds, gpu_unused_seconds;
-    bool time_unlimited, resized, memory_peak_is_estimate, complete;
+    double gpu_efforts[GPU_EFFORTS];
+    bool time_unlimited, resized, memory_peak_is_estimate, gpu_utilization_is_estimate, complete;
     struct values totals; // summed over the nodes that were measured
 
     bool has_record, is_batch;
@@ -133,7 +135,8 @@ bool summary_saves_checkpoints(const struct summary *summary);
 // A GPU that is busy for less than this share of its time counts as idle.
 #define GPU_WORK_SHARE 0.01
 
-// Whether some GPU was busy or could not be read. Such a job's idle CPUs do not count as unused.
+// Whether some GPU was busy, or may have been between readings. Such a job's idle CPUs do not count
+// as unused.
 bool summary_is_gpu_work(const struct summary *summary);
 
 // Whether the memory peak is only an upper bound, and so is shown as "at most".
@@ -153,4 +156,7 @@ bool node_reached_memory_limit(const struct node_summary *node);
 #define FOR_EACH_NODE(each, summary)                                                               \
     for (struct node_summary *each = (summary)->nodes;                                             \
          (each) < (summary)->nodes + (summary)->node_count; (each)++)
+#define FOR_EACH_GPU(each, node)                                                                   \
+    for (struct gpu_summary *each = (node)->gpus.items;                                            \
+         (each) < (struct gpu_summary *)(node)->gpus.items + (node)->gpus.count; (each)++)
 // NOLINTEND(bugprone-macro-parentheses)

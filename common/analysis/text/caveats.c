@@ -106,6 +106,13 @@ void text_caveats(struct text_writer *out, const struct summary *summary,
         text_oom_kills(out, summary);
         write_threads_per_core(out, summary);
         write_extra_cpus(out, summary);
+        if (summary_shares_gpus(summary))
+            text_write(out, TEXT_PARAGRAPH,
+                       "It shared its GPU with other jobs; only its own processes count.");
+        if (summary->gpu_utilization_is_estimate)
+            text_write(
+                out, TEXT_PARAGRAPH,
+                "GPU utilization is an estimate from single readings, which can miss bursts.");
         if (summary->resized)
             text_write(out, TEXT_PARAGRAPH,
                        "It was resized: cores count for as long as each was held.");

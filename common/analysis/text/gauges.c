@@ -65,33 +65,42 @@ static struct gauge memory_gauge(const struct summary *summary)
     return gauge;
 }
 
+static const char *gpu_noun(const struct summary *summary)
+{
+    bool are_slices = false;
+
+    FOR_EACH_NODE (node, summary)
+        FOR_EACH_GPU (gpu, node)
+            are_slices |= gpu->is_slice;
+    return summary_shares_gpus(summary) ? "shared GPU" : are_slices ? "GPU slice" : "GPU";
+}
+
 static struct text gpu_detail(const struct summary *summary)
 {
     double measured = (double)summary->gpus_measured;
 
     if (measured == 0)
         return format_text("not measured");
-    return format_text("%s of %.0f GPU%s%s",
-                       format_number(summary->gpu_utilization * measured).chars, measured,
-                       measured == 1 ? "" : "s", measured < summary->gpu_count ? " measured" : "");
+    return format_text("%s of %s%s", format_number(summary->gpu_utilization * measured).chars,
+                       format_count(measured, gpu_noun(summary)).chars,
+                       measured < summary->gpu_count ? " measured" : "");
 }
 
 static struct text gpu_memory_detail(const struct summary *summary)
 {
     double memory = 0;
 
-    FOR_EACH_NODE (node, summary) {
-        const struct gpu_summary *gpus = node->gpus.items;
-        for (size_t i = 0; i < node->gpus.count; i++)
-            if (!isnan(gpus[i].memory_peak_bytes + gpus[i].memory_total_bytes))
-                memory += gpus[i].memory_total_bytes;
-    }
+    FOR_EACH_NODE (node, summary)
+        FOR_EACH_GPU (gpu, node)
+            if (!isnan(gpu->memory_peak_bytes + gpu->memory_total_bytes))
+                memory += gpu->memory_total_bytes;
     return format_text("peak %s",
                        format_size_of(summary->gpu_memory_efficiency * memory, memory).chars);
 }
 
 size_t summary_gauges(const struct summary *summary, struct gauge gauges[GAUGES_MAX])
 {
+    const double *efforts = summary->gpu_efforts;
     size_t count = 0;
 
     if (summary->node_count == 0)
@@ -102,9 +111,18 @@ size_t summary_gauges(const struct summary *summary, struct gauge gauges[GAUGES_
     if (summary->gpu_count > 0)
         gauges[count++] =
             (struct gauge){"GPU Utilization", summary->gpu_utilization, gpu_detail(summary)};
+    if (!isnan(efforts[EFFORT_SM]))
+        gauges[count++] =
+            (struct gauge){"GPU SM Activity", efforts[EFFORT_SM],
+                           format_text("occupancy %s, tensor cores %s",
+                                       format_percent(efforts[EFFORT_OCCUPANCY]).chars,
+                                       format_percent(efforts[EFFORT_TENSOR]).chars)};
     if (!isnan(summary->gpu_memory_efficiency))
         gauges[count++] = (struct gauge){"GPU Memory", summary->gpu_memory_efficiency,
                                          gpu_memory_detail(summary)};
+    if (!isnan(efforts[EFFORT_BANDWIDTH]))
+        gauges[count++] = (struct gauge){"GPU Bandwidth", efforts[EFFORT_BANDWIDTH],
+                                         format_text("of what its memory can move")};
     if (summary->time_limit_seconds > 0)
         gauges[count++] =
             (struct gauge){"Time Limit Used",

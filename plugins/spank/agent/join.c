@@ -32,6 +32,9 @@ static void open_sources(struct session *session)
     scanner->file = &session->file;
     scanner->job_cgroup = &session->job_cgroup;
     scanner->interval_ms = session->settings.interval_ms;
+    scanner->gpus =
+        (struct gpu_watcher){&session->step, &session->file, &session->tree, session->stepd,
+                             .interval_ms = session->settings.interval_ms};
     scanner_open(scanner, &session->tree, &session->step_cgroup, session->stepd);
 }
 
@@ -43,7 +46,7 @@ void session_leave(struct session *session)
     ledger_file_close(&session->file);
 }
 
-// One step watches what all of the node's share: the GPUs, and suspension.
+// One step watches for a suspension, which all of the node's share.
 static bool watches_for_all(const struct session *session)
 {
     const struct ledger *ledger = session->file.ledger;
@@ -59,16 +62,6 @@ static bool is_on_first_node(const struct step_facts *facts)
            (facts->step_id != STEP_EXTERN && facts->node_index == 0);
 }
 
-static void start_gpus(struct session *session)
-{
-    const struct step_info *step = &session->step;
-    struct scanner *scanner = &session->scanner;
-
-    if (watches_for_all(session) && (step->gpus.count > 0 || step->gpu_refusal))
-        gpu_meter_start(&scanner->gpus, &session->file, &step->gpus, step->gpu_refusal,
-                        &scanner->progress.watches_gpus);
-}
-
 static int join_ledger(struct session *session, struct failure *failure)
 {
     const struct step_info *step = &session->step;
@@ -77,7 +70,8 @@ static int join_ledger(struct session *session, struct failure *failure)
         .uid = step->facts.uid,
         .step_id = step->facts.step_id,
         .run_hint = step->run_hint,
-        .shape = {session->settings.series_points, .metrics = METRIC_COUNT},
+        .shape = {session->settings.series_points, .metrics = METRIC_COUNT, gpu_watch_room(step),
+                  GPU_COLUMNS},
         .interval_ms = session->settings.interval_ms,
     };
     uint32_t cpus = step->core_count * node_threads_per_core("");
@@ -190,7 +184,7 @@ enum join_result session_join(struct session *session, struct agent_answer *answ
     answer->start_ms = list_step(session, &habits);
     ledger_file_unlock(&session->file);
     set_record(session);
-    start_gpus(session);
+    gpu_watcher_begin(&session->scanner.gpus);
     if (*session->problem.text)
         log_message("job %u: not measured: %s", facts->job_id, session->problem.text);
 
@@ -221,7 +215,7 @@ enum join_result session_rejoin(struct session *session, int ledger_fd)
     session->has_noted_missing = !is_running;
     ledger_file_unlock(&session->file);
     if (is_running)
-        start_gpus(session);
+        gpu_watcher_begin(&session->scanner.gpus);
     return JOIN_DONE;
 }
 

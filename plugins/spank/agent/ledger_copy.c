@@ -19,8 +19,9 @@ static void end_texts(struct ledger *ledger)
         END_TEXT(ledger->steps[i].given_name);
     }
     for (size_t i = 0; i < LEDGER_GPUS; i++) {
-        END_TEXT(ledger->gpus[i].last.uuid);
-        END_TEXT(ledger->gpus[i].last.model);
+        END_TEXT(ledger->gpus[i].uuid);
+        END_TEXT(ledger->gpus[i].model);
+        END_TEXT(ledger->gpus[i].problem);
     }
     for (size_t i = 0; i < LEDGER_REASONS; i++)
         END_TEXT(ledger->not_measured[i].text);

@@ -99,6 +99,7 @@ static int run_service(void)
     while (lock >= 0 && !take_lock(lock, BYTE_SERVING, F_WRLCK))
         if (lifeline_closed(LOCK_POLL_MS))
             return 0;
+    gpu_watch_prepare();
     int listener = lock < 0 ? -1 : open_listener();
     if (listener < 0 ? FAIL(&failure, "cannot listen on " AGENT_SOCKET ": %m")
                      : outbox_start(&failure)) {

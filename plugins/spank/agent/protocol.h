@@ -16,16 +16,22 @@ enum occasion {
 };
 
 // Each text is NAME=VALUE and a NUL: the step's variables that start with SLURM_, CUDA_ or JOBEFF_,
-// and those below, which no such variable can pass for.
+// or end in _VISIBLE_DEVICES, and those below, which no such variable can pass for.
 #define TEXTS_MAX_BYTES (64 * KIB)
 #define TEXT_NODE "node"
 #define TEXT_PROGRAM "program"
 #define TEXT_SCRIPT "script"       // the path of slurmd's copy
 #define TEXT_CORES "cores"         // as Slurm numbers them
 #define TEXT_CGROUPS "cgroups"     // as /proc/PID/cgroup has them
+#define TEXT_GPU_FILES "gpu_files" // as GPU_FILES, but DENIED_MARK replaces the first / of some
 #define TEXT_PLUGSTACK "plugstack" // one for each argument
 #define TEXT_INTERVAL "interval"   // this and the next are the job's options
 #define TEXT_SUMMARY "summary"
+
+// A line for each GPU's device file. With ConstrainDevices, a step can tell which are its job's,
+// and the agent cannot.
+#define GPU_FILES RUN_DIR "/gpu-files"
+#define DENIED_MARK '!'
 
 // AGENT_JOIN and AGENT_REJOIN are this, and then the texts. A batch step attaches the socket on
 // which its task sends a struct launch. AGENT_REJOIN then attaches the ledger, and has no answer.
@@ -35,7 +41,6 @@ struct step_facts {
     uint32_t job_id, uid, gid, array_job_id, array_task_id;
     uint32_t step_id, task_count, node_index;
     uint64_t memory_mib; // the job's, on this node; 0 if unknown
-    uint64_t denied_gpu_minors;
 };
 
 // All other requests.

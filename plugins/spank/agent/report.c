@@ -14,6 +14,13 @@
 // Memory that may or may not be need is named from this size, if it is also a tenth of the peak.
 #define DOUBT_MIN_BYTES (32 * MIB)
 
+// A GPU's missed time is named from this length, if it is also a twentieth of all.
+#define GPU_MISSED_MIN_MS (3 * SECOND_MS)
+#define GPU_HUNG_MS (30 * SECOND_MS)
+
+// More than the extern step's own "sleep" takes.
+#define ADOPTED_CPU_SECONDS 0.3
+
 #define STEP_METRICS                                                                               \
     (METRIC_BIT(METRIC_CPU) | METRIC_BIT(METRIC_CPU_USER) | METRIC_BIT(METRIC_CPU_SYSTEM) |        \
      METRIC_BIT(METRIC_MEMORY_PEAK) | METRIC_BIT(METRIC_OOM_KILLS))
@@ -187,34 +194,60 @@ static int encode_cores(struct arena *arena, const struct ledger *ledger, Report
     return 0;
 }
 
+static int64_t unread_ms(const struct ledger *ledger, const struct ledger_gpu *gpu)
+{
+    return ledger->watches_gpus ? MAX(ledger->end_ms - gpu->read_ms, 0) : 0;
+}
+
+static Gpu *encode_gpu(struct arena *arena, const struct ledger *ledger, uint32_t slot)
+{
+    const struct ledger_gpu *gpu = &ledger->gpus[slot];
+    uint32_t columns = ledger->shape.gpu_columns;
+    Gpu *message = arena_message(arena, &gpu__descriptor);
+
+    if (!message || !(message->totals = arena_array(arena, GPU_COLUMNS, sizeof(cell_t))) ||
+        (slot < ledger->shape.gpus &&
+         !(message->series = changed_series(arena, ledger, SERIES_GPUS, slot * columns, columns))))
+        return NULL;
+    message->index = gpu->index;
+    message->uuid = text_or_null(arena, gpu->uuid);
+    message->model = text_or_null(arena, gpu->model);
+    if (gpu->kind != GPU_KIND_UNKNOWN)
+        SET_FIELD(message, kind, (GpuKind)gpu->kind);
+    if (gpu->memory_total != CELL_UNKNOWN)
+        SET_FIELD(message, memory_total_bytes, gpu->memory_total - 1);
+    if (ledger->watches_gpus && gpu->memory_used != CELL_UNKNOWN)
+        SET_FIELD(message, memory_bytes, gpu->memory_used - 1);
+    if (gpu->read_ms > 0) {
+        SET_FIELD(message, read_ms, gpu->read_ms - ledger->start_ms);
+        SET_FIELD(message, sampled_ms, gpu->sampled_ms);
+        SET_FIELD(message, missed_ms, gpu->hides_work ? gpu->sampled_ms : gpu->missed_ms);
+        SET_FIELD(message, spot_ms, gpu->spot_ms);
+        SET_FIELD(message, unread_ms, unread_ms(ledger, gpu));
+    }
+    for (; message->n_totals < GPU_COLUMNS; message->n_totals++)
+        message->totals[message->n_totals] = gpu->totals[message->n_totals];
+    // A collector of the first release would take the missed time for idle.
+    if (2 * message->missed_ms >= message->sampled_ms)
+        message->totals[GPU_BUSY_MS] = CELL_UNKNOWN;
+    return message;
+}
+
 static int encode_gpus(struct arena *arena, const struct ledger *ledger, Report *report)
 {
+    bool has_adopted = ledger->has_adopted;
+
+    // A session may have come and gone between two readings.
+    for (uint32_t i = 0; i < ledger->step_count; i++)
+        has_adopted |= ledger->steps[i].id == STEP_EXTERN &&
+                       values_shown(&ledger->steps[i].totals, METRIC_CPU) > ADOPTED_CPU_SECONDS;
+    if (ledger->gpus_cut || (has_adopted && !ledger->knows_all_gpus))
+        SET_FIELD(report, lacks_gpus, true);
     if (!(report->gpus = arena_array(arena, ledger->gpu_count, sizeof(void *))))
         return -1;
-    for (uint32_t i = 0; i < ledger->gpu_count; i++) {
-        const struct ledger_gpu *gpu = &ledger->gpus[i];
-        Gpu *message = arena_message(arena, &gpu__descriptor);
-        if (!message || !(message->totals = arena_array(arena, GPU_COLUMNS, sizeof(cell_t))) ||
-            !(message->series =
-                  changed_series(arena, ledger, SERIES_GPUS, i * GPU_COLUMNS, GPU_COLUMNS)))
+    for (uint32_t slot = 0; slot < ledger->gpu_count; slot++)
+        if (!(report->gpus[report->n_gpus++] = encode_gpu(arena, ledger, slot)))
             return -1;
-        message->index = gpu->last.index;
-        message->uuid = text_or_null(arena, gpu->last.uuid);
-        message->model = text_or_null(arena, gpu->last.model);
-        if (gpu->last.memory_total != CELL_UNKNOWN)
-            SET_FIELD(message, memory_total_bytes, gpu->last.memory_total - 1);
-        if (gpu->watchers > 0 && !gpu->incomplete && gpu->last.memory_used != CELL_UNKNOWN)
-            SET_FIELD(message, memory_bytes, gpu->last.memory_used - 1);
-        if (gpu->read_ms > 0) {
-            SET_FIELD(message, read_ms, gpu->read_ms - ledger->start_ms);
-            SET_FIELD(message, sampled_ms, gpu->sampled_ms);
-        }
-        for (; message->n_totals < GPU_COLUMNS; message->n_totals++)
-            message->totals[message->n_totals] = gpu->totals[message->n_totals];
-        if (gpu->incomplete)
-            message->totals[GPU_BUSY_MS] = message->totals[GPU_ENERGY_MJ] = CELL_UNKNOWN;
-        report->gpus[report->n_gpus++] = message;
-    }
     return 0;
 }
 
@@ -227,6 +260,28 @@ static int add_reason(struct arena *arena, const char *text, bool is_main, Repor
     reason->is_main = is_main;
     report->not_measured[report->n_not_measured++] = reason;
     return 0;
+}
+
+// The summary drops those that repeat.
+static int add_gpu_reason(struct arena *arena, const struct ledger *ledger,
+                          const struct ledger_gpu *gpu, Report *report)
+{
+    int64_t hung_ms = unread_ms(ledger, gpu) > GPU_HUNG_MS ? unread_ms(ledger, gpu) : 0;
+    int64_t missed_ms = gpu->missed_ms + hung_ms, all_ms = gpu->sampled_ms + hung_ms;
+    bool is_unknown = gpu->hides_work || (2 * gpu->missed_ms >= gpu->sampled_ms &&
+                                          (*gpu->problem || !ledger->watches_gpus || hung_ms > 0));
+
+    // The ledger of the first release has its own reasons.
+    if (ledger->shape.gpu_columns < GPU_COLUMNS ||
+        (!is_unknown && missed_ms < MAX(GPU_MISSED_MIN_MS, all_ms / 20)))
+        return 0;
+    const char *text =
+        arena_printf(arena, "%s, as %s",
+                     !is_unknown                               ? "part of its GPUs' time"
+                     : gpu->totals[GPU_MEMORY] != CELL_UNKNOWN ? "how busy its GPUs were"
+                                                               : "GPUs",
+                     *gpu->problem ? gpu->problem : "their driver did not answer in time");
+    return text ? add_reason(arena, text, true, report) : -1;
 }
 
 static int encode_reasons(struct arena *arena, const struct ledger *ledger, Report *report)
@@ -246,8 +301,8 @@ static int encode_reasons(struct arena *arena, const struct ledger *ledger, Repo
     const uint64_t *totals = ledger->totals.of;
     int status = 0;
 
-    if (!(report->not_measured =
-              arena_array(arena, LEDGER_REASONS + LENGTH(doubts), sizeof(void *))))
+    if (!(report->not_measured = arena_array(
+              arena, LEDGER_REASONS + LENGTH(doubts) + ledger->gpu_count, sizeof(void *))))
         return -1;
     for (size_t i = 0; i < LEDGER_REASONS && ledger->not_measured[i].text[0]; i++)
         status |= add_reason(arena, ledger->not_measured[i].text,
@@ -255,6 +310,8 @@ static int encode_reasons(struct arena *arena, const struct ledger *ledger, Repo
     for (size_t i = 0; i < LENGTH(doubts); i++)
         if (totals[doubts[i].metric] >= MAX(DOUBT_MIN_BYTES, totals[METRIC_MEMORY_PEAK] / 10))
             status |= add_reason(arena, doubts[i].text, doubts[i].is_main, report);
+    for (uint32_t i = 0; i < ledger->gpu_count; i++)
+        status |= add_gpu_reason(arena, ledger, &ledger->gpus[i], report);
     return status;
 }
 

@@ -2,6 +2,7 @@
 #include "plugins/spank/agent/scanner.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #include "common/util/clock.h"
 #include "plugins/spank/sources/node_stats.h"
@@ -41,7 +42,7 @@ void scanner_open(struct scanner *scanner, const struct cgroup_tree *tree,
 
 void scanner_close(struct scanner *scanner)
 {
-    gpu_meter_close(&scanner->gpus);
+    gpu_watcher_close(&scanner->gpus);
     inspector_close(&scanner->inspector);
     step_io_close(&scanner->io);
     process_memory_close(&scanner->memory);
@@ -222,6 +223,15 @@ static void count_processes(struct scanner *scanner, enum occasion occasion,
     ledger_count_processes(ledger, (const struct process *)scan->processes.bytes, scan->count);
 }
 
+// Slurm itself keeps a "sleep" in the extern step.
+static bool has_adopted(const struct scanner *scanner, const struct scan *scan)
+{
+    const struct process *processes = (const struct process *)scan->processes.bytes;
+
+    return scanner->step->facts.step_id == STEP_EXTERN &&
+           (scan->count > 1 || (scan->count == 1 && strcmp(processes->name, "sleep") != 0));
+}
+
 // With the lock held.
 static void save_progress(const struct scanner *scanner)
 {
@@ -251,7 +261,9 @@ struct scan_result scanner_scan(struct scanner *scanner, enum occasion occasion,
     result.all_stopped = scan.all_stopped;
     result.page_tables = occasion == AT_TICK ? scanner->memory.page_tables : 0;
     if (occasion == AT_END && is_wanted(context))
-        gpu_meter_finish(&scanner->gpus);
+        gpu_watcher_end(&scanner->gpus);
+    if (occasion == AT_TICK && has_adopted(scanner, &scan))
+        gpu_watcher_adopt(&scanner->gpus, scanner->scanned_ms);
     if (is_wanted(context) && ledger_take(scanner->file)) {
         for (size_t i = 0; reads_tasks(scanner, occasion) && i < scanner->task_count; i++)
             ledger_count_task(ledger, scanner->step->facts.step_id, scanner->task_cgroups[i].id,
@@ -272,17 +284,6 @@ struct scan_result scanner_scan(struct scanner *scanner, enum occasion occasion,
     buffer_free(&scan.processes);
     kept_sweep(&scanner->kept);
     return result;
-}
-
-void scanner_read_gpus(struct scanner *scanner)
-{
-    bool was_watching = scanner->progress.watches_gpus;
-
-    gpu_meter_tick(&scanner->gpus);
-    if (scanner->progress.watches_gpus != was_watching && ledger_take(scanner->file)) {
-        save_progress(scanner);
-        ledger_file_unlock(scanner->file);
-    }
 }
 
 void scanner_count_other_step(const struct scanner *scanner, struct ledger_step *listed)

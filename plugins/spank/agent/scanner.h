@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// Reads what takes more than a step's own few files: its tasks, its processes and their I/O, its
-// GPUs, the job's cores and the node's state. All of that needs memory, and some of it can block.
+// Reads what takes more than a step's own few files: its tasks, its processes and their I/O, the
+// job's cores and the node's state. All of that needs memory, and some of it can block.
 #pragma once
 
-#include "plugins/spank/agent/gpu_meter.h"
+#include "plugins/spank/agent/gpu_watch.h"
 #include "plugins/spank/agent/step_info.h"
 #include "plugins/spank/sources/inspector.h"
 #include "plugins/spank/sources/process_memory.h"
@@ -19,7 +19,10 @@ struct scanner {
     const struct step_info *step;
     const struct ledger_file *file;
     const struct cgroup *job_cgroup;
-    int64_t interval_ms, scanned_ms;
+    int64_t interval_ms;
+    struct gpu_watcher gpus;
+
+    int64_t scanned_ms;
     struct scan_progress progress;
 
     struct task_cgroup *task_cgroups;
@@ -33,12 +36,11 @@ struct scanner {
     struct buffer tallied;
     bool counts_cpu; // as no cgroup does
     struct process_memory memory;
-    struct gpu_meter gpus;
     struct inspector inspector;
     bool has_frequency;
 };
 
-// The caller has set the first four members, and zeroed the rest.
+// The caller has set the first five members, and zeroed the rest.
 void scanner_open(struct scanner *scanner, const struct cgroup_tree *tree,
                   const struct cgroup *step_cgroup, pid_t stepd);
 void scanner_close(struct scanner *scanner);
@@ -51,9 +53,6 @@ void scanner_resume(struct scanner *scanner);
 // step has given up on this connection.
 struct scan_result scanner_scan(struct scanner *scanner, enum occasion occasion,
                                 bool (*is_wanted)(void *), void *context);
-
-// After the answer to a tick, as the driver may be slow.
-void scanner_read_gpus(struct scanner *scanner);
 
 // With the lock held: counts a listed step's cgroup, where its own slurmstepd cannot.
 void scanner_count_other_step(const struct scanner *scanner, struct ledger_step *listed);

@@ -107,8 +107,6 @@ static void answer_requests(struct session *session)
                  is_connected(session))
             session_finish(session);
         reply(session->fd, &answer, sizeof answer, NULL);
-        if (request.request == AGENT_SCAN && request.occasion == AT_TICK)
-            scanner_read_gpus(&session->scanner);
     }
 }
 
@@ -131,7 +129,7 @@ static void end_if_lost(struct session *session)
     ledger_end_lost_steps(file);
     ledger_file_unlock(file);
     if (is_lost) {
-        gpu_meter_finish(&session->scanner.gpus);
+        gpu_watcher_end(&session->scanner.gpus);
         outbox_wake();
     }
 }

@@ -79,19 +79,6 @@ struct search {
     struct setting settings[SCOPE_COUNT][KEY_COUNT];
 };
 
-static bool lists_node(const char *names, const char *node)
-{
-    struct arena scratch = {0};
-    struct node_list list;
-    bool is_listed = false;
-
-    if (node_list_expand(&scratch, names, &list) == 0)
-        for (size_t i = 0; i < list.count; i++)
-            is_listed |= strcmp(list.names[i], node) == 0;
-    arena_free(&scratch);
-    return is_listed;
-}
-
 // A DEFAULT line holds for the lines after it.
 static enum scope scope_of(bool is_default, bool is_own, bool *is_found)
 {
@@ -111,7 +98,7 @@ static void begin_line(struct search *search, const struct conf_pair *pair)
     search->scope = CLUSTER;
     if (search->in_node_line)
         search->scope =
-            scope_of(is_default, !search->node_is_found && lists_node(pair->value, search->node),
+            scope_of(is_default, !search->node_is_found && node_list_has(pair->value, search->node),
                      &search->node_is_found);
     else if (conf_key_is(pair, "PartitionName"))
         search->scope = scope_of(is_default, strcmp(pair->value, search->partition) == 0,

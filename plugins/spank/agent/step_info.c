@@ -37,7 +37,7 @@ struct gpu_grant gpu_grant_parse(const char *list)
     cpu_set_t set;
 
     cpu_list_parse(list ? list : "", &set);
-    for (uint32_t index = 0; index < CPU_SETSIZE && grant.count < LEDGER_GPUS; index++)
+    for (uint32_t index = 0; index < CPU_SETSIZE && grant.count < GRANT_MAX; index++)
         if (CPU_ISSET(index, &set))
             grant.indexes[grant.count++] = index;
     return grant;
@@ -49,18 +49,35 @@ static void find_gpus(struct step_info *step)
 {
     int64_t count = step_number(step, "SLURM_GPUS_ON_NODE");
     const char *own = step_label(step->facts.step_id) ? NULL : step_text(step, "SLURM_STEP_GPUS");
-    const char *devices = step_text(step, "CUDA_VISIBLE_DEVICES");
 
     if (count > 0)
         step->gpus = gpu_grant_parse(own ? own : step_text(step, "SLURM_JOB_GPUS"));
-    step->gpus.denied_minors = step->facts.denied_gpu_minors;
-    if (step_number(step, "SLURM_SHARDS_ON_NODE") > 0 ||
-        (count <= 0 && devices && step_number(step, "CUDA_MPS_ACTIVE_THREAD_PERCENTAGE") > 0))
-        step->gpu_refusal = "they are shared with other jobs";
-    else if (count > 0 && devices && strstr(devices, "MIG-"))
-        step->gpu_refusal = "NVML has no figures for MIG slices";
-    else if (count > LEDGER_GPUS)
-        step->gpu_refusal = "the job has over 16 on one node";
+}
+
+bool step_may_open(const struct step_info *step, const char *file)
+{
+    size_t length = strlen(file);
+
+    for (const char *line = text_or_empty(step, TEXT_GPU_FILES); (line = strstr(line, file));
+         line += length)
+        if (line[length] == '\n')
+            return true;
+    return false;
+}
+
+size_t step_count_gpu_files(const struct step_info *step)
+{
+    size_t count = 0;
+
+    for (const char *line = text_or_empty(step, TEXT_GPU_FILES); (line = strstr(line, "/dev/"));
+         line++)
+        count++;
+    return count;
+}
+
+bool step_is_denied_gpus(const struct step_info *step)
+{
+    return strchr(text_or_empty(step, TEXT_GPU_FILES), DENIED_MARK);
 }
 
 void step_info_read(struct step_info *step)

@@ -5,7 +5,14 @@
 #include "common/config/settings.h"
 #include "common/util/arena.h"
 #include "plugins/spank/agent/protocol.h"
-#include "plugins/spank/sources/gpu_driver.h"
+
+#define GRANT_MAX 64
+
+// The GPUs that Slurm gave a step or a job, as it numbers them on the node.
+struct gpu_grant {
+    uint32_t indexes[GRANT_MAX];
+    uint32_t count;
+};
 
 struct step_info {
     struct step_facts facts;
@@ -16,7 +23,6 @@ struct step_info {
     const char *node, *program, *given_name;
     uint32_t core_count; // the job's, on this node; 0 if unknown
     struct gpu_grant gpus;
-    const char *gpu_refusal; // why they cannot be measured, or NULL
     int64_t inherited_restart_count;
     uint64_t run_hint;
 };
@@ -36,6 +42,11 @@ int64_t step_number(const struct step_info *step, const char *name);
 
 // Reads a list such as "0,2". Accepts NULL.
 struct gpu_grant gpu_grant_parse(const char *list);
+
+// What the step found when it tried the node's GPU_FILES.
+bool step_may_open(const struct step_info *step, const char *file);
+size_t step_count_gpu_files(const struct step_info *step); // that it may open
+bool step_is_denied_gpus(const struct step_info *step);
 
 // What a batch step's script shows, or an srun's own options.
 struct habits step_habits(const struct step_info *step);

@@ -6,7 +6,9 @@
 #define COARSE_POINTS 32
 #define COARSE_INTERVALS 6
 #define GPU_POINTS 180
+#define GPU_CELLS (8 * 10 * GPU_POINTS) // of all GPUs, so that a report fits one request
 
+// A column is a COUNTER unless it says otherwise.
 static struct series_shape shape_of(const struct ledger_shape *shape, enum ledger_series which)
 {
     if (which == SERIES_CORES)
@@ -14,13 +16,11 @@ static struct series_shape shape_of(const struct ledger_shape *shape, enum ledge
     if (which == SERIES_PROCESSES)
         return (struct series_shape){COARSE_POINTS, 2 * shape->ranked, 1, {COUNTER}};
     if (which == SERIES_GPUS)
-        return (struct series_shape){MIN(GPU_POINTS, shape->series_points),
-                                     LEDGER_GPUS * GPU_COLUMNS,
-                                     GPU_COLUMNS,
-                                     {[GPU_BUSY_MS] = COUNTER,
-                                      [GPU_MEMORY] = GAUGE,
-                                      [GPU_ENERGY_MJ] = COUNTER,
-                                      [GPU_POWER_MW] = GAUGE}};
+        return (struct series_shape){MIN(MIN(GPU_POINTS, shape->series_points),
+                                         GPU_CELLS / MAX(shape->gpus * shape->gpu_columns, 1)),
+                                     shape->gpus * shape->gpu_columns,
+                                     shape->gpu_columns,
+                                     {[GPU_MEMORY] = GAUGE, [GPU_POWER_MW] = GAUGE}};
 
     struct series_shape node = {shape->series_points, shape->metrics, shape->metrics, {0}};
     FOR_EACH_METRIC (metric)
@@ -97,6 +97,7 @@ bool ledger_is_valid(const struct ledger *ledger, size_t size)
 {
     if (size < sizeof *ledger || ledger->layout != LEDGER_LAYOUT || ledger->id == 0 ||
         ledger->shape.cores > LEDGER_CORES_MAX || ledger->shape.metrics > METRICS_MAX ||
+        ledger->shape.gpus > LEDGER_GPUS || ledger->shape.gpu_columns > SERIES_KINDS_MAX ||
         size != ledger_size(&ledger->shape))
         return false;
     for (enum ledger_series which = 0; which < SERIES_COUNT; which++)

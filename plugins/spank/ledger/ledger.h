@@ -65,7 +65,6 @@ struct scan_progress {
     struct values levels; // the step's share of the ledger's
     struct io_progress io;
     struct tally_progress cpu; // only where no cgroup counts it
-    bool watches_gpus;
 };
 
 struct ledger_step {
@@ -105,18 +104,30 @@ struct ledger_core {
     uint64_t last_ms, busy_ms;
 };
 
+// A reading of a GPU. A share is NAN if unknown.
 struct gpu_sample {
-    uint32_t index; // as Slurm numbers the node's GPUs
     char uuid[GPU_TEXT_BYTES], model[GPU_TEXT_BYTES];
-    uint32_t percent;
+    double busy, efforts[GPU_EFFORTS];
+    int64_t busy_ms, effort_ms; // how far back those stand for
+    int64_t exact_ms;           // the part of `busy_ms` that the driver has watched throughout
+    bool hides_work;            // the job has used it in a way that `busy` cannot show
     cell_t memory_used, memory_total, power_mw, energy_mj;
 };
 
+// As enum GpuKind in messages.
+enum gpu_kind { GPU_KIND_UNKNOWN, GPU_WHOLE, GPU_SLICE, GPU_SHARED };
+
 struct ledger_gpu {
-    struct gpu_sample last;
-    int64_t read_ms, sampled_ms;
-    uint32_t watchers; // steps that sample it
-    bool incomplete;   // its driver failed while a step held it
+    uint32_t index; // as Slurm numbers the node's GPUs
+    enum gpu_kind kind;
+    char uuid[GPU_TEXT_BYTES], model[GPU_TEXT_BYTES];
+    char problem[GPU_TEXT_BYTES];                // why a reading last failed
+    cell_t memory_used, memory_total, energy_mj; // as last read
+    int64_t read_ms;                             // the time is accounted for up to here
+    int64_t sampled_ms;                          // the time in which the job could have used it
+    int64_t missed_ms;                           // of that, without readings
+    int64_t spot_ms;                             // of that, with single readings only
+    bool hides_work;
     cell_t totals[GPU_COLUMNS];
 };
 
@@ -137,9 +148,10 @@ struct reason {
 // What a ledger has room for.
 struct ledger_shape {
     uint32_t series_points;
-    uint32_t cores;   // that the job is confined to, or 0
-    uint32_t ranked;  // how many of the busiest, and of the largest, processes
-    uint32_t metrics; // the METRIC_COUNT of the release that made it
+    uint32_t cores;             // that the job is confined to, or 0
+    uint32_t ranked;            // how many of the busiest, and of the largest, processes
+    uint32_t metrics;           // the METRIC_COUNT of the release that made it
+    uint32_t gpus, gpu_columns; // of the series; there are none for a job without GPUs
 };
 
 struct ledger {
@@ -169,6 +181,10 @@ struct ledger {
 
     uint32_t step_count, steps_cut, task_count, tasks_cut, gpu_count;
     bool processes_cut;
+    bool watches_gpus;   // a step runs whose processes can use them
+    bool knows_all_gpus; // otherwise only those that steps were given are listed
+    bool has_adopted;    // the extern step has had processes, as from ssh
+    bool gpus_cut;
     int64_t cores_first_ms, cores_read_ms; // 0 before the first reading
     struct ledger_step steps[LEDGER_STEPS];
     struct ledger_task tasks[LEDGER_TASKS];
@@ -255,19 +271,25 @@ int processes_rank(const struct process *const *processes, size_t count, size_t 
 // Takes all the processes of a step, in order of pid.
 void ledger_count_processes(struct ledger *ledger, const struct process *processes, size_t count);
 
-// devices.c
+// cores.c
 
 // The kernel's counts for the CPUs of ledger_cores, in their order. A host can lose ticks, so a CPU
 // was busy for its busy ticks' share of all its ticks. Without `all_ms`, none count as lost.
 void ledger_count_cores(struct ledger *ledger, const uint64_t *busy_ms, const uint64_t *all_ms,
                         int64_t now_ms);
 
-// Lists a GPU that the job holds, measured or not. NULL if there is no room.
-struct ledger_gpu *ledger_hold_gpu(struct ledger *ledger, uint32_t index);
+// gpus.c
 
-// A step that started at since_ms begins, or stops, sampling the GPU.
-void ledger_watch_gpu(struct ledger *ledger, uint32_t index, int64_t since_ms);
-void ledger_unwatch_gpu(struct ledger *ledger, uint32_t index);
+struct gpu_sample gpu_sample_unknown(void);
 
-// The sample stands for the time since the GPU's last one.
-void ledger_count_gpu(struct ledger *ledger, const struct gpu_sample *sample, int64_t now_ms);
+// Lists a GPU that the job holds, measured or not. A new one was idle until then. NULL if there is
+// no room.
+struct ledger_gpu *ledger_hold_gpu(struct ledger *ledger, uint32_t index, int64_t idle_until_ms);
+
+// While no step that can use the GPUs runs, they count as idle.
+void ledger_watch_gpus(struct ledger *ledger, int64_t since_ms);
+void ledger_unwatch_gpus(struct ledger *ledger, int64_t now_ms);
+
+// What the sample does not cover of the time since the GPU's last one is missed.
+void ledger_count_gpu(struct ledger *ledger, struct ledger_gpu *gpu,
+                      const struct gpu_sample *sample, int64_t now_ms);

@@ -216,3 +216,23 @@ int cgroup_open_freezer(const struct cgroup_tree *tree)
              tree->is_v2 ? "cgroup.events" : "freezer.state");
     return *tree->job_dirs[HIERARCHY_FREEZER] ? open(path, O_RDONLY | O_CLOEXEC) : -1;
 }
+
+int cgroup_job_holds(const struct cgroup_tree *tree, pid_t pid)
+{
+    char file[32], membership[8 * KIB], path[PATH_MAX];
+    int is_held = -1;
+
+    snprintf(file, sizeof file, "/proc/%d/cgroup", pid);
+    kernel_file_read(AT_FDCWD, file, membership, sizeof membership);
+    for (size_t i = 0; i < HIERARCHY_COUNT && is_held < 1; i++) {
+        const char *dir = tree->job_dirs[i];
+        if (!*dir || !path_in(membership, tree->is_v2 ? UNIFIED : v1_names[i], path))
+            continue;
+        // The job's folder is that path, up to the step, below a mount point.
+        const char *step = strstr(path, "/step_");
+        size_t length = step ? (size_t)(step - path) : 0;
+        is_held = length > 0 && length <= strlen(dir) &&
+                  strncmp(dir + strlen(dir) - length, path, length) == 0;
+    }
+    return is_held;
+}

@@ -28,6 +28,9 @@ struct cgroup_tree {
 int cgroup_find(struct cgroup_tree *tree, const char *root, const char *membership,
                 uint32_t step_id, struct failure *failure);
 
+// Whether the process is in one of the job's steps: 1, 0, or -1 if it is gone.
+int cgroup_job_holds(const struct cgroup_tree *tree, pid_t pid);
+
 struct task_cgroup {
     uint32_t id; // the task's rank
     struct cgroup_branch branch;

@@ -18,6 +18,10 @@ const struct chart_kind chart_kinds[CHART_KINDS] = {
     {"GPU utilization", "percent", {GPU_BUSY},        {0}},
     {"GPU memory",      "bytes",   {GPU_MEMORY_USED}, {0}},
     {"GPU power",       "watts",   {GPU_WATTS},       {0}},
+    {"GPU SM activity",      "percent", {GPU_EFFORT + EFFORT_SM},        {0}},
+    {"GPU SM occupancy",     "percent", {GPU_EFFORT + EFFORT_OCCUPANCY}, {0}},
+    {"GPU tensor cores",     "percent", {GPU_EFFORT + EFFORT_TENSOR},    {0}},
+    {"GPU memory bandwidth", "percent", {GPU_EFFORT + EFFORT_BANDWIDTH}, {0}},
 };
 // clang-format on
 

@@ -26,7 +26,7 @@ enum {
     CHART_IO,
     CHART_PROCESSES,
     NODE_CHARTS,
-    CHART_KINDS = NODE_CHARTS + 3
+    CHART_KINDS = NODE_CHARTS + 3 + GPU_EFFORTS
 };
 extern const struct chart_kind chart_kinds[CHART_KINDS];
 

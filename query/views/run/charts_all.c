@@ -49,7 +49,8 @@ static void add_lines(const struct charting *charting, const struct node_summary
                                   node_limit(node, quantity)};
         MUST_APPEND(lines, line);
     }
-    for (size_t i = 0; quantity >= GPU_BUSY && i < node->gpus.count; i++) {
+    for (size_t i = 0; quantity >= GPU_BUSY && i < node->gpus.count && gpus_have(node, quantity);
+         i++) {
         const struct line line = {must(arena_printf(scratch, "%s GPU %.0f", name, gpus[i].gpu)),
                                   trace_gpu(scratch, grid, &gpus[i], quantity),
                                   gpu_limit(&gpus[i], quantity)};

@@ -11,8 +11,10 @@
 #define MAP_VALUES 1000000
 #define COLUMNS_MIN 16
 
-// Those of the node itself and of its busiest processes, and three for each GPU.
-#define LINES(node) (13 + 3 * (node)->gpus.count)
+// Those of the node itself and of its busiest processes, and those of each GPU.
+#define LINES(node)                                                                                \
+    (13 + (gpus_have(node, GPU_EFFORT + EFFORT_BANDWIDTH) ? CHART_KINDS - NODE_CHARTS : 3) *       \
+              (node)->gpus.count)
 
 static size_t columns_for(const struct charting *charting, size_t values, size_t lines)
 {
@@ -85,7 +87,7 @@ static void chart_gpus(struct charting *charting, const struct node_summary *nod
         widest = fmax(widest, WIDEST_POINT(gpus[i].series, struct gpu_point));
         limit = fmax(limit, gpu_limit(&gpus[i], quantity));
     }
-    if (widest == 0)
+    if (!gpus_have(node, quantity))
         return;
     const struct grid grid =
         chart_grid(charting, widest, columns_for(charting, LINE_VALUES, LINES(node)));

@@ -56,7 +56,7 @@ static void show_items(const struct run_result *run, struct item *items, size_t 
         full = mark_extremes(run->arena, items, count, offsetof(struct item, full), 0, 2);
     }
     for (size_t i = 0; i < count; i++) {
-        if (all || items[i].is_shown) {
+        if ((items[i].is_shown |= all)) {
             add(run->arena, &table, &items[i]);
             shown++;
         }
@@ -111,6 +111,33 @@ static void add_gpu(struct arena *arena, struct table *table, const struct item 
                                         : format_text("%.0f W", gpu->power_average_watts).chars);
 }
 
+static void add_efforts(struct arena *arena, struct table *table, const struct item *item)
+{
+    const double *efforts = item->gpu->efforts;
+
+    TABLE_ADD(table, printable(arena, item->node->name, CELL_CHARACTERS),
+              format_number(item->gpu->gpu).chars, format_percent(efforts[EFFORT_SM]).chars,
+              format_percent(efforts[EFFORT_OCCUPANCY]).chars,
+              format_percent(efforts[EFFORT_TENSOR]).chars,
+              format_percent(efforts[EFFORT_BANDWIDTH]).chars);
+}
+
+// For the GPUs that the table before has shown. The gauges have these for a single one.
+static void show_efforts(struct output *out, const struct run_result *run, const struct item *items,
+                         size_t count, bool all)
+{
+    const double *efforts = run->summary->gpu_efforts;
+
+    if ((count == 1 && !all) || (isnan(efforts[EFFORT_SM]) && isnan(efforts[EFFORT_BANDWIDTH])))
+        return;
+    struct table table = TABLE_OF(out, "Node", ">GPU", "?>SM activity", "?>Occupancy",
+                                  "?>Tensor cores", "?>Bandwidth");
+    for (size_t i = 0; i < count; i++)
+        if (items[i].is_shown)
+            add_efforts(run->arena, &table, &items[i]);
+    table_finish(&table);
+}
+
 void show_gpus(struct output *out, const struct run_result *run, bool all)
 {
     size_t count = 0;
@@ -118,12 +145,11 @@ void show_gpus(struct output *out, const struct run_result *run, bool all)
     FOR_EACH_NODE (node, run->summary)
         count += node->gpus.count;
     struct item *items = must(arena_array(run->arena, count, sizeof *items)), *item = items;
-    FOR_EACH_NODE (node, run->summary) {
-        const struct gpu_summary *gpus = node->gpus.items;
-        for (size_t i = 0; i < node->gpus.count; i++)
-            *item++ = (struct item){node, &gpus[i], gpus[i].utilization,
-                                    gpus[i].memory_peak_bytes / gpus[i].memory_total_bytes, false};
-    }
+    FOR_EACH_NODE (node, run->summary)
+        FOR_EACH_GPU (gpu, node)
+            *item++ = (struct item){node, gpu, gpu->utilization,
+                                    gpu->memory_peak_bytes / gpu->memory_total_bytes, false};
     show_items(run, items, count, all,
                TABLE_OF(out, "Node", ">GPU", "Model", ">Busy", ">Memory peak", ">Power"), add_gpu);
+    show_efforts(out, run, items, count, all);
 }

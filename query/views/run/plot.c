@@ -30,6 +30,10 @@ static const struct plot_kind {
     {"gpu", "GPUs busy", GPU_BUSY, SUM, format_number},
     {"gpu-memory gpu", "GPU memory", GPU_MEMORY_USED, SUM, format_size},
     {"gpu-power", "GPU power in watts", GPU_WATTS, SUM, format_number},
+    {"gpu-sm", "GPU SM activity", GPU_EFFORT + EFFORT_SM, MEAN, format_percent},
+    {"gpu-occupancy", "GPU SM occupancy", GPU_EFFORT + EFFORT_OCCUPANCY, MEAN, format_percent},
+    {"gpu-tensor", "GPU tensor cores", GPU_EFFORT + EFFORT_TENSOR, MEAN, format_percent},
+    {"gpu-bandwidth", "GPU memory bandwidth", GPU_EFFORT + EFFORT_BANDWIDTH, MEAN, format_percent},
 };
 
 struct drawing {
@@ -119,6 +123,7 @@ static void draw(struct output *out, struct drawing *drawing)
     }
     for (int column = 0; kind->blend == MEAN && column < drawing->plot.columns; column++)
         drawing->values[column] /= drawing->traces;
+    drawing->plot.limit /= kind->blend == MEAN ? drawing->traces : 1;
     drawing->plot.title = title_of(drawing, fullest, nodes);
     drawing->plot.kill = fullest ? node_kill_time(drawing->run, fullest, kind->quantity) -
                                        drawing->run->summary->start_time
@@ -128,9 +133,13 @@ static void draw(struct output *out, struct drawing *drawing)
     output_plot(out, &drawing->plot);
 }
 
-static bool is_called(const struct plot_kind *kind, const char *name)
+// "all" leaves out what few GPUs tell, unless these do. `summary` may be NULL.
+static bool is_called(const struct plot_kind *kind, const char *name, const struct summary *summary)
 {
-    return is_one_of(name, kind->names) || is_one_of(name, "all");
+    bool is_lacking = summary && kind->quantity >= GPU_EFFORT &&
+                      isnan(summary->gpu_efforts[kind->quantity - GPU_EFFORT]);
+
+    return is_one_of(name, kind->names) || (is_one_of(name, "all") && !is_lacking);
 }
 
 void check_plot_names(const struct options *options)
@@ -139,10 +148,11 @@ void check_plot_names(const struct options *options)
          name && *name; name++) {
         bool exists = false;
         for (size_t i = 0; i < LENGTH(plot_kinds); i++)
-            exists |= is_called(&plot_kinds[i], *name);
+            exists |= is_called(&plot_kinds[i], *name, NULL);
         if (!exists)
             refuse(*name, "is no plot; there are cpu, memory, cache, io, read, written, iowait, "
-                          "processes, threads, gpu, gpu-memory, gpu-power and all");
+                          "processes, threads, gpu, gpu-memory, gpu-power, gpu-sm, gpu-occupancy, "
+                          "gpu-tensor, gpu-bandwidth and all");
     }
 }
 
@@ -153,12 +163,13 @@ void show_plots(struct output *out, const struct run_result *run, const struct o
 
     if (!selected_time_range(out, run, options, &frame.from, &frame.to))
         return;
-    const char *names = options->plots           ? options->plots
-                        : summary->gpu_count > 0 ? "cpu,memory,gpu"
-                                                 : "cpu,memory";
+    const char *names = options->plots                            ? options->plots
+                        : !isnan(summary->gpu_efforts[EFFORT_SM]) ? "cpu,memory,gpu,gpu-sm"
+                        : summary->gpu_count > 0                  ? "cpu,memory,gpu"
+                                                                  : "cpu,memory";
     for (char **name = split_list(run->arena, names); *name; name++)
         for (const struct plot_kind *kind = plot_kinds; kind < plot_kinds + LENGTH(plot_kinds);
              kind++)
-            if (is_called(kind, *name))
+            if (is_called(kind, *name, summary))
                 draw(out, &(struct drawing){run, options, kind, frame, .traces = 0});
 }

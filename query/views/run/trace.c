@@ -69,6 +69,14 @@ double *trace_node(struct arena *arena, struct grid grid, const struct run_resul
     return trace_end(&trace);
 }
 
+static double value_at(const struct gpu_point *point, quantity_t quantity)
+{
+    return quantity == GPU_BUSY          ? point->utilization
+           : quantity == GPU_MEMORY_USED ? point->memory_bytes
+           : quantity == GPU_WATTS       ? point->power_watts
+                                         : point->efforts[quantity - GPU_EFFORT];
+}
+
 double *trace_gpu(struct arena *arena, struct grid grid, const struct gpu_summary *gpu,
                   quantity_t quantity)
 {
@@ -76,11 +84,17 @@ double *trace_gpu(struct arena *arena, struct grid grid, const struct gpu_summar
     const struct gpu_point *points = gpu->series.items;
 
     for (size_t i = 0; i < gpu->series.count; i++)
-        add_bucket(&trace, points[i].time, points[i].seconds,
-                   quantity == GPU_BUSY    ? points[i].utilization
-                   : quantity == GPU_WATTS ? points[i].power_watts
-                                           : points[i].memory_bytes);
+        add_bucket(&trace, points[i].time, points[i].seconds, value_at(&points[i], quantity));
     return trace_end(&trace);
+}
+
+bool gpus_have(const struct node_summary *node, quantity_t quantity)
+{
+    FOR_EACH_GPU (gpu, node)
+        for (size_t i = 0; i < gpu->series.count; i++)
+            if (!isnan(value_at((const struct gpu_point *)gpu->series.items + i, quantity)))
+                return true;
+    return false;
 }
 
 double *trace_cpu(struct arena *arena, struct grid grid, struct list points)
@@ -125,5 +139,5 @@ double node_limit(const struct node_summary *node, quantity_t quantity)
 
 double gpu_limit(const struct gpu_summary *gpu, quantity_t quantity)
 {
-    return quantity == GPU_BUSY ? 1 : quantity == GPU_WATTS ? NAN : gpu->memory_total_bytes;
+    return quantity == GPU_MEMORY_USED ? gpu->memory_total_bytes : quantity == GPU_WATTS ? NAN : 1;
 }

@@ -11,15 +11,18 @@ struct grid {
     size_t columns;
 };
 
-// A metric of a node, or one of these of a GPU.
+// A metric of a node, or one of these of a GPU. An enum gpu_effort is added to the last.
 typedef unsigned quantity_t;
-enum { GPU_BUSY = METRIC_COUNT, GPU_MEMORY_USED, GPU_WATTS };
+enum { GPU_BUSY = METRIC_COUNT, GPU_MEMORY_USED, GPU_WATTS, GPU_EFFORT };
 
 // Each returns a value for each of the grid's columns, in the arena.
 double *trace_node(struct arena *arena, struct grid grid, const struct run_result *run,
                    const struct node_summary *node, quantity_t quantity);
 double *trace_gpu(struct arena *arena, struct grid grid, const struct gpu_summary *gpu,
                   quantity_t quantity);
+
+// Whether some GPU of the node has a value for it.
+bool gpus_have(const struct node_summary *node, quantity_t quantity);
 
 // For the series of a core.
 double *trace_cpu(struct arena *arena, struct grid grid, struct list points);
