@@ -51,6 +51,7 @@ teardown_file() {
 
 # bats test_tags=long
 @test "a program that rereads a mapped file keeps room for it, and is told when it thrashes" {
+    as root 'grep -q advice: /etc/jobeff.yaml' || lower_min_runtime too_much_memory io_wait thrashing
     guest 'head -c 150M /dev/urandom >data; sync data'
     script='dd if=data iflag=nocache count=0 status=none; timeout 7 sh -c "while work map data scan; do :; done"; true'
     run_job --mem=1500M --jobeff-interval=1 <<<"$script"

@@ -83,13 +83,14 @@ INSERT INTO reports SELECT NULL, 4000000, 'n', 4000000, 0, value, 0, 0, 0, '' FR
 END
     await_collector
     submit --jobeff-interval=1 <<<'work await stop'
-    for _ in 1 2 3; do
+    for _ in 1 2 3 4; do
         heard+=("$(await "jobeff-query --json $JOB 2>/dev/null | grep -o '\"last_reading_time\": *\"[^\"]*' | grep -v '${heard[-1]}'" | cut -d'"' -f4)")
     done
     guest 'touch stop'
     as root "$sql 'DELETE FROM reports WHERE run = 4000000; DELETE FROM jobs WHERE run = 4000000'"
     reconfigure
-    # The first answer comes too late for the second delivery, which is already planned.
-    JSON=$(($(date -d "${heard[3]}" +%s) - $(date -d "${heard[2]}" +%s)))
+    # The first answer comes too late for the second delivery, which is already planned. The
+    # third moves to a multiple of the new period.
+    JSON=$(($(date -d "${heard[4]}" +%s) - $(date -d "${heard[3]}" +%s)))
     assert_json 'near(60; 5)'
 }

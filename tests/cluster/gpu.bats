@@ -74,7 +74,7 @@ assert_extern_step_is_read() {
 @test "how hard it worked reaches every view, and a busy but empty GPU is offered a slice" {
     set_gpus gpm
     as root 'echo 100 1000 sm=20 >/run/gpus/1'
-    submit -w n1 --gres=gpu:1 --mem=100M --jobeff-interval=1 <<<'sleep 5; jobeff-query $SLURM_JOB_ID >/dev/null; jobeff-query --prometheus >export'
+    submit -w n1 -J "${TEST_DIR##*/}" --gres=gpu:1 --mem=100M --jobeff-interval=1 <<<'sleep 5; jobeff-query $SLURM_JOB_ID >/dev/null; jobeff-query --prometheus >export'
     await_job
     assert_file_matches export "^jobeff_gpu_sm_activity_seconds_total\{jobid=.$JOB.,node=.n1.,gpu=.0.\} [01]\.[0-9]+$"
     assert_job '[.gpu_sm_activity, .gpu_sm_occupancy, .gpu_tensor_activity, .gpu_memory_bandwidth]
@@ -86,7 +86,7 @@ assert_extern_step_is_read() {
     assert_matches "$(guest "jobeff-query --plot=gpu-tensor $JOB")" '^GPU tensor cores$'
     assert_matches "$(guest "jobeff-query --html $JOB")" 'GPU memory bandwidth'
     assert_matches "$(guest "jobeff-query -o GPUSM,GPUBandwidth $JOB")" '^ *(19|20)% +4%$'
-    assert_matches "$(guest "jobeff-query --totals user -o GPUSM")" '^ *(19|20)%$'
+    assert_matches "$(guest "jobeff-query --totals user --name ${TEST_DIR##*/} -o GPUSM")" '^ *(19|20)%$'
     assert_equal "$(as root "sqlite3 /var/lib/jobeff/jobeff.db 'SELECT round(max(tensor_activity), 2) FROM gpu_samples'")" 0.05
 }
 

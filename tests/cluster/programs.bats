@@ -104,6 +104,7 @@ open(\"reads.fa\", \"w\").writelines(f\">r{i}\\n{genome[i * 9:i * 9 + 100]}\\n\"
 }
 
 @test "an MPI program keeps its ranks, and is asked about srun only without it" {
+    [[ $(guest 'srun --mpi=list 2>&1') == *pmix* ]] || skip 'this Slurm was built without PMIx'
     follows_twice --ntasks=2 --cpus-per-task=4 --mem=3G <<<'srun --mpi=pmix python3 -m mpi4py.bench ringtest -n 65536 -l 2000'
     assert_shrunk cpus memory_allocated_bytes
     assert_job '.nodes[0].steps[1].tasks | length == 2'

@@ -41,8 +41,7 @@ static double average(struct ring_kind kind, int64_t phase_ms, int64_t gap_ms)
             busy_ms += sample.busy * (double)gap_ms;
         }
     }
-               (int)gap_ms, busy_ms / 600000);
-               return busy_ms / 600000;
+    return busy_ms / 600000;
 }
 
 TEST(bursts_are_seen_whole_at_any_phase_and_with_any_ring)

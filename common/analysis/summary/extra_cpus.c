@@ -25,9 +25,9 @@ enum extra_cpus summary_extra_cpus(const struct summary *summary)
 {
     const struct job_request *request = &summary->request;
     double for_memory = summary->memory_allocated_bytes / request->site.max_memory_per_cpu;
-    bool came_with_gpus =
-        summary->gpu_count > 0 &&
-        (request->cpus_per_gpu || (request->site.gives_cpus_per_gpu && !request->cpus_per_task));
+    bool came_with_gpus = summary->gpu_count > 0 &&
+                          (request->cpus_per_gpu || request_gives(request, OPT_NTASKS_PER_GPU) ||
+                           (request->site.gives_cpus_per_gpu && !request->cpus_per_task));
     bool asked_otherwise = request->exclusive || came_with_gpus ||
                            request->min_cpus * summary->nodes_held > summary_cpus_asked(summary) ||
                            request_gives(request, OPT_CORE_SPEC);
