@@ -87,7 +87,7 @@ assert_extern_step_is_read() {
     assert_matches "$(guest "jobeff-query --html $JOB")" 'GPU memory bandwidth'
     assert_matches "$(guest "jobeff-query -o GPUSM,GPUBandwidth $JOB")" '^ *(19|20)% +4%$'
     assert_matches "$(guest "jobeff-query --totals user --name ${TEST_DIR##*/} -o GPUSM")" '^ *(19|20)%$'
-    assert_equal "$(as root "sqlite3 /var/lib/jobeff/jobeff.db 'SELECT round(max(tensor_activity), 2) FROM gpu_samples'")" 0.05
+    assert_equal "$(as root "sqlite3 /var/lib/jobeff/jobeff.db 'SELECT round(max(tensor_activity), 2) FROM gpu_samples JOIN jobs USING (run) WHERE job_id = $JOB'")" 0.05
 }
 
 @test "an idle GPU is named and can be given up, and one that waits for its CPUs keeps them" {
@@ -141,6 +141,8 @@ assert_extern_step_is_read() {
 @test "without ConstrainDevices too, the GPUs are those that its processes get, in any step" {
     with_gpus nvidia "${FOUR[@]}" PrologFlags=Contain
     assert_only_its_own_gpus 23
+    # The extern step gets no options, and its processes are seen only at a reading.
+    as root 'echo "interval: 1s" >>/etc/jobeff.yaml'
     assert_extern_step_is_read
 }
 

@@ -19,7 +19,7 @@
 #define GPU_HUNG_MS (30 * SECOND_MS)
 
 // More than the extern step's own "sleep" takes.
-#define ADOPTED_CPU_SECONDS 0.3
+#define ADOPTED_CPU_SECONDS 0.1
 
 #define STEP_METRICS                                                                               \
     (METRIC_BIT(METRIC_CPU) | METRIC_BIT(METRIC_CPU_USER) | METRIC_BIT(METRIC_CPU_SYSTEM) |        \
