@@ -135,7 +135,8 @@ assert_extern_step_is_read() {
     assert_job ".end_time | unix - $(guest 'cat ended') <= 4"
     assert_cpu_time 0.7
     assert_memory_peak 50
-    assert_job 'any(.not_measured[]; test("GPUs.*their driver did not answer"))'
+    assert_file_matches job.out '^GPU Utilization: +- +not measured'
+    assert_file_matches job.out '^Not measured: .*GPUs.* as their driver did not answer'
 }
 
 @test "without ConstrainDevices too, the GPUs are those that its processes get, in any step" {

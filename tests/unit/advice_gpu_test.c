@@ -97,6 +97,10 @@ TEST(a_busy_but_empty_gpu_is_offered_a_slice_only_if_it_would_fit)
     assert_contains(note_of(large), "with as much memory");
     assert_gist(with_efforts(with_gpu(JOB("1"), 0.95, 1000), 0.1, 0.6), "|");
     assert_gist(with_efforts(with_gpu(JOB("1"), 0.95, 1000), 0.8, 0.02), "|");
+    Run *pair = with_efforts(with_gpu(JOB("2"), 0.95, 1000), 0.3, 0.02);
+    pair->reports[0]->gpus[pair->reports[0]->n_gpus++] = gpu_of(small);
+    gpu_of(small)->index = 1;
+    assert_gist(pair, "|");
     // Its SMs were full whenever it had work.
     assert_gist(with_efforts(with_gpu(JOB("1"), 0.2, 1000), 0.18, 0.02), "waiting_gpus |");
 }

@@ -34,13 +34,13 @@ static void write_card(void)
 }
 
 // What the card does not fill in is all ones.
-static void write_metrics(uint8_t revision, size_t offset, uint32_t busy, uint32_t memory)
+static void write_metrics(size_t revision, size_t offset, uint32_t busy, uint32_t memory)
 {
     uint8_t bytes[360];
     FILE *file = fopen(CARD "gpu_metrics", "we");
 
     memset(bytes, 0xFF, sizeof bytes);
-    memcpy(bytes, (uint8_t[]){104, 1, 1, revision}, 4);
+    memcpy(bytes, (uint8_t[]){104, 1, 1, (uint8_t)revision}, 4);
     memcpy(bytes + offset, (uint32_t[]){busy, memory}, 8);
     assert_int_equal(fwrite(bytes, sizeof bytes, 1, file), 1);
     fclose(file);
@@ -94,7 +94,7 @@ TEST(an_instincts_sums_give_true_averages_though_they_wrap_around)
     const size_t offsets[] = {[3] = 80, 56, 120, 68, 76, 76};
 
     write_card();
-    for (uint8_t revision = 3; revision < LENGTH(offsets); revision++) {
+    for (size_t revision = 3; revision < LENGTH(offsets); revision++) {
         void *device = open_place(1, 0);
         write_metrics(revision, offsets[revision], UINT32_MAX - 999, 0);
         read_after(device, 0, false);
@@ -121,6 +121,31 @@ TEST(sums_that_stand_still_or_start_anew_are_not_believed)
     amd_driver.close(device);
 }
 
+TEST(an_mi300a_has_no_vram_and_an_mi250_no_power_for_one_die)
+{
+    write_card();
+    write_node(1, 128, 0x500);
+    write_file(CARD "mem_info_vram_total", "0\n");
+    write_file(CARD "uevent", "PCI_ID=1002:740C\n");
+    write_file(KFD "proc/8/vram_501", "800\n");
+
+    void *device = open_place(1, 0);
+    struct gpu_sample sample = read_after(device, 1000, false);
+    assert_true(sample.memory_used == cell_of(800) && sample.memory_total == cell_of(2000));
+    assert_true(sample.busy == 1 && sample.power_mw == CELL_UNKNOWN);
+    amd_driver.close(device);
+}
+
+TEST(a_node_that_the_callers_cgroup_denies_hides_no_other)
+{
+    write_card();
+    write_file(KFD "topology/nodes/1/name", "");
+    write_node(2, 129, 0x501);
+    amd_driver.close(open_place(2, 0));
+    assert_true(places[0].is_slice);
+    assert_string_equal(places[0].address, "0000:05:00.1");
+}
+
 TEST(a_partition_or_a_share_has_the_jobs_memory_and_none_of_the_cards_figures)
 {
     write_card();
@@ -135,6 +160,7 @@ TEST(a_partition_or_a_share_has_the_jobs_memory_and_none_of_the_cards_figures)
         assert_int_equal(sample.memory_total, cell_of(is_divided ? 2000 : 4000));
         amd_driver.close(device);
         write_node(2, 129, 0x501);
+        write_file(CARD "current_compute_partition", "DPX\n");
     }
     assert_true(places[1].is_slice);
     assert_string_equal(places[1].uuid, "GPU-000000001234abcd/1");
@@ -143,4 +169,6 @@ TEST(a_partition_or_a_share_has_the_jobs_memory_and_none_of_the_cards_figures)
 RUN_TESTS(CASE(a_plain_card_gives_single_readings_without_the_drivers_own_memory),
           CASE(an_instincts_sums_give_true_averages_though_they_wrap_around),
           CASE(sums_that_stand_still_or_start_anew_are_not_believed),
+          CASE(an_mi300a_has_no_vram_and_an_mi250_no_power_for_one_die),
+          CASE(a_node_that_the_callers_cgroup_denies_hides_no_other),
           CASE(a_partition_or_a_share_has_the_jobs_memory_and_none_of_the_cards_figures))

@@ -77,6 +77,24 @@ TEST(autodetect_numbers_them_by_the_bus)
     assert_string_equal(chosen(STEP_EXTERN, texts), "0=GPU-2 ");
 }
 
+TEST(what_autodetect_finds_beyond_the_nodes_gres_is_no_jobs)
+{
+    const char *all = "gpu_files=/dev/nvidia0\n/dev/nvidia1\n/dev/nvidia2\n";
+    const char *const cases[][2] = {
+        {"NodeName=n1 Gres=gpu:a:2,shard:9\n", "0=GPU-0 1=GPU-1 "},
+        {"NodeName=DEFAULT Gres=gpu:2\nNodeName=n2 Gres=gpu:3\nNodeName=n[0-1] CPUs=4\n",
+         "0=GPU-1 1=GPU-2 "},
+        {"NodeName=n1 CPUs=4\nNodeName=n2 Gres=gpu:3\n", ""},
+    };
+
+    set_up("AAd", "AutoDetect=nvml\n", CONFINED);
+    for (size_t i = 0; i < LENGTH(cases); i++) {
+        write_file("slurm.conf", arena_printf(&scratch, "TaskPlugin=task/cgroup\n%s", cases[i][0]));
+        gres_read(&scratch, "slurm.conf", "n1", &node.gres);
+        assert_string_equal(chosen(STEP_EXTERN, all), cases[i][1]);
+    }
+}
+
 TEST(an_unconfined_job_has_what_cuda_makes_of_slurms_numbers)
 {
     set_up("dAA", "Name=gpu File=/dev/nvidia[0-1]\n", "");
@@ -137,6 +155,7 @@ TEST(scontrol_tells_the_gpus_of_one_job_on_one_node)
 
 RUN_TESTS(CASE(a_confined_job_has_the_files_that_it_may_open),
           CASE(autodetect_numbers_them_by_the_bus),
+          CASE(what_autodetect_finds_beyond_the_nodes_gres_is_no_jobs),
           CASE(an_unconfined_job_has_what_cuda_makes_of_slurms_numbers),
           CASE(a_slice_goes_by_its_file_or_its_uuid),
           CASE(another_makers_gpu_is_listed_and_not_read),

@@ -110,6 +110,14 @@ TEST(the_time_since_the_last_reading_is_not_idle)
     assert_int_equal(summary_of()->not_measured_count, 0);
 }
 
+TEST(a_driver_that_still_hangs_leaves_no_figure_from_before)
+{
+    begin(0);
+    count(exact(0), 0, 10);
+    assert_true(isnan(gpus_of()->utilization) && gpu_may_be_needed(gpus_of()));
+    assert_near(gpus_of()->power_average_watts, 200, 1e-9);
+}
+
 TEST(single_readings_make_an_estimate)
 {
     struct gpu_sample sample = exact(0.5);
@@ -133,5 +141,7 @@ TEST(a_gpu_that_an_ssh_session_may_have_used_is_unknown)
 RUN_TESTS(CASE(a_gpu_is_idle_between_steps_and_one_that_none_was_given_is_unused),
           CASE(failed_readings_are_neither_idle_nor_the_end_of_the_figure),
           CASE(a_gpu_that_was_mostly_missed_has_no_utilization),
-          CASE(the_time_since_the_last_reading_is_not_idle), CASE(single_readings_make_an_estimate),
+          CASE(the_time_since_the_last_reading_is_not_idle),
+          CASE(a_driver_that_still_hangs_leaves_no_figure_from_before),
+          CASE(single_readings_make_an_estimate),
           CASE(a_gpu_that_an_ssh_session_may_have_used_is_unknown))

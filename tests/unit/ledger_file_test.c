@@ -22,7 +22,8 @@ struct joined {
 
 static struct ledger_key key_for(uint32_t step_id)
 {
-    return (struct ledger_key){job, OWNER, step_id, .shape = {16, 0, 1, METRIC_COUNT},
+    return (struct ledger_key){job, OWNER, step_id,
+                               .shape = {16, 0, 1, METRIC_COUNT, 0, GPU_COLUMNS},
                                .interval_ms = SECOND_MS};
 }
 

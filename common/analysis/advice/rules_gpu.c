@@ -83,10 +83,11 @@ const char *check_idle_gpus(const struct evidence *evidence, double threshold)
         idle > GPUS_NAMED ? " and others" : "", were_touched ? "compute on" : "use");
 }
 
-// Averages over the GPUs that worked. On a shared one, other jobs decide how much is left.
+// Of the GPUs that worked. On a shared one, other jobs decide how much is left.
 struct work {
-    double count, busy, efforts[GPU_EFFORTS];
-    double fullest_memory; // as a share
+    double count, busy;
+    // Of the GPU with the highest. The first two are shares of its busy time.
+    double sms, bandwidth, memory;
     bool has_slices;
 };
 
@@ -100,17 +101,17 @@ static struct work work_of(const struct summary *summary)
             if (!(gpu->utilization >= GPU_WORK_SHARE) || is_shared)
                 continue;
             double memory = gpu->memory_peak_bytes / gpu->memory_total_bytes;
+            double sms = gpu->efforts[EFFORT_SM] / gpu->utilization;
             work.count++;
             work.busy += gpu->utilization;
-            work.fullest_memory = fmax(work.fullest_memory, isnan(memory) ? 1 : memory);
+            work.memory = fmax(work.memory, isnan(memory) ? 1 : memory);
+            work.sms = fmax(work.sms, isnan(sms) ? 1 : sms);
+            work.bandwidth =
+                fmax(work.bandwidth, gpu->efforts[EFFORT_BANDWIDTH] / gpu->utilization);
             work.has_slices |= gpu->is_slice;
-            for (enum gpu_effort effort = 0; effort < GPU_EFFORTS; effort++)
-                work.efforts[effort] += gpu->efforts[effort];
         }
     }
     work.busy /= work.count;
-    for (enum gpu_effort effort = 0; effort < GPU_EFFORTS; effort++)
-        work.efforts[effort] /= work.count;
     return work;
 }
 
@@ -171,24 +172,23 @@ const char *check_underused_gpus(const struct evidence *evidence, double thresho
                         busy_only(&work).chars);
 }
 
-// The SMs and the bandwidth are set against the time in which it was busy.
+// One full GPU is enough to keep them all, as the others may only wait for it.
 const char *check_oversized_gpus(const struct evidence *evidence, double threshold)
 {
     const struct work work = work_of(evidence->summary);
-    double sms = work.efforts[EFFORT_SM] / work.busy;
 
     if (evidence->fired & (RULE_BIT(RULE_WAITING_GPUS) | RULE_BIT(RULE_UNDERUSED_GPUS)) ||
-        !(sms < threshold) || work.efforts[EFFORT_BANDWIDTH] / work.busy >= FITS_HALF_SHARE)
+        work.count == 0 || work.sms >= threshold || work.bandwidth >= FITS_HALF_SHARE)
         return NULL;
+    const char *remedy = work.memory >= FITS_HALF_SHARE
+                             ? "A slower model with as much memory would do"
+                         : work.count > 1  ? "Fewer GPUs or a smaller model may do"
+                         : work.has_slices ? "A smaller slice would do"
+                                           : "A MIG slice or a smaller model would do";
     return arena_printf(
         evidence->arena,
-        "Its GPU%s busy but mostly empty: while %s worked, only %s of %s SMs did, and memory "
-        "peaked at %s. %s",
-        work.count == 1 ? " was" : "s were", work.count == 1 ? "it" : "they",
-        format_percent(sms).chars, work.count == 1 ? "its" : "their",
-        format_percent(work.fullest_memory).chars,
-        work.fullest_memory >= FITS_HALF_SHARE
-            ? "A slower model with as much memory would do, or larger pieces of work."
-        : work.has_slices ? "A smaller slice would do, or larger batches."
-                          : "A MIG slice or a smaller model would do, or larger batches.");
+        "Its GPU%s busy but mostly empty: kernels kept %s of the SMs working, and memory peaked "
+        "at %s. %s, or give %s more work at once.",
+        work.count == 1 ? " was" : "s were", format_percent(work.sms).chars,
+        format_percent(work.memory).chars, remedy, work.count == 1 ? "it" : "each");
 }

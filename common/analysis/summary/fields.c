@@ -14,11 +14,12 @@
 #define GPU_POINT(name) #name, offsetof(struct gpu_point, name)
 
 // clang-format off
+#define EFFORT(type, array, which) (offsetof(struct type, array) + (which) * sizeof(double))
 #define EFFORTS(prefix, type, array) \
-    {prefix "sm_activity", offsetof(struct type, array[EFFORT_SM]), FIELD_REAL, "share of the SMs that had work, on average"}, \
-    {prefix "sm_occupancy", offsetof(struct type, array[EFFORT_OCCUPANCY]), FIELD_REAL, "warps on the SMs / the most that fit, on average"}, \
-    {prefix "tensor_activity", offsetof(struct type, array[EFFORT_TENSOR]), FIELD_REAL, "share of the time in which tensor cores worked"}, \
-    {prefix "memory_bandwidth", offsetof(struct type, array[EFFORT_BANDWIDTH]), FIELD_REAL, "traffic of the GPU's memory / the most there can be"}
+    {prefix "sm_activity", EFFORT(type, array, EFFORT_SM), FIELD_REAL, "share of the SMs that had work, on average"}, \
+    {prefix "sm_occupancy", EFFORT(type, array, EFFORT_OCCUPANCY), FIELD_REAL, "warps on the SMs / the most that fit, on average"}, \
+    {prefix "tensor_activity", EFFORT(type, array, EFFORT_TENSOR), FIELD_REAL, "share of the time in which tensor cores worked"}, \
+    {prefix "memory_bandwidth", EFFORT(type, array, EFFORT_BANDWIDTH), FIELD_REAL, "traffic of the GPU's memory / the most there can be"}
 // clang-format on
 
 static const struct member job_members[] = {

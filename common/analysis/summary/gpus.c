@@ -119,6 +119,7 @@ static void add_totals(const Gpu *message, struct gpu_summary *gpu)
     gpu->sampled_seconds += sampled;
     gpu->missed_seconds += isnan(busy) ? sampled : to_seconds(message->missed_ms);
     gpu->spot_seconds += message->has_spot_ms ? to_seconds(message->spot_ms) : sampled;
+    gpu->energy_seconds += message->has_energy_ms ? to_seconds(message->energy_ms) : sampled;
     gpu->unread_seconds = to_seconds(message->unread_ms);
     gpu->effort_known_seconds =
         add_known(gpu->effort_known_seconds, total_of(message, GPU_EFFORT_KNOWN_MS) / 1000);
@@ -185,7 +186,7 @@ static void set_shares(struct gpu_summary *gpu, double held_seconds)
     gpu->utilization_is_estimate =
         !isnan(gpu->utilization) && gpu->spot_seconds > ESTIMATE_SHARE * known;
     gpu->power_average_watts =
-        gpu->sampled_seconds > 0 ? gpu->energy_joules / gpu->sampled_seconds : NAN;
+        gpu->energy_seconds > 0 ? gpu->energy_joules / gpu->energy_seconds : NAN;
     for (enum gpu_effort effort = 0; effort < GPU_EFFORTS; effort++)
         gpu->efforts[effort] = effort_missed < gpu->effort_known_seconds && !isnan(gpu->utilization)
                                    ? gpu->effort_seconds[effort] / gpu->effort_known_seconds *

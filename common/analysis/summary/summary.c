@@ -207,7 +207,7 @@ static int list_nodes_and_reasons(struct arena *arena, const Run *run, struct su
         add_reason(summary, utf8_repair(arena, node->omission), true);
         if (node->has_unread_gpus)
             add_reason(summary,
-                       "GPUs beyond 16 on a node, or that it had only through ssh without "
+                       "GPUs that were not found on a node, as beyond 16, or under ssh without "
                        "ConstrainDevices",
                        true);
         if (cores_are_shared(node))

@@ -95,7 +95,8 @@ static void take_claim(struct gpu_watch *watch, const struct claim *claim)
 
     if (node && choice) {
         gres_read(&arena, slurm_conf_path(), claim->step.node, &node->gres);
-        bool has_gres = node->gres.count > 0 || node->gres.autodetect;
+        bool has_gres = (node->gres.count > 0 || node->gres.autodetect) &&
+                        (!node->gres.declared || strcasestr(node->gres.declared, "gpu"));
         bool is_told =
             claim->needs_lookup && has_gres && gpu_lookup(&claim->step, claim->stepd, &grant);
         if (grant.count > 0 ||
@@ -263,9 +264,6 @@ void gpu_watcher_begin(struct gpu_watcher *watcher)
     struct ledger *ledger = watcher->file->ledger;
     bool is_extern = step->facts.step_id == STEP_EXTERN;
 
-    // Under an upgrade, the earlier release's batch step reads them.
-    if (ledger->is_secondary)
-        return;
     if (is_extern ? step_count_gpu_files(step) > 0 : step->gpus.count > 0)
         join(watcher, ledger_time(ledger, monotonic_ms()));
     else if ((step->facts.step_id == STEP_BATCH || (is_extern && step_is_denied_gpus(step))) &&
@@ -303,30 +301,44 @@ static bool leave(struct gpu_watcher *watcher)
     return is_last;
 }
 
-void gpu_watcher_end(struct gpu_watcher *watcher)
+// Returns whether it came in time.
+static bool await_reading(struct gpu_watch *watch)
 {
-    struct gpu_watch *watch = watcher->watch;
     int64_t deadline = monotonic_ms() + LAST_READING_WAIT_MS;
 
-    if (!watch)
+    pthread_mutex_lock(&mutex);
+    uint64_t asked = ++watch->asked;
+    pthread_cond_broadcast(&watch->changed);
+    while (watch->answered < asked && cond_wait_until(&watch->changed, &mutex, deadline))
+        continue;
+    bool has_come = watch->answered >= asked;
+    pthread_mutex_unlock(&mutex);
+    return has_come;
+}
+
+// With the ledger's lock held. The thread may be stuck, even before it has listed the step's GPUs.
+static void count_as_missed(const struct gpu_watcher *watcher, int64_t now_ms)
+{
+    struct ledger *ledger = watcher->file->ledger;
+    const struct gpu_grant *grant = &watcher->step->gpus;
+
+    for (uint32_t i = 0; !ledger->knows_all_gpus && i < grant->count; i++)
+        ledger_hold_gpu(ledger, grant->indexes[i], ledger->start_ms);
+    ledger_miss_gpus(ledger, now_ms);
+}
+
+void gpu_watcher_end(struct gpu_watcher *watcher)
+{
+    if (!watcher->watch)
         return;
     struct ledger *ledger = watcher->file->ledger;
-    pthread_mutex_lock(&mutex);
-    if (step_label(watcher->step->facts.step_id) || !ledger->has_batch_step) {
-        uint64_t asked = ++watch->asked;
-        pthread_cond_broadcast(&watch->changed);
-        while (watch->answered < asked && cond_wait_until(&watch->changed, &mutex, deadline))
-            continue;
-    }
-    pthread_mutex_unlock(&mutex);
-
+    bool is_awaited = step_label(watcher->step->facts.step_id) || !ledger->has_batch_step;
+    bool is_late = is_awaited && !await_reading(watcher->watch);
     bool is_locked = ledger_take(watcher->file);
     int64_t now_ms = ledger_time(ledger, monotonic_ms());
-    // The thread may be stuck before it has listed them.
-    for (uint32_t i = 0; is_locked && ledger->gpu_count < watcher->step->gpus.count &&
-                         i < watcher->step->gpus.count;
-         i++)
-        ledger_hold_gpu(ledger, watcher->step->gpus.indexes[i], ledger->start_ms);
+
+    if (is_late && is_locked)
+        count_as_missed(watcher, now_ms);
     if (leave(watcher) && is_locked)
         ledger_unwatch_gpus(ledger, now_ms);
     if (is_locked)

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "plugins/spank/agent/gres.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
@@ -13,6 +14,7 @@ struct reading {
     const char *node;
     struct gres *gres;
     bool has_cgroup_tasks, has_own_autodetect;
+    const char *by_default, **declared; // the second is where this line's Gres= goes, or NULL
     struct line {
         const char *nodes, *name, *files, *autodetect;
         bool is_one_gpu; // its files are MultipleFiles
@@ -48,23 +50,33 @@ static void visit_gres(void *context, const struct conf_pair *pair)
 
     if (pair->starts_line)
         end_line(reading);
-    bool is_files = conf_key_is(pair, "File") || conf_key_is(pair, "Files") ||
-                    conf_key_is(pair, "MultipleFiles");
-    const char **member = is_files                          ? &line->files
-                          : conf_key_is(pair, "NodeName")   ? &line->nodes
-                          : conf_key_is(pair, "Name")       ? &line->name
-                          : conf_key_is(pair, "AutoDetect") ? &line->autodetect
-                                                            : NULL;
-    if (member)
-        *member = arena_strdup(reading->arena, pair->value);
     line->is_one_gpu |= conf_key_is(pair, "MultipleFiles");
+    const char *value = arena_strdup(reading->arena, pair->value);
+    if (conf_key_is(pair, "File") || conf_key_is(pair, "Files") ||
+        conf_key_is(pair, "MultipleFiles"))
+        line->files = value;
+    else if (conf_key_is(pair, "NodeName"))
+        line->nodes = value;
+    else if (conf_key_is(pair, "Name"))
+        line->name = value;
+    else if (conf_key_is(pair, "AutoDetect"))
+        line->autodetect = value;
 }
 
 static void visit_others(void *context, const struct conf_pair *pair)
 {
     struct reading *reading = context;
 
-    if (conf_key_is(pair, "GresTypes")) {
+    if (pair->starts_line)
+        reading->declared = NULL;
+    if (conf_key_is(pair, "NodeName") && strcasecmp(pair->value, "DEFAULT") == 0) {
+        reading->declared = &reading->by_default;
+    } else if (conf_key_is(pair, "NodeName") && node_list_has(pair->value, reading->node)) {
+        reading->declared = &reading->gres->declared;
+        *reading->declared = reading->by_default ? reading->by_default : "";
+    } else if (conf_key_is(pair, "Gres") && reading->declared) {
+        *reading->declared = arena_strdup(reading->arena, pair->value);
+    } else if (conf_key_is(pair, "GresTypes")) {
         reading->gres->has_shards = strcasestr(pair->value, "shard");
         reading->gres->has_mps = strcasestr(pair->value, "mps");
     } else if (conf_key_is(pair, "TaskPlugin")) {
@@ -125,6 +137,57 @@ static int by_address(const void *left, const void *right)
     return order ? order : COMPARE(a, b);
 }
 
+// Slurm spells a model in lower case with underscores, and a type is any part of that.
+static bool is_of_type(const struct gpu_place *place, const char *type)
+{
+    char name[GPU_TEXT_BYTES];
+
+    for (size_t i = 0; i < sizeof name; i++)
+        name[i] = (char)(place->model[i] == ' ' ? '_' : place->model[i]);
+    return strcasestr(name, type);
+}
+
+// Moves up to `wanted` of that type to `kept` and on. Returns how many are kept then.
+static size_t keep_of_type(const struct gpu_place **order, size_t kept, size_t count,
+                           const char *type, size_t wanted)
+{
+    bool is_known = false;
+
+    // The kernel does not tell a slice's type, or all of AMD's names.
+    for (size_t i = 0; i < count; i++)
+        is_known |= is_of_type(order[i], type);
+    for (size_t i = kept; i < count && wanted > 0; i++) {
+        const struct gpu_place *place = order[i];
+        if (is_known && !is_of_type(place, type))
+            continue;
+        memmove(order + kept + 1, order + kept, (i - kept) * sizeof(void *));
+        order[kept++] = place;
+        wanted--;
+    }
+    return kept;
+}
+
+// Slurm ignores what it detects beyond the node's Gres=, such as "gpu:a100:4,shard:8", and then
+// denies no job those files. `order` is by file. Returns how many are left.
+static size_t keep_declared(const char *declared, const struct gpu_place **order, size_t count)
+{
+    char list[KIB], *rest = list;
+    size_t kept = 0;
+
+    snprintf(list, sizeof list, "%s", declared);
+    for (char *item; (item = strsep(&rest, ","));) {
+        const char *type = "";
+        uint32_t wanted = 1;
+        if (strcasecmp(strsep(&item, ":"), "gpu") != 0)
+            continue;
+        for (const char *word; (word = strsep(&item, ":"));)
+            if (parse_uint32(word, &wanted) < 0 && strcmp(word, "no_consume") != 0)
+                type = word;
+        kept = keep_of_type(order, kept, count, type, wanted);
+    }
+    return kept;
+}
+
 size_t gres_order(const struct gres *gres, const struct gpu_place *places, size_t count,
                   const struct gpu_place *order[GPU_PLACES_MAX])
 {
@@ -134,8 +197,11 @@ size_t gres_order(const struct gres *gres, const struct gpu_place *places, size_
          place++)
         if (is_detected(gres, place))
             order[listed++] = place;
-    // Only AutoDetect=nvidia does not go by the PCI bus.
     if (listed > 0) {
+        qsort(order, listed, sizeof(void *), by_file);
+        if (gres->declared && gres->count == 0)
+            listed = keep_declared(gres->declared, order, listed);
+        // Only AutoDetect=nvidia does not go by the PCI bus.
         qsort(order, listed, sizeof(void *),
               is_one_of(gres->autodetect, "nvidia") ? by_file : by_address);
         return listed;

@@ -8,6 +8,7 @@
 struct gres {
     struct node_list files[GPU_PLACES_MAX]; // of each GPU that gres.conf names, in its order
     size_t count;
+    const char *declared;   // the node's Gres= in slurm.conf; NULL for a node that is not there
     const char *autodetect; // NULL if off
     bool is_confined;       // by ConstrainDevices
     bool has_shards, has_mps;

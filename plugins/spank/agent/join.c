@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 // Takes a step on: finds its cgroups, and lists it in its job's ledger.
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -60,6 +61,18 @@ static bool is_on_first_node(const struct step_facts *facts)
 {
     return facts->step_id == STEP_BATCH ||
            (facts->step_id != STEP_EXTERN && facts->node_index == 0);
+}
+
+// Under an upgrade, a batch step of the earlier release goes on reading them.
+static void watch_gpus(struct session *session)
+{
+    struct ledger *earlier = session->file.ledger->is_secondary
+                                 ? ledger_copy_at(ledger_path(&session->job, OLDEST_LAYOUT).text)
+                                 : NULL;
+
+    if (!earlier || !earlier->has_batch_step)
+        gpu_watcher_begin(&session->scanner.gpus);
+    free(earlier);
 }
 
 static int join_ledger(struct session *session, struct failure *failure)
@@ -184,7 +197,7 @@ enum join_result session_join(struct session *session, struct agent_answer *answ
     answer->start_ms = list_step(session, &habits);
     ledger_file_unlock(&session->file);
     set_record(session);
-    gpu_watcher_begin(&session->scanner.gpus);
+    watch_gpus(session);
     if (*session->problem.text)
         log_message("job %u: not measured: %s", facts->job_id, session->problem.text);
 
@@ -215,7 +228,7 @@ enum join_result session_rejoin(struct session *session, int ledger_fd)
     session->has_noted_missing = !is_running;
     ledger_file_unlock(&session->file);
     if (is_running)
-        gpu_watcher_begin(&session->scanner.gpus);
+        watch_gpus(session);
     return JOIN_DONE;
 }
 

@@ -16,7 +16,9 @@
 
 // A GPU's missed time is named from this length, if it is also a twentieth of all.
 #define GPU_MISSED_MIN_MS (3 * SECOND_MS)
-#define GPU_HUNG_MS (30 * SECOND_MS)
+
+// A GPU that has not been read for this long has a driver that hangs.
+#define GPU_HUNG_MS (20 * SECOND_MS)
 
 // More than the extern step's own "sleep" takes.
 #define ADOPTED_CPU_SECONDS 0.1
@@ -194,14 +196,25 @@ static int encode_cores(struct arena *arena, const struct ledger *ledger, Report
     return 0;
 }
 
-static int64_t unread_ms(const struct ledger *ledger, const struct ledger_gpu *gpu)
+// The time since a GPU's last reading counts as missed once it is overdue.
+struct gpu_times {
+    int64_t sampled_ms, missed_ms, unread_ms;
+};
+
+static struct gpu_times times_of(const struct ledger *ledger, const struct ledger_gpu *gpu)
 {
-    return ledger->watches_gpus ? MAX(ledger->end_ms - gpu->read_ms, 0) : 0;
+    int64_t unread_ms = ledger->watches_gpus ? MAX(ledger->end_ms - gpu->read_ms, 0) : 0;
+    int64_t hung_ms = unread_ms > GPU_HUNG_MS ? unread_ms : 0;
+
+    return (struct gpu_times){gpu->sampled_ms + hung_ms,
+                              (gpu->hides_work ? gpu->sampled_ms : gpu->missed_ms) + hung_ms,
+                              unread_ms - hung_ms};
 }
 
 static Gpu *encode_gpu(struct arena *arena, const struct ledger *ledger, uint32_t slot)
 {
     const struct ledger_gpu *gpu = &ledger->gpus[slot];
+    const struct gpu_times times = times_of(ledger, gpu);
     uint32_t columns = ledger->shape.gpu_columns;
     Gpu *message = arena_message(arena, &gpu__descriptor);
 
@@ -220,10 +233,11 @@ static Gpu *encode_gpu(struct arena *arena, const struct ledger *ledger, uint32_
         SET_FIELD(message, memory_bytes, gpu->memory_used - 1);
     if (gpu->read_ms > 0) {
         SET_FIELD(message, read_ms, gpu->read_ms - ledger->start_ms);
-        SET_FIELD(message, sampled_ms, gpu->sampled_ms);
-        SET_FIELD(message, missed_ms, gpu->hides_work ? gpu->sampled_ms : gpu->missed_ms);
+        SET_FIELD(message, sampled_ms, times.sampled_ms);
+        SET_FIELD(message, missed_ms, times.missed_ms);
         SET_FIELD(message, spot_ms, gpu->spot_ms);
-        SET_FIELD(message, unread_ms, unread_ms(ledger, gpu));
+        SET_FIELD(message, unread_ms, times.unread_ms);
+        SET_FIELD(message, energy_ms, gpu->energy_ms);
     }
     for (; message->n_totals < GPU_COLUMNS; message->n_totals++)
         message->totals[message->n_totals] = gpu->totals[message->n_totals];
@@ -266,14 +280,14 @@ static int add_reason(struct arena *arena, const char *text, bool is_main, Repor
 static int add_gpu_reason(struct arena *arena, const struct ledger *ledger,
                           const struct ledger_gpu *gpu, Report *report)
 {
-    int64_t hung_ms = unread_ms(ledger, gpu) > GPU_HUNG_MS ? unread_ms(ledger, gpu) : 0;
-    int64_t missed_ms = gpu->missed_ms + hung_ms, all_ms = gpu->sampled_ms + hung_ms;
-    bool is_unknown = gpu->hides_work || (2 * gpu->missed_ms >= gpu->sampled_ms &&
-                                          (*gpu->problem || !ledger->watches_gpus || hung_ms > 0));
+    const struct gpu_times times = times_of(ledger, gpu);
+    // It may only be about to be read for the first time.
+    bool is_young = ledger->watches_gpus && !*gpu->problem && times.missed_ms < GPU_MISSED_MIN_MS;
+    bool is_unknown = 2 * times.missed_ms >= times.sampled_ms && !is_young;
 
     // The ledger of the first release has its own reasons.
     if (ledger->shape.gpu_columns < GPU_COLUMNS ||
-        (!is_unknown && missed_ms < MAX(GPU_MISSED_MIN_MS, all_ms / 20)))
+        (!is_unknown && times.missed_ms < MAX(GPU_MISSED_MIN_MS, times.sampled_ms / 20)))
         return 0;
     const char *text =
         arena_printf(arena, "%s, as %s",

@@ -35,6 +35,8 @@ struct device {
     struct gpu_place place;
     char card[PATH_MAX];
     uint64_t reserved_bytes;
+    cell_t vram_bytes; // unknown if it has none of its own
+    bool has_two_dies; // each is a GPU, and the first tells the power of both
     struct activity activity;
     bool has_counted; // its activity has been seen to grow
 };
@@ -83,18 +85,29 @@ static struct gpu_place place_at(const char *root, uint32_t minor)
     return place;
 }
 
+// The first has the whole card's files.
+static bool is_partition(const char *root, uint32_t minor)
+{
+    char text[32];
+
+    return !read_text(text, sizeof text, "%s" CARD "/vendor", root, minor) ||
+           (read_text(text, sizeof text, "%s" CARD "/current_compute_partition", root, minor) &&
+            strstr(text, "PX") && !strstr(text, "SPX"));
+}
+
 // KFD lists each partition as a node, at its card's address but for the function.
 static size_t list_kfd(const char *root, struct gpu_place *places, size_t most)
 {
     char node[PATH_MAX], text[4 * KIB];
     size_t count = 0;
-    cell_t id;
 
     for (uint32_t i = 0; i < KFD_NODES_MAX && count < most; i++) {
         snprintf(node, sizeof node, "%s" KFD "/topology/nodes/%u", root, i);
-        if ((id = read_number(node, "gpu_id")) == CELL_UNKNOWN)
+        if (access(node, F_OK) < 0)
             break;
-        if (id == cell_of(0) || !read_text(text, sizeof text, "%s/properties", node))
+        // It is a CPU, or the caller's cgroup denies it.
+        cell_t id = read_number(node, "gpu_id");
+        if (id <= cell_of(0) || !read_text(text, sizeof text, "%s/properties", node))
             continue;
         struct gpu_place *place = &places[count++];
         unsigned location = (unsigned)kernel_file_number_or_0(text, "location_id");
@@ -104,10 +117,9 @@ static size_t list_kfd(const char *root, struct gpu_place *places, size_t most)
         snprintf(place->address, sizeof place->address, "%04x:%02x:%02x.%x",
                  (unsigned)kernel_file_number_or_0(text, "domain"), location >> 8,
                  location >> 3 & 31, location & 7);
-        // Virtual functions are neighbours too, but each has a card's files.
-        if (count > 1 && strncmp(place[-1].address, place->address, strlen("0000:00:00")) == 0 &&
-            !read_text(text, sizeof text, "%s" CARD "/vendor", root, place->ids[ID_RENDER_MINOR])) {
-            place[-1].is_slice = place->is_slice = true;
+        place->is_slice = is_partition(root, place->ids[ID_RENDER_MINOR]);
+        if (place->is_slice && count > 1 &&
+            strncmp(place[-1].address, place->address, strlen("0000:00:00")) == 0) {
             memcpy(place->model, place[-1].model, sizeof place->model);
             memcpy(place->uuid, place[-1].uuid, sizeof place->uuid);
         }
@@ -168,6 +180,7 @@ static cell_t process_memory(const struct device *device, const struct gpu_user 
 static void *open_device(const char *root, struct gpu_place *place, struct failure *failure)
 {
     struct device *device = *place->file ? calloc(1, sizeof *device) : NULL;
+    char text[KIB];
 
     if (!device) {
         failure_describe(failure, "the kernel does not list the job's");
@@ -178,8 +191,15 @@ static void *open_device(const char *root, struct gpu_place *place, struct failu
     device->root = root;
     device->place = *place;
     snprintf(device->card, sizeof device->card, "%s" CARD, root, place->ids[ID_RENDER_MINOR]);
+    read_text(text, sizeof text, "%s/uevent", device->card);
+    device->has_two_dies = strstr(text, "=1002:7408") || strstr(text, "=1002:740C"); // the MI250s
+    // An MI300A has no VRAM, and some kernels crash when its mem_info_vram_used is read.
+    cell_t total = read_number(device->card, "mem_info_vram_total");
+    device->vram_bytes = total > cell_of(0) && !place->is_slice ? total : CELL_UNKNOWN;
     // What is in use while no process has any is the driver's own.
-    cell_t used = read_number(device->card, "mem_info_vram_used");
+    cell_t used = device->vram_bytes == CELL_UNKNOWN
+                      ? CELL_UNKNOWN
+                      : read_number(device->card, "mem_info_vram_used");
     if (used != CELL_UNKNOWN && used <= RESERVED_MAX_BYTES &&
         process_memory(device, NULL) == cell_of(0))
         device->reserved_bytes = used - 1;
@@ -255,10 +275,10 @@ static cell_t read_power_mw(const struct device *device)
         (microwatts = read_number(sensors.gl_pathv[0], "power1_average")) == CELL_UNKNOWN)
         microwatts = read_number(sensors.gl_pathv[0], "power1_input");
     globfree(&sensors);
-    return microwatts == CELL_UNKNOWN ? CELL_UNKNOWN : cell_of((microwatts - 1) / 1000);
+    return microwatts <= cell_of(0) ? CELL_UNKNOWN : cell_of((microwatts - 1) / 1000);
 }
 
-static cell_t partition_memory(const struct device *device)
+static cell_t node_memory(const struct device *device)
 {
     char text[KIB];
     uint64_t bytes;
@@ -275,22 +295,23 @@ static void read_device(void *data, const struct gpu_user *user, int64_t passed_
 {
     struct device *device = data;
     struct gpu_sample *sample = &reading->sample;
-    bool is_slice = device->place.is_slice;
+    bool has_vram = device->vram_bytes != CELL_UNKNOWN;
 
-    sample->memory_total =
-        is_slice ? partition_memory(device) : read_number(device->card, "mem_info_vram_total");
+    sample->memory_total = has_vram ? device->vram_bytes : node_memory(device);
     // A card's files tell of all its partitions and users together.
-    if (user->shares || is_slice) {
+    if (user->shares || device->place.is_slice) {
         sample->memory_used = process_memory(device, user);
         failure_describe(&reading->problem,
                          "amdgpu tells only the memory of a job that has part of a GPU");
         return;
     }
-    cell_t used = read_number(device->card, "mem_info_vram_used");
+    cell_t used =
+        has_vram ? read_number(device->card, "mem_info_vram_used") : process_memory(device, NULL);
     if (used != CELL_UNKNOWN)
         sample->memory_used = cell_of(less_or_0(used - 1, device->reserved_bytes));
     read_busy(device, passed_ms, reading);
-    sample->power_mw = read_power_mw(device);
+    if (!device->has_two_dies)
+        sample->power_mw = read_power_mw(device);
 }
 
 const struct gpu_driver amd_driver = {

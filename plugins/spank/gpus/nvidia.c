@@ -16,6 +16,7 @@ struct device {
     struct nvidia_handles handles;
     uint32_t gpu_instance;
     struct nvidia_ring ring;
+    bool has_read_ring;
     struct nvidia_processes processes;
 
     // Hopper and later have counters, which tell the averages between two samples.
@@ -124,7 +125,9 @@ static int read_ring(struct device *device, int64_t passed_ms, struct gpu_sample
     nvml_value_type_t type;
     unsigned int count = 0;
     int status = NVML_CALL(nvmlDeviceGetSamples, card, NVML_BUSY_SAMPLES, 0, &type, &count, NULL);
+    bool is_first = !device->has_read_ring;
 
+    device->has_read_ring |= status == NVML_OK || status == NVML_NOT_FOUND;
     if (status != NVML_OK)
         return status;
     // More may come between the two calls.
@@ -134,7 +137,11 @@ static int read_ring(struct device *device, int64_t passed_ms, struct gpu_sample
                      : NVML_TOO_SMALL;
     if (status == NVML_OK && type != NVML_UNSIGNED_INT)
         status = NVML_NOT_SUPPORTED;
-    if (status == NVML_OK && !nvidia_ring_take(&device->ring, samples, count, passed_ms, sample))
+    // What it holds at first may be an earlier job's.
+    if (status == NVML_OK &&
+        (!nvidia_ring_take(&device->ring, samples, count, is_first ? 0 : passed_ms,
+                           is_first ? &(struct gpu_sample){.busy = 0} : sample) ||
+         is_first))
         status = NVML_NOT_FOUND;
     free(samples);
     return status;

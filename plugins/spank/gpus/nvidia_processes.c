@@ -3,6 +3,7 @@
 #include <limits.h>
 #include <stdlib.h>
 
+#include "common/util/clock.h"
 #include "plugins/spank/gpus/nvidia.h"
 
 // The driver has been seen to keep 4096 samples.
@@ -82,6 +83,19 @@ static int by_pid(const void *left, const void *right)
                    ((const struct nvml_process_use *)right)->pid);
 }
 
+// Some drivers count entries that they have not filled. Returns how many are left.
+static size_t drop_junk(struct nvml_process_use *uses, size_t count, unsigned long long after_us)
+{
+    unsigned long long latest_us = (unsigned long long)(wall_ms() + MINUTE_MS) * 1000;
+    size_t kept = 0;
+
+    for (const struct nvml_process_use *use = uses; use < uses + count; use++)
+        if (use->pid > 0 && use->percent <= 100 && use->time_us > after_us &&
+            use->time_us < latest_us)
+            uses[kept++] = *use;
+    return kept;
+}
+
 // The driver may give a process several samples. It does not say what time each covers.
 static void add_up_uses(struct nvidia_processes *known, const struct gpu_user *user,
                         struct nvml_process_use *uses, size_t count, int64_t passed_ms,
@@ -89,11 +103,12 @@ static void add_up_uses(struct nvidia_processes *known, const struct gpu_user *u
 {
     double percent = 0;
 
+    count = drop_junk(uses, count, known->newest_us);
     qsort(uses, count, sizeof *uses, by_pid);
     for (size_t first = 0, next = 0; first < count; first = next) {
         double sum = 0;
         for (; next < count && uses[next].pid == uses[first].pid; next++) {
-            sum += MIN(uses[next].percent, 100);
+            sum += uses[next].percent;
             known->newest_us = MAX(known->newest_us, uses[next].time_us);
         }
         enum process_owner owner =
@@ -112,7 +127,7 @@ static void add_up_uses(struct nvidia_processes *known, const struct gpu_user *u
 static void read_use(struct nvidia_processes *known, nvml_device_t device,
                      const struct gpu_user *user, int64_t passed_ms, struct gpu_reading *reading)
 {
-    struct nvml_process_use *uses = malloc(USES_MAX * sizeof *uses);
+    struct nvml_process_use *uses = calloc(USES_MAX, sizeof *uses);
     unsigned int count = USES_MAX;
     int status =
         uses ? NVML_CALL(nvmlDeviceGetProcessUtilization, device, uses, &count, known->newest_us)

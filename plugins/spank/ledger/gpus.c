@@ -65,12 +65,17 @@ void ledger_watch_gpus(struct ledger *ledger, int64_t since_ms)
     ledger->watches_gpus = true;
 }
 
-void ledger_unwatch_gpus(struct ledger *ledger, int64_t now_ms)
+void ledger_miss_gpus(struct ledger *ledger, int64_t now_ms)
 {
     const struct gpu_sample nothing = gpu_sample_unknown();
 
     for (uint32_t i = 0; i < ledger->gpu_count; i++)
         ledger_count_gpu(ledger, &ledger->gpus[i], &nothing, now_ms);
+}
+
+void ledger_unwatch_gpus(struct ledger *ledger, int64_t now_ms)
+{
+    ledger_miss_gpus(ledger, now_ms);
     ledger->watches_gpus = false;
 }
 
@@ -120,6 +125,7 @@ void ledger_count_gpu(struct ledger *ledger, struct ledger_gpu *gpu,
     gpu->sampled_ms += ms;
     gpu->missed_ms += ms - known_ms;
     gpu->spot_ms += known_ms - MIN(covered_ms(sample->exact_ms, ms), known_ms);
+    gpu->energy_ms += levels[GPU_ENERGY_MJ] == CELL_UNKNOWN ? 0 : ms;
     gpu->hides_work |= sample->hides_work;
     gpu->memory_used = sample->memory_used;
     gpu->energy_mj = sample->energy_mj;

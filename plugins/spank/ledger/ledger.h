@@ -127,6 +127,7 @@ struct ledger_gpu {
     int64_t sampled_ms;                          // the time in which the job could have used it
     int64_t missed_ms;                           // of that, without readings
     int64_t spot_ms;                             // of that, with single readings only
+    int64_t energy_ms;                           // of that, with readings of power
     bool hides_work;
     cell_t totals[GPU_COLUMNS];
 };
@@ -289,6 +290,9 @@ struct ledger_gpu *ledger_hold_gpu(struct ledger *ledger, uint32_t index, int64_
 // While no step that can use the GPUs runs, they count as idle.
 void ledger_watch_gpus(struct ledger *ledger, int64_t since_ms);
 void ledger_unwatch_gpus(struct ledger *ledger, int64_t now_ms);
+
+// The time since each GPU's last sample is missed.
+void ledger_miss_gpus(struct ledger *ledger, int64_t now_ms);
 
 // What the sample does not cover of the time since the GPU's last one is missed.
 void ledger_count_gpu(struct ledger *ledger, struct ledger_gpu *gpu,
