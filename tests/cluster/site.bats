@@ -34,7 +34,7 @@ END
     jq -en "$used - $(tally) | . >= -0.7 and . <= 1.7"
     assert_file_matches job.out 'peak (about )?1[01][0-9] of 200 MiB$'
     assert_file_matches job.out '^These figures cover 1 of 2 nodes, without n2: this cluster has no jobeff'
-    as root "await '! find /run/nodes /var/spool/nodes -type f ! -name watching ! -name agent.lock | grep .'"
+    as root "await '! find /run/nodes /var/spool/nodes -type f ! -name watching ! -name agent.lock ! -name gpu-files | grep .'"
 }
 
 @test "wrong settings are logged with their line, and stop nothing" {

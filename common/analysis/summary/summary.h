@@ -158,5 +158,6 @@ bool node_reached_memory_limit(const struct node_summary *node);
          (each) < (summary)->nodes + (summary)->node_count; (each)++)
 #define FOR_EACH_GPU(each, node)                                                                   \
     for (struct gpu_summary *each = (node)->gpus.items;                                            \
-         (each) < (struct gpu_summary *)(node)->gpus.items + (node)->gpus.count; (each)++)
+         (each) && (each) < (struct gpu_summary *)(node)->gpus.items + (node)->gpus.count;         \
+         (each)++)
 // NOLINTEND(bugprone-macro-parentheses)
