@@ -35,7 +35,7 @@ assert_seen() {
 @test "a job's page has its gauges and every chart, which zoom together" {
     figures=$(guest "jobeff-query $RICH" | sed -nE 's/^([A-Za-z ]+): +([0-9]+%).*/{"\1": "\2"}/p' | jq -sc add)
     browse "jobeff-query --html $RICH"
-    assert_seen ".light.gauges == $figures and (.light.gauges | length == 5)"
+    assert_seen ".light.gauges == $figures and (.light.gauges | length == 7)"
     assert_seen '.light.headings[0] | contains("(" + $name[:30]) and contains("finished (exit code 0)")'
     assert_seen '.light.charts[0] | .title == "CPUs busy on a node" and .legend == ["n1", "n2", "limit: 2"]'
     assert_seen '[.last_node.charts[].title] | contains(["CPUs busy", "Memory", "GPU utilization", "GPU memory",

@@ -78,7 +78,7 @@ assert_panel() {
     assert_panel 'Each core' 'length == 4 and all(.value | between(0; 1.02))'
     assert_panel 'Top processes, in CPUs' 'any(.name == $process and (.value | near(0.2; 0.04)))'
     assert_panel "Each GPU's utilization" 'length == 2 and all(.value | near(0.8; 0.01))'
-    assert_panel "How hard each GPU works" 'length == 8 and (map(.value) | max | near(0.4; 0.01))'
+    assert_panel "How hard each GPU works" 'length == 2 and all(.value | near(0.4; 0.01))'
     assert_panel "Each GPU's memory" 'all(.value == (1000 | mib))'
     assert_panel "Each GPU's power" 'all(.value | near(210; 3))'
 
