@@ -6,6 +6,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -96,8 +97,11 @@ int step_describe(spank_t spank, struct step *step, int argc, char **argv, struc
         spank_get_item(spank, S_JOB_STEPID, &facts->step_id) != ESPANK_SUCCESS)
         return FAIL(failure,
                     "Slurm does not tell the step's id, owner or node; it is not measured");
-    // On the heap it does not part the plugin's few variables, which then fill one page.
-    if (!(step->texts = malloc(TEXTS_MAX_BYTES)))
+    // Not from the heap, whose free pages slurmstepd needs when a job has filled its limit. As a
+    // static array it would part the plugin's few variables, which now fill one page.
+    step->texts =
+        mmap(NULL, TEXTS_MAX_BYTES, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (step->texts == MAP_FAILED)
         return FAIL(failure, "out of memory; the step is not measured");
     snprintf(node, sizeof node, "%s", name);
     step->node = node;
