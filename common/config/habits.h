@@ -23,10 +23,11 @@ enum trait {
     TRAIT_SRUN_FOLLOWS,   // each srun -c in the script takes its number from such a variable
     TRAIT_SCRONTAB,       // wrote the script
     TRAIT_QUEUED_STEP,    // an srun had to wait for another to end
-    TRAIT_STEP_MEMORY,    // from here on: an srun asked for that on its own command line
+    TRAIT_STEP_MEMORY,    // these four: an srun asked for that on its own command line
     TRAIT_STEP_GPUS,
     TRAIT_STEP_PLACES,
-    TRAIT_STEP_CPUS, // in a form other than -c, or memory for each of them
+    TRAIT_STEP_CPUS,  // in a form other than -c, or memory for each of them
+    TRAIT_PICKS_GPUS, // the script sets a variable such as CUDA_VISIBLE_DEVICES
     TRAIT_COUNT
 };
 

@@ -37,6 +37,7 @@ static const struct {
     {"OOM kills", "oom_kills", AS_COUNT, false},
     {"GPU utilization", "gpu_utilization", AS_PERCENT, true},
     {"GPU SM activity", "gpu_sm_activity", AS_PERCENT, true},
+    {"GPU occupancy", "gpu_sm_occupancy", AS_PERCENT, true},
     {"GPU tensor cores", "gpu_tensor_activity", AS_PERCENT, true},
     {"GPU bandwidth", "gpu_memory_bandwidth", AS_PERCENT, true},
     {"GPU memory", "gpu_memory_efficiency", AS_PERCENT, true},
@@ -60,8 +61,10 @@ static struct cell cell_named(const struct summary *summary, const char *name)
 
 static struct text change_of(enum style style, double a, double b)
 {
+    double points = round(100 * b) - round(100 * a);
+
     if (style == AS_PERCENT && isfinite(a + b))
-        return format_text("%+.0f points", round(100 * b) - round(100 * a));
+        return format_text("%+.0f point%s", points, fabs(points) == 1 ? "" : "s");
     if (style == AS_COUNT && isfinite(a + b))
         return format_text("%+.0f", b - a);
     if (!isfinite(a + b) || a == 0 || b == 0)

@@ -120,6 +120,22 @@ assert_extern_step_is_read() {
     await '! grep -qx gpus /proc/*/task/*/comm'
 }
 
+# bats test_tags=long
+@test "a roll-up's request gets the GPUs that its jobs had, however they asked for them" {
+    local options count=0
+    set_gpus
+    for options in '-n2 --gpus-per-task=2' '--gpus=2 --ntasks-per-gpu=2' '--sockets-per-node=1 --gpus-per-socket=2' \
+        '-n1 --tres-per-task=cpu=2,gres/gpu=2' '--gres=gpu:1 --gpus=2'; do
+        name=${TEST_DIR##*/}-$((++count))
+        # shellcheck disable=SC2086 # these are several options
+        run_job -J "$name" $options <<<'for n in 0 1 2 3; do echo 80 1000 >/run/gpus/$n; done; sleep 2'
+        had=$(jq -c '.jobs[0] | [.gpu_count, .cpus]' <<<"$JSON")
+        mapfile -t line < <(guest "jobeff-query --rollup --json --name $name" | jq -r '.groups[0].request[].new // empty')
+        run_job "${line[@]}" <<<'sleep 2'
+        assert_job "[.gpu_count, .cpus] == $had"
+    done
+}
+
 @test "no driver is called for a job without GPUs, whatever its environment claims" {
     set_gpus
     run_job --export=ALL,SLURM_JOB_GPUS=0,SLURM_STEP_GPUS=0,SLURM_GPUS_ON_NODE=1 <<<'srun sleep 1'

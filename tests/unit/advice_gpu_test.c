@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 // Advice on GPUs.
+#include <string.h>
+
 #include "tests/unit/gist.h"
 
 TEST(gpu_jobs_answer_for_their_gpus_and_not_their_cores)
@@ -63,6 +65,37 @@ TEST(a_gpu_that_a_program_has_touched_is_not_called_unused_or_given_up)
     assert_contains(note_of(with_gpu(JOB("8"), 0, 0)), "never busy");
 }
 
+TEST(a_job_that_picks_its_gpus_by_number_keeps_them)
+{
+    Run *second = with_gpus(SCENE("--gres=gpu:2 --mem=1000", .busy = "1"), 0, 0.8, 1000);
+    Run *foreign = with_gpu(
+        SCENE("--gres=gpu:1 --mem=1000", .busy = "1", .habits.traits = TRAIT_BIT(TRAIT_PICKS_GPUS)),
+        0, 0);
+
+    assert_gist(second, "idle_gpus |");
+    assert_contains(note_of(second), "pick its GPUs by number");
+    assert_gist(foreign, "idle_gpus |");
+    assert_contains(note_of(foreign), "The script sets CUDA_VISIBLE_DEVICES");
+}
+
+static Run *with_option(const char *option)
+{
+    return with_gpus(
+        make_scene((struct scene){arena_printf(&scratch, "--mem=1000 %s", option), .busy = "1"}),
+        0.8, 0, 0);
+}
+
+TEST(options_for_gpus_that_advice_cannot_change_are_named_and_stay_in_a_groups_request)
+{
+    Run *per_task = with_option("--gpus-per-task=2");
+
+    assert_gist(per_task, "idle_gpus |");
+    assert_contains(note_of(per_task), "change its --gpus-per-task.");
+    assert_contains(REQUEST_FOR(per_task, per_task), ">--gpus-per-task=2 ");
+    assert_contains(REQUEST_FOR(with_option("--gres=shard:2")), ">--gres=shard:2 ");
+    assert_null(strstr(REQUEST_FOR(per_task, with_option("--gpus-per-task=1")), "per-task=2"));
+}
+
 TEST(a_gpu_that_was_missed_for_a_while_is_not_called_idle)
 {
     Run *run = with_gpu(JOB("8"), 0, 0);
@@ -93,7 +126,7 @@ TEST(a_busy_but_empty_gpu_is_offered_a_slice_only_if_it_would_fit)
     Run *large = with_efforts(with_gpu(JOB("1"), 0.95, 12000), 0.1, 0.02);
 
     assert_gist(small, "oversized_gpus |");
-    assert_contains(note_of(small), "A MIG slice or a smaller model would do");
+    assert_contains(note_of(small), "A MIG slice or a smaller GPU would do");
     assert_contains(note_of(large), "with as much memory");
     assert_gist(with_efforts(with_gpu(JOB("1"), 0.95, 1000), 0.1, 0.6), "|");
     assert_gist(with_efforts(with_gpu(JOB("1"), 0.95, 1000), 0.8, 0.02), "|");
@@ -117,6 +150,8 @@ TEST(a_share_of_a_gpu_is_not_expected_to_fill_it)
 RUN_TESTS(CASE(gpu_jobs_answer_for_their_gpus_and_not_their_cores),
           CASE(what_came_with_a_gpu_does_not_go_with_it),
           CASE(a_gpu_that_a_program_has_touched_is_not_called_unused_or_given_up),
+          CASE(a_job_that_picks_its_gpus_by_number_keeps_them),
+          CASE(options_for_gpus_that_advice_cannot_change_are_named_and_stay_in_a_groups_request),
           CASE(a_gpu_that_was_missed_for_a_while_is_not_called_idle),
           CASE(a_gpu_that_waits_for_its_cpus_or_for_data_keeps_the_cores),
           CASE(a_busy_but_empty_gpu_is_offered_a_slice_only_if_it_would_fit),

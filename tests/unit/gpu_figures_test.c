@@ -110,6 +110,33 @@ TEST(the_time_since_the_last_reading_is_not_idle)
     assert_int_equal(summary_of()->not_measured_count, 0);
 }
 
+TEST(a_running_jobs_gpus_may_have_been_read_after_its_cgroups)
+{
+    begin(0);
+    count(exact(0.5), 0, 20);
+    ledger->end_ms = at_ms(12);
+
+    Report *report = ledger_report(&scratch, ledger, at_ms(0), 0);
+    SET_FIELD(report, steps_running, 1);
+    assert_near(SUMMARY_OF(make_record("n1", 2, 100, 0, 100), report)->gpu_utilization, 0.5, 1e-9);
+}
+
+TEST(suspended_time_lowers_no_share)
+{
+    Record *record = make_record("n1", 2, 100, 0, 100);
+
+    begin(0);
+    count(exact(1), 0, 20);
+    count(exact(0), 20, 100);
+    ledger->end_ms = at_ms(100);
+    SET_FIELD(record, suspended_seconds, 80);
+
+    Report *report = ledger_report(&scratch, ledger, at_ms(0), 0);
+    const struct summary *summary = SUMMARY_OF(record, report, make_closing("n1", 100));
+    assert_near(summary->gpu_utilization, 1, 1e-9);
+    assert_near(summary->gpu_efforts[EFFORT_SM], 0.5, 1e-9);
+}
+
 TEST(a_driver_that_still_hangs_leaves_no_figure_from_before)
 {
     begin(0);
@@ -142,6 +169,8 @@ RUN_TESTS(CASE(a_gpu_is_idle_between_steps_and_one_that_none_was_given_is_unused
           CASE(failed_readings_are_neither_idle_nor_the_end_of_the_figure),
           CASE(a_gpu_that_was_mostly_missed_has_no_utilization),
           CASE(the_time_since_the_last_reading_is_not_idle),
+          CASE(a_running_jobs_gpus_may_have_been_read_after_its_cgroups),
+          CASE(suspended_time_lowers_no_share),
           CASE(a_driver_that_still_hangs_leaves_no_figure_from_before),
           CASE(single_readings_make_an_estimate),
           CASE(a_gpu_that_an_ssh_session_may_have_used_is_unknown))

@@ -20,6 +20,8 @@ TEST(a_script_shows_what_it_passes_on)
                      TRAIT_BIT(TRAIT_CPUS_VARIABLE) | TRAIT_BIT(TRAIT_CPU_ARITHMETIC));
     assert_int_equal(traits_of("\t/usr/bin/java -jar a.jar"), TRAIT_BIT(TRAIT_JAVA));
     assert_int_equal(traits_of("# java\n  echo $SLURM_MEM_PER_NODE\njavac MY_SLURM_NTASKS"), 0);
+    assert_int_equal(traits_of("CUDA_VISIBLE_DEVICES=1 train"), TRAIT_BIT(TRAIT_PICKS_GPUS));
+    assert_int_equal(traits_of("nvidia-smi -i $CUDA_VISIBLE_DEVICES"), 0);
     assert_int_equal(traits_of("echo $SLURM_MEM_PER_CPU >config"),
                      TRAIT_BIT(TRAIT_MEMORY_VARIABLE));
 }

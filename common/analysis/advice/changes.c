@@ -166,6 +166,25 @@ static void change_gpus(struct drafting *drafting)
                                       : wanted->gpus_per_node * (is_total ? wanted->nodes : 1)));
 }
 
+// A whole request without them would get no GPU.
+static void keep_other_options(struct drafting *drafting)
+{
+    const struct job_request *request = drafting->request;
+
+    for (size_t i = 0; i < request->other_count; i++) {
+        const struct other_option *other = &request->others[i];
+        const char *name = slurm_options[other->option].name;
+        const struct text text = format_text("--%s=%s", name, other->value);
+        if (*other->value)
+            add(drafting, other->option, text, text);
+        else
+            changes_caution(&drafting->changes, format_text("Keep --%s as it is.", name));
+    }
+    if (request->source != REQUEST_TYPED && drafting->held->gpus_per_node > 0 &&
+        request->gpus == 0 && request->other_count == 0)
+        changes_caution(&drafting->changes, format_text("Keep the options for GPUs as they are."));
+}
+
 static void change_memory(struct drafting *drafting)
 {
     const struct job_request *request = drafting->request;
@@ -285,6 +304,8 @@ struct changes changes_between(const struct job_request *request, const struct s
         return drafting.changes;
     change_cores(&drafting);
     change_gpus(&drafting);
+    if (all)
+        keep_other_options(&drafting);
     change_memory(&drafting);
     change_time(&drafting);
     add_cautions(&drafting);

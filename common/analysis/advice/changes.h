@@ -24,8 +24,8 @@ struct changes {
 };
 
 // The changes use the options that the job used, such as --mem-per-cpu. There are none if the
-// request is unknown. With `all`, the options for cores, memory and time are listed even if they
-// stay as they are.
+// request is unknown. With `all`, the options for cores, GPUs, memory and time are listed even if
+// they stay as they are.
 struct changes changes_between(const struct job_request *request, const struct size *held,
                                const struct size *wanted, bool all);
 

@@ -90,6 +90,18 @@ double least_nodes(const struct evidence *evidence)
     return habits->step_nodes;
 }
 
+// A program that skips a GPU picks them by number, and would not find its own among fewer.
+double node_least_gpus(const struct node_summary *node)
+{
+    double place = 0, least = 0;
+
+    FOR_EACH_GPU (gpu, node) {
+        place++;
+        least = gpu_may_be_needed(gpu) ? place : least;
+    }
+    return least;
+}
+
 static const struct node_summary *neediest_node(const struct summary *summary)
 {
     const struct node_summary *neediest = summary->nodes;
@@ -185,11 +197,41 @@ static const char *explain_cores(const struct evidence *evidence)
                : "With fewer it could run up to twice as long, and it may not have that time.";
 }
 
+static bool skips_a_gpu(const struct summary *summary)
+{
+    FOR_EACH_NODE (node, summary) {
+        double needed = 0;
+        FOR_EACH_GPU (gpu, node)
+            needed += gpu_may_be_needed(gpu);
+        if (needed < node_least_gpus(node))
+            return true;
+    }
+    return false;
+}
+
+static const char *explain_gpus(const struct evidence *evidence)
+{
+    const struct job_request *request = &evidence->summary->request;
+
+    if (habits_have(&evidence->habits, TRAIT_STEP_GPUS))
+        return "An srun in the job asks for GPUs itself, so lower that first.";
+    if (habits_have(&evidence->habits, TRAIT_PICKS_GPUS))
+        return "The script sets CUDA_VISIBLE_DEVICES or the like, so it may pick GPUs that are not "
+               "its own. Leave that variable to Slurm first.";
+    if (skips_a_gpu(evidence->summary))
+        return "The program seems to pick its GPUs by number, so make it start at the first.";
+    if (request->exclusive)
+        return "--exclusive gives it all of a node's GPUs.";
+    return request->fixed & FIXED_GPUS && request->other_count > 0
+               ? arena_printf(evidence->arena, "To ask for fewer, change its --%s.",
+                              slurm_options[request->others[0].option].name)
+               : NULL;
+}
+
 const char *followers_explain(const struct evidence *evidence, unsigned resizes)
 {
-    if (resizes & FIT_GPUS && habits_have(&evidence->habits, TRAIT_STEP_GPUS))
-        return "An srun in the job asks for GPUs itself, so lower that first.";
-    return resizes & FIT_MEMORY     ? explain_memory(evidence)
+    return resizes & FIT_GPUS       ? explain_gpus(evidence)
+           : resizes & FIT_MEMORY   ? explain_memory(evidence)
            : resizes & RAISE_MEMORY ? explain_kill(evidence)
            : resizes & FIT_CORES    ? explain_cores(evidence)
                                     : NULL;

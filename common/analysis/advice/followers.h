@@ -16,6 +16,9 @@ double node_heap_memory(const struct evidence *evidence, const struct node_summa
 double least_cpus_per_task(const struct evidence *evidence);
 double least_nodes(const struct evidence *evidence);
 
+// The fewest GPUs among which the node's programs would find those that they used.
+double node_least_gpus(const struct node_summary *node);
+
 // Says what keeps one of `resizes` from going as far as the measurements would allow, and how to
 // change that. NULL if nothing does.
 const char *followers_explain(const struct evidence *evidence, unsigned resizes);

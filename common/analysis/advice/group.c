@@ -56,6 +56,20 @@ static bool options_differ(const struct job_request *a, const struct job_request
            a->time_min_seconds != b->time_min_seconds;
 }
 
+// Only what all members have can be put in one line.
+static void share_other_options(struct job_request *into, const struct job_request *request)
+{
+    for (struct other_option *other = into->others; other < into->others + into->other_count;
+         other++) {
+        bool is_shared = false;
+        for (size_t i = 0; i < request->other_count; i++)
+            is_shared |= request->others[i].option == other->option &&
+                         strcmp(request->others[i].value, other->value) == 0;
+        if (!is_shared)
+            other->value[0] = '\0';
+    }
+}
+
 static void add_request(struct group_need *need, const struct job_request *request,
                         const struct size *held)
 {
@@ -67,10 +81,12 @@ static void add_request(struct group_need *need, const struct job_request *reque
         need->request.memory_mib != request->memory_mib ||
         islessgreater(need->held.seconds, held->seconds);
     need->memory_units_differ |= need->request.memory_unit != request->memory_unit;
-    if (request->source > need->request.source)
+    if (request->source > need->request.source) {
         need->request = *request;
-    else if (request->source == need->request.source)
+    } else if (request->source == need->request.source) {
         need->request.fixed = fixed | request->fixed;
+        share_other_options(&need->request, request);
+    }
 }
 
 void group_need_add(struct group_need *need, struct arena *arena, const struct summary *member,

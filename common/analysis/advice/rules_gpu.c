@@ -88,7 +88,7 @@ struct work {
     double count, busy;
     // Of the GPU with the highest. The first two are shares of its busy time.
     double sms, bandwidth, memory;
-    bool has_slices;
+    bool has_slices, has_others;
 };
 
 static struct work work_of(const struct summary *summary)
@@ -112,12 +112,13 @@ static struct work work_of(const struct summary *summary)
         }
     }
     work.busy /= work.count;
+    work.has_others = summary->gpu_count > work.count;
     return work;
 }
 
 static struct text busy_only(const struct work *work)
 {
-    return format_text("Its working GPU%s busy only %s of the time",
+    return format_text("Its %sGPU%s busy only %s of the time", work->has_others ? "working " : "",
                        work->count == 1 ? " was" : "s were", format_percent(work->busy).chars);
 }
 
@@ -181,10 +182,10 @@ const char *check_oversized_gpus(const struct evidence *evidence, double thresho
         work.count == 0 || work.sms >= threshold || work.bandwidth >= FITS_HALF_SHARE)
         return NULL;
     const char *remedy = work.memory >= FITS_HALF_SHARE
-                             ? "A slower model with as much memory would do"
-                         : work.count > 1  ? "Fewer GPUs or a smaller model may do"
+                             ? "A slower GPU with as much memory would do"
+                         : work.count > 1  ? "Fewer or smaller GPUs may do"
                          : work.has_slices ? "A smaller slice would do"
-                                           : "A MIG slice or a smaller model would do";
+                                           : "A MIG slice or a smaller GPU would do";
     return arena_printf(
         evidence->arena,
         "Its GPU%s busy but mostly empty: kernels kept %s of the SMs working, and memory peaked "

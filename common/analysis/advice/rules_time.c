@@ -25,7 +25,7 @@ const char *check_time_limit_reached(const struct evidence *evidence, double thr
     return arena_printf(
         evidence->arena,
         "%s needs more than its %s; how much more is unknown.%s Or it was stuck, as a deadlock or "
-        "an endless loop can also keep cores busy: check that its output was still growing.",
+        "an endless loop can look just as busy: check that its output was still growing.",
         summary_died_of_warning(summary)
             ? "It ran out of time, and was ended by the warning of --signal. It"
             : "It",

@@ -60,15 +60,12 @@ static void fit_gpus(const struct evidence *evidence, struct size *size)
 {
     if (evidence->summary->request.fixed & FIXED_GPUS || size->exclusive ||
         evidence->summary->request.site.whole_nodes || summary_shares_gpus(evidence->summary) ||
-        habits_have(&evidence->habits, TRAIT_STEP_GPUS))
+        habits_have(&evidence->habits, TRAIT_STEP_GPUS) ||
+        habits_have(&evidence->habits, TRAIT_PICKS_GPUS))
         return;
     size->gpus_per_node = 0;
-    FOR_EACH_NODE (node, evidence->summary) {
-        double used = 0;
-        FOR_EACH_GPU (gpu, node)
-            used += gpu_may_be_needed(gpu);
-        size->gpus_per_node = fmax(size->gpus_per_node, used);
-    }
+    FOR_EACH_NODE (node, evidence->summary)
+        size->gpus_per_node = fmax(size->gpus_per_node, node_least_gpus(node));
 }
 
 double size_round_time(double seconds)

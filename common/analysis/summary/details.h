@@ -64,6 +64,7 @@ struct gpu_summary {
     double missed_seconds, spot_seconds; // of that: without readings, and with single ones
     double energy_seconds;               // of that, with readings of power
     double unread_seconds;               // since the last reading, if a step still holds it
+    double ahead_seconds;                // by which that is later than the node's last reading
     double effort_seconds[GPU_EFFORTS], effort_known_seconds;
     double memory_bytes; // at the last reading, if a step still holds it
 };

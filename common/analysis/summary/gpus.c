@@ -120,7 +120,7 @@ static void add_totals(const Gpu *message, struct gpu_summary *gpu)
     gpu->missed_seconds += isnan(busy) ? sampled : to_seconds(message->missed_ms);
     gpu->spot_seconds += message->has_spot_ms ? to_seconds(message->spot_ms) : sampled;
     gpu->energy_seconds += message->has_energy_ms ? to_seconds(message->energy_ms) : sampled;
-    gpu->unread_seconds = to_seconds(message->unread_ms);
+
     gpu->effort_known_seconds =
         add_known(gpu->effort_known_seconds, total_of(message, GPU_EFFORT_KNOWN_MS) / 1000);
     for (enum gpu_effort effort = 0; effort < GPU_EFFORTS; effort++)
@@ -142,6 +142,11 @@ static int add_gpu(struct arena *arena, const Report *report, const Gpu *message
         return 0;
     describe(arena, message, gpu);
     add_totals(message, gpu);
+    gpu->unread_seconds = to_seconds(message->unread_ms);
+    // GPUs have a clock of their own, so they may have been read after the cgroups.
+    gpu->ahead_seconds = report->steps_running > 0 && !report->is_suspended
+                             ? fmax(to_seconds(message->read_ms - report->end_ms), 0)
+                             : 0;
     if (gpu->series.count + buckets_count(message->series) <= points_at_most)
         add_points(report, message, gpu);
     return 0;
@@ -187,11 +192,14 @@ static void set_shares(struct gpu_summary *gpu, double held_seconds)
         !isnan(gpu->utilization) && gpu->spot_seconds > ESTIMATE_SHARE * known;
     gpu->power_average_watts =
         gpu->energy_seconds > 0 ? gpu->energy_joules / gpu->energy_seconds : NAN;
-    for (enum gpu_effort effort = 0; effort < GPU_EFFORTS; effort++)
-        gpu->efforts[effort] = effort_missed < gpu->effort_known_seconds && !isnan(gpu->utilization)
-                                   ? gpu->effort_seconds[effort] / gpu->effort_known_seconds *
-                                         fmin(known / gpu->covered_seconds, 1)
-                                   : NAN;
+    // More time may have been read than is covered, as while the job was suspended.
+    double scale = effort_missed < gpu->effort_known_seconds && !isnan(gpu->utilization)
+                       ? known / gpu->covered_seconds / gpu->effort_known_seconds
+                       : NAN;
+    for (enum gpu_effort effort = 0; effort < GPU_EFFORTS; effort++) {
+        double share = gpu->effort_seconds[effort] * scale;
+        gpu->efforts[effort] = share > 1 ? 1 : share;
+    }
 }
 
 static int by_index(const void *left, const void *right)
@@ -219,7 +227,7 @@ int summarize_gpus(struct arena *arena, struct node_summary *node, double covere
         add_unused(node->reports[i], node);
     qsort(node->gpus.items, node->gpus.count, sizeof(struct gpu_summary), by_index);
     FOR_EACH_GPU (gpu, node)
-        set_shares(gpu, covered_seconds);
+        set_shares(gpu, covered_seconds + gpu->ahead_seconds);
     return 0;
 }
 

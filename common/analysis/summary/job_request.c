@@ -147,6 +147,24 @@ static void take_gpus(const struct typed_options *typed, struct job_request *req
     }
 }
 
+// After take_gpus. Those that decide how many GPUs there are come first.
+static void take_other_options(const struct typed_options *typed, struct job_request *request)
+{
+    static const enum slurm_option options[OTHER_OPTIONS_MAX] = {
+        OPT_GPUS_PER_TASK, OPT_GPUS_PER_SOCKET, OPT_GPUS_PER_NODE,  OPT_GPUS, OPT_TRES_PER_TASK,
+        OPT_GRES,          OPT_NTASKS_PER_GPU,  OPT_NTASKS_PER_TRES};
+
+    for (const enum slurm_option *option = options; option < options + LENGTH(options); option++) {
+        const char *value = typed->values[*option];
+        if (!request_gives(request, *option) || (*option == request->gpu_option && request->gpus))
+            continue;
+        struct other_option *other = &request->others[request->other_count++];
+        other->option = *option;
+        snprintf(other->value, sizeof other->value, "%s",
+                 strlen(value) < sizeof other->value ? value : "");
+    }
+}
+
 static double read_seconds(const char *text)
 {
     int64_t seconds;
@@ -199,6 +217,7 @@ static void take_typed(const struct typed_options *typed, struct job_request *re
     request->site.limits_more |= request_gives(request, OPT_QOS);
     take_memory(typed, request);
     take_gpus(typed, request);
+    take_other_options(typed, request);
     take_warning(typed->values[OPT_SIGNAL], request);
 }
 

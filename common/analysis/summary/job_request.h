@@ -14,6 +14,8 @@ enum request_source {
     REQUEST_TYPED,     // from sbatch, salloc or srun itself
 };
 
+#define OTHER_OPTIONS_MAX 8
+
 // A number that was not given is 0.
 struct job_request {
     enum request_source source;
@@ -32,6 +34,13 @@ struct job_request {
     enum slurm_option gpu_option;
     char gpu_start[48], gpu_rest[48];
     uint32_t gpus;
+
+    // The options for GPUs that are not that one count. Advice never changes them.
+    struct other_option {
+        enum slurm_option option;
+        char value[64]; // empty if it is too long, or differs between the members of a group
+    } others[OTHER_OPTIONS_MAX];
+    size_t other_count;
 
     double time_seconds, time_min_seconds;
     bool wants_warning;

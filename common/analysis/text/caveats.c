@@ -29,6 +29,7 @@ static void write_extra_cpus(struct text_writer *out, const struct summary *summ
                    format_count(summary_cpus_asked(summary), "CPU").chars, summary->cpus,
                    extra == EXTRA_FOR_MEMORY           ? " with its memory (MaxMemPerCPU)"
                    : summary->request.site.whole_nodes ? ", as its partition gives whole nodes"
+                   : summary->gpu_count > 0            ? " with its GPUs, or by a rule of this site"
                                                        : " by a rule of this site");
 }
 

@@ -67,11 +67,11 @@ static struct gauge memory_gauge(const struct summary *summary)
 
 static const char *gpu_noun(const struct summary *summary)
 {
-    bool are_slices = false;
+    bool are_slices = true;
 
     FOR_EACH_NODE (node, summary)
         FOR_EACH_GPU (gpu, node)
-            are_slices |= gpu->is_slice;
+            are_slices &= gpu->is_slice;
     return summary_shares_gpus(summary) ? "shared GPU" : are_slices ? "GPU slice" : "GPU";
 }
 

@@ -106,6 +106,8 @@ static void read_line(const char *line, struct reading *reading)
     if (has_count && (strstr(line, "$((") || strstr(line, "$[") ||
                       has_any_word(line, "expr let bc") || lessens_count(line)))
         here |= TRAIT_BIT(TRAIT_CPU_ARITHMETIC);
+    if (strstr(line, "_VISIBLE_DEVICES="))
+        here |= TRAIT_BIT(TRAIT_PICKS_GPUS);
     if (cpus && *cpus == '$' && has_count)
         here |= TRAIT_BIT(TRAIT_SRUN_FOLLOWS);
     else if (cpus && (*cpus == '$' || isdigit((unsigned char)*cpus)))

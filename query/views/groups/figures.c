@@ -74,6 +74,7 @@ size_t group_worst(const struct job_group *group, struct worst worst[WORST_MAX])
         for (size_t i = 0; i < group_size(group) && count < FAILURES_NAMED; i++)
             if (members[i].trouble == trouble)
                 name_member(worst, &count, &members[i], troubles[trouble]);
+    name_member(worst, &count, extreme(group, GPU_UTILIZATION, -1), "idlest GPUs");
     name_member(worst, &count, extreme(group, MEMORY_PEAK, 1), "most memory");
     name_member(worst, &count, extreme(group, ELAPSED, 1), "longest");
     name_member(worst, &count, extreme(group, CPU_EFFICIENCY, -1), "least efficient");

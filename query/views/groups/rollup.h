@@ -77,15 +77,15 @@ enum { LEAST, MEDIAN, NINTH_DECILE, MOST, SPREAD_COUNT };
 // Over the members that have the figure. All are NAN if none has.
 void group_spread(const struct job_group *group, enum figure figure, double spread[SPREAD_COUNT]);
 
-#define WORST_MAX 6
+#define WORST_MAX 7
 
 struct worst {
     const struct group_member *member;
     const char *why;
 };
 
-// Picks some failures, and the members with the most memory, the longest run time and the lowest
-// CPU efficiency. Returns how many it picked.
+// Picks some failures, and the members with the idlest GPUs, the most memory, the longest run time
+// and the lowest CPU efficiency. Returns how many it picked.
 size_t group_worst(const struct job_group *group, struct worst worst[WORST_MAX]);
 
 static inline size_t group_size(const struct job_group *group)
