@@ -84,7 +84,7 @@ EXPORT int cuMemAlloc_v2(unsigned long long *memory, size_t size)
     return note_load(0, 0);
 }
 
-EXPORT int cuModuleLoadData(void **module, const void *text)
+EXPORT int cuModuleLoadData(const void **module, const void *text)
 {
     *module = strstr(text, ".entry ");
     return !*module;
