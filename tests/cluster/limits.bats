@@ -135,7 +135,7 @@ assert_fates() {
         done
     done
     echo "# of $((16 * $1)) jobs each, ${died[on]} did not end as OUT_OF_MEMORY with the plugin, and ${died[off]} without" >&3
-    # Slurm alone loses about one in a hundred, and 26.05 half. One more is chance, and so are two
+    # Slurm alone loses about one in a hundred, and 26.05 most. One more is chance, and so are two
     # standard deviations.
     excess=$((died[on] - died[off] - 1))
     ((excess <= 0 || excess * excess <= 4 * died[off]))

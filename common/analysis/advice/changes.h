@@ -5,7 +5,7 @@
 #include "common/analysis/advice/size.h"
 #include "common/analysis/summary/format.h"
 
-#define CHANGES_MAX 12
+#define CHANGES_MAX 16
 
 struct change {
     struct text old, new; // one is empty if an option is to be added or removed

@@ -222,10 +222,11 @@ static const char *explain_gpus(const struct evidence *evidence)
         return "The program seems to pick its GPUs by number, so make it start at the first.";
     if (request->exclusive)
         return "--exclusive gives it all of a node's GPUs.";
-    return request->fixed & FIXED_GPUS && request->other_count > 0
-               ? arena_printf(evidence->arena, "To ask for fewer, change its --%s.",
-                              slurm_options[request->others[0].option].name)
-               : NULL;
+    if (!(request->fixed & FIXED_GPUS) || (request->gpus == 0 && request->other_count == 0))
+        return NULL;
+    return arena_printf(
+        evidence->arena, "To ask for fewer, change its --%s.",
+        slurm_options[request->gpus > 0 ? request->gpu_option : request->others[0].option].name);
 }
 
 const char *followers_explain(const struct evidence *evidence, unsigned resizes)

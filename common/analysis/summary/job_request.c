@@ -151,8 +151,9 @@ static void take_gpus(const struct typed_options *typed, struct job_request *req
 static void take_other_options(const struct typed_options *typed, struct job_request *request)
 {
     static const enum slurm_option options[OTHER_OPTIONS_MAX] = {
-        OPT_GPUS_PER_TASK, OPT_GPUS_PER_SOCKET, OPT_GPUS_PER_NODE,  OPT_GPUS, OPT_TRES_PER_TASK,
-        OPT_GRES,          OPT_NTASKS_PER_GPU,  OPT_NTASKS_PER_TRES};
+        OPT_GPUS_PER_TASK,  OPT_GPUS_PER_SOCKET, OPT_GPUS_PER_NODE,
+        OPT_GPUS,           OPT_TRES_PER_TASK,   OPT_GRES,
+        OPT_NTASKS_PER_GPU, OPT_NTASKS_PER_TRES, OPT_SOCKETS_PER_NODE};
 
     for (const enum slurm_option *option = options; option < options + LENGTH(options); option++) {
         const char *value = typed->values[*option];

@@ -14,7 +14,7 @@ enum request_source {
     REQUEST_TYPED,     // from sbatch, salloc or srun itself
 };
 
-#define OTHER_OPTIONS_MAX 8
+#define OTHER_OPTIONS_MAX 9
 
 // A number that was not given is 0.
 struct job_request {
@@ -35,7 +35,7 @@ struct job_request {
     char gpu_start[48], gpu_rest[48];
     uint32_t gpus;
 
-    // The options for GPUs that are not that one count. Advice never changes them.
+    // The other options that give it GPUs, or that those need. Advice never changes them.
     struct other_option {
         enum slurm_option option;
         char value[64]; // empty if it is too long, or differs between the members of a group
