@@ -42,7 +42,7 @@ assert_own_slice() {
 # bats test_tags=long
 @test "with AutoDetect, a slice is found by its UUID, and a card by the bus" {
     as root 'cd /usr/lib/*/slurm-wlm; sed "s,gpu/generic,gpu/nvml\x00\x00\x00," gpu_generic.so >gpu_nvml.so'
-    slice() { echo "fake_gpus.conf:(null)|16|0-15|$1|/dev/nvidia2,$CAP$2,$CAP$(($2 + 1))|MIG-00000000-0000-0000-0000-00000000000$3|nvidia_gpu_env"; }
+    slice() { echo "fake_gpus.conf:(null)|16|0-15|$1|/dev/nvidia2,$CAP$2,$CAP$(($2 + 1))|MIG-00000000-0000-0000-0000-00000000000$3|nvidia_gpu_env,env_uuid"; }
     with_gpus mig "$NODES Gres=gpu:2" gres.conf:AutoDetect=nvml "$(slice -1 282 1)" "$(slice -1 291 2)"
     assert_own_slice
 
