@@ -18,6 +18,7 @@
 #define LOOK_AGAIN_MS MINUTE_MS
 
 #define BLOCKED_MS 500
+#define INHERITED_TRIES 4
 
 static const struct {
     const char *key;
@@ -40,24 +41,47 @@ static bool read_io(struct kept_files *kept, int dir_fd, const char *path, struc
     return is_read;
 }
 
-// slurmstepd's counts, less those of its living threads, which copy the tasks' output.
-static bool read_inherited(pid_t stepd, struct counts *inherited)
+// slurmstepd's counts, less those of its living threads, which copy the tasks' output. Returns the
+// bytes that they moved meanwhile, by which the result may be low, or UINT64_MAX on failure.
+static uint64_t try_inherited(pid_t stepd, struct counts *inherited)
 {
     char path[NAME_MAX + sizeof "/io"];
     const struct dirent *entry;
+    struct counts before = {0}, after;
+    uint64_t moved = 0;
 
     snprintf(path, sizeof path, "/proc/%d/task", stepd);
     DIR *threads = opendir(path);
-    bool is_read = threads && read_io(NULL, dirfd(threads), "../io", inherited);
+    bool is_read = threads && read_io(NULL, dirfd(threads), "../io", &before);
+    *inherited = before;
     while (is_read && (entry = readdir(threads))) {
         struct counts own;
         snprintf(path, sizeof path, "%s/io", entry->d_name);
         if (entry->d_name[0] != '.' && read_io(NULL, dirfd(threads), path, &own))
             counts_subtract(inherited, &own);
     }
+    is_read = is_read && read_io(NULL, dirfd(threads), "../io", &after);
     if (threads)
         closedir(threads);
-    return is_read;
+    for (size_t i = 0; is_read && i < LENGTH(counters); i++)
+        moved += less_or_0(after.of[i], before.of[i]);
+    return is_read ? moved : UINT64_MAX;
+}
+
+// A task's output is often still being copied when it ends, so this keeps the quietest try.
+static bool read_inherited(pid_t stepd, struct counts *inherited)
+{
+    uint64_t least_moved = UINT64_MAX;
+
+    for (int i = 0; i < INHERITED_TRIES && least_moved > 0; i++) {
+        struct counts counts;
+        uint64_t moved = try_inherited(stepd, &counts);
+        if (moved < least_moved) {
+            least_moved = moved;
+            *inherited = counts;
+        }
+    }
+    return least_moved != UINT64_MAX;
 }
 
 static uint64_t children_faults(struct kept_files *kept, pid_t stepd)
