@@ -6,7 +6,7 @@ load helpers
 # bats test_tags=core
 @test "steps have their names, times, CPU time and exit status" {
     run_job -J job <<'END'
-srun -J first-step work tally cpu spin 2
+srun -J first-step sh -c 'work tally cpu spin 2; times >shell'
 srun sh -c 'exit 4' secret-argument
 srun sh -c 'kill -USR1 $$'
 true
@@ -16,7 +16,9 @@ END
     assert_job ".nodes[0].steps[1] | (.cpu_seconds | near($(tally); 0.3)) and .elapsed_seconds >= 2"
     assert_job '.nodes[0].steps | .[1].end_time <= .[2].start_time'
     assert_job '([.nodes[0].steps[].cpu_seconds] | add) - .cpu_seconds | near(0; 0.05)'
-    assert_job '.cpu_user_seconds > 1.5 and (.cpu_user_seconds + .cpu_system_seconds - .cpu_seconds | near(0; 0.2))'
+    assert_job ".nodes[0].steps[1].cpu_user_seconds | near($(guest 'cat shell' | sed -nE '2s/^0m([0-9.]+)s .*/\1/p'); 0.4)"
+    assert_job '.cpu_user_seconds >= .nodes[0].steps[1].cpu_user_seconds - 0.2'
+    assert_job '.cpu_user_seconds + .cpu_system_seconds - .cpu_seconds | near(0; 0.2)'
     assert_lacks secret-argument first-step as root "grep -rahoE 'secret-argument|first-step' /var/lib/jobeff"
     assert_equal "$(as root "sqlite3 /var/lib/jobeff/jobeff.db 'SELECT group_concat(steps.name) FROM steps JOIN jobs USING (run) WHERE job_id = $JOB'")" batch,first-step,sh,sh
 }

@@ -38,8 +38,8 @@ assert_recorded() {
 }
 
 @test "tasks inherit no descriptor of jobeff's" {
-    run_job --jobeff-summary=off <<<'ls /proc/$$/fd | sort -n | head -n 4 >batch; srun ls /proc/self/fd >step'
-    # The shell keeps its script at 10, and ls has the folder that it lists at 3.
+    run_job --jobeff-summary=off <<<'ls /proc/self/fd >batch; srun ls /proc/self/fd >step'
+    # ls has the folder that it lists at 3.
     assert_equal "$(guest 'cat step' | xargs)" '0 1 2 3'
-    assert_matches "$(guest 'cat batch' | xargs)" '^0 1 2 (10|3)$'
+    assert_equal "$(guest 'cat batch' | xargs)" '0 1 2 3'
 }

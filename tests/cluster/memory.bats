@@ -53,7 +53,12 @@ END
 
 # bats test_tags=smoke
 @test "a spike between two ticks is found, and called an estimate" {
-    run_job --mem=600M --jobeff-interval=10m <<<'work sleep 4 hold 500 free'
+    run_job --mem=600M --jobeff-interval=10m <<'END'
+# Ticks come after 1 and 3 seconds, and then at whole intervals of the clock.
+sleep 4
+await '(($(date +%s) % 600 > 2 && $(date +%s) % 600 < 570))'
+work hold 500 free
+END
     assert_memory_peak 500
     assert_job '.memory_peak_is_estimate and .memory_sampled_peak_bytes < (50 | mib)'
     assert_file_matches job.out 'peak about 5[01][0-9] of 600 MiB$'
