@@ -92,7 +92,7 @@ assert_extern_step_is_read() {
 
 @test "an idle GPU is named and can be given up, and one that waits for its CPUs keeps them" {
     set_gpus
-    advise --gres=gpu:2 --cpus-per-task=4 --mem=100M <<<'use-gpu 5 80 1000'
+    advise --gres=gpu:2 --cpus-per-task=4 --mem=100M <<<'APPTAINERENV_CUDA_VISIBLE_DEVICES=$CUDA_VISIBLE_DEVICES use-gpu 5 80 1000'
     assert_advice idle_gpus
     assert_job '.advice[0].text | startswith("1 of 2 GPUs stayed idle: GPU")'
     assert_changes '--gres=gpu:2 -> --gres=gpu:1'

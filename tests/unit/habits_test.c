@@ -22,6 +22,9 @@ TEST(a_script_shows_what_it_passes_on)
     assert_int_equal(traits_of("# java\n  echo $SLURM_MEM_PER_NODE\njavac MY_SLURM_NTASKS"), 0);
     assert_int_equal(traits_of("CUDA_VISIBLE_DEVICES=1 train"), TRAIT_BIT(TRAIT_PICKS_GPUS));
     assert_int_equal(traits_of("nvidia-smi -i $CUDA_VISIBLE_DEVICES"), 0);
+    assert_int_equal(traits_of("APPTAINERENV_CUDA_VISIBLE_DEVICES=$CUDA_VISIBLE_DEVICES a"), 0);
+    assert_int_equal(traits_of("export HIP_VISIBLE_DEVICES=\"${ROCR_VISIBLE_DEVICES}\""), 0);
+    assert_int_equal(traits_of("CUDA_VISIBLE_DEVICES=$i train"), TRAIT_BIT(TRAIT_PICKS_GPUS));
     assert_int_equal(traits_of("echo $SLURM_MEM_PER_CPU >config"),
                      TRAIT_BIT(TRAIT_MEMORY_VARIABLE));
 }

@@ -120,7 +120,6 @@ static void add_totals(const Gpu *message, struct gpu_summary *gpu)
     gpu->missed_seconds += isnan(busy) ? sampled : to_seconds(message->missed_ms);
     gpu->spot_seconds += message->has_spot_ms ? to_seconds(message->spot_ms) : sampled;
     gpu->energy_seconds += message->has_energy_ms ? to_seconds(message->energy_ms) : sampled;
-
     gpu->effort_known_seconds =
         add_known(gpu->effort_known_seconds, total_of(message, GPU_EFFORT_KNOWN_MS) / 1000);
     for (enum gpu_effort effort = 0; effort < GPU_EFFORTS; effort++)

@@ -92,6 +92,20 @@ static bool lessens_count(const char *line)
     return false;
 }
 
+// Passing Slurm's value on, as into a container, picks none.
+static bool picks_gpus(const char *line)
+{
+    static const char assignment[] = "_VISIBLE_DEVICES=";
+
+    for (const char *value = line; (value = strstr(value, assignment));) {
+        value += strlen(assignment);
+        value += strspn(value, "\"${");
+        if (!memmem(value, strspn(value, word_characters), assignment, strlen(assignment) - 1))
+            return true;
+    }
+    return false;
+}
+
 static void read_line(const char *line, struct reading *reading)
 {
     const char *cpus = srun_cpus(line);
@@ -106,7 +120,7 @@ static void read_line(const char *line, struct reading *reading)
     if (has_count && (strstr(line, "$((") || strstr(line, "$[") ||
                       has_any_word(line, "expr let bc") || lessens_count(line)))
         here |= TRAIT_BIT(TRAIT_CPU_ARITHMETIC);
-    if (strstr(line, "_VISIBLE_DEVICES="))
+    if (picks_gpus(line))
         here |= TRAIT_BIT(TRAIT_PICKS_GPUS);
     if (cpus && *cpus == '$' && has_count)
         here |= TRAIT_BIT(TRAIT_SRUN_FOLLOWS);
