@@ -49,6 +49,7 @@
     X(GPU_OCCUPANCY,   "gpu_sm_occupancy_seconds_total", "The occupancy of its SMs, times the time") \
     X(GPU_TENSOR,      "gpu_tensor_activity_seconds_total", "The time that its tensor cores worked") \
     X(GPU_BANDWIDTH,   "gpu_memory_bandwidth_seconds_total", "The share of its memory's bandwidth in use, times the time") \
+    X(GPU_ENERGY_TIME, "gpu_energy_measured_seconds_total", "Time for which its energy is known") \
     X(GPU_ENERGY,      "gpu_energy_joules_total",      "Energy used") \
     X(GPU_USED,        "gpu_memory_bytes",             "GPU memory at the last reading") \
     X(GPU_CAPACITY,    "gpu_memory_capacity_bytes",    "All of the GPU's memory")
@@ -142,6 +143,7 @@ static void add_gpu(struct export *export, const char *of_node, const struct gpu
         gpu->effort_known_seconds > 0 ? gpu->effort_known_seconds : NAN);
     for (enum gpu_effort effort = 0; effort < GPU_EFFORTS; effort++)
         add(export, (enum family)(GPU_SM + effort), labels, gpu->effort_seconds[effort]);
+    add(export, GPU_ENERGY_TIME, labels, isnan(gpu->energy_joules) ? NAN : gpu->energy_seconds);
     add(export, GPU_ENERGY, labels, gpu->energy_joules);
     add(export, GPU_USED, labels, gpu->memory_bytes);
     add(export, GPU_CAPACITY, labels, gpu->memory_total_bytes);
