@@ -79,7 +79,7 @@ END
 
 # bats test_tags=core
 @test "--gres keeps its type and its scratch, and a default for GPUs is not quoted" {
-    advise -p gpu -w n1 --gres=gpu:a100:2,lscratch:50 --mem=1500M <<<'work sleep 4'
+    advise -p gpu -w n1 --gres=gpu:a100:2,lscratch:50 --mem=1500M <<<'work sleep 15'
     assert_changes '--gres=gpu:a100:2,lscratch:50 -> --gres=gpu:a100:1,lscratch:50' '--mem=1500M -> --mem=100M'
     assert_advice_helps gpu_utilization
 }

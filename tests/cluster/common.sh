@@ -27,7 +27,7 @@ quietly() {
 become_root() {
     [ "$(id -u)" = 0 ] && return
     command -v sudo >/dev/null || die "run this as root"
-    exec sudo --preserve-env=JOBEFF_CACHE,JOBEFF_CLUSTER,JOBEFF_SANITIZE "$0" "$@"
+    exec sudo --preserve-env=JOBEFF_CACHE,JOBEFF_CLUSTER,JOBEFF_SANITIZE,JOBEFF_QEMU_THREADS "$0" "$@"
 }
 
 install_packages() {
