@@ -5,6 +5,7 @@
 //   gpm         the cards are of Hopper's kind
 //   no-samples  the driver keeps no ring of samples
 //   fail, hang  every reading does that
+//   blind       readings of how busy it is fail, and those of memory and power work
 // It adds a line to "opened" for each card that it opens, and to "readings" for each read of
 // memory.
 #include <stdatomic.h>
@@ -235,9 +236,14 @@ int nvmlDeviceGetUUID(nvml_device_t device, char *uuid, unsigned int size)
     return NVML_OK;
 }
 
+static int load_activity(const struct nvml_device *device)
+{
+    return is_set("blind", 0) ? UNKNOWN : load(device);
+}
+
 int nvmlDeviceGetUtilizationRates(nvml_device_t device, struct nvml_utilization *rates)
 {
-    int status = is_divided(device) ? NVML_NOT_SUPPORTED : load(device);
+    int status = is_divided(device) ? NVML_NOT_SUPPORTED : load_activity(device);
 
     *rates = (struct nvml_utilization){.gpu_percent = sample_at(now_ms())};
     return status;
@@ -249,7 +255,7 @@ int nvmlDeviceGetSamples(nvml_device_t device, nvml_sampling_t which, unsigned l
 {
     int status = is_divided(device) || is_set("no-samples", 0) || which != NVML_BUSY_SAMPLES
                      ? NVML_NOT_SUPPORTED
-                     : load(device);
+                     : load_activity(device);
     long long newest = now_ms() / SAMPLE_MS;
     unsigned int found = 0;
 
@@ -443,7 +449,7 @@ int nvmlGpmMetricsGet(struct nvml_gpm_question *question)
 {
     long long from = question->earlier->ms, to = question->later->ms;
     int status = question->version == NVML_GPM_VERSION && from > 0 && to > from + 100
-                     ? load(&question->later->device)
+                     ? load_activity(&question->later->device)
                      : INVALID_ARGUMENT;
 
     for (unsigned int i = 0; status == NVML_OK && i < 333; i++) {

@@ -38,9 +38,15 @@ ask() {
         jq -c '[.data.result[] | .metric + {value: (.value[1] | tonumber)}]'
 }
 
-publish() {
-    as root 'jobeff-query --prometheus --allusers --cores --processes' >jobeff.new
-    mv jobeff.new jobeff.prom
+# publish_until COUNT EXPRESSION: until that has so many series.
+publish_until() {
+    local deadline=$((SECONDS + 100))
+    until [ "$(ask "$2" | jq length)" = "$1" ]; do
+        ((SECONDS < deadline)) || assert_equal "$(ask "$2")" "$1 series of $2"
+        as root 'jobeff-query --prometheus --allusers --cores --processes' >jobeff.new
+        mv jobeff.new jobeff.prom
+        sleep 2
+    done
 }
 
 # assert_panel TITLE JQ_CONDITION: of its first query's series.
@@ -60,12 +66,13 @@ assert_panel() {
     echo "{global: {scrape_interval: 1s}, scrape_configs: [{job_name: node, static_configs: [{targets: ['$ADDRESS']}]}]}" >scrape.yml
     serve prometheus --config.file=scrape.yml --storage.tsdb.path=data
 
-    deadline=$((SECONDS + 200))
-    until [ "$(ask 'delta(jobeff_cores_measured_seconds_total[3m]) > 0' | jq length)" = 2 ]; do
-        ((SECONDS < deadline))
-        publish
-        sleep 2
-    done
+    # For a while its GPUs' energy is known and their utilization is not.
+    publish_until 2 jobeff_gpu_energy_joules_total
+    as root 'touch /run/gpus/blind'
+    publish_until 2 'delta(jobeff_gpu_energy_measured_seconds_total[3m]) - delta(jobeff_gpu_measured_seconds_total[3m]) > 3'
+    as root 'rm /run/gpus/blind'
+    publish_until 2 'delta(jobeff_gpu_measured_seconds_total[3m]) > 5'
+    publish_until 2 'delta(jobeff_cores_measured_seconds_total[3m]) > 0'
     "$SERVERS/promtool" check metrics <jobeff.prom
     while read -r query; do
         [ "$(ask "$query" | jq length)" -gt 0 ] || assert_equal 'no series' "some for $query"
