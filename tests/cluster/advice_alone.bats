@@ -13,6 +13,7 @@ teardown_file() {
     reconfigure
 }
 
+# bats test_tags=long
 @test "four busy threads on sixteen CPUs are told to ask for four" {
     advise --cpus-per-task=16 <<<'work threads 4 spin 84'
     lower_min_runtime too_many_cores serial_program serial_phase too_much_memory io_wait thrashing
@@ -23,6 +24,7 @@ teardown_file() {
     assert_advice
 }
 
+# bats test_tags=long
 @test "a whole node for one core is waste" {
     advise --exclusive --mem=0 <<<'work hold 100 spin 5'
     assert_advice serial_program too_much_memory

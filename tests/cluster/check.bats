@@ -117,7 +117,7 @@ breaks_file() {
     breaks 'chmod 700 /usr/libexec/jobeff/jobeff-unpacker' 'SlurmUser cannot run'
 }
 
-# bats test_tags=core
+# bats test_tags=long,core
 @test "a plugin that is listed twice measures each job once" {
     reconfigure PrologFlags=Contain 'plugstack.conf:optional spank_jobeff.so interval=5'
     assert_fails 'loads spank_jobeff.so 2 times'
@@ -155,6 +155,7 @@ breaks_file() {
     guest 'umount small'
 }
 
+# bats test_tags=long
 @test "a node that does not report is named, its job says why, and its spool is found" {
     guest 'cp /etc/jobeff.yaml kept; sed -i s/ctl/ctl:1/ /etc/jobeff.yaml'
     submit -w n1 <<<'true'
@@ -201,7 +202,7 @@ await_unmeasured() {
     assert_blocks job.out 0
 }
 
-# bats test_tags=core
+# bats test_tags=long,core
 @test "it is tried on one partition" {
     reconfigure PrologFlags=Contain
     guest 'echo "partitions: [short]" >>/etc/jobeff.yaml'

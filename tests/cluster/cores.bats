@@ -48,6 +48,7 @@ run_job_undisturbed() {
     assert_job '.nodes[0].cores == [] and any(.not_measured[]; test("other programs also ran"))'
 }
 
+# bats test_tags=long
 @test "one task on a core of two threads holds two CPUs" {
     reconfigure 'NodeName=DEFAULT Sockets=1 CoresPerSocket=2 ThreadsPerCore=2 RealMemory=2000'
     run_job_undisturbed -c1 <<<'work spin 12'

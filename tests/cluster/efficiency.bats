@@ -21,7 +21,7 @@ setup_file() {
     assert_file_matches job.out '^These figures cover 1 of 2 nodes: no step reported from n2\.$'
 }
 
-# bats test_tags=core
+# bats test_tags=long,core
 @test "a requeued job has two attempts, and their total" {
     submit -J sbatch --open-mode=append <<'END'
 [ -e busy ] && exec sleep 4
@@ -42,6 +42,7 @@ END
     assert_file_matches job.out '^Job [0-9]+ \(sbatch\), attempt 2, finished'
 }
 
+# bats test_tags=long
 @test "a resized job is one run, set against the CPUs that it held at each time" {
     submit -N2 <<<'srun work spin 10; touch shrink; work spin 10 await shrunk'
     # In one command: until the resize, n2 is held and idle.

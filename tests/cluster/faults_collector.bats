@@ -38,6 +38,7 @@ load faults
     guest 'job-stream check'
 }
 
+# bats test_tags=long
 @test "munged is down for a while" {
     MEND='setpriv --reuid=munge --regid=munge --clear-groups munged'
     # An agent logs only a few causes a minute, and the tests before have used those up.

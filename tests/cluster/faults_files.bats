@@ -41,6 +41,7 @@ locked_while() {
     assert_nothing_harmed_or_lost
 }
 
+# bats test_tags=long
 @test "a damaged store is kept and reported, and a backup takes its place" {
     MEND="rm -f $STORE*"
     # A copy of a page in the store's log would hide the damage. Whatever arrives first must meet it:
@@ -59,6 +60,7 @@ locked_while() {
     assert_nothing_harmed_or_lost
 }
 
+# bats test_tags=long
 @test "a store of a newer format is left untouched" {
     with_fault "$SQL 'PRAGMA user_version = 99' && $SQL .sha3sum >before" "$SQL .sha3sum >after; $SQL 'PRAGMA user_version = 2'"
     guest 'cmp before after'
@@ -157,6 +159,7 @@ locked_while() {
     guest "$MEND"
 }
 
+# bats test_tags=long
 @test "a store on NFS is refused with the reason" {
     MEND="slurm-service configure; slurm-service restart controller; $NFS_MEND"
     mount_nfs

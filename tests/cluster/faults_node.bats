@@ -135,6 +135,7 @@ END
     assert_job 'any(.nodes[0].processes[]; .name == "meanwhile") and (.written_bytes | between(1e6; 1.1e6))'
 }
 
+# bats test_tags=long
 @test "--flush waits for whoever holds the spool, and fails if they keep it" {
     MEND='touch stop; slurm-service configure'
     guest 'sed -i s/ctl/ctl:1/ /etc/jobeff.yaml'

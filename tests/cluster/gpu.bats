@@ -155,6 +155,7 @@ assert_extern_step_is_read() {
     assert_file_matches job.out '^Not measured: .*GPUs.* as their driver did not answer'
 }
 
+# bats test_tags=long
 @test "without ConstrainDevices too, the GPUs are those that its processes get, in any step" {
     with_gpus nvidia "${FOUR[@]}" PrologFlags=Contain
     assert_only_its_own_gpus 23

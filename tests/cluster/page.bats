@@ -68,6 +68,7 @@ assert_seen() {
     assert_seen ".light | (.headings[0] | contains(\"2 tasks\")) and any(.links[]; . == \"?job=${JOB}_2\")"
 }
 
+# bats test_tags=long
 @test "a page of 500 nodes can be used" {
     browse 'fill big.db 1 500 4 0 120 1 && jobeff-query --db big.db --html 5000001'
     assert_seen '.light | (.choices | length == 501) and .charts[0].legend == ["mean", "most", "least", "limit: 4"]'

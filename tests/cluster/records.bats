@@ -28,7 +28,7 @@ slurms() {
     guest "scancel $JOB"
 }
 
-# bats test_tags=core
+# bats test_tags=long,core
 @test "a job that is requeued while suspended ended when it was suspended, and one that was resumed later" {
     for then in true 'scontrol resume'; do
         JOB_USER=alice submit <<<'work mark started await never'
