@@ -27,7 +27,8 @@ enum gpu_column {
     GPU_KNOWN_MS, // the time that GPU_BUSY_MS covers; the first release had none from here on
     GPU_EFFORT_KNOWN_MS, // the time that the next ones cover
     GPU_EFFORT_MS,       // one for each enum gpu_effort: its share times the time
-    GPU_COLUMNS = GPU_EFFORT_MS + GPU_EFFORTS
+    GPU_ENERGY_KNOWN_MS = GPU_EFFORT_MS + GPU_EFFORTS, // the time that GPU_ENERGY_MJ covers
+    GPU_COLUMNS
 };
 
 enum outline_column { OUTLINE_CPU_MS, OUTLINE_MEMORY_KIB, OUTLINE_COLUMNS };

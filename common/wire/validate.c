@@ -69,7 +69,7 @@ static bool cores_are_valid(const Cores *cores)
 static bool gpu_is_valid(const Gpu *gpu)
 {
     return is_time(gpu->read_ms) && is_time(gpu->sampled_ms) && is_time(gpu->missed_ms) &&
-           is_time(gpu->spot_ms) && is_time(gpu->unread_ms) && is_time(gpu->energy_ms) &&
+           is_time(gpu->spot_ms) && is_time(gpu->unread_ms) &&
            series_is_valid(gpu->series, DETAIL_BUCKETS_MAX);
 }
 

@@ -91,6 +91,22 @@ TEST(failed_readings_are_neither_idle_nor_the_end_of_the_figure)
     assert_contains(summary_of()->not_measured[0].text, "part of its GPUs' time");
 }
 
+TEST(a_failed_reading_lowers_no_power)
+{
+    struct gpu_sample failed = gpu_sample_unknown(), good = exact(0.8);
+
+    begin(0);
+    ledger_count_gpu(ledger, ledger->gpus, &failed, at_ms(6));
+    ledger_count_gpu(ledger, ledger->gpus, &good, at_ms(10));
+    count(good, 10, 100);
+
+    const struct gpu_summary *gpu = gpus_of();
+    const struct gpu_point *points = gpu->series.items;
+    assert_near(points[0].power_watts, 200, 1e-9);
+    assert_near(gpu->power_average_watts, 200, 1e-9);
+    assert_near(gpu->energy_joules, 94 * 200, 1e-9);
+}
+
 TEST(a_gpu_that_was_mostly_missed_has_no_utilization)
 {
     begin(0);
@@ -167,6 +183,7 @@ TEST(a_gpu_that_an_ssh_session_may_have_used_is_unknown)
 
 RUN_TESTS(CASE(a_gpu_is_idle_between_steps_and_one_that_none_was_given_is_unused),
           CASE(failed_readings_are_neither_idle_nor_the_end_of_the_figure),
+          CASE(a_failed_reading_lowers_no_power),
           CASE(a_gpu_that_was_mostly_missed_has_no_utilization),
           CASE(the_time_since_the_last_reading_is_not_idle),
           CASE(a_running_jobs_gpus_may_have_been_read_after_its_cgroups),

@@ -63,6 +63,12 @@ static double share_in(const Series *series, size_t bucket, uint32_t column, dou
     return ms > 0 ? to_4_places(part > ms ? 1 : part / ms) : NAN;
 }
 
+// The first release did not tell how much of a bucket its readings covered.
+static double known_in(const Series *series, size_t bucket, uint32_t column, double whole_ms)
+{
+    return series->columns > column ? buckets_value(series, bucket, column) : whole_ms;
+}
+
 static void add_points(const Report *report, const Gpu *message, struct gpu_summary *gpu)
 {
     const Series *series = message->series;
@@ -72,8 +78,8 @@ static void add_points(const Report *report, const Gpu *message, struct gpu_summ
         if (!buckets_span(series, i, (struct span){0, message->read_ms}, &span))
             continue;
         double ms = (double)(span.to_ms - span.from_ms);
-        double known_ms =
-            series->columns > GPU_KNOWN_MS ? buckets_value(series, i, GPU_KNOWN_MS) : ms;
+        double known_ms = known_in(series, i, GPU_KNOWN_MS, ms);
+        double energy_ms = known_in(series, i, GPU_ENERGY_KNOWN_MS, ms);
         struct gpu_point *point = LIST_NEXT(&gpu->series, struct gpu_point);
         *point = (struct gpu_point){
             .gpu = gpu->gpu,
@@ -81,7 +87,9 @@ static void add_points(const Report *report, const Gpu *message, struct gpu_summ
             .seconds = ms / 1000,
             .utilization = share_in(series, i, GPU_BUSY_MS, known_ms),
             .memory_bytes = buckets_value(series, i, GPU_MEMORY),
-            .power_watts = to_4_places(buckets_value(series, i, GPU_ENERGY_MJ) / ms),
+            .power_watts = energy_ms > 0
+                               ? to_4_places(buckets_value(series, i, GPU_ENERGY_MJ) / energy_ms)
+                               : NAN,
         };
         for (enum gpu_effort effort = 0; effort < GPU_EFFORTS; effort++)
             point->efforts[effort] = share_in(series, i, GPU_EFFORT_MS + effort,
@@ -110,16 +118,19 @@ static void describe(struct arena *arena, const Gpu *message, struct gpu_summary
 static void add_totals(const Gpu *message, struct gpu_summary *gpu)
 {
     double busy = total_of(message, GPU_BUSY_MS) / 1000, sampled = to_seconds(message->sampled_ms);
+    double energy = total_of(message, GPU_ENERGY_MJ) / 1000;
+    double energy_seconds = total_of(message, GPU_ENERGY_KNOWN_MS) / 1000;
 
     gpu->memory_bytes = message->has_memory_bytes ? (double)message->memory_bytes : NAN;
     gpu->busy_seconds = add_known(gpu->busy_seconds, busy);
-    gpu->energy_joules = add_known(gpu->energy_joules, total_of(message, GPU_ENERGY_MJ) / 1000);
+    gpu->energy_joules = add_known(gpu->energy_joules, energy);
     gpu->memory_peak_bytes = fmax(gpu->memory_peak_bytes, total_of(message, GPU_MEMORY));
     gpu->power_peak_watts = fmax(gpu->power_peak_watts, total_of(message, GPU_POWER_MW) / 1000);
     gpu->sampled_seconds += sampled;
     gpu->missed_seconds += isnan(busy) ? sampled : to_seconds(message->missed_ms);
     gpu->spot_seconds += message->has_spot_ms ? to_seconds(message->spot_ms) : sampled;
-    gpu->energy_seconds += message->has_energy_ms ? to_seconds(message->energy_ms) : sampled;
+    if (!isnan(energy))
+        gpu->energy_seconds += isnan(energy_seconds) ? sampled : energy_seconds;
     gpu->effort_known_seconds =
         add_known(gpu->effort_known_seconds, total_of(message, GPU_EFFORT_KNOWN_MS) / 1000);
     for (enum gpu_effort effort = 0; effort < GPU_EFFORTS; effort++)

@@ -80,7 +80,7 @@ static void convert_gpu(struct ledger_gpu *to, const struct old_gpu *from)
 {
     SAME(index), SAME(uuid), SAME(model), SAME(memory_total), SAME(read_ms), SAME(sampled_ms),
         SAME(totals);
-    to->spot_ms = to->energy_ms = from->sampled_ms;
+    to->spot_ms = from->sampled_ms;
     to->hides_work = from->incomplete;
 }
 

@@ -237,7 +237,6 @@ static Gpu *encode_gpu(struct arena *arena, const struct ledger *ledger, uint32_
         SET_FIELD(message, missed_ms, times.missed_ms);
         SET_FIELD(message, spot_ms, gpu->spot_ms);
         SET_FIELD(message, unread_ms, times.unread_ms);
-        SET_FIELD(message, energy_ms, gpu->energy_ms);
     }
     for (; message->n_totals < GPU_COLUMNS; message->n_totals++)
         message->totals[message->n_totals] = gpu->totals[message->n_totals];

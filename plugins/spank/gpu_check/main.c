@@ -211,7 +211,7 @@ static bool print_row(const char *name, const struct ledger *ledger, const struc
     }
     print_cell(7, bytes / MIB, "");
     print_cell(6, tool_mean(tool, TOOL_MIB), "");
-    print_cell(7, total_of(own, GPU_ENERGY_MJ) / (double)own->sampled_ms, "");
+    print_cell(7, total_of(own, GPU_ENERGY_MJ) / total_of(own, GPU_ENERGY_KNOWN_MS), "");
     print_cell(5, tool_mean(tool, TOOL_WATTS), "");
     bool is_wrong = fabs(read - busy) > (is_estimate ? SPOT_MARGIN : MARGIN) ||
                     fabs(efforts[EFFORT_SM] - sms) > MARGIN ||

@@ -116,6 +116,8 @@ void ledger_count_gpu(struct ledger *ledger, struct ledger_gpu *gpu,
     const cell_t busy[GPU_COLUMNS] = {
         [GPU_BUSY_MS] = share_of(sample->busy, known_ms), [GPU_KNOWN_MS] = share_of(1, known_ms)};
 
+    if (levels[GPU_ENERGY_MJ] != CELL_UNKNOWN)
+        levels[GPU_ENERGY_KNOWN_MS] = cell_of((uint64_t)ms);
     levels[GPU_EFFORT_KNOWN_MS] = share_of(1, effort_ms);
     for (enum gpu_effort effort = 0; effort < GPU_EFFORTS; effort++)
         levels[GPU_EFFORT_MS + effort] = share_of(sample->efforts[effort], effort_ms);
@@ -125,7 +127,6 @@ void ledger_count_gpu(struct ledger *ledger, struct ledger_gpu *gpu,
     gpu->sampled_ms += ms;
     gpu->missed_ms += ms - known_ms;
     gpu->spot_ms += known_ms - MIN(covered_ms(sample->exact_ms, ms), known_ms);
-    gpu->energy_ms += levels[GPU_ENERGY_MJ] == CELL_UNKNOWN ? 0 : ms;
     gpu->hides_work |= sample->hides_work;
     gpu->memory_used = sample->memory_used;
     gpu->energy_mj = sample->energy_mj;

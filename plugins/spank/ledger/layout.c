@@ -6,7 +6,7 @@
 #define COARSE_POINTS 32
 #define COARSE_INTERVALS 6
 #define GPU_POINTS 180
-#define GPU_CELLS (8 * 10 * GPU_POINTS) // of all GPUs, so that a report fits one request
+#define GPU_CELLS (8 * 11 * GPU_POINTS) // of all GPUs, so that a report fits one request
 
 // A column is a COUNTER unless it says otherwise.
 static struct series_shape shape_of(const struct ledger_shape *shape, enum ledger_series which)

@@ -127,7 +127,6 @@ struct ledger_gpu {
     int64_t sampled_ms;                          // the time in which the job could have used it
     int64_t missed_ms;                           // of that, without readings
     int64_t spot_ms;                             // of that, with single readings only
-    int64_t energy_ms;                           // of that, with readings of power
     bool hides_work;
     cell_t totals[GPU_COLUMNS];
 };
