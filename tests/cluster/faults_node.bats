@@ -115,7 +115,7 @@ END
     MEND="rpc.nfsd -N 3 -G 10 1; await '! pgrep -x python3'; $NFS_MEND"
     mount_nfs
     guest 'on-node n1 mount -t nfs4 127.0.0.1:/ /mnt'
-    # Exec closes the file, and that waits for the server.
+    # Exec closes the file, and that waits for the server. So does whoever then reads its /proc/PID/io.
     JOB_USER=alice submit -w n1 -c2 --mem=200M --jobeff-interval=1 <<'END'
 python3 -c 'import os, time
 fd = os.open("/mnt/file", os.O_WRONLY | os.O_CREAT)
@@ -127,7 +127,7 @@ echo $! >stuck
 work await blocked name meanwhile tally cpu hold 80 spin 4 free mark spun
 wait
 END
-    guest "await '[ -e written ]' && rpc.nfsd 0 && touch hung && await 'grep -q do_close_on_exec /proc/\$(cat stuck)/stack' &&
+    guest "await '[ -e written ]' && rpc.nfsd 0 && touch hung && await 'timeout 3 cat /proc/\$(cat stuck)/io >/dev/null; [ \$? = 124 ]' &&
         touch blocked && await '[ -e spun ]' && rpc.nfsd -N 3 -G 10 1"
     await_job
     guest "on-node n1 umount -l /mnt; $NFS_MEND"
