@@ -1,12 +1,14 @@
 #!/usr/bin/env bats
-# Advice that needs the guest's CPUs or disk to itself. All but the first test lower the least run
-# time in the settings.
+# Advice that needs the guest's CPUs or disk to itself.
 
 load helpers
 load advice
 
+RULES=(too_many_cores serial_program serial_phase too_much_memory io_wait thrashing)
+
 setup_file() {
     one_at_a_time
+    lower_min_runtime "${RULES[@]}"
 }
 
 teardown_file() {
@@ -15,8 +17,10 @@ teardown_file() {
 
 # bats test_tags=long
 @test "four busy threads on sixteen CPUs are told to ask for four" {
+    # This one runs for long enough under the default settings.
+    reconfigure
     advise --cpus-per-task=16 <<<'work threads 4 spin 84'
-    lower_min_runtime too_many_cores serial_program serial_phase too_much_memory io_wait thrashing
+    lower_min_runtime "${RULES[@]}"
     assert_file_matches job.out '^\* At its busiest it used (3\.[3-9]|4) cores of 16'
     assert_advice too_many_cores
     assert_changes '--cpus-per-task=16 -> --cpus-per-task=4'

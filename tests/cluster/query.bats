@@ -76,7 +76,8 @@ setup_file() {
 
 @test "a running job shows what it has used so far" {
     submit --jobeff-interval=1 <<<'work await stop'
-    await "jobeff-query $JOB >/dev/null 2>&1"
+    # The first report may be of a moment before the script has run.
+    await "jobeff-query --json $JOB 2>/dev/null | grep -qP '\"cpu_seconds\": *[0.]*[1-9]'"
     load_job
     guest 'touch stop'
     assert_job '.state == "RUNNING" and .complete == false and .end_time == null and .user == "alice"'
