@@ -17,7 +17,9 @@ CONTROLLER='$(cat /run/slurmctld/slurmctld.pid)'
 @test "slurmctld is reconfigured, restarted and killed" {
     guest 'job-stream start && job-stream hold && scontrol reconfigure && job-stream release 2'
     guest 'job-stream hold && slurm-service stop controller && job-stream release && slurm-service start controller && job-stream pass 2'
-    guest "job-stream hold && await '[ /var/lib/slurm/slurmctld/job_state -nt \$(ls -t stream.sent.* | head -n 1) ]' &&
+    # Slurm would launch a job again whose start it had not saved, and drain the node. A change makes it save.
+    guest "job-stream hold && touch held && scontrol update job=\$(squeue -h -t R -o %i | tail -n 1) comment=held &&
+        await '[ /var/lib/slurm/slurmctld/job_state -nt held ]' &&
         kill -9 $CONTROLLER && job-stream release 2 && slurm-service start controller && job-stream pass 2"
     assert_nothing_harmed_or_lost
 }
