@@ -45,8 +45,7 @@ END
     as root 'kill -9 $(agent-pids n2 | tail -n 1); touch killed'
     await_job
     assert_cpu_time 0.7
-    # A reading that the emulator holds up moves time between rows. Counting twice would give 3.
-    assert_job '[.nodes[0].series[].cpu_cores | values] | max < 1.8 and min < 0.1'
+    assert_job '[.nodes[0].series[].cpu_cores | values] | max < 1.3 and min < 0.1'
 }
 
 @test "a job that thrashes is given more memory, and no fewer cores" {
