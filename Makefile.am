@@ -18,11 +18,11 @@ plugin_ldflags = $(AM_LDFLAGS) -shared -Wl,-z,nodelete
 # Each folder is a library that may call only those after it in its list. A program takes from
 # them, and from the system's, only what it uses.
 noinst_LIBRARIES = libutil.a libconfig.a libmetrics.a libwire.a libsummary.a libadvice.a libtext.a \
-	libstore.a libledger.a libsources.a libgpus.a libagent.a
+	libstore.a libledger.a libsources.a libprograms.a libgpus.a libagent.a
 up_to_wire = libwire.a libmetrics.a libconfig.a libutil.a
 up_to_summary = libsummary.a $(up_to_wire)
 up_to_text = libtext.a libadvice.a $(up_to_summary)
-up_to_agent = libagent.a libgpus.a libsources.a libledger.a $(up_to_wire)
+up_to_agent = libagent.a libgpus.a libprograms.a libsources.a libledger.a $(up_to_wire)
 system_libs = $(JANSSON_LIBS) $(SMARTCOLS_LIBS) $(SQLITE_LIBS) $(MUNGE_LIBS) $(SODIUM_LIBS) $(PROTOBUF_LIBS) \
 	$(YAML_LIBS) -ldl -lm
 
@@ -69,7 +69,7 @@ install-data-hook:
 
 nobase_dist_doc_DATA = README.md CHANGELOG.md docs/advice.md docs/architecture.md docs/data.md \
 	docs/faults.md docs/figures.md docs/gpus.md docs/install.md docs/page.png docs/performance.md \
-	docs/portals.md docs/testing.md docs/usage.md etc/jobeff.yaml etc/plugstack.conf
+	docs/portals.md docs/programs.md docs/testing.md docs/usage.md etc/jobeff.yaml etc/plugstack.conf
 
 AM_DISTCHECK_CONFIGURE_FLAGS = --with-slurm-plugindir='$${libdir}/slurm' --enable-werror
 

@@ -23,6 +23,7 @@ libutil_a_SOURCES = \
 libconfig_a_SOURCES = \
 	common/config/agent_socket.c common/config/agent_socket.h \
 	common/config/also_jobcomp.c common/config/also_jobcomp.h \
+	common/config/environment.c common/config/environment.h \
 	common/config/habits.c common/config/habits.h \
 	common/config/job_settings.c common/config/job_settings.h \
 	common/config/plugstack.c common/config/plugstack.h \
@@ -37,6 +38,7 @@ libconfig_a_SOURCES = \
 
 libmetrics_a_SOURCES = \
 	common/metrics/cells.c common/metrics/cells.h \
+	common/metrics/code_kinds.h \
 	common/metrics/metrics.c common/metrics/metrics.h \
 	common/metrics/step_ids.c common/metrics/step_ids.h
 
@@ -68,6 +70,7 @@ common/wire/messages.pb-c.h: common/wire/messages.pb-c.c
 libsummary_a_SOURCES = \
 	common/analysis/summary/catch_up.c \
 	common/analysis/summary/details.c common/analysis/summary/details.h \
+	common/analysis/summary/environment.c \
 	common/analysis/summary/extra_cpus.c common/analysis/summary/extra_cpus.h \
 	common/analysis/summary/failed_step.c common/analysis/summary/failed_step.h \
 	common/analysis/summary/fields.c common/analysis/summary/fields.h \
@@ -78,6 +81,7 @@ libsummary_a_SOURCES = \
 	common/analysis/summary/nodes.c \
 	common/analysis/summary/numbers.h \
 	common/analysis/summary/predicates.c \
+	common/analysis/summary/programs.c common/analysis/summary/programs.h \
 	common/analysis/summary/runs.c common/analysis/summary/runs.h \
 	common/analysis/summary/site_limits.c common/analysis/summary/site_limits.h \
 	common/analysis/summary/summary.c common/analysis/summary/summary.h \
@@ -96,6 +100,7 @@ libadvice_a_SOURCES = \
 	common/analysis/advice/rules_cpu.c \
 	common/analysis/advice/rules_gpu.c \
 	common/analysis/advice/rules_memory.c \
+	common/analysis/advice/rules_programs.c \
 	common/analysis/advice/rules_time.c \
 	common/analysis/advice/rules_waiting.c \
 	common/analysis/advice/size.c common/analysis/advice/size.h \
@@ -109,4 +114,6 @@ libtext_a_SOURCES = \
 	common/analysis/text/ending.c common/analysis/text/ending.h \
 	common/analysis/text/gauges.c common/analysis/text/gauges.h \
 	common/analysis/text/notes.c common/analysis/text/notes.h \
-	common/analysis/text/text.c common/analysis/text/text.h
+	common/analysis/text/signals.c common/analysis/text/signals.h \
+	common/analysis/text/text.c common/analysis/text/text.h \
+	common/analysis/text/waiting.c common/analysis/text/waiting.h

@@ -10,6 +10,7 @@
 
 # The rest have these defaults.
 #sampling: on
+#programs: on
 #interval: 10s
 #min_interval: 1s
 #summary: auto

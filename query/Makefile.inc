@@ -45,11 +45,13 @@ libquery_run_a_SOURCES = \
 	query/views/run/csv.c \
 	query/views/run/details.c \
 	query/views/run/facts.c \
+	query/views/run/failure.c query/views/run/failure.h \
 	query/views/run/json.c \
 	query/views/run/layout.c \
 	query/views/run/outliers.c \
 	query/views/run/parts.h \
 	query/views/run/plot.c \
+	query/views/run/programs.c \
 	query/views/run/remarks.c \
 	query/views/run/run.h \
 	query/views/run/selection.c query/views/run/selection.h \

@@ -11,6 +11,7 @@ check_PROGRAMS = \
 	tests/unit/advice_time_test \
 	tests/unit/cgroup_test \
 	tests/unit/details_test \
+	tests/unit/failure_test \
 	tests/unit/formats_test \
 	tests/unit/gpu_amd_test \
 	tests/unit/gpu_choice_test \
@@ -27,6 +28,7 @@ check_PROGRAMS = \
 	tests/unit/old_copy_test \
 	tests/unit/output_test \
 	tests/unit/proc_test \
+	tests/unit/programs_test \
 	tests/unit/property_test \
 	tests/unit/request_test \
 	tests/unit/runs_test \
@@ -36,6 +38,7 @@ check_PROGRAMS = \
 	tests/unit/store_test \
 	tests/unit/summary_test \
 	tests/unit/text_test \
+	tests/unit/tracker_test \
 	tests/unit/upgrade_test \
 	tests/unit/options_test \
 	tests/unit/reader_output_test \
@@ -61,12 +64,12 @@ tests_unit_formats_test_CPPFLAGS = $(AM_CPPFLAGS) -DSOURCE_DIR='"$(abs_srcdir)"'
 tests_unit_upgrade_test_CPPFLAGS = $(tests_unit_formats_test_CPPFLAGS)
 tests_unit_ledger_file_test_CPPFLAGS = $(tests_unit_formats_test_CPPFLAGS)
 tests_unit_output_test_SOURCES = tests/unit/output_test.c plugins/spank/summary/append.c
-all_libs = libagent.a libgpus.a libsources.a libledger.a $(up_to_query) $(system_libs)
+all_libs = libagent.a libgpus.a libprograms.a libsources.a libledger.a $(up_to_query) $(system_libs)
 LDADD = tests/unit/libsupport.a $(all_libs) $(CMOCKA_LIBS)
 
 EXTRA_DIST += demo tests/run tests/cluster/cluster tests/cluster/compile tests/cluster/guest \
 	tests/cluster/common.sh tests/cluster/image.sh $(srcdir)/tests/cluster/*.bash \
-	tests/cluster/memory-trials tests/cluster/sanitizer_options.c tests/fuzz/run tests/formats tests/nvml_check.c \
+	tests/cluster/memory-trials tests/cluster/sanitizer_options.c tests/cluster/uneven.c tests/fuzz/run tests/formats tests/nvml_check.c \
 	$(srcdir)/tests/cluster/*.bats
 
 # What the test cluster needs beside jobeff itself.

@@ -23,9 +23,6 @@ const struct trait_info traits[TRAIT_COUNT] = {
 };
 // clang-format on
 
-const char *const thread_variables[THREAD_VARIABLE_COUNT] = {
-    "OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS", "JULIA_NUM_THREADS"};
-
 void habits_join(struct habits *into, const struct habits *other)
 {
     into->traits |= other->traits;

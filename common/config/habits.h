@@ -1,11 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 // What jobeff knows of programs whose use follows from their request, and how it tells them. The
-// agent notes which of these a job has, and advice allows for them. Of the script, a command line
-// or an environment, nothing else is kept.
+// agent notes which of these a job has, and advice allows for them. It keeps none of the script's
+// text.
 #pragma once
 
-#include <stdbool.h>
-#include <stdint.h>
+#include "common/config/environment.h"
 
 // These numbers are in messages: only append.
 enum trait {
@@ -13,7 +12,7 @@ enum trait {
     TRAIT_NODE,
     TRAIT_DOTNET,
     TRAIT_MPI,
-    TRAIT_THREAD_POOL, // sized by one of THREAD_VARIABLES
+    TRAIT_THREAD_POOL, // sized by one of thread_variables
     TRAIT_LAUNCHER,    // of work on other nodes
     TRAIT_MEMORY_VARIABLE,
     TRAIT_CPUS_VARIABLE,
@@ -46,9 +45,6 @@ struct trait_info {
 };
 
 extern const struct trait_info traits[TRAIT_COUNT];
-
-#define THREAD_VARIABLE_COUNT 4
-extern const char *const thread_variables[THREAD_VARIABLE_COUNT];
 
 // Zeroes stand for nothing seen.
 struct habits {

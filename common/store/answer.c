@@ -151,7 +151,8 @@ static void send_run(struct answering *answering, sqlite3_stmt *row)
             report_drop_detail_series(run.reports[i]);
         if (!answering->query->details) {
             report_keep_failed_steps(run.reports[i]);
-            run.reports[i]->n_processes = 0;
+            run.reports[i]->n_processes = run.reports[i]->n_programs = run.reports[i]->n_libraries =
+                0;
         }
     }
     run.others = others.earlier + others.later > 0 ? &others : NULL;

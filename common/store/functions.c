@@ -34,6 +34,13 @@ static void call_cpu_unused(sqlite3_context *call, int count, sqlite3_value **ar
     sqlite3_result_double(call, cpu_unused(number_of(arguments[0]), number_of(arguments[1])));
 }
 
+static void call_large_waiting_share(sqlite3_context *call, int count, sqlite3_value **arguments)
+{
+    (void)count;
+    sqlite3_result_double(call,
+                          large_waiting_share(number_of(arguments[0]), number_of(arguments[1])));
+}
+
 static void call_seconds_behind(sqlite3_context *call, int count, sqlite3_value **arguments)
 {
     const struct store *store = sqlite3_user_data(call);
@@ -63,6 +70,7 @@ void functions_define(struct store *store)
         {"job_label", 5, call_job_label},
         {"time_limit_used", 2, call_time_limit_used},
         {"cpu_unused", 2, call_cpu_unused},
+        {"large_waiting_share", 2, call_large_waiting_share},
         {"seconds_behind", 5, call_seconds_behind},
         {"limit_if_in_force", 2, call_limit_if_in_force},
     };

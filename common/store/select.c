@@ -33,6 +33,8 @@ struct formula {
     " WHEN oom_kills > 0 OR first_oom_time NOT NULL THEN 'OOM kill'"                               \
     " WHEN state IN ('COMPLETED', 'COMPLETING') THEN 'step ' || failed_step || ' failed' END"
 
+#define LARGE_WAITING "large_waiting_share(cpu_waiting_seconds, cpu_seconds)"
+
 static const struct formula job_formulas[] = {
     {"job", "job_label(job_id, array_job_id, array_task_id, het_job_id, het_job_offset)",
      "ifnull(array_job_id, job_id) + ifnull(array_task_id, 0) / 1e8"},
@@ -40,6 +42,7 @@ static const struct formula job_formulas[] = {
     {"exit", "exit_code || ':' || signal", "exit_code + 256 * signal"},
     {"wait_seconds", "start_time - submit_time", NULL},
     {"problem", PROBLEM, NULL},
+    {"cpu_waiting", LARGE_WAITING, NULL},
     {"elapsed_seconds", ELAPSED, NULL},
     {"cpu_allocated_seconds", ALLOCATED("cpu", "cpus"), NULL},
     {"gpu_allocated_seconds", ALLOCATED("gpu", "gpu_count"), NULL},
@@ -76,6 +79,7 @@ static const char group_sums[] =
     " sum(cpu_unused_seconds / max(cpu_unused(cpu_measured_seconds, cpu_seconds), 1e-9)"
     " * cpu_unused(share * cpu_measured_seconds, cpu_share * cpu_seconds))"
     " AS cpu_unused,"
+    " sum(cpu_share * cpu_seconds * " LARGE_WAITING ") AS cpu_waiting,"
     " sum(share * gpu_allocated_seconds) AS gpu_held,"
     " sum(share * gpu_measured_seconds * " WITH_OVERHEAD ") AS gpu_covered,"
     " sum(share * gpu_unused_seconds) AS gpu_unused,"
@@ -103,6 +107,7 @@ static const struct formula total_formulas[] = {
     {"measured_core_hours", HOURS("cpu_measured"), NULL}, // for adding up several clusters
     {"cpu_efficiency", "sum(cpu_used) / sum(cpu_measured)", NULL},
     {"unused_core_hours", HOURS("cpu_unused"), NULL},
+    {"waiting_core_hours", HOURS("cpu_waiting"), NULL},
     {"gpu_hours", "nullif(" HOURS("gpu_held") ", 0)", NULL},
     {"gpu_hours_not_measured", NOT_MEASURED("gpu"), NULL},
     {"unused_gpu_hours", HOURS("gpu_unused"), NULL},

@@ -13,6 +13,7 @@
 // may hold more.
 #define COLUMNS_MAX 8192
 #define GPUS_MAX 256
+#define USAGES_MAX 256
 
 static bool is_time(int64_t ms)
 {
@@ -47,7 +48,7 @@ static bool series_is_valid(const Series *series, size_t most_buckets)
 
 static bool step_is_valid(const Step *step)
 {
-    return is_time(step->start_ms) && is_time(step->end_ms);
+    return is_time(step->start_ms) && is_time(step->end_ms) && is_time(step->failed_ms);
 }
 
 static bool process_is_valid(const Process *process)
@@ -78,9 +79,18 @@ static bool profile_is_valid(const Profile *profile)
     return is_time(profile->main_ms) && series_is_valid(profile->outline, DETAIL_BUCKETS_MAX);
 }
 
+static bool samples_are_valid(const Samples *samples)
+{
+    return samples->n_ranks <= COLUMNS_MAX && samples->n_rank_ms == samples->n_ranks &&
+           samples->n_rank_waiting_ms == samples->n_ranks;
+}
+
 static bool details_are_valid(const Report *report)
 {
     bool is_valid = report->n_gpus <= GPUS_MAX && report->n_gpus_held <= GPUS_MAX &&
+                    report->n_programs <= USAGES_MAX && report->n_libraries <= USAGES_MAX &&
+                    (!report->samples || samples_are_valid(report->samples)) &&
+                    (!report->environment || report->environment->n_variables <= USAGES_MAX) &&
                     (!report->cores || cores_are_valid(report->cores)) &&
                     (!report->profile || profile_is_valid(report->profile));
 

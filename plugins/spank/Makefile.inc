@@ -9,6 +9,7 @@ libledger_a_SOURCES = \
 	plugins/spank/ledger/ledger.c plugins/spank/ledger/ledger.h \
 	plugins/spank/ledger/memory_peak.c plugins/spank/ledger/memory_peak.h \
 	plugins/spank/ledger/processes.c \
+	plugins/spank/ledger/programs.c plugins/spank/ledger/programs.h \
 	plugins/spank/ledger/series.c plugins/spank/ledger/series.h \
 	plugins/spank/ledger/steps.c
 
@@ -20,6 +21,7 @@ libsources_a_SOURCES = \
 	plugins/spank/sources/kernel_file.c plugins/spank/sources/kernel_file.h \
 	plugins/spank/sources/members.c plugins/spank/sources/members.h \
 	plugins/spank/sources/node_stats.c plugins/spank/sources/node_stats.h \
+	plugins/spank/sources/oom_log.c plugins/spank/sources/oom_log.h \
 	plugins/spank/sources/process_memory.c plugins/spank/sources/process_memory.h \
 	plugins/spank/sources/processes.c plugins/spank/sources/processes.h \
 	plugins/spank/sources/script.c plugins/spank/sources/script.h \
@@ -27,6 +29,14 @@ libsources_a_SOURCES = \
 	plugins/spank/sources/step_cpu.c plugins/spank/sources/step_cpu.h \
 	plugins/spank/sources/step_io.c plugins/spank/sources/step_io.h \
 	plugins/spank/sources/tally.c plugins/spank/sources/tally.h
+
+libprograms_a_SOURCES = \
+	plugins/spank/programs/code_map.c plugins/spank/programs/code_map.h \
+	plugins/spank/programs/events.c plugins/spank/programs/events.h \
+	plugins/spank/programs/interpreters.c plugins/spank/programs/interpreters.h \
+	plugins/spank/programs/libraries.c plugins/spank/programs/libraries.h \
+	plugins/spank/programs/lookup.c plugins/spank/programs/lookup.h \
+	plugins/spank/programs/tracker.c plugins/spank/programs/tracker.h
 
 libgpus_a_SOURCES = \
 	plugins/spank/gpus/amd.c \
@@ -58,8 +68,10 @@ libagent_a_SOURCES = \
 	plugins/spank/agent/node_settings.c plugins/spank/agent/node_settings.h \
 	plugins/spank/agent/outbox.c plugins/spank/agent/outbox.h \
 	plugins/spank/agent/profile.c \
+	plugins/spank/agent/program_watch.c plugins/spank/agent/program_watch.h \
 	plugins/spank/agent/protocol.h \
 	plugins/spank/agent/report.c plugins/spank/agent/report.h \
+	plugins/spank/agent/report_programs.c \
 	plugins/spank/agent/sampling_policy.c plugins/spank/agent/sampling_policy.h \
 	plugins/spank/agent/scanner.c plugins/spank/agent/scanner.h \
 	plugins/spank/agent/sender.c plugins/spank/agent/sender.h \

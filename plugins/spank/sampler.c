@@ -32,6 +32,7 @@ static struct {
     uint32_t tasks_forked, tasks_ended;
     pid_t first_task;
     int wait_status;
+    int64_t failed_ms; // when that came, if it is not 0
 } sampler = {.mutex = PTHREAD_MUTEX_INITIALIZER};
 
 // Tells the hooks that the work of this stage is done. Returns the stage that they want.
@@ -89,6 +90,7 @@ static void measure(struct meter *meter)
     pthread_mutex_lock(&sampler.mutex);
     bool tasks_ended = sampler.tasks_ended == sampler.step->facts.task_count;
     int wait_status = sampler.wait_status;
+    meter->entry.failed_ms = wait_status ? ledger_time(meter->file.ledger, sampler.failed_ms) : 0;
     pthread_mutex_unlock(&sampler.mutex);
     meter_end_step(meter, tasks_ended ? &wait_status : NULL);
 }
@@ -169,8 +171,10 @@ void sampler_task_ended(int wait_status)
 {
     pthread_mutex_lock(&sampler.mutex);
     // The first failure is the cause; Slurm may then kill the other tasks.
-    if (sampler.wait_status == 0)
+    if (sampler.wait_status == 0) {
         sampler.wait_status = wait_status;
+        sampler.failed_ms = monotonic_ms();
+    }
     if (sampler.step && ++sampler.tasks_ended == sampler.step->facts.task_count)
         advance(STAGE_ENDED);
     pthread_mutex_unlock(&sampler.mutex);

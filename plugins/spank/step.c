@@ -48,7 +48,8 @@ static void add_variables(spank_t spank, struct step *step)
     for (; variables && *variables; variables++) {
         const char *variable = *variables;
         if ((starts_with(variable, "SLURM_") || starts_with(variable, "CUDA_") ||
-             starts_with(variable, "JOBEFF_") || names_gpus(variable)) &&
+             starts_with(variable, "JOBEFF_") || names_gpus(variable) ||
+             environment_keeps(variable)) &&
             strlen(variable) < VARIABLE_MAX_BYTES)
             add_text(step, "", variable);
         step->may_have_gpus |= starts_with(variable, "SLURM_GPUS_ON_NODE=");

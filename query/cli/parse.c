@@ -22,6 +22,7 @@ static const char help[] =
     "123, 123_4, 123+1, 123.batch or slurm-123.out. Without one, it lists your jobs.\n"
     "\n"
     "One job   --nodes --steps --tasks --cores --processes --gpus --counters --series\n"
+    "          --programs         where its CPU time went, and what it ran with\n"
     "          --plot[=cpu,memory,io,gpu,...]  --from TIME --to TIME  within the job\n"
     "          --watch[=SECONDS]  as top does     --seff  as seff does\n"
     "          --compare A B      two runs side by side   --report  despite filters\n"
@@ -66,6 +67,7 @@ static const struct option known[] = {
     {"tasks", no_argument, NULL, OF_PART + PART_TASKS},
     {"cores", no_argument, NULL, OF_PART + PART_CORES},
     {"processes", no_argument, NULL, OF_PART + PART_PROCESSES},
+    {"programs", no_argument, NULL, OF_PART + PART_PROGRAMS},
     {"gpus", no_argument, NULL, OF_PART + PART_GPUS},
     {"counters", no_argument, NULL, OF_PART + PART_COUNTERS},
     {"series", no_argument, NULL, OF_PART + PART_SERIES},

@@ -9,7 +9,7 @@
  * @property {number} from
  * @property {number} width
  * @property {number | null} limit
- * @property {number} [kill] when the first OOM kill came
+ * @property {{time: number, label: string}} [mark] the first failure
  * @property {Line[]} lines
  */
 /** @typedef {[number, number]} Span seconds after the job's start */
@@ -146,7 +146,7 @@ class Figure {
             },
             underlayCallback: (/** @type {CanvasRenderingContext2D} */ canvas, /** @type {unknown} */ area,
                                /** @type {Dygraph} */ graph) =>
-                this.isMap ? this.shade(canvas, graph) : this.markKill(canvas, graph),
+                this.isMap ? this.shade(canvas, graph) : this.drawMark(canvas, graph),
             drawCallback: () => this.nameRows(),
             zoomCallback: (/** @type {number} */ from, /** @type {number} */ to) => panel.zoom([from, to]),
         });
@@ -176,8 +176,8 @@ class Figure {
     }
 
     /** @param {CanvasRenderingContext2D} canvas @param {Dygraph} graph */
-    markKill(canvas, graph) {
-        const area = graph.getArea(), x = graph.toDomXCoord(this.chart.kill === undefined ? NaN : this.chart.kill);
+    drawMark(canvas, graph) {
+        const area = graph.getArea(), x = graph.toDomXCoord(this.chart.mark ? this.chart.mark.time : NaN);
 
         canvas.save();
         canvas.fillStyle = colour("bad");
@@ -220,8 +220,8 @@ class Figure {
             add(line.name + (time === null ? "" : `: ${formatValue(unit, line.values[column])}`), `line${index % COLOURS}`);
         if (limit !== null && unit !== "percent")
             add(`limit: ${formatValue(unit, limit)}`, "bad");
-        if (this.chart.kill !== undefined)
-            add(`OOM kill at ${formatTime(this.chart.kill)}`, "bad");
+        if (this.chart.mark)
+            add(`${this.chart.mark.label} at ${formatTime(this.chart.mark.time)}`, "bad");
     }
 }
 

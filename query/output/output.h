@@ -60,7 +60,8 @@ struct plot {
     int columns;          // from output_plot_columns
     double limit;         // NAN for none
     double from, to;      // seconds from the job's start
-    double kill;          // when an OOM kill came, likewise; NAN for none
+    double mark;          // when something failed, likewise; NAN for none
+    const char *mark_label;
     struct text (*format)(double value);
 };
 void output_plot(struct output *out, const struct plot *plot);

@@ -73,15 +73,16 @@ static void draw_axis(const struct plot *plot, const struct glyphs *glyphs)
            middle.chars, plot->columns - half, to.chars);
 }
 
-static void mark_kill(const struct plot *plot)
+static void draw_mark(const struct plot *plot)
 {
-    double share = (plot->kill - plot->from) / (plot->to - plot->from);
+    double share = (plot->mark - plot->from) / (plot->to - plot->from);
 
     if (!(share >= 0 && share < 1))
         return;
     int column = LABEL_COLUMNS + (int)strlen(" |^") + (int)(share * plot->columns);
-    printf("%s%*s%s%s\n", terminal_colour(RED), column, share < 0.5 ? "^" : "OOM kill ^",
-           share < 0.5 ? " OOM kill" : "", terminal_colour(PLAIN));
+    printf("%s%*s%s%s\n", terminal_colour(RED), column,
+           share < 0.5 ? "^" : format_text("%s ^", plot->mark_label).chars,
+           share < 0.5 ? format_text(" %s", plot->mark_label).chars : "", terminal_colour(PLAIN));
 }
 
 void text_plot(const struct plot *plot)
@@ -98,5 +99,5 @@ void text_plot(const struct plot *plot)
     for (int row = ROWS; row > 0; row--)
         draw_row(plot, glyphs, top, row);
     draw_axis(plot, glyphs);
-    mark_kill(plot);
+    draw_mark(plot);
 }

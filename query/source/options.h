@@ -33,6 +33,7 @@ enum part {
     PART_TASKS,
     PART_CORES,
     PART_PROCESSES,
+    PART_PROGRAMS,
     PART_GPUS,
     PART_COUNTERS,
     PART_SERIES,

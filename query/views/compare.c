@@ -31,6 +31,7 @@ static const struct {
     {"CPU time held", "cpu_allocated_seconds", AS_DURATION, true},
     {"CPU time used", "cpu_seconds", AS_DURATION, true},
     {"CPU efficiency", "cpu_efficiency", AS_PERCENT, true},
+    {"CPU time waiting", "cpu_waiting_seconds", AS_DURATION, false},
     {"Busiest cores", "cpu_peak_cores", AS_NUMBER, true},
     {"Memory peak", "memory_peak_bytes", AS_SIZE, true},
     {"Memory efficiency", "memory_efficiency", AS_PERCENT, true},

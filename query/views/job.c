@@ -7,7 +7,9 @@
 #include "query/views/run/run.h"
 #include "query/views/views.h"
 
-#define NEEDS_DETAILS (PART_BIT(PART_STEPS) | PART_BIT(PART_TASKS) | PART_BIT(PART_PROCESSES))
+#define NEEDS_DETAILS                                                                              \
+    (PART_BIT(PART_STEPS) | PART_BIT(PART_TASKS) | PART_BIT(PART_PROCESSES) |                      \
+     PART_BIT(PART_PROGRAMS))
 
 #define TASKS_IN_DETAIL 10
 

@@ -9,7 +9,7 @@
 // With no options, the list should fit a screen.
 #define BARE_ROWS 20
 
-#define USED "State,Elapsed,?TimeEff,NCPUS,CPUEff,ReqMem,MemEff,?GPUEff,?Problem"
+#define USED "State,Elapsed,?TimeEff,NCPUS,CPUEff,?Waiting,ReqMem,MemEff,?GPUEff,?Problem"
 #define FOR_PROGRAMS                                                                               \
     "JobID,Attempt,JobName,User,Account,Partition,State,ExitCode,Submit,Start,End,Elapsed,"        \
     "Timelimit,time_unlimited,NNodes,NCPUS,TotalCPU,CPUEff,ReqMem,MaxRSS,MemEff,GPUs,GPUEff"

@@ -20,6 +20,7 @@
     X(JOB_ELAPSED,     "job_elapsed_seconds",          "How long it has run") \
     X(JOB_TIME_LIMIT,  "job_time_limit_seconds",       "Its time limit") \
     X(JOB_CPU,         "job_cpu_efficiency_ratio",     "CPU time used, of that allocated so far") \
+    X(JOB_WAITING,     "job_cpu_waiting_ratio",        "The share of that CPU time that went on waiting in MPI, OpenMP or a GPU runtime") \
     X(JOB_MEMORY,      "job_memory_efficiency_ratio",  "The memory peak so far, of that allocated") \
     X(JOB_GPU,         "job_gpu_utilization_ratio",    "The share of its time that its GPUs were busy") \
     X(JOB_GPU_MEMORY,  "job_gpu_memory_efficiency_ratio", "The GPU memory peak so far, of all there is") \
@@ -202,6 +203,8 @@ static void add_run(void *context, const struct run_result *run)
     add(export, JOB_ELAPSED, labels, summary->elapsed_seconds);
     add(export, JOB_TIME_LIMIT, labels, summary->time_limit_seconds);
     add(export, JOB_CPU, labels, summary->cpu_efficiency);
+    add(export, JOB_WAITING, labels,
+        summary->sampling.waiting_seconds / values_shown(&summary->totals, METRIC_CPU));
     add(export, JOB_MEMORY, labels, summary->memory_efficiency);
     add(export, JOB_GPU, labels, summary->gpu_utilization);
     add(export, JOB_GPU_MEMORY, labels, summary->gpu_memory_efficiency);

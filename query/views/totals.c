@@ -8,14 +8,15 @@
 
 #define FIGURES                                                                                    \
     "Runs,CoreHours,Unmeasured,CPUEff,UnusedCores,?GPUHours,?GPUUnmeasured,?UnusedGPUs,?GPUSM,"    \
-    "MemHours,UnusedMem"
+    "MemHours,UnusedMem,?Waiting"
 
 static const char explanation[] =
     "Hours are those within the period. Unused cores are core-hours, counted in Slurm's CPUs, and "
     "memory is in GiB-hours above each job's peak. A job that held whole nodes answers for all "
     "their cores. The cores of a job whose GPUs worked, or could not be read, do not count as "
     "unused. "
-    "Hours without readings count as neither used nor unused.";
+    "Hours without readings count as neither used nor unused. Waiting is core-hours that count as "
+    "used, but went on waiting in MPI, OpenMP or a GPU's runtime.";
 
 static json_t *period_object(const Filter *filter)
 {

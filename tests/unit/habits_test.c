@@ -72,7 +72,7 @@ static struct habits inspect(const char *name, const char *words, const char *va
     write_items("cmdline", words);
     write_items("environ", variables);
     write_file("maps", arena_printf(&scratch, "7f00-7f10 r-xp 00000000 fe:01 12   %s\n", library));
-    return inspect_process(".", &process);
+    return inspect_process(".", &process, &(struct kept_environment){0});
 }
 
 TEST(a_heap_is_read_from_options_and_variables)

@@ -149,6 +149,22 @@ static struct ledger *begin_ledger(const char *name, int64_t start_ms, const Rec
     return ledger;
 }
 
+static void add_samples(struct ledger *ledger)
+{
+    struct program_counts *counts = &ledger->programs;
+    uint64_t ms = ledger->totals.of[METRIC_CPU] / 1000, waiting_ms = ms / 10;
+
+    ledger->revision++;
+    counts->samples = ms / 1000 + 1;
+    counts->kind_ms[CODE_OTHER] = ms - waiting_ms;
+    counts->kind_ms[CODE_MPI] = waiting_ms;
+    usage_add(&counts->programs, "solver", ms, waiting_ms);
+    usage_add(&counts->libraries, "libmpi.so.40", waiting_ms, waiting_ms);
+    ranks_add(counts, &(struct rank_usage){0, ms, waiting_ms});
+    ledger->environment.weight = WEIGHT_OF_STEP;
+    environment_take(&ledger->environment, "OMP_NUM_THREADS=2");
+}
+
 static void run_node(struct random_job *job, const Record *record, const char *name, bool is_first)
 {
     struct node node = {.job = job, .has_gpu = one_in(2)};
@@ -175,6 +191,7 @@ static void run_node(struct random_job *job, const Record *record, const char *n
     }
     end_step(&node, &node.srun);
     end_step(&node, &node.batch);
+    add_samples(node.ledger);
     send_report(&node);
 }
 

@@ -172,7 +172,7 @@ TEST(a_failed_step_is_named_and_nothing_shrinks)
 {
     assert_contains(block_with_step(3598, 1 << 8),
                     "Job 7 failed in step 1 (sh, exit code 1), but exited with code 0 after");
-    assert_contains(block_with_step(3598, 15), "Job 7 failed in step 1 (sh, signal 15), but");
+    assert_contains(block_with_step(3598, 15), "in step 1 (sh, signal 15: a request to stop), but");
     assert_contains(block_with_step(3600, 11), "(sh, signal 11: a segmentation fault)");
     assert_null(strstr(block_with_step(3598, 1 << 8), "->"));
 }

@@ -292,18 +292,18 @@ TEST(the_rebuild_waits_for_space_and_for_a_reader_that_holds_a_long_log)
 // A later release's migration. A run that was converted twice, or not at all, shows in its table.
 static void begin_ranks(struct store *store)
 {
-    sql_script(store, "CREATE TABLE ranks (run INTEGER, filler BLOB)");
+    sql_script(store, "CREATE TABLE visits (run INTEGER, filler BLOB)");
 }
 
 static bool convert_ranks(struct store *store, struct conversion *conversion)
 {
-    SQL_RUN(store, "INSERT INTO ranks VALUES (?1, zeroblob(30000))", "i", conversion->run);
+    SQL_RUN(store, "INSERT INTO visits VALUES (?1, zeroblob(30000))", "i", conversion->run);
     return true;
 }
 
 static void stand_in_for_ranks(struct store *store)
 {
-    sql_script(store, "CREATE TEMP TABLE ranks (run)");
+    sql_script(store, "CREATE TEMP TABLE visits (run)");
 }
 
 static bool dies_in_opening;
@@ -318,7 +318,7 @@ static void die_if_asked(struct store *store)
 static struct store *open_as_later_release(enum store_mode mode)
 {
     static struct migration later[16] = {
-        {"ranks", 3, false, begin_ranks, convert_ranks, stand_in_for_ranks}};
+        {"visits", 3, false, begin_ranks, convert_ranks, stand_in_for_ranks}};
     size_t count = 1;
 
     for (const struct migration *each = migrations; each->name; each++)
@@ -329,7 +329,7 @@ static struct store *open_as_later_release(enum store_mode mode)
 
 static void assert_migrated_once(void)
 {
-    assert_string_equal(select_text("SELECT run FROM ranks ORDER BY rowid"),
+    assert_string_equal(select_text("SELECT run FROM visits ORDER BY rowid"),
                         select_text("SELECT run FROM jobs ORDER BY run DESC"));
     assert_string_equal(select_text("PRAGMA user_version"), "3;");
     assert_rows_as_expected();
@@ -412,7 +412,7 @@ TEST(they_survive_a_disk_that_fills_up_at_any_point)
         assert_true(bytes < 16 * MIB);
         failed = upgrade_within(bytes);
         in_opening |= !failed;
-        in_migration |= failed && strcmp(failed, "ranks") == 0;
+        in_migration |= failed && strcmp(failed, "visits") == 0;
         in_rebuild |= failed && strcmp(failed, "rebuild") == 0;
     }
     assert_true(in_opening && in_migration && in_rebuild);
@@ -424,7 +424,7 @@ TEST(a_migration_that_raises_the_format_shuts_out_the_older_release)
     make_old_store();
     struct store *older = open_for_upgrade(), *reader = open_as_later_release(STORE_READ);
 
-    assert_int_equal(sql_number(reader, "SELECT 1 + count(*) FROM ranks"), 1);
+    assert_int_equal(sql_number(reader, "SELECT 1 + count(*) FROM visits"), 1);
     store_close(reader);
     store_close(open_as_later_release(STORE_WRITE));
     assert_int_equal(take_turn(older), UPGRADE_FAILED);

@@ -1,8 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "common/analysis/advice/rules.h"
 
+#include <assert.h>
+
+static_assert(RULE_COUNT <= 32, "a set of rules is a uint32_t");
+
 #define FEW_CORES (RULE_BIT(RULE_SERIAL_PROGRAM) | RULE_BIT(RULE_TOO_MANY_CORES))
 #define IDLENESS (RULE_BIT(RULE_IDLE_START) | RULE_BIT(RULE_IDLE_TAIL) | RULE_BIT(RULE_IDLE))
+#define SLOW_CODE                                                                                  \
+    (RULE_BIT(RULE_WAITING_RANKS) | RULE_BIT(RULE_TOO_MANY_RANKS) |                                \
+     RULE_BIT(RULE_SPINNING_THREADS) | RULE_BIT(RULE_REFERENCE_BLAS))
 
 // clang-format off
 const struct rule_info rules[RULE_COUNT] = {
@@ -10,9 +17,16 @@ const struct rule_info rules[RULE_COUNT] = {
         .resizes = RAISE_MEMORY, .explains = RULE_BIT(RULE_THRASHING) | RULE_BIT(RULE_NEAR_MEMORY_LIMIT)},
     [RULE_THRASHING]          = {check_thrashing,          TROUBLE,
         .resizes = RAISE_MEMORY, .forbids = SHRINKING,
-        .explains = ~RULE_BIT(RULE_TIME_LIMIT_REACHED) & ~RULE_BIT(RULE_MEMORY_GROWTH)},
+        .explains = ~RULE_BIT(RULE_TIME_LIMIT_REACHED) & ~RULE_BIT(RULE_MEMORY_GROWTH) & ~SLOW_CODE},
     [RULE_TIME_LIMIT_REACHED] = {check_time_limit_reached, TROUBLE,
         .resizes = RAISE_TIME},
+    // These four follow it, so that no job is offered more time without their note.
+    [RULE_WAITING_RANKS]      = {check_waiting_ranks,      TROUBLE,
+        .explains = RULE_BIT(RULE_TOO_MANY_RANKS) | RULE_BIT(RULE_SPINNING_THREADS) | RULE_BIT(RULE_UNBALANCED_TASKS)},
+    [RULE_TOO_MANY_RANKS]     = {check_too_many_ranks,     TROUBLE,
+        .explains = RULE_BIT(RULE_SPINNING_THREADS)},
+    [RULE_SPINNING_THREADS]   = {check_spinning_threads,   TROUBLE, .resizes = 0},
+    [RULE_REFERENCE_BLAS]     = {check_reference_blas,     TROUBLE, .resizes = 0},
     [RULE_FAILED_WITH_LESS]   = {check_failed_with_less,   TROUBLE,
         .resizes = GO_BACK, .explains = ~UINT32_C(0)},
     [RULE_MEMORY_GROWTH]      = {check_memory_growth,      SUSPECT,

@@ -47,6 +47,7 @@ rule_fn check_bad_binding, check_queued_steps, check_missing_srun, check_idle_no
     check_too_many_threads, check_too_few_threads, check_unbalanced_tasks, check_serial_phase,
     check_serial_program, check_too_many_cores;
 rule_fn check_failed_with_less;
+rule_fn check_waiting_ranks, check_too_many_ranks, check_spinning_threads, check_reference_blas;
 rule_fn check_cpu_taken, check_io_wait;
 rule_fn check_idle_gpus, check_waiting_gpus, check_underused_gpus, check_oversized_gpus;
 rule_fn check_time_limit_reached, check_idle_start, check_idle_tail, check_idle,

@@ -205,7 +205,8 @@ int summarize_details(struct arena *arena, struct node_summary *node, const char
     if (list_reserve(arena, &node->steps, steps, sizeof(struct step_summary)) < 0 ||
         list_reserve(arena, &node->processes, processes, sizeof(struct process_summary)) < 0 ||
         list_reserve(arena, &node->cores, with_cores ? with_cores->cores->n_cpus : 0,
-                     sizeof(struct core_summary)) < 0)
+                     sizeof(struct core_summary)) < 0 ||
+        summarize_programs(arena, node) < 0)
         return -1;
     for (size_t i = 0; i < node->report_count; i++)
         if (add_report(arena, node->reports[i], job_name, node) < 0)

@@ -69,6 +69,10 @@ struct gpu_summary {
     double memory_bytes; // at the last reading, if a step still holds it
 };
 
+struct variable_summary {
+    const char *name, *value, *program;
+};
+
 // Whether a program used it, however little, or may have. Such a program would fail without it.
 bool gpu_may_be_needed(const struct gpu_summary *gpu);
 
@@ -76,10 +80,15 @@ struct node_summary;
 struct summary;
 
 // These fill in the node's lists from its reports: the first its GPUs, the second its steps,
-// processes and cores. Utilization is a share of `covered_seconds`. Both return -1 when memory runs
-// out.
+// processes, programs, libraries and cores. Utilization is a share of `covered_seconds`. Both
+// return -1 when memory runs out.
 int summarize_gpus(struct arena *arena, struct node_summary *node, double covered_seconds);
 int summarize_details(struct arena *arena, struct node_summary *node, const char *job_name);
+
+// environment.c. The first sets the node's variables, and returns -1 when memory runs out. The
+// second gives the node whose variables stand for the job's, or NULL.
+int summarize_environment(struct arena *arena, struct node_summary *node);
+const struct node_summary *summary_environment_node(const struct summary *summary);
 
 // Sets the job's GPU figures from those of its nodes. `complete` must be set already.
 void summarize_job_gpus(struct summary *summary);

@@ -78,7 +78,7 @@ int failed_step_find(struct arena *arena, const Run *run, double end_time,
     const Step *found = NULL;
     struct sideline sideline = {NULL, false};
 
-    *first = (struct failed_step){.exit_code = NAN, .signal = NAN};
+    *first = (struct failed_step){.exit_code = NAN, .signal = NAN, .time = NAN};
     job_end = isnan(job_end) ? end_time : job_end;
     for (size_t r = 0; r < run->n_reports; r++) {
         const Report *report = run->reports[r];
@@ -89,15 +89,21 @@ int failed_step_find(struct arena *arena, const Run *run, double end_time,
                 (was_terminated(step) && (end >= job_end || is_sideline(run, step, &sideline))))
                 continue;
             first->is_one_of_several |= found && found->id != step->id;
-            if (end < earliest) {
+            // Its other tasks may have hung on for long.
+            double failed =
+                step->has_failed_ms ? to_seconds(report->start_ms + step->failed_ms) : end;
+            if (failed < earliest) {
                 found = step;
-                earliest = end;
+                earliest = failed;
+                first->node = report->node;
             }
         }
     }
     if (!found)
         return 0;
     split_wait_status(&found->wait_status, &first->exit_code, &first->signal);
+    first->node = utf8_repair(arena, first->node);
+    first->time = floor(earliest);
     first->program = utf8_repair(arena, found->program);
     first->step = arena_printf(arena, "%u", found->id);
     return first->step ? 0 : -1;

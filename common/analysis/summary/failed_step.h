@@ -8,6 +8,8 @@ struct failed_step {
     const char *step;         // its number, or NULL if no step failed
     const char *program;      // may be NULL
     double exit_code, signal; // of its first task to fail
+    const char *node;         // of that task
+    double time;              // when that ended
     bool is_one_of_several;
 };
 

@@ -12,6 +12,9 @@
 #define CPU_POINT(name) #name, offsetof(struct cpu_point, name)
 #define GPU(name) #name, offsetof(struct gpu_summary, name)
 #define GPU_POINT(name) #name, offsetof(struct gpu_point, name)
+#define USAGE(name) #name, offsetof(struct usage_summary, name)
+#define RANK(name) #name, offsetof(struct rank_summary, name)
+#define VARIABLE(name) #name, offsetof(struct variable_summary, name)
 
 // clang-format off
 #define EFFORT(type, array, which) (offsetof(struct type, array) + (which) * sizeof(double))
@@ -20,6 +23,9 @@
     {prefix "sm_occupancy", EFFORT(type, array, EFFORT_OCCUPANCY), FIELD_REAL, "warps on the SMs / the most that fit, on average"}, \
     {prefix "tensor_activity", EFFORT(type, array, EFFORT_TENSOR), FIELD_REAL, "share of the time in which tensor cores worked"}, \
     {prefix "memory_bandwidth", EFFORT(type, array, EFFORT_BANDWIDTH), FIELD_REAL, "traffic of the GPU's memory / the most there can be"}
+#define SAMPLING(type) \
+    {"cpu_waiting_seconds", offsetof(struct type, sampling.waiting_seconds), FIELD_REAL, "CPU time in MPI, OpenMP and GPU runtimes, from samples"}, \
+    {"cpu_samples", offsetof(struct type, sampling.count), FIELD_INTEGER, "the samples behind that, and behind programs and libraries"}
 // clang-format on
 
 static const struct member job_members[] = {
@@ -85,6 +91,10 @@ static const struct member job_members[] = {
     {JOB(gpu_utilization_is_estimate), FIELD_FLAG, "it comes from single readings"},
     EFFORTS("gpu_", summary, gpu_efforts),
     {JOB(complete), FIELD_FLAG, "Slurm's record and all of every node's readings are in"},
+    SAMPLING(summary),
+    {JOB(oom_victim), FIELD_TEXT, "the first process that was killed for lack of memory"},
+    {"failed_step_time", offsetof(struct summary, failed_step.time), FIELD_TIME,
+     "when a task of failed_step first failed"},
 };
 
 static const struct member node_members[] = {
@@ -105,6 +115,8 @@ static const struct member node_members[] = {
     {NODE(tasks_cut), FIELD_INTEGER, "tasks that are in the totals, but not listed"},
     {NODE(processes_cut), FIELD_FLAG, "only the busiest and largest processes are listed"},
     {NODE(complete), FIELD_FLAG, "all of its readings are in"},
+    SAMPLING(node_summary),
+    {NODE(oom_victim), FIELD_TEXT, "the first process that was killed for lack of memory"},
 };
 
 static const struct member step_members[] = {
@@ -193,6 +205,25 @@ static const struct member gpu_point_members[] = {
     EFFORTS("", gpu_point, efforts),
 };
 
+static const struct member usage_members[] = {
+    {USAGE(name), FIELD_TEXT,
+     "without its folder; " REST_NAME " has the time that no other row has"},
+    {USAGE(cpu_seconds), FIELD_REAL, "CPU time, from samples"},
+    {USAGE(cpu_waiting_seconds), FIELD_REAL, "of that, in or for MPI, OpenMP and GPU runtimes"},
+};
+
+static const struct member rank_members[] = {
+    {RANK(rank), FIELD_INTEGER, "as its launcher numbered it"},
+    {RANK(cpu_seconds), FIELD_REAL, "CPU time in all of the job's MPI programs, from samples"},
+    {RANK(cpu_waiting_seconds), FIELD_REAL, "of that, in or for MPI, OpenMP and GPU runtimes"},
+};
+
+static const struct member variable_members[] = {
+    {VARIABLE(name), FIELD_TEXT, "LOADEDMODULES, or one that sets a number of threads"},
+    {VARIABLE(value), FIELD_TEXT, "modules have colons between them"},
+    {VARIABLE(program), FIELD_TEXT, "the one that had it; null for the script at its start"},
+};
+
 #define MEMBERS(list) list, LENGTH(list)
 #define LIST_IN(parent, key, item) #key, offsetof(struct parent, key), sizeof(struct item)
 
@@ -220,6 +251,14 @@ const struct subject_info subjects[SUBJECT_COUNT] = {
         MEMBERS(gpu_members), 0, SUBJECT_NODE, LIST_IN(node_summary, gpus, gpu_summary), false},
     [SUBJECT_GPU_POINT] = {"gpu_samples", "the series of each GPU",
         MEMBERS(gpu_point_members), 0, SUBJECT_GPU, LIST_IN(gpu_summary, series, gpu_point), true},
+    [SUBJECT_PROGRAM] = {"programs", "the programs with the most CPU time on each node",
+        MEMBERS(usage_members), 0, SUBJECT_NODE, LIST_IN(node_summary, programs, usage_summary), false},
+    [SUBJECT_LIBRARY] = {"libraries", "the files of code with the most CPU time on each node",
+        MEMBERS(usage_members), 0, SUBJECT_NODE, LIST_IN(node_summary, libraries, usage_summary), false},
+    [SUBJECT_RANK] = {"ranks", "each MPI rank that took a sample",
+        MEMBERS(rank_members), 0, SUBJECT_NODE, LIST_IN(node_summary, ranks, rank_summary), false},
+    [SUBJECT_VARIABLE] = {"variables", "what is kept of the environment, on the first node of a step",
+        MEMBERS(variable_members), 0, SUBJECT_NODE, LIST_IN(node_summary, variables, variable_summary), false},
 };
 // clang-format on
 

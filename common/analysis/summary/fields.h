@@ -24,6 +24,10 @@ enum subject {
     SUBJECT_CORE_POINT,
     SUBJECT_GPU,
     SUBJECT_GPU_POINT,
+    SUBJECT_PROGRAM,
+    SUBJECT_LIBRARY,
+    SUBJECT_RANK,
+    SUBJECT_VARIABLE,
     SUBJECT_COUNT
 };
 
@@ -35,7 +39,7 @@ struct member {
 };
 
 // The subjects form a tree: each detail is a list in its parent.
-struct subject_info { // NOLINT(clang-analyzer-optin.performance.Padding): there are ten
+struct subject_info { // NOLINT(clang-analyzer-optin.performance.Padding): there are few
     const char *table, *help;
     const struct member *members;
     size_t member_count;

@@ -8,6 +8,7 @@
 #include "common/analysis/summary/timeline.h"
 #include "common/util/buffer.h"
 #include "common/util/node_list.h"
+#include "common/util/utf8.h"
 #include "common/wire/buckets.h"
 
 // seff too shows a few percent over 100. Beyond this, Slurm's count of the time is what is wrong.
@@ -106,6 +107,7 @@ static struct node_reports combine_reports(struct node_summary *node)
                 fmin(node->first_oom_time, report_time(report, report->first_oom_ms));
             node->last_oom_time = report_time(report, report->last_oom_ms);
         }
+        node->oom_victim = node->oom_victim ? node->oom_victim : report->oom_victim;
         if (report->has_memory_mib)
             node->memory_allocated_bytes = (double)(report->memory_mib * MIB);
         if (report->latest)
@@ -252,6 +254,10 @@ static int summarize_node(struct arena *arena, const struct node_ref *refs, size
     set_coverage(node, &combined, timeline);
     double held_until = set_allocation(node, refs + report_count, count - report_count, &combined);
     set_efficiencies(node, &combined, timeline, held_until);
+    node->oom_victim =
+        node_total(node, METRIC_OOM_KILLS) > 0 ? utf8_repair(arena, node->oom_victim) : NULL;
+    if (summarize_sampling(arena, node) < 0 || summarize_environment(arena, node) < 0)
+        return -1;
     return node->coverage == COVERAGE_NONE ? 0
                                            : summarize_gpus(arena, node, node->measured_seconds);
 }

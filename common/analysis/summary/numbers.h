@@ -53,6 +53,14 @@ static inline double average_hertz(const struct values *totals)
                               : NAN;
 }
 
+// The signal that ended a process, or the last command of a shell. 0 if none did.
+static inline int ending_signal(double exit_code, double signal)
+{
+    return signal > 0                      ? (int)signal
+           : exit_code > SHELL_SIGNAL_BASE ? (int)exit_code - SHELL_SIGNAL_BASE
+                                           : 0;
+}
+
 static inline void split_wait_status(const int32_t *status, double *exit_code, double *signal)
 {
     *exit_code = !status ? NAN : WIFEXITED(*status) ? (double)WEXITSTATUS(*status) : 0;

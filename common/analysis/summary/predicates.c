@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 // Questions about a finished summary that more than one view asks.
 #include <math.h>
+#include <signal.h>
 #include <string.h>
 
 #include "common/analysis/summary/numbers.h"
@@ -34,6 +35,21 @@ bool summary_has_error(const struct summary *summary)
 {
     return summary_state_is(summary, "FAILED") ||
            (summary_state_is(summary, "COMPLETED") && summary->failed_step.step);
+}
+
+bool summary_was_ended_by_slurm(const struct summary *summary)
+{
+    return summary->has_record && !summary_state_is(summary, "COMPLETED") &&
+           !summary_state_is(summary, "FAILED") && !summary_state_is(summary, "OUT_OF_MEMORY");
+}
+
+bool summary_step_failed_by_itself(const struct summary *summary)
+{
+    const struct failed_step *step = &summary->failed_step;
+
+    return step->step &&
+           !(summary_was_ended_by_slurm(summary) && step->time >= summary->end_time - 1) &&
+           !(summary_oom_node(summary) && ending_signal(step->exit_code, step->signal) == SIGKILL);
 }
 
 // NAN in the lead makes this true.

@@ -153,6 +153,8 @@ static void add_up_nodes(struct summary *summary)
         add_node(summary, &summary->nodes[i]);
     add_up_totals(summary);
     summarize_job_gpus(summary);
+    summarize_job_sampling(summary);
+    summary->oom_victim = summary_oom_node(summary) ? summary_oom_node(summary)->oom_victim : NULL;
     summary->cpu_average_hertz = average_hertz(&summary->totals);
     if (!values_has(&summary->totals, METRIC_MEMORY_OVER_TIME))
         summary->memory_average_bytes = NAN;

@@ -5,6 +5,7 @@
 #include "common/analysis/summary/details.h"
 #include "common/analysis/summary/failed_step.h"
 #include "common/analysis/summary/job_request.h"
+#include "common/analysis/summary/programs.h"
 
 // Numbers are doubles so that NAN can stand for "not measured", and spreads through arithmetic.
 // Times are Unix seconds. Unknown text is NULL; all text is valid UTF-8.
@@ -24,12 +25,14 @@ struct node_summary {
     double cpu_peak_cores;
     double memory_allocated_bytes, memory_efficiency, memory_average_bytes;
     double first_oom_time, last_oom_time;
+    const char *oom_victim;
     double step_count; // without the extern step
     double steps_cut, tasks_cut;
     bool processes_cut, complete;
     struct values totals;
-    struct list gpus;
-    struct list steps, processes, cores; // empty until summarize_details
+    struct sampling sampling;
+    struct list gpus, ranks, variables;
+    struct list steps, processes, programs, libraries, cores; // empty until summarize_details
 
     enum coverage coverage;
     bool was_read_to_the_end; // although it is cut off: only a lost step's readings stop early
@@ -38,9 +41,10 @@ struct node_summary {
     const char *omission;        // why a node that did report is not measured, or NULL
     double cpu_measured_seconds; // the allocated CPU time that the readings cover
     double measured_seconds;
-    double read_seconds;    // from each ledger's start to its last reading
-    struct values latest;   // gauges, while a step runs
-    const Profile *profile; // of the ledger with the most CPU time; may be NULL
+    double read_seconds;            // from each ledger's start to its last reading
+    struct values latest;           // gauges, while a step runs
+    const Profile *profile;         // of the ledger with the most CPU time; may be NULL
+    const Environment *environment; // may be NULL
     Report *const *reports;
     size_t report_count, ledger_count; // the other reports are closings
 };
@@ -60,6 +64,7 @@ struct summary {
     double job_id, array_job_id, array_task_id, het_job_id, het_job_offset, attempt, uid, gid;
     const char *cluster, *user, *group, *account, *partition, *qos, *name, *comment;
     const char *work_dir, *stdout_path, *state, *node_list, *cancelled_by, *failed_node, *tres;
+    const char *oom_victim;
     double exit_code, signal, first_oom_time;
     double submit_time, start_time, end_time, last_reading_time;
     double elapsed_seconds, suspended_seconds, overhead_seconds, time_limit_seconds;
@@ -72,6 +77,7 @@ struct summary {
     double gpu_efforts[GPU_EFFORTS];
     bool time_unlimited, resized, memory_peak_is_estimate, gpu_utilization_is_estimate, complete;
     struct values totals; // summed over the nodes that were measured
+    struct sampling sampling;
 
     bool has_record, is_batch;
     bool
@@ -121,6 +127,12 @@ bool summary_succeeded(const struct summary *summary);
 
 // Whether it ended with an error of its own: the script's, or a step's that the script went past.
 bool summary_has_error(const struct summary *summary);
+
+// Whether Slurm ended it: at its time limit, on a cancel, or the like.
+bool summary_was_ended_by_slurm(const struct summary *summary);
+
+// Whether its failed step was a cause, and did not follow from that or from an OOM kill.
+bool summary_step_failed_by_itself(const struct summary *summary);
 
 // Slurm looks for jobs to warn twice a minute, and would rather be early than late.
 #define WARNING_EARLY_SECONDS 60

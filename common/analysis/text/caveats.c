@@ -6,6 +6,7 @@
 #include "common/analysis/summary/extra_cpus.h"
 #include "common/analysis/summary/format.h"
 #include "common/analysis/text/ending.h"
+#include "common/analysis/text/waiting.h"
 
 #define ALL_THREADS_BUSY 0.75
 
@@ -104,7 +105,8 @@ void text_caveats(struct text_writer *out, const struct summary *summary,
     struct arena arena = {0};
 
     if (summary->node_count > 0) {
-        text_oom_kills(out, summary);
+        text_causes(out, summary);
+        text_rank_waiting(out, summary);
         write_threads_per_core(out, summary);
         write_extra_cpus(out, summary);
         if (summary_shares_gpus(summary))

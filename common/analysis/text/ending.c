@@ -6,6 +6,7 @@
 
 #include "common/analysis/summary/format.h"
 #include "common/analysis/summary/numbers.h"
+#include "common/analysis/text/signals.h"
 
 static const struct {
     const char *state, *words;
@@ -20,27 +21,6 @@ static const struct {
     {"DEADLINE", "missed its deadline"},
 };
 
-static const struct {
-    int code;
-    const char *words;
-} causes[] = {
-    {126, ": a command could not be run"},
-    {127, ": a command was not found"},
-    {SHELL_SIGNAL_BASE + SIGILL, ": an illegal instruction"},
-    {SHELL_SIGNAL_BASE + SIGABRT, ": an abort"},
-    {SHELL_SIGNAL_BASE + SIGBUS, ": a bus error"},
-    {SHELL_SIGNAL_BASE + SIGFPE, ": an arithmetic error"},
-    {SHELL_SIGNAL_BASE + SIGSEGV, ": a segmentation fault"},
-};
-
-static const char *cause_of(double code)
-{
-    for (size_t i = 0; i < LENGTH(causes); i++)
-        if (causes[i].code == code)
-            return causes[i].words;
-    return "";
-}
-
 static struct text status_of(struct arena *arena, const struct summary *summary)
 {
     if (summary->cancelled_by)
@@ -50,14 +30,12 @@ static struct text status_of(struct arena *arena, const struct summary *summary)
     for (size_t i = 0; i < LENGTH(endings); i++)
         if (summary_state_is(summary, endings[i].state))
             return format_text("%s", endings[i].words);
-    if (summary->signal > 0 && *cause_of(SHELL_SIGNAL_BASE + summary->signal))
-        return format_text("crashed (signal %.0f%s)", summary->signal,
-                           cause_of(SHELL_SIGNAL_BASE + summary->signal));
-    if (summary->signal > 0)
-        return format_text("was ended by signal %.0f", summary->signal);
-    if (summary->exit_code > 0)
-        return format_text("failed (exit code %.0f%s)", summary->exit_code,
-                           cause_of(summary->exit_code));
+    if (summary->signal > 0 || summary->exit_code > 0)
+        return format_text("%s (%s)",
+                           !(summary->signal > 0)                  ? "failed"
+                           : signal_is_crash((int)summary->signal) ? "crashed"
+                                                                   : "was ended",
+                           format_status(summary->exit_code, summary->signal).chars);
     if (summary_state_is(summary, "FAILED"))
         return format_text("failed");
     if (summary->exit_code == 0)
@@ -65,21 +43,23 @@ static struct text status_of(struct arena *arena, const struct summary *summary)
     return format_text(summary_state_is(summary, "UNKNOWN") ? "was last heard from" : "ended");
 }
 
-static bool was_ended_by_slurm(const struct summary *summary)
+static bool exited_with_0(const struct summary *summary)
 {
-    return summary->has_record && !summary_state_is(summary, "COMPLETED") &&
-           !summary_state_is(summary, "FAILED") && !summary_state_is(summary, "OUT_OF_MEMORY");
+    return !summary_was_ended_by_slurm(summary) && summary->exit_code == 0 && summary->signal == 0;
+}
+
+static bool leads_with_step(const struct summary *summary)
+{
+    return exited_with_0(summary) && summary->failed_step.step && !summary_oom_node(summary) &&
+           !summary_state_is(summary, "FAILED");
 }
 
 static const char *step_failure(struct arena *arena, const struct failed_step *step)
 {
-    bool has_signal = step->signal > 0;
-
-    return arena_printf(arena, "failed in step %s (%s%s%s %.0f%s)%s, but exited with code 0",
-                        step->step, step->program ? format_name(arena, step->program) : "",
-                        step->program ? ", " : "", has_signal ? "signal" : "exit code",
-                        has_signal ? step->signal : step->exit_code,
-                        cause_of(has_signal ? SHELL_SIGNAL_BASE + step->signal : step->exit_code),
+    return arena_printf(arena, "failed in step %s (%s%s%s)%s, but exited with code 0", step->step,
+                        step->program ? format_name(arena, step->program) : "",
+                        step->program ? ", " : "",
+                        format_status(step->exit_code, step->signal).chars,
                         step->is_one_of_several ? " and later" : "");
 }
 
@@ -87,13 +67,12 @@ static const char *step_failure(struct arena *arena, const struct failed_step *s
 // runs out.
 static const char *ending_of(struct arena *arena, const struct summary *summary)
 {
-    bool ended_itself = !was_ended_by_slurm(summary) && !isnan(summary->exit_code);
-    bool exited_0 = ended_itself && summary->exit_code == 0 && summary->signal == 0;
+    bool ended_itself = !summary_was_ended_by_slurm(summary) && !isnan(summary->exit_code);
     bool had_kill = ended_itself && summary_oom_node(summary);
 
-    if (exited_0 && had_kill)
+    if (exited_with_0(summary) && had_kill)
         return "ran out of memory, but exited with code 0";
-    if (exited_0 && summary->failed_step.step && !summary_state_is(summary, "FAILED"))
+    if (leads_with_step(summary))
         return step_failure(arena, &summary->failed_step);
     return arena_printf(
         arena, "%s%s",
@@ -108,16 +87,17 @@ static const struct node_summary *fatal_oom_node(const struct summary *summary)
     bool has_failed = summary->exit_code > 0 || summary->signal > 0 ||
                       (summary->has_record && isnan(summary->exit_code));
 
-    return node && node_reached_memory_limit(node) && has_failed && !was_ended_by_slurm(summary)
+    return node && node_reached_memory_limit(node) && has_failed &&
+                   !summary_was_ended_by_slurm(summary)
                ? node
                : NULL;
 }
 
-// The first OOM kill's time from the job's start. The reading that saw it may be later than Slurm's
-// end time, so it is capped at that.
-static struct text oom_time(const struct summary *summary)
+// From the job's start. A node's reading may be later than Slurm's end time, so it is capped at
+// that.
+static struct text time_in_job(const struct summary *summary, double time)
 {
-    return format_duration(fmin(fmax(summary->first_oom_time - summary->start_time, 0),
+    return format_duration(fmin(fmax(time - summary->start_time, 0),
                                 round(summary->elapsed_seconds + summary->suspended_seconds)));
 }
 
@@ -140,7 +120,8 @@ static const char *course_of(struct arena *arena, const struct summary *summary,
                             elapsed.chars, on, nodes);
     if (killed_on)
         return arena_printf(arena, "was killed at its memory limit on %s at %s",
-                            format_name(arena, killed_on->name), oom_time(summary).chars);
+                            format_name(arena, killed_on->name),
+                            time_in_job(summary, summary->first_oom_time).chars);
     if (!isnan(summary->start_time))
         return arena_printf(arena, "%s after %s%s%s", ending, elapsed.chars, on, nodes);
     return arena_printf(arena, "%s%s%s%s", ending, summary->has_record ? " and never started" : "",
@@ -159,15 +140,53 @@ const char *summary_headline(struct arena *arena, const struct summary *summary,
                         course ? course : "ended");
 }
 
-void text_oom_kills(struct text_writer *out, const struct summary *summary)
+static void write_oom_kills(struct text_writer *out, struct arena *arena,
+                            const struct summary *summary)
 {
     const struct node_summary *node = summary_oom_node(summary);
     double kills = values_shown(&summary->totals, METRIC_OOM_KILLS);
+    const char *victim = summary->oom_victim ? format_name(arena, summary->oom_victim) : NULL;
+
+    if (!node || !(kills > 0))
+        return;
+    if (kills > 1 || !fatal_oom_node(summary))
+        text_write(
+            out, TEXT_PARAGRAPH, "%.0f process%s killed for lack of memory, %son %s by %s.%s%s%s",
+            kills, kills == 1 ? " was" : "es were", kills == 1 ? "" : "the first ",
+            format_name(arena, node->name), time_in_job(summary, summary->first_oom_time).chars,
+            victim ? " That was " : "", victim ? victim : "", victim ? "." : "");
+    else if (victim)
+        text_write(out, TEXT_PARAGRAPH, "The process that was killed was %s.", victim);
+}
+
+static void write_failed_step(struct text_writer *out, struct arena *arena,
+                              const struct summary *summary)
+{
+    const struct failed_step *step = &summary->failed_step;
+
+    text_write(out, TEXT_PARAGRAPH, "Step %s%s%s%s failed first, on %s at %s, with %s.", step->step,
+               step->program ? " (" : "", step->program ? format_name(arena, step->program) : "",
+               step->program ? ")" : "", format_name(arena, step->node),
+               time_in_job(summary, step->time).chars,
+               format_status(step->exit_code, step->signal).chars);
+}
+
+void text_causes(struct text_writer *out, const struct summary *summary)
+{
+    const struct failed_step *step = &summary->failed_step;
+    bool has_step = summary_step_failed_by_itself(summary);
+    bool is_step_illegal = has_step && ending_signal(step->exit_code, step->signal) == SIGILL;
     struct arena arena = {0};
 
-    if (node && kills > 0 && !(kills == 1 && fatal_oom_node(summary)))
-        text_write(out, TEXT_PARAGRAPH, "%.0f process%s killed for lack of memory, %son %s by %s.",
-                   kills, kills == 1 ? " was" : "es were", kills == 1 ? "" : "the first ",
-                   format_name(&arena, node->name), oom_time(summary).chars);
+    write_oom_kills(out, &arena, summary);
+    if (has_step && !leads_with_step(summary))
+        write_failed_step(out, &arena, summary);
+    if (is_step_illegal || ending_signal(summary->exit_code, summary->signal) == SIGILL)
+        text_write(out, TEXT_PARAGRAPH,
+                   "That suggests a build for a newer CPU than %s has, as with -march=native. "
+                   "Build it on such a node, or ask for newer ones.",
+                   is_step_illegal            ? format_name(&arena, step->node)
+                   : summary->node_count == 1 ? format_name(&arena, summary->nodes->name)
+                                              : "its node");
     arena_free(&arena);
 }

@@ -9,5 +9,6 @@
 // NULL when memory runs out.
 const char *summary_headline(struct arena *arena, const struct summary *summary, bool utf8);
 
-// A sentence on OOM kills, unless there were none or the headline says it all.
-void text_oom_kills(struct text_writer *out, const struct summary *summary);
+// What the headline leaves out: OOM kills and their victim, the step that failed first, and what an
+// illegal instruction suggests.
+void text_causes(struct text_writer *out, const struct summary *summary);

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "common/analysis/summary/numbers.h"
+#include "common/analysis/text/waiting.h"
 
 // What a line of 80 columns has room for.
 #define NODE_NAME_COLUMNS 7
@@ -107,6 +108,9 @@ size_t summary_gauges(const struct summary *summary, struct gauge gauges[GAUGES_
         return 0;
     gauges[count++] =
         (struct gauge){"CPU Efficiency", summary->cpu_efficiency, cpu_detail(summary)};
+    if (!isnan(summary_large_waiting(summary)))
+        gauges[count++] = (struct gauge){"Of That, Waiting", summary_large_waiting(summary),
+                                         waiting_detail(summary)};
     gauges[count++] = memory_gauge(summary);
     if (summary->gpu_count > 0)
         gauges[count++] =

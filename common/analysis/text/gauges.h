@@ -5,7 +5,7 @@
 #include "common/analysis/summary/format.h"
 #include "common/analysis/text/text.h"
 
-#define GAUGES_MAX 7
+#define GAUGES_MAX 8
 #define GAUGE_LABEL_COLUMNS 18
 #define GAUGE_PERCENT_COLUMNS 5
 

@@ -75,6 +75,20 @@ static void watch_gpus(struct session *session)
     free(earlier);
 }
 
+static void watch_programs(struct session *session, bool has_begun)
+{
+    struct failure failure = {"this site has turned their sampling off"};
+
+    if (!session->settings.programs_are_off &&
+        scanner_watch_programs(&session->scanner, has_begun, &failure) == 0)
+        return;
+    failure_describe(&failure, "programs, libraries and waiting, as %s", failure.text);
+    if (ledger_take(&session->file)) {
+        ledger_note_not_measured(session->file.ledger, REASON_DETAIL, failure.text);
+        ledger_file_unlock(&session->file);
+    }
+}
+
 static int join_ledger(struct session *session, struct failure *failure)
 {
     const struct step_info *step = &session->step;
@@ -120,6 +134,7 @@ static int64_t list_step(struct session *session, const struct habits *habits)
     const struct step_info *step = &session->step;
     struct ledger *ledger = session->file.ledger;
     struct ledger_step entry = {step->facts.step_id, .task_count = step->facts.task_count};
+    struct kept_environment environment;
 
     entry.start_ms = entry.read_ms = ledger_time(ledger, monotonic_ms());
     snprintf(entry.program, sizeof entry.program, "%s", step->program);
@@ -130,6 +145,8 @@ static int64_t list_step(struct session *session, const struct habits *habits)
     ledger_begin_step(ledger, &entry, session->settings.interval_ms);
     scanner_begin(&session->scanner);
     habits_join(&ledger->habits, habits);
+    step_environment(step, &environment);
+    environment_join(&ledger->environment, &environment);
     if (has_queued(step, ledger, entry.start_ms))
         ledger->habits.traits |= TRAIT_BIT(TRAIT_QUEUED_STEP);
     ledger->memory_mib = MAX(ledger->memory_mib, step->facts.memory_mib);
@@ -198,6 +215,7 @@ enum join_result session_join(struct session *session, struct agent_answer *answ
     ledger_file_unlock(&session->file);
     set_record(session);
     watch_gpus(session);
+    watch_programs(session, false);
     if (*session->problem.text)
         log_message("job %u: not measured: %s", facts->job_id, session->problem.text);
 
@@ -229,6 +247,8 @@ enum join_result session_rejoin(struct session *session, int ledger_fd)
     ledger_file_unlock(&session->file);
     if (is_running)
         watch_gpus(session);
+    if (is_running || !listed)
+        watch_programs(session, true);
     return JOIN_DONE;
 }
 

@@ -14,6 +14,15 @@
 static void end_texts(struct ledger *ledger)
 {
     END_TEXT(ledger->node);
+    END_TEXT(ledger->oom_victim);
+    END_TEXT(ledger->environment.program);
+    END_TEXT(ledger->environment.modules);
+    for (size_t i = 0; i < KEPT_VARIABLE_COUNT; i++)
+        END_TEXT(ledger->environment.values[i]);
+    for (size_t i = 0; i < USAGE_ROWS; i++) {
+        END_TEXT(ledger->programs.programs.rows[i].name);
+        END_TEXT(ledger->programs.libraries.rows[i].name);
+    }
     for (size_t i = 0; i < LEDGER_STEPS; i++) {
         END_TEXT(ledger->steps[i].program);
         END_TEXT(ledger->steps[i].given_name);

@@ -16,7 +16,8 @@ enum occasion {
 };
 
 // Each text is NAME=VALUE and a NUL: the step's variables that start with SLURM_, CUDA_ or JOBEFF_,
-// or end in _VISIBLE_DEVICES, and those below, which no such variable can pass for.
+// or end in _VISIBLE_DEVICES, those of common/config/environment.h, and those below, which no such
+// variable can pass for.
 #define TEXTS_MAX_BYTES (64 * KIB)
 #define TEXT_NODE "node"
 #define TEXT_PROGRAM "program"

@@ -107,6 +107,8 @@ static int encode_steps(struct arena *arena, const struct ledger *ledger, Report
             SET_FIELD(message, lost, true);
         if (step->has_wait_status)
             SET_FIELD(message, wait_status, step->wait_status);
+        if (step->has_wait_status && step->failed_ms > 0)
+            SET_FIELD(message, failed_ms, step->failed_ms - ledger->start_ms);
         if (encode_tasks(arena, ledger, message) < 0)
             return -1;
         report->steps[report->n_steps++] = message;
@@ -396,13 +398,14 @@ Report *ledger_report(struct arena *arena, const struct ledger *ledger, int64_t 
     struct values latest = values_only(&ledger->latest, LATEST_METRICS & ~ledger->incomplete);
     report->latest = ledger->steps_running > 0 ? values_encode(arena, &latest) : NULL;
     report->node = arena_strdup(arena, ledger->node);
+    report->oom_victim = text_or_null(arena, ledger->oom_victim);
     report->totals = encode_totals(arena, ledger);
     report->series = changed_series(arena, ledger, SERIES_NODE, 0, ledger->shape.metrics);
     report->profile = ledger_profile(arena, ledger);
     if (!report->node || !report->totals || !report->series || !report->profile ||
         encode_steps(arena, ledger, report) < 0 || encode_processes(arena, ledger, report) < 0 ||
         encode_cores(arena, ledger, report) < 0 || encode_gpus(arena, ledger, report) < 0 ||
-        encode_reasons(arena, ledger, report) < 0)
+        encode_reasons(arena, ledger, report) < 0 || report_add_programs(arena, ledger, report) < 0)
         return NULL;
     return report;
 }

@@ -15,3 +15,6 @@ Request *request_of_reports(struct arena *arena, Report *const *reports, size_t 
 Profile *ledger_profile(struct arena *arena, const struct ledger *ledger);
 Report *ledger_report(struct arena *arena, const struct ledger *ledger, int64_t wall_ms,
                       int64_t monotonic_ms);
+
+// report_programs.c: the samples and the environment. Returns -1 when memory runs out.
+int report_add_programs(struct arena *arena, const struct ledger *ledger, Report *report);

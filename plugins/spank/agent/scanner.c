@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "plugins/spank/agent/scanner.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -33,6 +34,8 @@ void scanner_open(struct scanner *scanner, const struct cgroup_tree *tree,
     scanner->io.stepd = stepd;
     scanner->io.progress = &scanner->progress.io;
     scanner->has_frequency = true;
+    scanner->tree = tree;
+    scanner->oom_log = oom_log_open();
     scanner->task_cgroups = calloc(tasks + 1, sizeof *scanner->task_cgroups);
     scanner->tasks = calloc(tasks + 1, sizeof *scanner->tasks);
     if (scanner->task_cgroups && scanner->tasks)
@@ -40,8 +43,20 @@ void scanner_open(struct scanner *scanner, const struct cgroup_tree *tree,
     scanner->is_one_task = tree->is_v2 && tasks == 1;
 }
 
+int scanner_watch_programs(struct scanner *scanner, bool has_begun, struct failure *failure)
+{
+    struct pids members;
+
+    if (scanner->members.dir_fd < 0 || !members_list(&scanner->members, &scanner->kept, &members))
+        return 0;
+    scanner->programs = program_watch_open(&members, has_begun, failure);
+    return scanner->programs ? 0 : -1;
+}
+
 void scanner_close(struct scanner *scanner)
 {
+    program_watch_close(scanner->programs);
+    oom_log_close(&scanner->oom_log);
     gpu_watcher_close(&scanner->gpus);
     inspector_close(&scanner->inspector);
     step_io_close(&scanner->io);
@@ -232,6 +247,15 @@ static bool has_adopted(const struct scanner *scanner, const struct scan *scan)
            (scan->count > 1 || (scan->count == 1 && strcmp(processes->name, "sleep") != 0));
 }
 
+// Read without the lock, but before the victim can lose its place among the processes.
+static void read_oom_victim(struct scanner *scanner, char name[PROCESS_NAME_BYTES])
+{
+    const struct ledger *ledger = scanner->file->ledger;
+
+    if (*ledger->oom_victim || !oom_log_read(&scanner->oom_log, scanner->tree, ledger, name))
+        *name = '\0';
+}
+
 // With the lock held.
 static void save_progress(const struct scanner *scanner)
 {
@@ -251,10 +275,16 @@ struct scan_result scanner_scan(struct scanner *scanner, enum occasion occasion,
     struct scan_result result = {0};
     bool has_io = read_processes(scanner, occasion, now_ms, &scan, &result.values);
     uint64_t oom_kills = reads_tasks(scanner, occasion) ? read_tasks(scanner) : 0;
+    const struct process *processes = (const struct process *)scan.processes.bytes;
+    struct kept_environment environment = {.weight = 0};
+    char oom_victim[PROCESS_NAME_BYTES];
 
-    const struct habits habits =
-        inspector_look(&scanner->inspector, (const struct process *)scan.processes.bytes,
-                       occasion == AT_TICK ? scan.count : 0);
+    if (occasion == AT_TICK || occasion == AT_END)
+        program_watch_read(scanner->programs,
+                           occasion == AT_TICK && !scan.is_partial ? processes : NULL, scan.count);
+    read_oom_victim(scanner, oom_victim);
+    const struct habits habits = inspector_look(&scanner->inspector, processes,
+                                                occasion == AT_TICK ? scan.count : 0, &environment);
     if (oom_kills > 0 && !scanner->members.is_v2)
         values_set(&result.values, METRIC_OOM_KILLS, oom_kills);
     result.kilohertz = read_frequency(scanner, occasion, scan.running_cpu);
@@ -271,6 +301,10 @@ struct scan_result scanner_scan(struct scanner *scanner, enum occasion occasion,
         count_process_memory(scanner, &scan, now_ms);
         count_processes(scanner, occasion, &scan, now_ms);
         habits_join(&ledger->habits, &habits);
+        environment_join(&ledger->environment, &environment);
+        program_watch_count(scanner->programs, ledger);
+        if (!*ledger->oom_victim)
+            snprintf(ledger->oom_victim, sizeof ledger->oom_victim, "%s", oom_victim);
         count_cores(scanner, occasion);
         count_node(scanner, occasion, now_ms);
         if (!has_io && occasion == AT_END)

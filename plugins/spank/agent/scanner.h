@@ -4,8 +4,10 @@
 #pragma once
 
 #include "plugins/spank/agent/gpu_watch.h"
+#include "plugins/spank/agent/program_watch.h"
 #include "plugins/spank/agent/step_info.h"
 #include "plugins/spank/sources/inspector.h"
+#include "plugins/spank/sources/oom_log.h"
 #include "plugins/spank/sources/process_memory.h"
 #include "plugins/spank/sources/processes.h"
 
@@ -38,12 +40,18 @@ struct scanner {
     struct process_memory memory;
     struct inspector inspector;
     bool has_frequency;
+    struct program_watch *programs; // may be NULL
+    struct oom_log oom_log;
+    const struct cgroup_tree *tree;
 };
 
 // The caller has set the first five members, and zeroed the rest.
 void scanner_open(struct scanner *scanner, const struct cgroup_tree *tree,
                   const struct cgroup *step_cgroup, pid_t stepd);
 void scanner_close(struct scanner *scanner);
+
+// Starts to sample the step's programs. Unless `has_begun`, its tasks wait for their exec.
+int scanner_watch_programs(struct scanner *scanner, bool has_begun, struct failure *failure);
 
 // With the lock held, for a step that has just been listed, or was by an earlier agent.
 void scanner_begin(struct scanner *scanner);

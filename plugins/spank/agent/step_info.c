@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "plugins/spank/agent/step_info.h"
 
+#include <stdio.h>
 #include <string.h>
 
 #include "common/config/typed_options.h"
@@ -95,6 +96,19 @@ void step_info_read(struct step_info *step)
     step->inherited_restart_count = step_number(step, "SLURM_RESTART_COUNT");
     step->run_hint = (uint64_t)step->inherited_restart_count << 32 ^
                      (uint64_t)step_number(step, "SLURM_JOB_START_TIME");
+}
+
+void step_environment(const struct step_info *step, struct kept_environment *environment)
+{
+    uint32_t id = step->facts.step_id;
+
+    *environment = (struct kept_environment){.weight = id == STEP_EXTERN ? 0
+                                                       : step_label(id)  ? WEIGHT_OF_SCRIPT
+                                                                         : WEIGHT_OF_STEP};
+    snprintf(environment->program, sizeof environment->program, "%s", step->program);
+    for (const char *text = step->texts; text < step->texts + step->texts_size;
+         text += strlen(text) + 1)
+        environment_take(environment, text);
 }
 
 struct habits step_habits(const struct step_info *step)

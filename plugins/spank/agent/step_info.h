@@ -50,3 +50,6 @@ bool step_is_denied_gpus(const struct step_info *step);
 
 // What a batch step's script shows, or an srun's own options.
 struct habits step_habits(const struct step_info *step);
+
+// That with which its tasks start. Unknown for the extern step.
+void step_environment(const struct step_info *step, struct kept_environment *environment);

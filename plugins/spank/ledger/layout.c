@@ -104,5 +104,6 @@ bool ledger_is_valid(const struct ledger *ledger, size_t size)
         if (!series_is_valid(ledger, which))
             return false;
     return ledger->step_count <= LEDGER_STEPS && ledger->task_count <= LEDGER_TASKS &&
-           ledger->gpu_count <= LEDGER_GPUS && ledger->record_size <= LEDGER_RECORD_BYTES;
+           ledger->gpu_count <= LEDGER_GPUS && ledger->record_size <= LEDGER_RECORD_BYTES &&
+           ledger->programs.rank_count <= LEDGER_RANKS;
 }

@@ -9,11 +9,12 @@
 #include "common/config/habits.h"
 #include "common/metrics/step_ids.h"
 #include "plugins/spank/ledger/memory_peak.h"
+#include "plugins/spank/ledger/programs.h"
 #include "plugins/spank/ledger/series.h"
 
 // Changes with the layout of these structs, and is part of a ledger's name. A new metric does not
 // change it. agent/ledger_copy.c reads the layouts that were released.
-#define LEDGER_LAYOUT 4
+#define LEDGER_LAYOUT 5
 
 // Beyond these, the ended steps and tasks that used the least CPU time make room.
 #define LEDGER_STEPS 128
@@ -74,6 +75,7 @@ struct ledger_step {
     bool is_one_task; // whose figures are the step's, and need no reading of their own
     int32_t wait_status;
     int64_t start_ms, read_ms;
+    int64_t failed_ms; // when a task first ended with an error, or 0
     struct values totals;
     char program[STEP_NAME_BYTES], given_name[STEP_NAME_BYTES];
     char cgroup[CGROUP_BRANCH_BYTES]; // below the job's
@@ -94,7 +96,7 @@ struct process {
     int64_t start_ms, seen_ms;
     uint64_t cpu_ms, resident_bytes, virtual_bytes;
     char state;
-    char name[16];
+    char name[PROCESS_NAME_BYTES];
     char allowed_cpus[47]; // such as "0-3,8"; empty if not looked up
 };
 
@@ -171,6 +173,7 @@ struct ledger {
     int32_t batch_wait_status;
     int64_t suspended_ms, suspended_since_ms; // the second is 0 while it runs
     int64_t first_oom_ms, last_oom_ms;
+    char oom_victim[PROCESS_NAME_BYTES]; // the first that the kernel's log named
 
     struct values totals, levels, latest;
     uint64_t incomplete; // metrics of which a part was missed, so that their totals would be wrong
@@ -191,6 +194,8 @@ struct ledger {
     struct ledger_gpu gpus[LEDGER_GPUS];
     struct reason not_measured[LEDGER_REASONS];
     struct habits habits;
+    struct kept_environment environment;
+    struct program_counts programs;
     uint32_t record_size;
     uint8_t environment_record[LEDGER_RECORD_BYTES]; // an encoded Record
 

@@ -96,6 +96,7 @@ void ledger_end_step(struct ledger *ledger, struct ledger_step *step, const int 
         listed->ended = true;
         listed->has_wait_status = step->has_wait_status;
         listed->wait_status = step->wait_status;
+        listed->failed_ms = step->failed_ms;
     }
 }
 

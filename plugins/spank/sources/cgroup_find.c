@@ -217,6 +217,16 @@ int cgroup_open_freezer(const struct cgroup_tree *tree)
     return *tree->job_dirs[HIERARCHY_FREEZER] ? open(path, O_RDONLY | O_CLOEXEC) : -1;
 }
 
+// The job's folder is that path, up to the step, below a mount point.
+bool cgroup_is_of_job(const char *job_dir, const char *path)
+{
+    const char *step = strstr(path, "/step_");
+    size_t length = step ? (size_t)(step - path) : 0;
+
+    return length > 0 && length <= strlen(job_dir) &&
+           strncmp(job_dir + strlen(job_dir) - length, path, length) == 0;
+}
+
 int cgroup_job_holds(const struct cgroup_tree *tree, pid_t pid)
 {
     char file[32], membership[8 * KIB], path[PATH_MAX];
@@ -226,13 +236,8 @@ int cgroup_job_holds(const struct cgroup_tree *tree, pid_t pid)
     kernel_file_read(AT_FDCWD, file, membership, sizeof membership);
     for (size_t i = 0; i < HIERARCHY_COUNT && is_held < 1; i++) {
         const char *dir = tree->job_dirs[i];
-        if (!*dir || !path_in(membership, tree->is_v2 ? UNIFIED : v1_names[i], path))
-            continue;
-        // The job's folder is that path, up to the step, below a mount point.
-        const char *step = strstr(path, "/step_");
-        size_t length = step ? (size_t)(step - path) : 0;
-        is_held = length > 0 && length <= strlen(dir) &&
-                  strncmp(dir + strlen(dir) - length, path, length) == 0;
+        if (*dir && path_in(membership, tree->is_v2 ? UNIFIED : v1_names[i], path))
+            is_held = cgroup_is_of_job(dir, path);
     }
     return is_held;
 }

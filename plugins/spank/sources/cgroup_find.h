@@ -31,6 +31,9 @@ int cgroup_find(struct cgroup_tree *tree, const char *root, const char *membersh
 // Whether the process is in one of the job's steps: 1, 0, or -1 if it is gone.
 int cgroup_job_holds(const struct cgroup_tree *tree, pid_t pid);
 
+// Whether a cgroup, as /proc/PID/cgroup names it, is of a step in one of a tree's `job_dirs`.
+bool cgroup_is_of_job(const char *job_dir, const char *path);
+
 struct task_cgroup {
     uint32_t id; // the task's rank
     struct cgroup_branch branch;

@@ -24,6 +24,8 @@ struct finding {
     struct habits habits;
     double heap_mib, heap_percent; // of the last options that set them
     uint32_t threads[THREAD_VARIABLE_COUNT];
+    struct kept_environment environment;
+    bool has_slurm_variable; // or else its environment was cleared, or written over
 };
 
 uint32_t process_name_traits(const char *name)
@@ -78,8 +80,10 @@ static void take_argument(char *word, struct finding *finding)
 static void take_variable(char *value, struct finding *finding)
 {
     const struct trait_info *runtime = habits_runtime(&finding->habits);
-    const char *name = strsep(&value, "="), *number = value;
 
+    environment_take(&finding->environment, value);
+    const char *name = strsep(&value, "="), *number = value;
+    finding->has_slurm_variable |= strcmp(name, "SLURM_JOB_ID") == 0;
     for (size_t i = 0; value && i < THREAD_VARIABLE_COUNT; i++)
         if (strcmp(name, thread_variables[i]) == 0 &&
             scan_uint32(&number, &finding->threads[i]) < 0)
@@ -104,13 +108,18 @@ static void read_items(const char *folder, const char *name, char end,
     free(item);
 }
 
-struct habits inspect_process(const char *folder, const struct process *process)
+struct habits inspect_process(const char *folder, const struct process *process,
+                              struct kept_environment *environment)
 {
     struct finding finding = {.habits.traits = process_name_traits(process->name)};
     struct habits *habits = &finding.habits;
 
     read_items(folder, "maps", '\n', take_mapping, &finding);
     read_items(folder, "environ", '\0', take_variable, &finding);
+    finding.environment.weight =
+        finding.has_slurm_variable ? WEIGHT_OF_PROCESS + process->cpu_ms : 0;
+    memcpy(finding.environment.program, process->name, sizeof process->name);
+    environment_join(environment, &finding.environment);
 
     const struct trait_info *runtime = habits_runtime(habits);
     if (runtime) {
@@ -137,6 +146,7 @@ struct inspection {
     struct process processes[AT_ONCE];
     size_t count;
     struct habits habits;
+    struct kept_environment environment;
 };
 
 static void inspect(void *data)
@@ -146,7 +156,8 @@ static void inspect(void *data)
     for (size_t i = 0; i < inspection->count; i++) {
         char folder[32];
         snprintf(folder, sizeof folder, "/proc/%d", inspection->processes[i].pid);
-        const struct habits habits = inspect_process(folder, &inspection->processes[i]);
+        const struct habits habits =
+            inspect_process(folder, &inspection->processes[i], &inspection->environment);
         habits_join(&inspection->habits, &habits);
     }
 }
@@ -192,7 +203,7 @@ static void start(struct inspector *inspector, const struct process *processes, 
 }
 
 struct habits inspector_look(struct inspector *inspector, const struct process *processes,
-                             size_t count)
+                             size_t count, struct kept_environment *environment)
 {
     struct habits habits = {0};
     bool is_stuck = inspector->call != NULL;
@@ -206,6 +217,7 @@ struct habits inspector_look(struct inspector *inspector, const struct process *
         timed_call_wait(inspector->call, is_stuck ? 0 : monotonic_ms() + WAIT_MS);
     if (done) {
         habits_join(&habits, &done->habits);
+        environment_join(environment, &done->environment);
         inspector_close(inspector);
     }
     return habits;

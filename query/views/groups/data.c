@@ -53,6 +53,7 @@ static json_t *group_object(struct rollup *rollup, const struct job_group *group
     put(object, "more_never_started", json_boolean(group->has_cancelled_rest));
     for (enum figure figure = 0; figure < FIGURE_COUNT; figure++)
         put(object, figures[figure].field, spread_object(group, figure));
+    put(object, "cpu_waiting_seconds", real_or_null(group->cpu_waiting_seconds));
     put(object, "worst", worst_array(group));
     put(object, "notes", notes);
     put(object, "request", changes_array(&request));

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "common/analysis/summary/job_name.h"
+#include "common/analysis/summary/numbers.h"
 #include "query/base/die.h"
 #include "query/views/groups/rollup.h"
 
@@ -62,6 +63,7 @@ static struct job_group *find_group(struct rollup *rollup, const struct run_resu
     }
     struct job_group *group = must(arena_array(&rollup->arena, 1, sizeof *group));
     *group = key;
+    group->cpu_waiting_seconds = NAN;
     group->name = keep(rollup, key.name);
     group->cluster = keep(rollup, key.cluster);
     group->user = keep(rollup, run->summary->user);
@@ -103,6 +105,8 @@ void rollup_add(void *context, const struct run_result *run)
     if (!isnan(summary->cpu_efficiency)) {
         group->cpu_seconds += values_shown(&summary->totals, METRIC_CPU);
         group->cpu_measured_seconds += summary->cpu_measured_seconds;
+        group->cpu_waiting_seconds =
+            add_known(group->cpu_waiting_seconds, summary->sampling.waiting_seconds);
         group->cpu_unused_seconds += fmax(summary->cpu_unused_seconds, 0);
     }
     bool is_rest = !isnan(summary->array_job_id) && isnan(summary->array_task_id);

@@ -50,6 +50,7 @@ struct job_group {
     } states[STATES_MAX];
     size_t notes[RULE_COUNT], running;
     double cpu_seconds, cpu_measured_seconds, cpu_unused_seconds;
+    double cpu_waiting_seconds; // NAN until a member has the figure
     struct group_need need;
 };
 

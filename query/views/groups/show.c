@@ -8,6 +8,11 @@
 #include "query/output/terminal.h"
 #include "query/views/groups/rollup.h"
 
+static struct text waiting_of(const struct job_group *group)
+{
+    return format_percent(large_waiting_share(group->cpu_waiting_seconds, group->cpu_seconds));
+}
+
 static void show_heading(struct output *out, struct rollup *rollup, const struct job_group *group)
 {
     struct arena *arena = &rollup->arena;
@@ -31,6 +36,10 @@ static void show_heading(struct output *out, struct rollup *rollup, const struct
                      format_percent(group->cpu_seconds / group->cpu_measured_seconds).chars,
                      format_duration(group->cpu_seconds).chars,
                      format_duration(group->cpu_measured_seconds).chars);
+    if (strcmp(waiting_of(group).chars, "-") != 0)
+        output_write(out, TEXT_PARAGRAPH,
+                     "Of that, %s was waiting in MPI, OpenMP or a GPU's runtime.",
+                     waiting_of(group).chars);
 }
 
 static void show_spread(struct output *out, const struct job_group *group)
@@ -111,7 +120,7 @@ static void show_request(struct output *out, struct rollup *rollup, const struct
 static void show_overview(struct output *out, struct rollup *rollup,
                           struct job_group *const *groups, size_t count)
 {
-    struct table table = TABLE_OF(out, "Group", ">Jobs", ">CPU eff.", "Request");
+    struct table table = TABLE_OF(out, "Group", ">Jobs", ">CPU eff.", "?>Waiting", "Request");
 
     for (size_t i = 0; i < count; i++) {
         const char *line = group_request_line(rollup, groups[i]);
@@ -121,7 +130,7 @@ static void show_overview(struct output *out, struct rollup *rollup,
                                      format_name(&rollup->arena, groups[i]->cluster)));
         TABLE_ADD(&table, name, format_number((double)group_size(groups[i])).chars,
                   format_percent(groups[i]->cpu_seconds / groups[i]->cpu_measured_seconds).chars,
-                  line ? line : "-");
+                  waiting_of(groups[i]).chars, line ? line : "-");
     }
     table_finish(&table);
 }

@@ -5,6 +5,7 @@
 
 #include "query/base/die.h"
 #include "query/output/terminal.h"
+#include "query/views/run/failure.h"
 #include "query/views/run/selection.h"
 
 #define SIGNIFICANT_DIGITS 4
@@ -77,15 +78,18 @@ void chart_add_line(json_t *chart, const char *name, const double *values, struc
     push(json_object_get(chart, "lines"), must(json_pack("{ss so}", "name", name, "values", list)));
 }
 
-void chart_mark_kill(const struct charting *charting, json_t *chart,
-                     const struct node_summary *node, quantity_t quantity)
+void chart_add_mark(const struct charting *charting, json_t *chart,
+                    const struct node_summary *const *nodes, size_t count, quantity_t quantity)
 {
-    double time =
-        node_kill_time(charting->run, node, quantity) - charting->run->summary->start_time;
-    const json_t *marked = json_object_get(chart, "kill");
+    struct mark mark = {.time = NAN};
 
-    if (!isnan(time) && (!marked || time < json_number_value(marked)))
-        put(chart, "kill", json_integer(llround(time)));
+    for (size_t i = 0; i < count; i++)
+        chart_mark(charting->run, nodes[i], quantity, &mark);
+    if (!isnan(mark.time))
+        put(chart, "mark",
+            must(json_pack("{sI ss}", "time",
+                           (json_int_t)llround(mark.time - charting->run->summary->start_time),
+                           "label", mark.label.chars)));
 }
 
 // With NULL for the node, the entry is that of all nodes together.

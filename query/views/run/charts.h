@@ -9,7 +9,7 @@ struct charting {
     const struct run_result *run;
     struct arena *scratch;
     double from, to; // seconds from the job's start
-    struct node_summary **nodes;
+    const struct node_summary **nodes;
     size_t node_count;
     json_t *charts; // of the menu entry being made
 };
@@ -45,9 +45,9 @@ json_t *chart_begin(struct charting *charting, const char *title, const char *un
                     struct grid grid, double limit);
 void chart_add_line(json_t *chart, const char *name, const double *values, struct grid grid);
 
-// Marks the node's first OOM kill on a chart of memory, unless that has an earlier one.
-void chart_mark_kill(const struct charting *charting, json_t *chart,
-                     const struct node_summary *node, quantity_t quantity);
+// Marks the first failure on those nodes, if a chart of that quantity has marks.
+void chart_add_mark(const struct charting *charting, json_t *chart,
+                    const struct node_summary *const *nodes, size_t count, quantity_t quantity);
 
 // Add every chart of one node, and of all nodes together.
 void charts_of_node(struct charting *charting, const struct node_summary *node);

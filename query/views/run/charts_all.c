@@ -79,8 +79,7 @@ static void chart_quantity(struct charting *charting, const char *title, const c
         chart_add_line(chart, lines[i].name, lines[i].values, grid);
     if (count > FEW_NODES)
         add_range(charting, chart, lines, count, grid);
-    for (size_t i = 0; i < charting->node_count; i++)
-        chart_mark_kill(charting, chart, charting->nodes[i], quantity);
+    chart_add_mark(charting, chart, charting->nodes, charting->node_count, quantity);
     buffer_free(&gathered);
 }
 

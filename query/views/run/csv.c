@@ -2,6 +2,7 @@
 // One of a run's tables as CSV: its nodes, steps and so on, or their series.
 #include "query/output/csv.h"
 #include "query/base/die.h"
+#include "query/views/run/failure.h"
 #include "query/views/run/run.h"
 #include "query/views/run/selection.h"
 
@@ -13,6 +14,7 @@ struct writing {
     const struct options *options;
     enum subject subject;
     const char *node;
+    struct marks marks;
 };
 
 static enum subject subject_of(unsigned parts)
@@ -27,6 +29,7 @@ static enum subject subject_of(unsigned parts)
         {PART_CORES, SUBJECT_CORE, SUBJECT_CORE_POINT},
         {PART_GPUS, SUBJECT_GPU, SUBJECT_GPU_POINT},
         {PART_PROCESSES, SUBJECT_PROCESS, SUBJECT_PROCESS_POINT},
+        {PART_PROGRAMS, SUBJECT_PROGRAM, SUBJECT_JOB},
     };
     bool of_series = parts & PART_BIT(PART_SERIES);
 
@@ -34,7 +37,7 @@ static enum subject subject_of(unsigned parts)
         if (!(parts & PART_BIT(choices[i].part)))
             continue;
         if (of_series && choices[i].series == SUBJECT_JOB)
-            refuse(NULL, "steps and tasks have no series");
+            refuse(NULL, "steps, tasks and programs have no series");
         return of_series ? choices[i].series : choices[i].table;
     }
     return of_series ? NODE_SERIES : SUBJECT_NODE;
@@ -56,6 +59,8 @@ static void print_row(const struct writing *writing, const void *figures)
     for (size_t cursor = 0; subject == NODE_SERIES ? sample_field_next(figures, &cursor, &field)
                                                    : field_next(subject, figures, &cursor, &field);)
         csv_field(figures ? &field : &(struct field){.text = field.name});
+    if (subject == NODE_SERIES)
+        csv_text(figures ? series_event(writing->run->arena, &writing->marks, figures) : "event");
     csv_end_row();
 }
 
@@ -75,7 +80,7 @@ static void print_below(const struct writing *writing, enum subject subject, con
 
 void run_csv(const struct run_result *run, const struct options *options, bool is_first)
 {
-    struct writing writing = {run, options, subject_of(options->parts), NULL};
+    struct writing writing = {run, options, .subject = subject_of(options->parts)};
 
     if (is_first && !options->no_header)
         print_row(&writing, NULL);
@@ -87,6 +92,7 @@ void run_csv(const struct run_result *run, const struct options *options, bool i
         if (!is_node_selected(options, node->name))
             continue;
         writing.node = node->name;
+        writing.marks = series_marks(run, node);
         print_below(&writing, SUBJECT_NODE, node);
         for (const Sample *sample; writing.subject == NODE_SERIES &&
                                    (sample = result_next_sample(run, node->name, &cursor));)

@@ -1,13 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// Whose job it was, what it held, and when it ran.
+// Whose job it was, what it held, when it ran, and with what.
 #include <string.h>
 
+#include "common/config/environment.h"
 #include "query/base/dates.h"
 #include "query/base/die.h"
 #include "query/output/terminal.h"
 #include "query/views/run/parts.h"
 
 #define VALUE_COLUMNS 28
+#define FEW_MODULES 5
 
 static void add_fact(struct arena *arena, struct facts *facts, const char *label, const char *value)
 {
@@ -80,4 +82,45 @@ void show_facts(struct output *out, const struct run_result *run)
     if (summary->stdout_path)
         output_write(out, TEXT_LINE, "Output     %s",
                      printable(run->arena, summary->stdout_path, SIZE_MAX));
+}
+
+// The last to be loaded are those that the user named.
+static const char *module_list(struct arena *arena, const char *modules, size_t most)
+{
+    char *list = must(arena_strdup(arena, modules));
+    const char *start = list;
+    size_t count = 1;
+
+    for (char *colon; (colon = strrchr(list, ':')); count++) {
+        start = count == most ? colon + 1 : start;
+        *colon = ' ';
+    }
+    return count <= most
+               ? list
+               : must(arena_printf(arena, "%s, and %zu more (--programs)", start, count - most));
+}
+
+void show_environment(struct output *out, const struct run_result *run, bool all)
+{
+    const struct node_summary *node = summary_environment_node(run->summary);
+    const struct variable_summary *variables = node ? node->variables.items : NULL;
+    struct arena *arena = run->arena;
+    const char *list = "";
+
+    if (!node || node->variables.count == 0)
+        return;
+    for (const struct variable_summary *each = variables; each < variables + node->variables.count;
+         each++)
+        list =
+            must(strcmp(each->name, MODULES_VARIABLE) == 0
+                     ? arena_printf(arena, "%s the modules %s;", list,
+                                    module_list(arena, each->value, all ? SIZE_MAX : FEW_MODULES))
+                     : arena_printf(arena, "%s %s=%s;", list, each->name, each->value));
+    list = printable(arena, list, SIZE_MAX);
+    if (variables->program)
+        output_write(out, TEXT_OMISSION, "Its program %s ran with%.*s.",
+                     printable(arena, variables->program, NAME_CHARACTERS), (int)strlen(list) - 1,
+                     list);
+    else
+        output_write(out, TEXT_OMISSION, "Its script began with%.*s.", (int)strlen(list) - 1, list);
 }

@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 // A run with all its fields.
+#include "query/base/die.h"
+#include "query/views/run/failure.h"
 #include "query/views/run/run.h"
 #include "query/views/run/selection.h"
 
@@ -33,19 +35,21 @@ static json_t *subject_object(const struct writing *writing, enum subject subjec
     return object;
 }
 
-static json_t *series_array(const struct writing *writing, const char *node)
+static json_t *series_array(const struct writing *writing, const struct node_summary *node)
 {
+    const struct marks marks = series_marks(writing->run, node);
     json_t *series = json_array();
     struct sample_cursor cursor = {0};
     struct field field;
 
-    for (const Sample *sample; (sample = result_next_sample(writing->run, node, &cursor));) {
+    for (const Sample *sample; (sample = result_next_sample(writing->run, node->name, &cursor));) {
         if (!is_time_selected(writing->run, writing->options, (double)sample->time,
                               sample->seconds))
             continue;
         json_t *point = json_object();
         for (size_t index = 0; sample_field_next(sample, &index, &field);)
             put(point, field.name, field_value(&field));
+        put(point, "event", text_or_null(series_event(writing->run->arena, &marks, sample)));
         push(series, point);
     }
     return series;
@@ -75,6 +79,30 @@ static json_t *advice_array(const struct advice *advice)
     return array;
 }
 
+static json_t *list_array(const struct writing *writing, enum subject subject, struct list list)
+{
+    json_t *array = json_array();
+
+    for (size_t i = 0; i < list.count; i++)
+        push(array,
+             subject_object(writing, subject, (char *)list.items + i * subjects[subject].size));
+    return array;
+}
+
+// The job's own of the lists that each node has.
+static void put_programs(const struct writing *writing, json_t *job)
+{
+    const struct run_result *run = writing->run;
+    const struct node_summary *node = summary_environment_node(run->summary);
+    struct list programs, libraries;
+
+    must_succeed(summarize_job_programs(run->arena, run->summary, &programs, &libraries));
+    put(job, "programs", list_array(writing, SUBJECT_PROGRAM, programs));
+    put(job, "libraries", list_array(writing, SUBJECT_LIBRARY, libraries));
+    put(job, "variables",
+        node ? list_array(writing, SUBJECT_VARIABLE, node->variables) : json_null());
+}
+
 json_t *run_json(const struct run_result *run, const struct options *options)
 {
     const struct writing writing = {run, options};
@@ -86,11 +114,12 @@ json_t *run_json(const struct run_result *run, const struct options *options)
     FOR_EACH_NODE (node, summary) {
         json_t *object = subject_object(&writing, SUBJECT_NODE, node);
         if (options->parts & PART_BIT(PART_SERIES))
-            put(object, "series", series_array(&writing, node->name));
+            put(object, "series", series_array(&writing, node));
         push(nodes, object);
     }
     for (size_t i = 0; i < summary->not_measured_count; i++)
         push(reasons, json_string(summary->not_measured[i].text));
+    put_programs(&writing, job);
     put(job, "not_measured", reasons);
     put(job, "all_attempts", attempts_object(&summary->attempts));
     put(job, "nodes", nodes);

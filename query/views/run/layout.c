@@ -9,7 +9,7 @@
 
 #define DETAIL_PARTS                                                                               \
     (PART_BIT(PART_STEPS) | PART_BIT(PART_TASKS) | PART_BIT(PART_CORES) |                          \
-     PART_BIT(PART_PROCESSES) | PART_BIT(PART_COUNTERS))
+     PART_BIT(PART_PROCESSES) | PART_BIT(PART_PROGRAMS) | PART_BIT(PART_COUNTERS))
 
 static void show_summary(struct output *out, const struct run_result *run)
 {
@@ -47,6 +47,8 @@ static void show_details(struct output *out, const struct run_result *run, unsig
         show_cores(out, run);
     if (parts & PART_BIT(PART_PROCESSES))
         show_processes(out, run, step);
+    if (parts & PART_BIT(PART_PROGRAMS))
+        show_programs(out, run, true);
     if (parts & PART_BIT(PART_COUNTERS))
         show_counters(out, run);
 }
@@ -63,8 +65,10 @@ void run_show_brief(struct output *out, const struct run_result *run, const stru
         show_plots(out, run, options);
     } else {
         show_advice(out, run);
-        if (!is_like_top)
+        if (!is_like_top) {
             show_facts(out, run);
+            show_environment(out, run, parts & PART_BIT(PART_PROGRAMS));
+        }
     }
     if (parts & PART_BIT(PART_NODES) || (summary->node_count > 1 && !(parts & PART_BIT(PART_PLOT))))
         show_nodes(out, run, parts & PART_BIT(PART_NODES));
@@ -93,6 +97,7 @@ static void show_folds(struct output *out, const struct run_result *run, unsigne
 
     output_begin(out, SECTION_OPEN_FOLD, "Job");
     show_facts(out, run);
+    show_environment(out, run, true);
     show_attempts(out, &summary->attempts);
     if (summary->node_count > 1)
         show_nodes(out, run, false);
@@ -101,6 +106,8 @@ static void show_folds(struct output *out, const struct run_result *run, unsigne
         next_fold(out, "All nodes");
         show_nodes(out, run, true);
     }
+    next_fold(out, "Programs");
+    show_programs(out, run, is_small || parts & PART_BIT(PART_PROGRAMS));
     next_fold(out, "Steps");
     show_steps(out, run, step);
     if (parts & PART_BIT(PART_TASKS)) {

@@ -79,6 +79,9 @@ static void add_node(struct arena *arena, struct table *table, const struct item
                                                                 : node->cpu_measured_seconds)
                   .chars,
               format_percent(node->cpu_efficiency).chars,
+              format_percent(
+                  large_waiting_share(node->sampling.waiting_seconds, node_total(node, METRIC_CPU)))
+                  .chars,
               format_size(node_total(node, METRIC_MEMORY_PEAK)).chars,
               format_size(node->memory_allocated_bytes).chars,
               format_percent(node->memory_efficiency).chars);
@@ -94,8 +97,8 @@ void show_nodes(struct output *out, const struct run_result *run, bool all)
         items[node - summary->nodes] = (struct item){node, NULL, node->cpu_efficiency,
                                                      node->memory_efficiency, node == killed_on};
     show_items(run, items, summary->node_count, all,
-               TABLE_OF(out, "Node", ">CPUs", ">CPU time", ">Available", ">Eff.", ">Memory peak",
-                        ">Allocated", ">Eff."),
+               TABLE_OF(out, "Node", ">CPUs", ">CPU time", ">Available", ">Eff.", "?>Waiting",
+                        ">Memory peak", ">Allocated", ">Eff."),
                add_node);
 }
 

@@ -26,6 +26,12 @@ void show_tasks(struct output *out, const struct run_result *run, const char *st
 void show_processes(struct output *out, const struct run_result *run, const char *step);
 void show_cores(struct output *out, const struct run_result *run);
 
+// The programs, libraries and ranks. Unless `all_ranks`, many ranks are left out.
+void show_programs(struct output *out, const struct run_result *run, bool all_ranks);
+
+// The modules and thread variables. Unless `all`, only the last few modules.
+void show_environment(struct output *out, const struct run_result *run, bool all);
+
 // The series as a table, as plots and as charts. Call result_add_details before show_charts.
 void show_series(struct output *out, const struct run_result *run, const struct options *options);
 void show_plots(struct output *out, const struct run_result *run, const struct options *options);

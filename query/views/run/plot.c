@@ -6,6 +6,7 @@
 #include "query/base/comma_list.h"
 #include "query/base/die.h"
 #include "query/output/terminal.h"
+#include "query/views/run/failure.h"
 #include "query/views/run/parts.h"
 #include "query/views/run/selection.h"
 #include "query/views/run/trace.h"
@@ -110,6 +111,7 @@ static void draw(struct output *out, struct drawing *drawing)
 {
     const struct plot_kind *kind = drawing->kind;
     const struct node_summary *fullest = fullest_node(drawing);
+    struct mark mark = {.time = NAN};
     size_t nodes = 0;
 
     for (int column = 0; column < drawing->plot.columns; column++)
@@ -119,15 +121,15 @@ static void draw(struct output *out, struct drawing *drawing)
                                    : !is_node_selected(drawing->options, node->name))
             continue;
         add_node(drawing, node);
+        chart_mark(drawing->run, node, kind->quantity, &mark);
         nodes++;
     }
     for (int column = 0; kind->blend == MEAN && column < drawing->plot.columns; column++)
         drawing->values[column] /= drawing->traces;
     drawing->plot.limit /= kind->blend == MEAN ? drawing->traces : 1;
     drawing->plot.title = title_of(drawing, fullest, nodes);
-    drawing->plot.kill = fullest ? node_kill_time(drawing->run, fullest, kind->quantity) -
-                                       drawing->run->summary->start_time
-                                 : NAN;
+    drawing->plot.mark = mark.time - drawing->run->summary->start_time;
+    drawing->plot.mark_label = mark.label.chars;
     drawing->plot.values = drawing->values;
     drawing->plot.format = kind->format;
     output_plot(out, &drawing->plot);

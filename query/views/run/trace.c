@@ -3,6 +3,7 @@
 
 #include "common/analysis/summary/numbers.h"
 #include "query/base/die.h"
+#include "query/views/run/failure.h"
 
 struct trace {
     struct grid grid;
@@ -43,17 +44,6 @@ static double *trace_end(struct trace *trace)
     return trace->sums;
 }
 
-double node_kill_time(const struct run_result *run, const struct node_summary *node,
-                      quantity_t quantity)
-{
-    const struct summary *summary = run->summary;
-    double last_second = fmax(summary->end_time, summary->last_reading_time) - 1;
-
-    return quantity != METRIC_MEMORY || isnan(node->first_oom_time)
-               ? NAN
-               : fmax(fmin(node->first_oom_time, last_second), summary->start_time);
-}
-
 double *trace_node(struct arena *arena, struct grid grid, const struct run_result *run,
                    const struct node_summary *node, quantity_t quantity)
 {
@@ -63,7 +53,7 @@ double *trace_node(struct arena *arena, struct grid grid, const struct run_resul
     for (const Sample *sample; (sample = result_next_sample(run, node->name, &cursor));)
         add_bucket(&trace, (double)sample->time, sample->seconds, sample_value(sample, quantity));
     // No reading sees the moment of a kill, at which the node was full.
-    double killed = node_kill_time(run, node, quantity);
+    double killed = quantity == METRIC_MEMORY ? node_marks(run, node).of[MARK_KILL].time : NAN;
     if (!isnan(killed) && run->series_count > 0 && node_reached_memory_limit(node))
         add_bucket(&trace, killed, 1, node_total(node, METRIC_MEMORY_PEAK));
     return trace_end(&trace);

@@ -32,10 +32,6 @@ double *trace_cpu(struct arena *arena, struct grid grid, struct list points);
 double *trace_process(struct arena *arena, struct grid grid, const struct node_summary *node,
                       const struct process_summary *process);
 
-// The Unix time at which a chart of that quantity shows the node's first OOM kill, or NAN.
-double node_kill_time(const struct run_result *run, const struct node_summary *node,
-                      quantity_t quantity);
-
 // The most that the job could have had, or NAN.
 double node_limit(const struct node_summary *node, quantity_t quantity);
 double gpu_limit(const struct gpu_summary *gpu, quantity_t quantity);
