@@ -116,23 +116,23 @@ static struct gpu_place find_place(const struct worker *worker)
     return slice;
 }
 
-static size_t count_open_files(const struct gpu_driver *driver)
+// NVIDIA's driver also opens files that belong to no GPU.
+static size_t count_open_gpus(const struct gpu_driver *driver)
 {
-    glob_t files = {0}, own = {0};
-    size_t count = 0;
+    static struct gpu_place places[GPU_PLACES_MAX];
+    size_t place_count = driver->list("", places, LENGTH(places)), count = 0;
+    glob_t own = {0};
 
-    glob(driver->files, GLOB_BRACE, NULL, &files);
     glob("/proc/self/fd/*", 0, NULL, &own);
-    for (size_t i = 0; i < files.gl_pathc; i++) {
+    for (size_t i = 0; i < place_count; i++) {
         bool is_open = false;
         for (size_t j = 0; j < own.gl_pathc; j++) {
             char target[PATH_MAX] = "";
             is_open |= readlink(own.gl_pathv[j], target, sizeof target - 1) > 0 &&
-                       strcmp(target, files.gl_pathv[i]) == 0;
+                       strcmp(target, places[i].file) == 0;
         }
         count += is_open;
     }
-    globfree(&files);
     globfree(&own);
     return count;
 }
@@ -153,7 +153,7 @@ static void open_gpu(void)
     printf("Loading the driver took %.0f ms and %.1f MiB, of which %.1f MiB are not shared.\n",
            ms_on(CLOCK_MONOTONIC) - start_ms, resident_mib("VmRSS") - all_mib,
            resident_mib("RssAnon") - own_mib);
-    printf("Device files of GPUs that it holds open: %zu.\n\n", count_open_files(place->driver));
+    printf("Device files of GPUs that it holds open: %zu.\n\n", count_open_gpus(place->driver));
     check.readings = check.cpu_ms = check.wall_ms = 0;
 }
 
@@ -196,6 +196,7 @@ static bool print_row(const char *name, const struct ledger *ledger, const struc
 {
     const struct ledger_gpu *own = &ledger->gpus[AS_OWN], *shared = &ledger->gpus[AS_SHARED];
     double read = total_of(own, GPU_BUSY_MS) / total_of(own, GPU_KNOWN_MS), efforts[GPU_EFFORTS];
+    double watts = total_of(own, GPU_ENERGY_MJ) / total_of(own, GPU_ENERGY_KNOWN_MS);
     double bytes = total_of(own, GPU_MEMORY);
     bool is_estimate = 10 * own->spot_ms > own->sampled_ms;
 
@@ -211,10 +212,11 @@ static bool print_row(const char *name, const struct ledger *ledger, const struc
     }
     print_cell(7, bytes / MIB, "");
     print_cell(6, tool_mean(tool, TOOL_MIB), "");
-    print_cell(7, total_of(own, GPU_ENERGY_MJ) / total_of(own, GPU_ENERGY_KNOWN_MS), "");
+    print_cell(7, watts, "");
     print_cell(5, tool_mean(tool, TOOL_WATTS), "");
     bool is_wrong = fabs(read - busy) > (is_estimate ? SPOT_MARGIN : MARGIN) ||
                     fabs(efforts[EFFORT_SM] - sms) > MARGIN ||
+                    (!is_estimate && fabs(watts / tool_mean(tool, TOOL_WATTS) - 1) > MARGIN) ||
                     !(bytes >= LOAD_BYTES && bytes < 3.0 * LOAD_BYTES);
     puts(is_wrong ? " <" : "");
     check.has_estimates |= is_estimate;
@@ -233,8 +235,7 @@ static bool run_phase(size_t phase, int64_t length_ms)
     int64_t worked_ms;
 
     pause_before(INT64_MAX, SETTLE_MS);
-    for (size_t view = 0; view < VIEWS; view++)
-        read_view(view);
+    const struct gpu_sample first[VIEWS] = {read_view(AS_OWN), read_view(AS_SHARED)};
     int64_t start_ms = monotonic_ms();
     struct tool tool = {check.worker.load, check.worker.gpu.address,
                         .deadline = start_ms + length_ms};
@@ -245,6 +246,9 @@ static bool run_phase(size_t phase, int64_t length_ms)
     for (uint32_t view = 0; view < VIEWS; view++)
         ledger_hold_gpu(ledger, view, start_ms);
     ledger_watch_gpus(ledger, start_ms);
+    // Energy counts from this reading.
+    for (size_t view = 0; view < VIEWS; view++)
+        ledger_count_gpu(ledger, &ledger->gpus[view], &first[view], start_ms);
     read_until(ledger, tool.deadline);
     pthread_join(tool.thread, NULL);
     if (worker_finish(&check.worker, &worked_ms, &failure) < 0)
