@@ -6,7 +6,7 @@ AM_CFLAGS = -std=c11 -pthread -fPIC -fvisibility=hidden -ffunction-sections \
 	-Wstrict-prototypes -Wmissing-prototypes $(WERROR)
 AM_CPPFLAGS = -D_GNU_SOURCE -include config.h \
 	-DSYSCONFDIR='"$(sysconfdir)"' -DLOCALSTATEDIR='"$(localstatedir)"' \
-	-DLIBEXECDIR='"$(pkglibexecdir)"' -DSLURM_CONFDIR='"$(slurmconfdir)"' \
+	-DBINDIR='"$(bindir)"' -DLIBEXECDIR='"$(pkglibexecdir)"' -DSLURM_CONFDIR='"$(slurmconfdir)"' \
 	-DSLURM_PLUGINDIR='"$(slurmplugindir)"' \
 	$(SLURM_CPPFLAGS) $(PROTOBUF_CFLAGS) $(YAML_CFLAGS) $(MUNGE_CFLAGS) $(SODIUM_CFLAGS) $(SQLITE_CFLAGS) \
 	$(JANSSON_CFLAGS) $(SMARTCOLS_CFLAGS) $(CMOCKA_CFLAGS)
@@ -52,7 +52,7 @@ include query/Makefile.inc
 
 dist_bin_SCRIPTS = etc/jobeff-mail
 dist_pkglibexec_SCRIPTS = etc/package-hook
-dist_man_MANS = man/jobeff-gpu-check.1 man/jobeff-query.1 man/jobeff.yaml.5 man/jobcomp_jobeff.8 man/spank_jobeff.8
+dist_man_MANS = man/jobeff.1 man/jobeff-gpu-check.1 man/jobeff-query.1 man/jobeff.yaml.5 man/jobcomp_jobeff.8 man/spank_jobeff.8
 
 completiondir = $(datadir)/bash-completion/completions
 dist_completion_DATA = etc/completion/jobeff-query
@@ -63,7 +63,14 @@ dist_pkgdata_DATA = etc/grafana.json
 
 store_dir = $(DESTDIR)$(localstatedir)/lib/jobeff
 
+install-exec-hook:
+	ln -sf jobeff-query '$(DESTDIR)$(bindir)/jobeff'
+
+uninstall-hook:
+	rm -f '$(DESTDIR)$(bindir)/jobeff' '$(DESTDIR)$(completiondir)/jobeff'
+
 install-data-hook:
+	ln -sf jobeff-query '$(DESTDIR)$(completiondir)/jobeff'
 	test -d '$(store_dir)' || { $(MKDIR_P) '$(store_dir)' && chmod 700 '$(store_dir)' && \
 	  { chown '$(SLURM_USER)' '$(store_dir)' || echo 'Give $(store_dir) to SlurmUser.'; }; }
 

@@ -50,10 +50,10 @@ install -D -m 644 etc/jobeff.yaml %{buildroot}%{_sysconfdir}/jobeff.yaml
 %files
 %license COPYING
 %config(noreplace) %{_sysconfdir}/jobeff.yaml
-%{_bindir}/jobeff-*
+%{_bindir}/jobeff*
 %{_libdir}/slurm/*_jobeff.so
 %{_libexecdir}/jobeff
 %{_datadir}/jobeff
-%{_datadir}/bash-completion/completions/jobeff-query
+%{_datadir}/bash-completion/completions/jobeff*
 %{_docdir}/jobeff
 %{_mandir}/man?/*jobeff*

@@ -14,6 +14,7 @@ libutil_a_SOURCES = \
 	common/util/log.c common/util/log.h \
 	common/util/node_list.c common/util/node_list.h \
 	common/util/parse.c common/util/parse.h \
+	common/util/path.c common/util/path.h \
 	common/util/random.c common/util/random.h \
 	common/util/supervisor.c common/util/supervisor.h \
 	common/util/thread.c common/util/thread.h \
@@ -103,6 +104,7 @@ libadvice_a_SOURCES = \
 	common/analysis/advice/rules_programs.c \
 	common/analysis/advice/rules_time.c \
 	common/analysis/advice/rules_waiting.c \
+	common/analysis/advice/scaling.c common/analysis/advice/scaling.h \
 	common/analysis/advice/size.c common/analysis/advice/size.h \
 	common/analysis/advice/size_cores.c \
 	common/analysis/advice/size_memory.c \

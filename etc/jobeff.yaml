@@ -11,6 +11,7 @@
 # The rest have these defaults.
 #sampling: on
 #programs: on
+#hints: on
 #interval: 10s
 #min_interval: 1s
 #summary: auto

@@ -2,7 +2,7 @@
 
 # Each folder is a library that may call only those after it. `make check-layers` tests that.
 query_libs = libquery_cli.a libquery_admin.a libquery_views.a libquery_run.a \
-	libquery_groups.a libquery_source.a libquery_output.a libquery_base.a
+	libquery_groups.a libquery_script.a libquery_source.a libquery_output.a libquery_base.a
 noinst_LIBRARIES += $(query_libs)
 
 libquery_cli_a_SOURCES = \
@@ -28,6 +28,9 @@ libquery_admin_a_SOURCES = \
 
 libquery_views_a_SOURCES = \
 	query/views/compare.c \
+	query/views/fix.c \
+	query/views/hint.c \
+	query/views/history.c query/views/history.h \
 	query/views/job.c \
 	query/views/list.c \
 	query/views/prometheus.c \
@@ -60,16 +63,25 @@ libquery_run_a_SOURCES = \
 
 libquery_groups_a_SOURCES = \
 	query/views/groups/data.c \
+	query/views/groups/failed_tasks.c \
 	query/views/groups/figures.c \
 	query/views/groups/groups.c \
+	query/views/groups/proposal.c \
 	query/views/groups/rollup.h \
-	query/views/groups/show.c
+	query/views/groups/show.c \
+	query/views/groups/workflows.c
+
+libquery_script_a_SOURCES = \
+	query/script/batch_script.c query/script/batch_script.h \
+	query/script/repeats.c query/script/repeats.h \
+	query/script/spelling.c query/script/spelling.h
 
 libquery_source_a_SOURCES = \
 	query/source/clusters.c query/source/clusters.h \
 	query/source/configless.c query/source/configless.h \
 	query/source/merge.c query/source/merge.h \
 	query/source/columns.c query/source/columns.h \
+	query/source/no_match.c \
 	query/source/options.h \
 	query/source/own_job.c query/source/own_job.h \
 	query/source/queue.c query/source/queue.h \

@@ -12,6 +12,7 @@ check_PROGRAMS = \
 	tests/unit/cgroup_test \
 	tests/unit/details_test \
 	tests/unit/failure_test \
+	tests/unit/fix_test \
 	tests/unit/formats_test \
 	tests/unit/gpu_amd_test \
 	tests/unit/gpu_choice_test \
@@ -46,6 +47,8 @@ check_PROGRAMS = \
 	tests/unit/view_job_test \
 	tests/unit/view_list_test \
 	tests/unit/view_rollup_test \
+	tests/unit/view_sacct_test \
+	tests/unit/view_sizes_test \
 	tests/unit/view_totals_test \
 	tests/unit/words_test
 

@@ -20,6 +20,8 @@ const struct trait_info traits[TRAIT_COUNT] = {
     [TRAIT_CPUS_VARIABLE] = {.script_words = "SLURM_CPUS_PER_TASK SLURM_CPUS_ON_NODE SLURM_JOB_CPUS_PER_NODE nproc"},
     [TRAIT_TASKS_VARIABLE] = {.script_words = "SLURM_NTASKS SLURM_NPROCS SLURM_NTASKS_PER_NODE SLURM_TASKS_PER_NODE"},
     [TRAIT_NODES_VARIABLE] = {.script_words = "SLURM_NNODES SLURM_JOB_NUM_NODES"},
+    // Snakemake's own srun within a job.
+    [TRAIT_SRUN_FOLLOWS] = {.script_words = "slurm-jobstep"},
 };
 // clang-format on
 

@@ -137,6 +137,7 @@ static const struct key {
     {"summary", MEMBER(summary), parse_place, PLACE_FORM},
     {"sampling", MEMBER(sampling_is_off), parse_off, "on or off"},
     {"programs", MEMBER(programs_are_off), parse_off, "on or off"},
+    {"hints", MEMBER(hints_are_off), parse_off, "on or off"},
     {"partitions", MEMBER(partitions), parse_names, "names, such as [debug, short]"},
     {"store", MEMBER(store), parse_path, "the absolute path of a file"},
     {"series_points", MEMBER(series_points), parse_points, "a number from 16 to 2000"},

@@ -32,7 +32,7 @@ struct settings {
     size_t collector_count;
     int64_t interval_ms, min_interval_ms;
     enum summary_place summary;
-    bool sampling_is_off, programs_are_off;
+    bool sampling_is_off, programs_are_off, hints_are_off;
     char partitions[KIB]; // as is_one_of wants them; empty for all
     char store[PATH_MAX];
     uint32_t series_points;

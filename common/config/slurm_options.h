@@ -64,6 +64,11 @@ enum slurm_option {
     OPT_COUNT
 };
 
+static inline bool option_is_memory(enum slurm_option option)
+{
+    return option >= OPT_MEM && option <= OPT_MEM_PER_GPU;
+}
+
 // What advice must leave as it is. A set of these is an `unsigned`.
 enum fixed {
     FIXED_NODES = 1 << 0,

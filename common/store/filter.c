@@ -19,6 +19,17 @@ static void require_text(sqlite3_str *sql, const char *column, char *const *text
     }
 }
 
+static void require_name(sqlite3_str *sql, const Filter *filter)
+{
+    if (filter->n_names + filter->n_name_patterns == 0)
+        return;
+    sqlite3_str_appendall(sql, " AND (");
+    append_texts(sql, "name", filter->names, filter->n_names);
+    for (size_t i = 0; i < filter->n_name_patterns; i++)
+        sqlite3_str_appendf(sql, " OR name GLOB %Q", filter->name_patterns[i]);
+    sqlite3_str_appendall(sql, ")");
+}
+
 // Names stand for those users or groups that the client's host does not know.
 static void require_id(sqlite3_str *sql, const char *id_column, const uint32_t *ids,
                        size_t id_count, const char *name_column, char *const *names,
@@ -125,7 +136,8 @@ void filter_append(sqlite3_str *sql, const Filter *filter, struct viewer viewer)
     require_text(sql, "partition", filter->partitions, filter->n_partitions);
     require_text(sql, "qos", filter->qos, filter->n_qos);
     require_text(sql, "state", filter->states, filter->n_states);
-    require_text(sql, "name", filter->names, filter->n_names);
+    require_name(sql, filter);
+    require_text(sql, "script", filter->scripts, filter->n_scripts);
     require_place(sql, filter);
     if (filter->has_since)
         sqlite3_str_appendf(sql, " AND %s" END_OR_NEVER " >= %lld", plus, (long long)filter->since);

@@ -85,6 +85,7 @@ libagent_a_SOURCES = \
 slurmplugin_PROGRAMS += spank_jobeff.so
 spank_jobeff_so_SOURCES = \
 	plugins/spank/connection.c plugins/spank/connection.h \
+	plugins/spank/hint.c plugins/spank/hint.h \
 	plugins/spank/hooks.c \
 	plugins/spank/meter.c plugins/spank/meter.h \
 	plugins/spank/options.c plugins/spank/options.h \

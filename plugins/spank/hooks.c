@@ -7,6 +7,7 @@
 SPANK_PLUGIN(jobeff, 1)
 #pragma GCC visibility pop
 
+#include "plugins/spank/hint.h"
 #include "plugins/spank/options.h"
 #include "plugins/spank/sampler.h"
 #include "plugins/spank/slurmd.h"
@@ -105,6 +106,7 @@ int slurm_spank_exit(spank_t spank, int argc, char **argv)
     (void)argv;
     if (is_repeated(&was_called))
         return ESPANK_SUCCESS;
+    hint_end_session();
     sampler_finish();
     if (spank_context() == S_CTX_REMOTE && step.facts.step_id == STEP_EXTERN)
         slurmd_close_job_from_within(spank);

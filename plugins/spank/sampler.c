@@ -2,6 +2,7 @@
 #include "plugins/spank/sampler.h"
 
 #include <poll.h>
+#include <signal.h>
 #include <sys/eventfd.h>
 #include <unistd.h>
 
@@ -15,6 +16,8 @@
 
 // More than a reading needs, beside the texts of the cgroup's files.
 #define STACK_RESERVE_BYTES (7 * KIB)
+
+#define SAME_MOMENT_MS (2 * SECOND_MS)
 
 enum stage { STAGE_FORKING, STAGE_RUNNING, STAGE_ENDED };
 
@@ -170,8 +173,11 @@ void sampler_task_forked(pid_t pid)
 void sampler_task_ended(int wait_status)
 {
     pthread_mutex_lock(&sampler.mutex);
-    // The first failure is the cause; Slurm may then kill the other tasks.
-    if (sampler.wait_status == 0) {
+    // The first failure is the cause; Slurm may then kill the other tasks. Under MPI_Abort it kills
+    // them while the one that called it is still on its way out.
+    bool follows_kill = sampler.wait_status == SIGKILL && wait_status != 0 &&
+                        monotonic_ms() < sampler.failed_ms + SAME_MOMENT_MS;
+    if (sampler.wait_status == 0 || (follows_kill && wait_status != SIGKILL)) {
         sampler.wait_status = wait_status;
         sampler.failed_ms = monotonic_ms();
     }

@@ -12,6 +12,7 @@
 
 #include "common/config/slurm_options.h"
 #include "common/util/base.h"
+#include "plugins/spank/hint.h"
 
 // SPANK has no item for the options. These are private to Slurm, but need no structure, and have
 // not changed from 22.05 to 26.05.
@@ -20,24 +21,23 @@ struct command {
     bool (*is_set)(void *options, const char *name);
     char *(*get)(void *options, const char *name);
     void (*release)(char **text);
-    bool is_sbatch, is_step;
+    bool is_sbatch, is_srun, is_step;
     char words[16 * KIB]; // the start of the command line; each ends in a NUL
     size_t size;
 };
 
 static bool open_command(struct command *command)
 {
-    bool is_srun = dlsym(RTLD_DEFAULT, "sropt");
-
+    command->is_srun = dlsym(RTLD_DEFAULT, "sropt");
     command->is_sbatch = dlsym(RTLD_DEFAULT, "sbopt");
     command->options = dlsym(RTLD_DEFAULT, "opt");
     *(void **)&command->is_set = dlsym(RTLD_DEFAULT, "slurm_option_isset");
     *(void **)&command->get = dlsym(RTLD_DEFAULT, "slurm_option_get");
     *(void **)&command->release = dlsym(RTLD_DEFAULT, "slurm_xfree");
-    if (!(command->is_sbatch || is_srun || dlsym(RTLD_DEFAULT, "saopt")) || !command->options ||
-        !command->is_set || !command->get || !command->release)
+    if (!(command->is_sbatch || command->is_srun || dlsym(RTLD_DEFAULT, "saopt")) ||
+        !command->options || !command->is_set || !command->get || !command->release)
         return false;
-    command->is_step = is_srun && command->is_set(command->options, "jobid");
+    command->is_step = command->is_srun && command->is_set(command->options, "jobid");
 
     int fd = open("/proc/self/cmdline", O_RDONLY | O_CLOEXEC);
     ssize_t size = fd < 0 ? 0 : read(fd, command->words, sizeof command->words - 2);
@@ -106,6 +106,14 @@ static size_t write_option(const struct command *command, enum slurm_option opti
     return (size_t)length;
 }
 
+static void offer_hint(const struct command *command)
+{
+    if (command->is_sbatch)
+        hint_before_submission();
+    else if (!command->is_srun || (!command->is_step && command->is_set(command->options, "pty")))
+        hint_begin_session();
+}
+
 void submission_note(void)
 {
     static bool has_noted;
@@ -129,9 +137,12 @@ void submission_note(void)
         setenv(variable, text, true);
     else
         unsetenv(variable);
+    bool is_first = !has_noted;
     has_noted = true;
 
     const char *summary = command.is_sbatch ? getenv("JOBEFF_SUMMARY") : NULL;
     if (summary)
         setenv(SUMMARY_VARIABLE, summary, true);
+    if (is_first && !command.is_set(command.options, "quiet"))
+        offer_hint(&command);
 }

@@ -3,5 +3,6 @@
 // common/config/slurm_options.h. Slurm keeps it only as its defaults and limits have changed it.
 #pragma once
 
-// Call it once the options are parsed. It does nothing in any other program.
+// Call it once the options are parsed. It also sees to the hints of hint.h. It does nothing in any
+// other program.
 void submission_note(void);

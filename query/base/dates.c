@@ -79,16 +79,18 @@ static bool read_clock(const char *text, struct tm *date)
 
 static bool read_date(const char *text, struct tm *date)
 {
-    static const char *const forms[] = {"%Y-%m-%d", "%m/%d/%y", "%m/%d/%Y", "%m.%d.%y",
-                                        "%m/%d",    "%m.%d",    "%m%d%y",   "%m%d"};
+    static const char *const forms[] = {"%Y-%m-%d", "%m/%d/%y", "%m/%d/%Y", "%m.%d.%y", "%m/%d",
+                                        "%m.%d",    "%m%d%y",   "%m%d",     "%Y-%m"};
 
     for (size_t i = 0; i < LENGTH(forms); i++) {
         struct tm read = *date;
+        read.tm_mday = 1;
         const char *rest = strptime(text, forms[i], &read);
         size_t length = rest ? (size_t)(rest - text) : 0;
         // strptime would take "123" for December 3, and "26-1-2" for the year 26.
         if (!rest || read.tm_year < 70 || (forms[i][2] == '%' && length != strlen(forms[i])) ||
-            (*rest && !(strchr("T- ", *rest) && read_clock(rest + 1, &read))))
+            (*rest &&
+             !(strchr(forms[i], 'd') && strchr("T- ", *rest) && read_clock(rest + 1, &read))))
             continue;
         // Without a year it is the latest such month.
         if (!strpbrk(forms[i], "yY") && read.tm_mon > date->tm_mon)
@@ -104,7 +106,13 @@ static bool read_date(const char *text, struct tm *date)
 int parse_date(const char *text, time_t now, time_t *time)
 {
     struct tm date;
+    int64_t ms;
 
+    // A bare length of time counts back.
+    if (parse_duration(text, 0, &ms) == 0) {
+        *time = now - ms / SECOND_MS;
+        return 0;
+    }
     if (strncasecmp(text, "now", strlen("now")) == 0)
         return parse_from_now(text + strlen("now"), now, time);
     if (!localtime_r(&now, &date))

@@ -15,7 +15,18 @@ void options_refuse_conflicts(const struct options *options)
         bool applies;
         const char *complaint;
     } conflicts[] = {
-        {view == VIEW_COMPARE && options->job_count != 2, "--compare takes two job ids"},
+        {view == VIEW_COMPARE && options->job_count < 2, "--compare takes two job ids or more"},
+        {view == VIEW_FIX && !options->script && options->is_bare,
+         "--flags takes a job id or a script"},
+        {(view == VIEW_FIX || options->workflow) &&
+             (!is_text || options->as_page || options->watch_ms > 0),
+         "--fix, --flags and --for print only text, once"},
+        {options->workflow && options->by_plain_name,
+         "--for groups by rule or process, not by name"},
+        {(options->delimiter || options->unit) &&
+             (!is_text || (view != VIEW_LIST && view != VIEW_TOTALS)),
+         "-P, -p and --units are for lists and totals as text"},
+        {options->delimiter && options->as_page, "-P and -p make no page"},
         {view == VIEW_SEFF && options->job_count != 1, "--seff takes one job id"},
         {(view == VIEW_COMPARE || view == VIEW_SEFF) && !is_text,
          "--compare and --seff print only text"},

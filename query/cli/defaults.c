@@ -8,16 +8,17 @@
 #include "query/base/die.h"
 
 #define DEFAULT_PERIOD_SECONDS (7 * DAY_MS / SECOND_MS)
+#define SCRIPT_PERIOD_SECONDS (30 * DAY_MS / SECOND_MS)
 
 static bool means_a_list(const struct options *options, bool has_filter)
 {
-    if (options->columns)
+    if (options->columns || (options->delimiter && !options->is_view_given))
         return true;
     if (options->is_view_given || options->parts || options->format == FORMAT_JSON ||
         (options->as_page && options->job_count > 0))
         return false;
     return options->job_count == 0 || has_filter || options->sort || options->limit > 0 ||
-           options->format == FORMAT_CSV;
+           options->format == FORMAT_CSV || options->unit;
 }
 
 static void choose_defaults(struct options *options, bool all_users)
@@ -25,8 +26,9 @@ static void choose_defaults(struct options *options, bool all_users)
     Filter *filter = &options->filter;
     size_t named = filter->n_uids + filter->n_users;
     // As in sacct, root's default is everyone. So is that of totals, and of a store's file.
-    bool means_own = !all_users && named == 0 && getuid() != 0 && !options->db &&
-                     options->view != VIEW_TOTALS && options->job_count == 0;
+    options->means_own = !all_users && named == 0 &&
+                         (getuid() != 0 || options->view == VIEW_HINT) && !options->db &&
+                         options->view != VIEW_TOTALS && options->job_count == 0;
 
     // As in sacct, RUNNING within a period means whatever ran then.
     for (size_t i = 0; (filter->has_since || filter->has_until) && i < filter->n_states; i++)
@@ -34,14 +36,17 @@ static void choose_defaults(struct options *options, bool all_users)
             filter->n_states = 0;
     if (all_users)
         filter->n_uids = filter->n_users = 0;
-    if (means_own) {
+    if (options->means_own) {
         filter->uids = must(arena_array(options->arena, 1, sizeof *filter->uids));
         filter->uids[filter->n_uids++] = getuid();
     }
     options->has_many_users = options->job_count == 0 && filter->n_uids + filter->n_users != 1;
     if (options->job_count == 0 && !filter->has_since && options->view != VIEW_PROMETHEUS)
         SET_FIELD(filter, since,
-                  (filter->has_until ? filter->until : time(NULL)) - DEFAULT_PERIOD_SECONDS);
+                  (filter->has_until ? filter->until : time(NULL)) -
+                      (options->view == VIEW_FIX || options->view == VIEW_HINT
+                           ? SCRIPT_PERIOD_SECONDS
+                           : DEFAULT_PERIOD_SECONDS));
     // With no job chosen, --steps and the like show the latest job.
     if (options->is_bare && options->view == VIEW_JOB &&
         (options->parts || options->format == FORMAT_TEXT) && options->limit == 0)

@@ -14,10 +14,12 @@ static const struct {
     [VIEW_LIST] = {view_list, "Jobs"},
     [VIEW_ROLLUP] = {view_rollup, "Roll-up"},
     [VIEW_TOTALS] = {view_totals, "Totals"},
-    [VIEW_COMPARE] = {view_compare, "Two runs"},
+    [VIEW_COMPARE] = {view_compare, "Runs side by side"},
     [VIEW_SEFF] = {view_seff, NULL},
     [VIEW_COLUMNS] = {view_columns, NULL},
     [VIEW_PROMETHEUS] = {view_prometheus, NULL},
+    [VIEW_FIX] = {view_fix, NULL},
+    [VIEW_HINT] = {view_hint, NULL},
 };
 
 static struct output *open_output(const struct source *source)
@@ -42,15 +44,17 @@ static void refuse_for_several_clusters(const struct source *source)
 {
     const struct options *options = source->options;
     enum view view = options->view;
-    bool are_ids_clear =
-        view == VIEW_COMPARE && options->jobs[0].id.cluster && options->jobs[1].id.cluster;
+    bool are_ids_clear = view == VIEW_COMPARE;
 
+    for (size_t i = 0; i < options->job_count; i++)
+        are_ids_clear &= options->jobs[i].id.cluster != NULL;
     if (view == VIEW_LIST || view == VIEW_TOTALS || view == VIEW_COLUMNS || are_ids_clear ||
         !clusters_are_several(source))
         return;
     if (view != VIEW_JOB && view != VIEW_ROLLUP)
-        refuse(NULL, "--seff, --compare and --prometheus take one cluster; name it with -M, or as "
-                     "in '123;NAME'");
+        refuse(NULL,
+               "--seff, --compare, --fix and --prometheus take one cluster; name it with -M, or as "
+               "in '123;NAME'");
     if (options->format == FORMAT_CSV)
         refuse(NULL,
                "over several clusters, CSV is for lists and totals, which can tell them apart");

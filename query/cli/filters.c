@@ -72,6 +72,8 @@ static void add_item(Filter *filter, struct arena *arena, int option, const char
         ADD(states, state_name(arena, item));
     else
         ADD(names, stored_form(arena, item));
+    if (option == FILTER_NAME && strpbrk(item, "*?["))
+        ADD(name_patterns, stored_form(arena, item));
 }
 
 static void add_nodes(Filter *filter, struct arena *arena, const char *value)
@@ -113,8 +115,7 @@ static int64_t date_of(const char *value)
     time_t moment;
 
     if (parse_date(value, time(NULL), &moment) < 0)
-        refuse(value,
-               "is not a date such as 2026-03-01, 2026-03-01T14:30, 03/01, 14:30 or now-2days");
+        refuse(value, "is not a date such as 2026-03-01T14:30, 2026-03, 03/01, 14:30, today or 7d");
     return moment;
 }
 

@@ -1,45 +1,54 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "query/cli/parse.h"
 
+#include <ctype.h>
 #include <getopt.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
+#include "common/analysis/summary/format.h"
 #include "common/util/parse.h"
 #include "query/base/die.h"
 #include "query/cli/conflicts.h"
 #include "query/cli/defaults.h"
 #include "query/cli/filters.h"
 #include "query/cli/job_ids.h"
+#include "query/script/batch_script.h"
 
 #define WATCH_MS (10 * SECOND_MS)
 
 static const char help[] =
-    "Usage: jobeff-query [OPTION...] [JOBID...]\n"
+    "Usage: jobeff-query [OPTION...] [JOBID...]      (or just: jobeff)\n"
     "Shows what Slurm jobs really used, and what to ask for next time. A JOBID is\n"
     "123, 123_4, 123+1, 123.batch or slurm-123.out. Without one, it lists your jobs.\n"
-    "\n"
     "One job   --nodes --steps --tasks --cores --processes --gpus --counters --series\n"
-    "          --programs         where its CPU time went, and what it ran with\n"
+    "          --programs  where its CPU time went        --seff  as seff does\n"
     "          --plot[=cpu,memory,io,gpu,...]  --from TIME --to TIME  within the job\n"
-    "          --watch[=SECONDS]  as top does     --seff  as seff does\n"
-    "          --compare A B      two runs side by side   --report  despite filters\n"
-    "Many      --list             a line for each, also for an array's tasks\n"
-    "          --rollup[=name]    one request for each name, rule or process\n"
+    "          --watch[=SECONDS]  as top does             --report  despite filters\n"
+    "Next job  --fix SCRIPT [JOBID]  print the script with better #SBATCH lines\n"
+    "          --flags JOBID|SCRIPT  print only the options, for sbatch $(...)\n"
+    "Many      --list  a line for each     --compare A B...  side by side; scaling\n"
+    "          --rollup[=name] [--for snakemake|nextflow]   one request for each kind\n"
     "          --totals user|account|partition    who left the most unused\n"
-    "Choose    -u USER  -a (all users)  -g GROUP  -A ACCOUNT  -r PARTITION  -q QOS\n"
-    "          -s STATE  -N NODES  --name NAME  --workdir FOLDER  (as in sacct)\n"
-    "          -S DATE  -E DATE   2026-03-01T14:30, now-2days; default: the last week\n"
-    "Output    -o [+]COLUMN,...  -e (list them)  --sort [-]COLUMN,...  --limit N\n"
-    "          -n (no header)  --json  --csv  --prometheus (running jobs)\n"
+    "Choose    -u USER  --me  -a (all)  -g GROUP  -A ACCOUNT  -r PARTITION  -q QOS\n"
+    "          -s STATE  -N NODES  --name NAME|'GLOB*'  --workdir FOLDER\n"
+    "          -S DATE  -E DATE   2026-03-01T14:30, 2026-03, 7d; default: one week\n"
+    "Output    -o [+]COLUMN,...|ALL  -e (list them)  --sort [-]COLUMN,...  --limit N\n"
+    "          -n -l -b -P -p --units=G  as in sacct      --json  --csv  --prometheus\n"
     "          --html  a page with charts     --link URL  before each job id in it\n"
     "Source    -M CLUSTER,...|all   --db FILE  a store's file   --config FILE\n"
     "Admins    --check    find why there is no data     --flush  send the spool\n"
     "Other     -h, --help  -V, --version     More: man jobeff-query\n"
-    "\n"
     "Exit status: 0 found, 1 no such job, 2 bad usage, 3 the store cannot be reached.\n";
+
+// For sacct's -b and -l.
+#define BRIEF_COLUMNS "JobID,State,ExitCode"
+#define LONG_COLUMNS                                                                               \
+    "+User,Account,Partition,ExitCode,Start,End,Timelimit,NNodes,TotalCPU,MaxRSS,MaxVMSize,"       \
+    "MaxDiskRead,MaxDiskWrite,NodeList"
 
 // Options without a letter. A view's and a part's number is added to these.
 enum {
@@ -55,10 +64,15 @@ enum {
     TO,
     SORT,
     LIMIT,
-    WATCH
+    WATCH,
+    ME,
+    UNITS,
+    DELIMITER,
+    FLAGS,
+    FOR
 };
 
-static const char letters[] = "aA:eE:g:hj:LM:nN:o:pPq:r:s:S:u:VX";
+static const char letters[] = "aA:beE:g:hj:lLM:nN:o:pPq:r:s:S:u:VX";
 
 // clang-format off
 static const struct option known[] = {
@@ -85,6 +99,10 @@ static const struct option known[] = {
     {"prometheus", no_argument, NULL, OF_VIEW + VIEW_PROMETHEUS},
     {"check", no_argument, NULL, OF_VIEW + VIEW_CHECK},
     {"flush", no_argument, NULL, OF_VIEW + VIEW_FLUSH},
+    {"fix", required_argument, NULL, OF_VIEW + VIEW_FIX},
+    {"flags", no_argument, NULL, FLAGS},
+    {"for", required_argument, NULL, FOR},
+    {"hint", no_argument, NULL, OF_VIEW + VIEW_HINT},
     {"helpformat", no_argument, NULL, 'e'},
 
     {"jobs", required_argument, NULL, 'j'},
@@ -97,8 +115,12 @@ static const struct option known[] = {
     {"starttime", required_argument, NULL, 'S'}, {"endtime", required_argument, NULL, 'E'},
     {"clusters", required_argument, NULL, 'M'},  {"allclusters", no_argument, NULL, 'L'},
     {"workdir", required_argument, NULL, FILTER_WORK_DIR},
+    {"me", no_argument, NULL, ME},
 
     {"format", required_argument, NULL, 'o'},    {"noheader", no_argument, NULL, 'n'},
+    {"brief", no_argument, NULL, 'b'},           {"long", no_argument, NULL, 'l'},
+    {"parsable", no_argument, NULL, 'p'},        {"parsable2", no_argument, NULL, 'P'},
+    {"units", required_argument, NULL, UNITS},   {"delimiter", required_argument, NULL, DELIMITER},
     {"sort", required_argument, NULL, SORT},     {"limit", required_argument, NULL, LIMIT},
     {"json", no_argument, NULL, JSON},           {"csv", no_argument, NULL, CSV},
     {"html", no_argument, NULL, HTML},           {"link", required_argument, NULL, LINK},
@@ -133,9 +155,10 @@ static void choose_view(struct options *options, enum view view, const char *val
     options->is_view_given = true;
     if (view == VIEW_ROLLUP && value && !is_one_of(value, "name rule process"))
         refuse(value, "is not a way to group jobs; there is --rollup, and --rollup=name");
-    options->by_plain_name = view == VIEW_ROLLUP && value && is_one_of(value, "name");
+    options->by_plain_name |= view == VIEW_ROLLUP && value && is_one_of(value, "name");
     if (view == VIEW_TOTALS && !is_one_of(value, "user account partition"))
         refuse(value, "has no totals; they are by user, account or partition");
+    options->script = view == VIEW_FIX && value ? value : options->script;
     options->totals_by = view == VIEW_TOTALS ? value : NULL;
 }
 
@@ -144,6 +167,14 @@ static void choose_format(struct options *options, enum format format)
     if (options->format != FORMAT_TEXT && options->format != format)
         refuse(NULL, "give only one of --json and --csv");
     options->format = format;
+}
+
+static void add_columns(struct options *options, const char *names)
+{
+    options->columns =
+        options->columns
+            ? must(arena_printf(options->arena, "%s,%s", options->columns, names + (*names == '+')))
+            : names;
 }
 
 static void apply(struct options *options, int option, const char *value)
@@ -174,14 +205,35 @@ static void apply(struct options *options, int option, const char *value)
     case SORT:
         options->sort = value;
         break;
+    case 'b':
+    case 'l':
     case 'o':
-        options->columns =
-            options->columns ? must(arena_printf(options->arena, "%s,%s", options->columns, value))
-                             : value;
+        add_columns(options, option == 'b' ? BRIEF_COLUMNS : option == 'l' ? LONG_COLUMNS : value);
         break;
     case 'p':
     case 'P':
-        refuse(NULL, "for output that programs read, use --csv or --json");
+        options->delimiter = options->delimiter ? options->delimiter : "|";
+        options->ends_with_delimiter = option == 'p';
+        break;
+    case DELIMITER:
+        if (!*(options->delimiter = value))
+            refuse(NULL, "an option has an empty value");
+        break;
+    case UNITS:
+        options->unit = (char)toupper((unsigned char)*value);
+        if (strlen(value) != 1 || !strchr(SIZE_UNITS, options->unit))
+            refuse(value, "is not one of the units K, M, G, T and P");
+        break;
+    case FLAGS:
+        choose_view(options, VIEW_FIX, NULL);
+        options->as_flags = true;
+        break;
+    case FOR:
+        if (!is_one_of(value, "snakemake nextflow"))
+            refuse(value, "is not snakemake or nextflow");
+        choose_view(options, VIEW_ROLLUP, NULL);
+        options->workflow = value;
+        break;
     case LIMIT:
         if (parse_uint32(value, &options->limit) < 0 || options->limit == 0)
             refuse(value, "is not a number of jobs");
@@ -245,6 +297,32 @@ static void finish(struct options *options, struct buffer *jobs, bool has_filter
     options_refuse_conflicts(options);
 }
 
+// An optional value counts only after "=". `next` is the word that follows the option, or NULL.
+static void refuse_detached_value(int option, const char *next)
+{
+    static const char letters_of_names[] = "abcdefghijklmnopqrstuvwxyz,-";
+    struct arena arena = {0};
+
+    if (next && islower((unsigned char)*next) && !next[strspn(next, letters_of_names)])
+        refuse(next, format_text("is not a job id; did you mean --%s=%s?",
+                                 option == OF_PART + PART_PLOT ? "plot" : "rollup",
+                                 format_name(&arena, next))
+                         .chars);
+}
+
+// --flags takes a script as well as a job.
+static void add_operand(struct options *options, const char *word, struct buffer *jobs)
+{
+    struct buffer tried = {0};
+
+    if (options->view == VIEW_FIX && !options->script && access(word, F_OK) == 0 &&
+        (job_ids_parse(options->arena, word, &tried) || batch_script_is_one(word)))
+        options->script = word;
+    else
+        add_jobs(options->arena, word, jobs);
+    buffer_free(&tried);
+}
+
 void options_parse(struct options *options, struct arena *arena, int argc, char **argv)
 {
     struct buffer jobs = {0};
@@ -252,8 +330,13 @@ void options_parse(struct options *options, struct arena *arena, int argc, char 
 
     begin(options, arena);
     for (int option; (option = getopt_long(argc, argv, letters, known, NULL)) != -1;) {
+        if (option == OF_PART + PART_PLOT || option == OF_VIEW + VIEW_ROLLUP)
+            refuse_detached_value(option, optarg ? NULL : argv[optind]);
         if (option == 'j') {
             add_jobs(arena, optarg, &jobs);
+        } else if (option == ME) {
+            has_filter =
+                filter_add(&options->filter, arena, 'u', format_text("%u", getuid()).chars);
         } else if (option == 'a' || filter_add(&options->filter, arena, option, optarg)) {
             has_filter = true;
             all_users |= option == 'a';
@@ -267,7 +350,7 @@ void options_parse(struct options *options, struct arena *arena, int argc, char 
         }
     }
     for (int i = optind; i < argc; i++)
-        add_jobs(arena, argv[i], &jobs);
+        add_operand(options, argv[i], &jobs);
     finish(options, &jobs, has_filter, all_users);
 }
 

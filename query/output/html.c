@@ -171,7 +171,7 @@ struct output *output_open_html(struct arena *arena, struct page_setup setup)
     };
     struct html *html = must(arena_array(arena, 1, sizeof *html));
 
-    *html = (struct html){{{write_text, stdout}, &ops}, .setup = setup};
+    *html = (struct html){{{write_text, stdout, TEXT_COLUMNS}, &ops}, .setup = setup};
     terminal.utf8 = true; // a page is UTF-8 in every locale
     return &html->output;
 }

@@ -44,6 +44,16 @@ json_t *texts_array(const struct text *texts, size_t count)
     return array;
 }
 
+json_t *saving_object(const struct changes *changes, double seconds)
+{
+    json_t *object = json_object();
+
+    put(object, "core_hours", real_or_null(changes->freed.cpus * seconds / 3600));
+    put(object, "gpu_hours", real_or_null(changes->freed.gpus * seconds / 3600));
+    put(object, "gib_hours", real_or_null(changes->freed.bytes / (KIB * MIB) * seconds / 3600));
+    return object;
+}
+
 json_t *changes_array(const struct changes *changes)
 {
     json_t *array = json_array();

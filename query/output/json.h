@@ -13,6 +13,7 @@ json_t *text_or_null(const char *text);
 json_t *field_value(const struct field *field);
 json_t *texts_array(const struct text *texts, size_t count);
 json_t *changes_array(const struct changes *changes);
+json_t *saving_object(const struct changes *changes, double seconds); // on a run of that length
 
 // Add to an object and to an array. Both take over the value, and exit if memory runs out.
 void put(json_t *object, const char *key, json_t *value);

@@ -10,6 +10,8 @@ struct table {
     uint64_t optional;            // a bit for each optional column that has held only dashes so far
     bool has_begun;               // some lines are printed
     bool follows_text;            // a gap comes first; true unless the caller clears it
+    const char
+        *spare; // headings with commas between them, which go in turn if a terminal is narrow
 };
 
 // A heading that starts with '>' belongs to a column of numbers, aligned to the right. Before that,

@@ -26,6 +26,7 @@ void terminal_measure(void)
     terminal.columns = size.ws_col ? size.ws_col
                        : columns   ? (int)MIN(columns, UINT16_MAX)
                                    : TEXT_COLUMNS;
+    terminal.has_width = size.ws_col || columns;
     terminal.rows = size.ws_row ? size.ws_row : DEFAULT_ROWS;
 }
 

@@ -7,6 +7,7 @@
 struct terminal {
     bool is_terminal, utf8, colour;
     bool is_console; // its font has few of Unicode's shapes
+    bool has_width;  // or else `columns` is only the usual
     int columns, rows;
 };
 

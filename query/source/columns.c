@@ -51,6 +51,7 @@ const struct column job_columns[] = {
     COLUMN("NodeList",         "node_list",              AS_TEXT,     "their names"),
     COLUMN("AllocTRES",        "tres",                   AS_TEXT,     "all that Slurm allocated"),
     COLUMN("NCPUS AllocCPUS",  "cpus",                   AS_COUNT,    "CPUs allocated"),
+    COLUMN("ReqCPUS",          "cpus_requested",         AS_COUNT,    "CPUs asked for"),
     COLUMN("CPUTime",          "cpu_allocated_seconds",  AS_DURATION, "NCPUS x Elapsed"),
     COLUMN("CPUTimeRaw",       "cpu_allocated_seconds",  AS_COUNT,    "the same in seconds"),
     COLUMN("TotalCPU",         "cpu_seconds",            AS_DURATION, "CPU time used"),
@@ -73,6 +74,9 @@ const struct column job_columns[] = {
     COLUMN("GPUBandwidth",     "gpu_memory_bandwidth",   AS_PERCENT,  "share of their memory's bandwidth in use"),
     COLUMN("Read",             "read_bytes",             AS_SIZE,     "from files and pipes"),
     COLUMN("Written",          "written_bytes",          AS_SIZE,     "to files and pipes"),
+    COLUMN("MaxDiskRead",      "read_bytes",             AS_SIZE,     "sacct's name for Read, here of the whole job"),
+    COLUMN("MaxDiskWrite",     "written_bytes",          AS_SIZE,     "likewise for Written"),
+    COLUMN("MaxVMSize",        "virtual_peak_bytes",     AS_SIZE,     "the most address space of all its processes"),
     {0},
 };
 
@@ -81,20 +85,20 @@ const struct column total_columns[] = {
     COLUMN("Account",          "account",                 AS_TEXT,    "with --totals account"),
     COLUMN("Partition",        "partition",               AS_TEXT,    "with --totals partition"),
     COLUMN("Runs Jobs",        "runs",                    AS_COUNT,   "attempts that ran within the period"),
-    COLUMN("CoreHours",        "core_hours",              AS_HOURS,   "CPUs allocated x hours"),
+    COLUMN("CoreHrs CoreHours", "core_hours",              AS_HOURS,   "CPUs allocated x hours"),
     COLUMN("Unmeasured",       "core_hours_not_measured", AS_PERCENT, "the share of those without readings"),
     COLUMN("CPUEff",           "cpu_efficiency",          AS_PERCENT, "CPU time / the measured core-hours"),
-    COLUMN("UnusedCores CPU",  "unused_core_hours",       AS_HOURS,   "measured core-hours that went unused"),
-    COLUMN("Waiting",          "waiting_core_hours",      AS_HOURS,   "core-hours that looked busy, in jobs that waited much"),
-    COLUMN("GPUHours",         "gpu_hours",               AS_HOURS,   "GPUs held x hours"),
+    COLUMN("UnusedCoreHrs UnusedCores CPU", "unused_core_hours",       AS_HOURS,   "measured core-hours that went unused"),
+    COLUMN("WaitingCoreHrs Waiting", "waiting_core_hours",      AS_HOURS,   "core-hours that looked busy, in jobs that waited much"),
+    COLUMN("GPUHrs GPUHours",  "gpu_hours",               AS_HOURS,   "GPUs held x hours"),
     COLUMN("GPUUnmeasured",    "gpu_hours_not_measured",  AS_PERCENT, "the share of those without readings"),
-    COLUMN("UnusedGPUs GPU",   "unused_gpu_hours",        AS_HOURS,   "measured GPU-hours that went unused"),
+    COLUMN("UnusedGPUHrs UnusedGPUs GPU", "unused_gpu_hours",        AS_HOURS,   "measured GPU-hours that went unused"),
     COLUMN("GPUSM",            "gpu_sm_activity",         AS_PERCENT, "share of their SMs that had work"),
     COLUMN("GPUOccupancy",     "gpu_sm_occupancy",        AS_PERCENT, "warps on their SMs / the most that fit"),
     COLUMN("GPUTensor",        "gpu_tensor_activity",     AS_PERCENT, "share of the time that tensor cores worked"),
     COLUMN("GPUBandwidth",     "gpu_memory_bandwidth",    AS_PERCENT, "share of their memory's bandwidth in use"),
-    COLUMN("MemHours",         "memory_gib_hours",        AS_HOURS,   "GiB allocated x hours"),
-    COLUMN("UnusedMem Memory", "unused_memory_gib_hours", AS_HOURS,   "GiB above each job's peak x hours"),
+    COLUMN("GiBHrs MemHours",  "memory_gib_hours",        AS_HOURS,   "GiB allocated x hours"),
+    COLUMN("UnusedGiBHrs UnusedMem Memory", "unused_memory_gib_hours", AS_HOURS,   "GiB above each job's peak x hours"),
     {0},
 };
 // clang-format on
@@ -126,10 +130,29 @@ static struct column find_column(const char *name, bool of_totals)
                            : "is not a column; -e lists them");
 }
 
+// Each field once.
+static const char *all_names(struct arena *arena, const struct column *first)
+{
+    const char *names = "";
+
+    for (const struct column *column = first; column->names; column++) {
+        const struct column *same = first;
+        while (strcmp(same->field, column->field) != 0)
+            same++;
+        if (same == column && (first == job_columns || column->style >= AS_COUNT))
+            names = must(arena_printf(arena, "%s,%s", names, column->field));
+    }
+    return names;
+}
+
 struct columns columns_choose(struct arena *arena, const char *names, const char *defaults,
                               bool of_totals)
 {
     struct columns columns = {must(arena_array(arena, ROW_FIELDS_MAX, sizeof *columns.list)), 0};
+    if (names && is_one_of(names, "all"))
+        names =
+            must(arena_printf(arena, "%.*s%s", of_totals ? (int)strcspn(defaults, ",") : 0,
+                              defaults, all_names(arena, of_totals ? total_columns : job_columns)));
     const char *all = !names            ? defaults
                       : names[0] == '+' ? must(arena_printf(arena, "%s,%s", defaults, names + 1))
                                         : names;

@@ -21,6 +21,8 @@ enum view {
     VIEW_SEFF,
     VIEW_COLUMNS,
     VIEW_PROMETHEUS,
+    VIEW_FIX, // also for --flags
+    VIEW_HINT,
     VIEW_CHECK,
     VIEW_FLUSH
 };
@@ -40,6 +42,8 @@ enum part {
     PART_PLOT
 };
 
+#define SIZE_UNITS "KMGTP"
+
 #define PART_BIT(part) (1U << (part))
 
 struct options {
@@ -57,6 +61,7 @@ struct options {
     Filter filter; // with the defaults, and the job ids
     bool is_bare;  // nothing was chosen, so only the latest jobs are listed
     bool has_many_users;
+    bool means_own; // no user was named, so it is the caller
     uint32_t limit; // 0 for none
 
     unsigned parts;    // a PART_BIT for each
@@ -64,5 +69,11 @@ struct options {
     double from, to;   // seconds from the job's start; NAN for its start and end
     const char *columns, *sort, *totals_by;
     bool no_header, by_plain_name, seff_debug;
-    int64_t watch_ms; // 0 to show it once
+    const char *delimiter; // from -P or -p, or NULL; the format is then FORMAT_TEXT
+    bool ends_with_delimiter;
+    char unit;          // one of SIZE_UNITS, or 0
+    const char *script; // to fix, or NULL
+    bool as_flags;
+    const char *workflow; // from --for, or NULL
+    int64_t watch_ms;     // 0 to show it once
 };

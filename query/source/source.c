@@ -8,7 +8,6 @@
 #include "common/store/store.h"
 #include "common/util/clock.h"
 #include "common/wire/client.h"
-#include "query/base/dates.h"
 #include "query/base/die.h"
 #include "query/output/backlog.h"
 #include "query/source/clusters.h"
@@ -92,6 +91,8 @@ static int take_part(void *context, const struct buffer *part, struct failure *f
     }
     if (reply->warning)
         warnx("%s", reply->warning);
+    if (reply->has_sight)
+        source_note_sight(reply->sight);
     answer->now_ms = reply->has_now_ms ? reply->now_ms : answer->now_ms;
     for (size_t i = 0; answer->take_row && i < reply->n_rows; i++, answer->count++)
         take_row(answer, reply->rows[i]);
@@ -290,20 +291,4 @@ struct run_result source_one_run(const struct source *source, struct wanted_job 
                         .keep = source->options->arena},
         &query);
     return choice.run;
-}
-
-int source_no_match(const struct source *source, const struct wanted_job *job)
-{
-    const struct options *options = source->options;
-    const char *whose = options->db ? "" : ", or is not yours";
-
-    if (job)
-        warnx("no job %s: it is unknown, has not started or has only just started%s",
-              format_name(options->arena, job->as_typed), whose);
-    else if (options->job_count > 0)
-        warnx("no such job: each is unknown, has not started or does not match%s", whose);
-    else
-        warnx("no %sjobs since %s; -S DATE looks further back", options->is_bare ? "" : "such ",
-              format_local_time((double)options->filter.since).chars);
-    return EXIT_NO_SUCH_JOB;
 }

@@ -28,5 +28,13 @@ size_t source_each_row(const struct source *source, Query *query, row_fn *take, 
 // array's, it is the task with that JobIDRaw. The summary is NULL if there is no such job.
 struct run_result source_one_run(const struct source *source, struct wanted_job *job);
 
-// Says on stderr that no job matched, and returns EXIT_NO_SUCH_JOB. `job` is NULL for a list.
+// no_match.c
+
+// Takes note of whose jobs a collector lets the caller see.
+void source_note_sight(Sight sight);
+
+// Does as source_no_match for each of the options' job ids that names no job at all.
+int source_check_ids(const struct source *source);
+
+// Says on stderr why no job matched, and returns EXIT_NO_SUCH_JOB. `job` is NULL for a list.
 int source_no_match(const struct source *source, const struct wanted_job *job);

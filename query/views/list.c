@@ -37,7 +37,8 @@ int view_list(const struct source *source, struct output *out)
                                                    cluster, options->has_many_users ? "User," : "",
                                                    options->as_page ? "Start," : ""));
     bool is_a_glance = options->is_bare && options->format == FORMAT_TEXT && !options->columns &&
-                       !options->no_header && !options->as_page && options->limit == 0;
+                       !options->delimiter && !options->no_header && !options->as_page &&
+                       options->limit == 0;
     struct listing listing = {
         rows_begin(out, options, columns_choose(options->arena, options->columns, defaults, false),
                    "jobs"),
@@ -45,14 +46,18 @@ int view_list(const struct source *source, struct output *out)
     Query query = source_query(source);
 
     rows_ask(&listing.rows, &query);
+    listing.rows.table.spare =
+        options->columns ? NULL : "TimeEff,ReqMem,NCPUS,Elapsed,JobName,User";
     if (is_a_glance)
         SET_FIELD(&query, limit, BARE_ROWS + 1);
     size_t count = source_each_row(source, &query, add_row, &listing);
     rows_end(&listing.rows, NULL);
     if (count > listing.most)
-        output_write(out, TEXT_LINE,
-                     "There are more. For all of the last week: jobeff-query -S now-7days");
-    return count > 0 ? EXIT_FOUND : source_no_match(source, NULL);
+        output_write(out, TEXT_PARAGRAPH,
+                     "There are more. For all of the last week: jobeff-query -S 7d");
+    return options->job_count > 1 && count > 0 ? source_check_ids(source)
+           : count > 0                         ? EXIT_FOUND
+                                               : source_no_match(source, NULL);
 }
 
 static void show_columns(struct output *out, const char *title, const struct column *column)

@@ -10,13 +10,13 @@
     "Runs,CoreHours,Unmeasured,CPUEff,UnusedCores,?GPUHours,?GPUUnmeasured,?UnusedGPUs,?GPUSM,"    \
     "MemHours,UnusedMem,?Waiting"
 
-static const char explanation[] =
-    "Hours are those within the period. Unused cores are core-hours, counted in Slurm's CPUs, and "
-    "memory is in GiB-hours above each job's peak. A job that held whole nodes answers for all "
-    "their cores. The cores of a job whose GPUs worked, or could not be read, do not count as "
-    "unused. "
-    "Hours without readings count as neither used nor unused. Waiting is core-hours that count as "
-    "used, but went on waiting in MPI, OpenMP or a GPU's runtime.";
+static const char explanation[] = "Hours are those within the period. Cores are Slurm's CPUs, and "
+                                  "unused memory is that above each "
+                                  "job's peak. A job that held whole nodes answers for all their "
+                                  "cores. The cores of a job whose GPUs "
+                                  "worked, or could not be read, do not count as unused, nor do "
+                                  "those that spun while they waited. "
+                                  "Hours without readings count as neither used nor unused.";
 
 static json_t *period_object(const Filter *filter)
 {
@@ -33,7 +33,8 @@ int view_totals(const struct source *source, struct output *out)
     const char *defaults = must(arena_printf(options->arena, "%s," FIGURES, options->totals_by));
     const struct columns key = columns_choose(options->arena, NULL, options->totals_by, true);
     const struct columns columns = columns_choose(options->arena, options->columns, defaults, true);
-    bool is_for_people = options->format == FORMAT_TEXT && !options->no_header;
+    bool is_for_people =
+        options->format == FORMAT_TEXT && !options->no_header && !options->delimiter;
     struct rows rows = rows_begin(out, options, columns, "totals");
     Query query = source_query(source);
 
@@ -47,6 +48,8 @@ int view_totals(const struct source *source, struct output *out)
     if (!query.filter->has_until)
         SET_FIELD(query.filter, until, time(NULL) + 1);
     rows_ask(&rows, &query);
+    rows.table.spare =
+        options->columns ? NULL : "Runs,GiBHrs,GPUSM,GPUHrs,CoreHrs,GPUUnmeasured,Unmeasured";
     rows.table.follows_text = is_for_people;
     if (is_for_people && query.filter->has_since)
         output_write(out, TEXT_LINE, "From %s to %s",

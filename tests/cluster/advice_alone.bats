@@ -21,7 +21,7 @@ teardown_file() {
     reconfigure
     advise --cpus-per-task=16 <<<'work threads 4 spin 84'
     lower_min_runtime "${RULES[@]}"
-    assert_file_matches job.out '^\* At its busiest it used (3\.[3-9]|4) cores of 16'
+    assert_file_matches job.out '^\* At its busiest it used (3\.[3-9]|4) of its 16 cores'
     assert_advice too_many_cores
     assert_changes '--cpus-per-task=16 -> --cpus-per-task=4'
     assert_advice_helps cpu_efficiency

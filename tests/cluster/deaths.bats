@@ -8,7 +8,7 @@ load helpers
     run_job --mem=100M <<<'cp "$(command -v work)" glutton; ./glutton hold 300; exit 1'
     assert_job '.oom_victim == "glutton" and .nodes[0].oom_victim == "glutton"'
     assert_job '[.nodes[0].series[].event | values] == ["OOM kill"]'
-    assert_file_matches job.out 'was glutton\.$'
+    assert_file_matches job.out 'was "glutton"\.$'
 }
 
 @test "the task that crashed is found, long before its step ended" {

@@ -10,7 +10,7 @@ LATEST_PACKAGES=(passenger python3 bsd-mailx dma build-essential debhelper rpm)
 ROLLING_PACKAGES=(openssh-client bsdutils libze1)
 # For a root named as 24.11+programs is, in which advice is tried on other people's programs.
 PROGRAM_PACKAGES=(default-jdk-headless nodejs r-base-core python3-numpy python3-mpi4py openmpi-bin bwa samtools
-    libopenmpi-dev mpich libmpich-dev libomp5 parallel linux-perf environment-modules)
+    libopenmpi-dev mpich libmpich-dev libomp5 parallel linux-perf environment-modules snakemake)
 # For a root named as 24.11+site is, which has systemd and the rest of Slurm's daemons.
 SITE_PACKAGES=(systemd systemd-sysv dbus sackd slurmdbd mariadb-server slurmrestd curl)
 

@@ -9,7 +9,7 @@ PLUGINS=/usr/lib/x86_64-linux-gnu/slurm-wlm
 setup_file() {
     one_at_a_time
     TEST_DIR=/var/tmp
-    guest "tar -cf /var/tmp/installed.tar /usr/bin/jobeff-* /usr/{libexec,share}/jobeff /usr/share/bash-completion/*/jobeff* $PLUGINS/*_jobeff.so"
+    guest "tar -cf /var/tmp/installed.tar /usr/bin/jobeff* /usr/{libexec,share}/jobeff /usr/share/bash-completion/*/jobeff* $PLUGINS/*_jobeff.so"
 }
 
 teardown_file() {

@@ -41,7 +41,7 @@ TEST(the_report_names_it)
     run->reports[0]->oom_victim = arena_strdup(&scratch, "sort");
     begin_store();
     store_run(run, 1, 0);
-    assert_contains(query("1"), "\nThe process that was killed was sort.\n");
+    assert_contains(query("1"), "\nThe process that was killed was \"sort\".\n");
     assert_contains(query("--list -n -o oom_victim 1"), "sort");
 }
 
@@ -71,6 +71,22 @@ TEST(a_step_that_failed_long_before_the_end_is_named_and_marked)
     assert_int_equal(count_of(query("--series 1"), "  step 1 failed\n"), 1);
     assert_int_equal(count_of(query("--series --csv 1"), ",step 1 failed\n"), 1);
     assert_int_equal(count_of(query("--series --json 1"), "\"event\": \"step 1 failed\""), 1);
+}
+
+TEST(of_nodes_that_fail_together_the_crash_is_the_cause)
+{
+    Run *crash = SCENE("-n2", "n[1-2]", "FAILED", .srun_tasks = 1),
+        *even = SCENE("-n2", "n[1-2]", "FAILED", .srun_tasks = 1);
+
+    add_ended_step(crash->reports[0], 0, 100, 17 << 8);
+    add_ended_step(crash->reports[1], 0, 101, SIGSEGV);
+    add_ended_step(even->reports[0], 0, 100, 17 << 8);
+    add_ended_step(even->reports[1], 0, 101, 3 << 8);
+    begin_store();
+    store_run(crash, 1, 0);
+    store_run(even, 2, 0);
+    assert_contains(query("1"), "failed first, on n2 at 00:01:40, with signal 11");
+    assert_contains(query("2"), "failed first, on several nodes at 00:01:40");
 }
 
 TEST(one_that_slurm_ended_is_no_cause)
@@ -104,4 +120,5 @@ TEST(a_scripts_own_signal_is_in_plain_words)
 RUN_TESTS(CASE(the_victim_is_the_one_in_the_jobs_cgroup_or_among_its_processes),
           CASE(the_report_names_it),
           CASE(a_step_that_failed_long_before_the_end_is_named_and_marked),
+          CASE(of_nodes_that_fail_together_the_crash_is_the_cause),
           CASE(one_that_slurm_ended_is_no_cause), CASE(a_scripts_own_signal_is_in_plain_words))

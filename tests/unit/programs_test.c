@@ -74,14 +74,29 @@ TEST(but_not_from_a_little_from_chance_or_beside_busy_gpus)
         gist(with_gpus(sampled(FOUR(.peers = 4), CODE_MPI, "0 90 90 90", 1), 1, 1, 9000)), "|");
 }
 
+TEST(a_master_a_sleeping_rank_and_mpi_io_are_not_told_to_use_fewer_ranks)
+{
+    Run *master =
+        sampled(SCENE("-n3", .cpus = 3, .busy = "3", .srun_tasks = 3), CODE_MPI, "100 4 7", 1);
+    Run *sleeper = sampled(FOUR(.peers = 4), CODE_MPI, "95 95 95", 1);
+    Run *writers =
+        with(sampled(FOUR(.peers = 4), CODE_MPI, "98 98 98 98", 1), METRIC_WRITTEN, 1e11);
+
+    SET_FIELD(writers->reports[0]->profile, heavy_io_ms, HOUR_MS);
+    assert_contains(advice_of(master).notes[0].text,
+                    "1 of its 3 ranks mostly waited in MPI: rank 0 for 100%");
+    assert_contains(advice_of(sleeper).notes[0].text, "while another used little CPU time at all");
+    assert_contains(advice_of(writers).notes[0].text, "If that was not MPI-IO");
+}
+
 TEST(more_time_comes_only_with_the_note)
 {
     Run *stuck = sampled(FOUR(.state = "TIMEOUT", .limit = 3600), CODE_MPI, "99 99 99 99", 1);
     Run *thrashing = sampled(FOUR(.state = "TIMEOUT", .limit = 3600, .memory = "995"), CODE_MPI,
                              "0 90 90 90", 1);
 
-    assert_contains(gist(stuck), "time_limit_reached too_many_ranks |");
-    assert_contains(advice_of(stuck).notes[1].text, "deadlock");
+    assert_string_equal(gist(stuck), "too_many_ranks |");
+    assert_contains(advice_of(stuck).notes[0].text, "deadlock");
     assert_contains(gist(with(thrashing, METRIC_MEMORY_STALL, 2000)),
                     "thrashing time_limit_reached waiting_ranks |");
 }
@@ -147,6 +162,7 @@ TEST(only_modules_and_thread_variables_are_kept)
 RUN_TESTS(CASE(waiting_is_unknown_without_enough_samples),
           CASE(each_kind_of_slow_code_has_its_note),
           CASE(but_not_from_a_little_from_chance_or_beside_busy_gpus),
+          CASE(a_master_a_sleeping_rank_and_mpi_io_are_not_told_to_use_fewer_ranks),
           CASE(more_time_comes_only_with_the_note),
           CASE(large_waiting_stands_beside_the_cpu_figure_in_every_view),
           CASE(the_tables_add_up_to_the_cpu_time), CASE(only_modules_and_thread_variables_are_kept))

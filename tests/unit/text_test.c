@@ -41,14 +41,16 @@ TEST(the_block_of_a_finished_job)
         "Memory Efficiency:  29% [######..............] peak 9.3 of 32 GiB\n"
         "Time Limit Used:     5% [#...................] 01:12:40 of 1-00:00:00\n"
         "\n"
-        "* At its busiest it used 3.9 cores of 16: 14.7 of 19.4 core-hours went unused.\n"
-        "* Memory peaked at 9.3 of 32 GiB. Smaller requests start sooner.\n"
+        "* At its busiest it used 3.9 of its 16 cores: 14.7 of 19.4 core-hours went\n"
+        "  unused.\n"
+        "* Memory peaked at 9.3 of 32 GiB.\n"
         "* It took 01:12:40 of its 1-00:00:00. With a closer limit, Slurm can start it in\n"
         "  a gap.\n"
         "For the same program and input, change these #SBATCH lines:\n"
         "    --cpus-per-task=16  ->  --cpus-per-task=4\n"
         "    --mem=32G           ->  --mem=12G\n"
         "    --time=1-00:00:00   ->  --time=03:00:00\n"
+        "That saves 15 core-hours and 24 GiB-hours on each run.\n"
         "Details: jobeff-query 7\n"
         "================================================================================\n");
 }

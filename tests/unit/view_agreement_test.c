@@ -247,8 +247,8 @@ TEST(an_ended_process_is_shown_so_and_charted_within_the_jobs_use)
     report->start_ms = (time(NULL) - 40) * SECOND_MS;
     deliver(RUN_OF(report), report->start_ms);
     const char *text = query("--processes 8");
-    assert_contains(text, "           00:00:10      1 ");
-    assert_contains(strstr(text, "  00:00:10 "), "  at least 00:00:30  ended ");
+    assert_contains(text, "           00:00:10           1 ");
+    assert_contains(strstr(text, "  00:00:10 "), "  at least 00:00:30       ended ");
 }
 
 TEST(many_ranges_and_strides_work_as_a_plain_range_does)

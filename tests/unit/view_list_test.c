@@ -50,7 +50,7 @@ TEST(columns_take_sacct_names)
     assert_string_equal(query("1 -o JobName%1,CPUEff,MaxRSS,ExitCode,Wait"),
                         "JobName  CPUEff   MaxRSS  ExitCode      Wait\n"
                         "a           50%  800 MiB  0:0       00:00:01\n");
-    assert_contains(query("-o MaxDiskRead"), "'MaxDiskRead' is not a column; -e lists them");
+    assert_contains(query("-o MaxPages"), "'MaxPages' is not a column; -e lists them");
 }
 
 TEST(every_column_can_be_shown_and_sorted_by)

@@ -29,7 +29,7 @@ TEST(totals_leave_out_what_was_not_measured_and_the_cores_of_gpu_work)
                         "ann,16,0.75,0.25,3,,,1\ncy,8,0,0.125,0,1,0.25,0\n");
     assert_string_equal(query(EVER TOTALS "--sort gpu --limit 1"), "cy,8,0,0.125,0,1,0.25,0\n");
     assert_contains(query(EVER "--totals user"),
-                    "\n(all)     3       24.0         50%     17%          3.0");
+                    "\n(all)     3     24.0         50%     17%            3.0");
     const char *ranked = query(EVER "--totals user --sort gpu -o User,Runs");
     assert_contains(ranked, "\ncy        1\nann       2\n(all)     3\n");
     assert_int_equal(count_of(query(EVER "--totals user -u cy"), "(all)"), 0);

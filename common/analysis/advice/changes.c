@@ -24,7 +24,7 @@ static void add(struct drafting *drafting, enum slurm_option option, struct text
     if (changes->count < CHANGES_MAX &&
         (strcmp(old.chars, new.chars) != 0 || (drafting->all && *new.chars)))
         changes->list[changes->count++] =
-            (struct change){old, new, option, !is_given && request->source != REQUEST_TYPED};
+            (struct change){old, new, option, !is_given && request->source != REQUEST_TYPED, false};
 }
 
 static struct text count_option(enum slurm_option option, double count)
@@ -295,6 +295,65 @@ static void add_cautions(struct drafting *drafting)
                                              "and sbatch --test-only."));
 }
 
+bool change_is_real(const struct change *change)
+{
+    return strcmp(change->old.chars, change->new.chars) != 0 && !change->is_implied;
+}
+
+static bool changes_memory(const struct changes *changes)
+{
+    for (size_t i = 0; i < changes->count; i++)
+        if (option_is_memory(changes->list[i].option))
+            return true;
+    return false;
+}
+
+static double cpus_after(const struct drafting *drafting)
+{
+    const struct size *held = drafting->held, *wanted = drafting->wanted;
+
+    if (isnan(wanted->tasks) || !size_cores_differ(held, wanted))
+        return held->allocated_cpus;
+    if (wanted->exclusive || drafting->request->site.whole_nodes)
+        return held->allocated_cpus * wanted->nodes / held->nodes;
+    return ceil(wanted->tasks * wanted->cpus_per_task / held->threads_per_core) *
+           held->threads_per_core;
+}
+
+static struct freed freed_by(const struct drafting *drafting)
+{
+    const struct size *held = drafting->held, *wanted = drafting->wanted;
+    const struct size *memory = changes_memory(&drafting->changes) ? wanted : held;
+    double cpus = cpus_after(drafting);
+    double bytes =
+        drafting->request->memory_unit == MEMORY_UNIT__PER_CPU
+            ? held->memory_per_cpu * held->allocated_cpus - memory->memory_per_cpu * cpus
+            : held->memory_per_node * held->nodes - memory->memory_per_node * wanted->nodes;
+
+    return (struct freed){
+        fmax(held->allocated_cpus - cpus, 0),
+        fmax(held->gpus_per_node * held->nodes - wanted->gpus_per_node * wanted->nodes, 0),
+        fmax(bytes, 0)};
+}
+
+// A whole request also spells out what the job got without asking.
+static void mark_implied(struct drafting *drafting)
+{
+    const struct size *held = drafting->held, *wanted = drafting->wanted;
+    struct changes *changes = &drafting->changes;
+    bool keeps_memory = drafting->request->memory_unit == MEMORY_UNIT__PER_CPU
+                            ? wanted->memory_per_cpu == held->memory_per_cpu
+                            : wanted->memory_per_node == held->memory_per_node;
+
+    for (struct change *change = changes->list; change < changes->list + changes->count; change++)
+        change->is_implied =
+            !*change->old.chars && !change->may_replace && !size_cores_differ(held, wanted) &&
+            wanted->gpus_per_node == held->gpus_per_node &&
+            (change->option == OPT_CPUS_PER_TASK ||
+             (change->option == OPT_TIME && wanted->seconds == held->seconds) ||
+             (change->option == memory_option_of(drafting->request->memory_unit) && keeps_memory));
+}
+
 struct changes changes_between(const struct job_request *request, const struct size *held,
                                const struct size *wanted, bool all)
 {
@@ -308,6 +367,9 @@ struct changes changes_between(const struct job_request *request, const struct s
         keep_other_options(&drafting);
     change_memory(&drafting);
     change_time(&drafting);
+    if (all)
+        mark_implied(&drafting);
     add_cautions(&drafting);
+    drafting.changes.freed = freed_by(&drafting);
     return drafting.changes;
 }

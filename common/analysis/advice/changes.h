@@ -11,9 +11,15 @@ struct change {
     struct text old, new; // one is empty if an option is to be added or removed
     enum slurm_option option;
     bool may_replace; // `old` is empty because it is not known
+    bool is_implied;  // `old` is empty, and `new` is what the job gets by default
 };
 
 #define CAUTIONS_MAX 4
+
+// What a run would no longer hold. None is negative.
+struct freed {
+    double cpus, gpus, bytes;
+};
 
 struct changes {
     struct change list[CHANGES_MAX];
@@ -21,6 +27,7 @@ struct changes {
     bool are_in_script;                 // as far as is known, each is an #SBATCH line
     struct text cautions[CAUTIONS_MAX]; // sentences on what to check
     size_t caution_count;
+    struct freed freed;
 };
 
 // The changes use the options that the job used, such as --mem-per-cpu. There are none if the
@@ -31,5 +38,8 @@ struct changes changes_between(const struct job_request *request, const struct s
 
 // Those that give one typed request the cores, memory and GPUs of another.
 struct changes changes_to(const struct job_request *request, const struct job_request *other);
+
+// Whether it is more than a repetition of what the request has, or gets anyway.
+bool change_is_real(const struct change *change);
 
 void changes_caution(struct changes *changes, struct text sentence);

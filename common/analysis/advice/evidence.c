@@ -5,6 +5,7 @@
 #include "common/wire/buckets.h"
 #include "common/wire/habits.h"
 
+#define NO_WORK_SHARE 0.95
 #define SHAPE_BUCKETS_MIN 6
 #define IDLE_CORES 0.1 // for each node that worked
 #define IDLE_MEMORY_BYTES (64.0 * MIB)
@@ -148,6 +149,25 @@ double evidence_idle(const struct evidence *evidence)
     for (int slice = 0; slice < SLICES; slice++)
         count += evidence->slices[slice] < idle_level(evidence);
     return evidence->has_slices ? (double)count / SLICES : NAN;
+}
+
+bool evidence_suggests_deadlock(const struct evidence *evidence)
+{
+    const struct summary *summary = evidence->summary;
+
+    return !isnan(summary->sampling.waiting_seconds) && !summary_succeeded(summary) &&
+           !summary_is_gpu_work(summary) && !evidence_moved_much_data(evidence) &&
+           summary->sampling.kind_seconds[CODE_MPI] >=
+               NO_WORK_SHARE * values_shown(&summary->totals, METRIC_CPU);
+}
+
+bool evidence_moved_much_data(const struct evidence *evidence)
+{
+    FOR_EACH_NODE (node, evidence->summary)
+        if (node->profile &&
+            to_seconds((int64_t)node->profile->heavy_io_ms) >= node->measured_seconds / 4)
+            return true;
+    return false;
 }
 
 struct text evidence_stretch(const struct evidence *evidence, double share)

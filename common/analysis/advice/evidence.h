@@ -47,6 +47,12 @@ double evidence_idle_start(const struct evidence *evidence);
 double evidence_idle_tail(const struct evidence *evidence);
 double evidence_idle(const struct evidence *evidence);
 
+// Whether some node read or wrote heavily for a quarter of its time.
+bool evidence_moved_much_data(const struct evidence *evidence);
+
+// Whether nearly all of its CPU time was in MPI, and it did not succeed.
+bool evidence_suggests_deadlock(const struct evidence *evidence);
+
 // "00:01:09 (95% of the run)", for that share of the slices. The percentage is of the elapsed time.
 struct text evidence_stretch(const struct evidence *evidence, double share);
 

@@ -103,6 +103,7 @@ void group_need_add(struct group_need *need, struct arena *arena, const struct s
                       in_place = size_fit(&evidence, resizes & ~(unsigned)FIT_CORES, limits);
     if (need->members++ == 0)
         *need = (struct group_need){1, 0, member->request, held, wanted, in_place, .most_cpus = 0};
+    need->seconds += fmax(member->elapsed_seconds, 0);
     need->succeeded += summary_succeeded(member);
     need->has_long_success |=
         summary_succeeded(member) &&
@@ -148,8 +149,8 @@ static struct size choose_cores(const struct group_need *need, const struct rule
     return size;
 }
 
-static struct size choose_size(const struct group_need *need,
-                               const struct rule_limits limits[RULE_COUNT])
+struct size group_need_size(const struct group_need *need,
+                            const struct rule_limits limits[RULE_COUNT])
 {
     const struct rule_limits *memory = &limits[RULE_TOO_MUCH_MEMORY],
                              *time = &limits[RULE_LONG_TIME_LIMIT];
@@ -188,7 +189,7 @@ static struct size choose_size(const struct group_need *need,
 const char *group_need_obstacle(const struct group_need *need,
                                 const struct rule_limits limits[RULE_COUNT])
 {
-    const struct size size = choose_size(need, limits);
+    const struct size size = group_need_size(need, limits);
     return failures_rule_out(&need->failures, need->succeeded > 0, &size);
 }
 
@@ -231,10 +232,10 @@ static void name_removals(const struct group_need *need, struct changes *changes
     }
 }
 
-struct changes group_need_request(const struct group_need *need,
+struct changes group_need_changes(const struct group_need *need,
                                   const struct rule_limits limits[RULE_COUNT])
 {
-    const struct size size = choose_size(need, limits);
+    const struct size size = group_need_size(need, limits);
     const struct job_request request = need->requests_differ ? common_request(need) : need->request;
 
     if (group_need_obstacle(need, limits))
@@ -242,6 +243,16 @@ struct changes group_need_request(const struct group_need *need,
 
     struct changes changes = changes_between(&request, &need->held, &size, true);
     if (need->requests_differ)
+        changes.freed = (struct freed){0};
+    return changes;
+}
+
+struct changes group_need_request(const struct group_need *need,
+                                  const struct rule_limits limits[RULE_COUNT])
+{
+    struct changes changes = group_need_changes(need, limits);
+
+    if (need->requests_differ && changes.count > 0)
         name_removals(need, &changes);
     return changes;
 }

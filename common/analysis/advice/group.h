@@ -14,6 +14,7 @@ struct group_need {
     double memory_per_task;
     double most_cpus; // that one member held
     struct failures failures;
+    double seconds; // that the members ran, together
     bool requests_differ;
     bool memory_units_differ;
     bool has_long_success;
@@ -29,7 +30,15 @@ void group_need_add(struct group_need *need, struct arena *arena, const struct s
 const char *group_need_obstacle(const struct group_need *need,
                                 const struct rule_limits limits[RULE_COUNT]);
 
+// The size that covers every member, unless there is an obstacle.
+struct size group_need_size(const struct group_need *need,
+                            const struct rule_limits limits[RULE_COUNT]);
+
 // Returns every option of the request, changed or not, or none if there is an obstacle. Ignore the
 // old values if requests_differ.
+struct changes group_need_changes(const struct group_need *need,
+                                  const struct rule_limits limits[RULE_COUNT]);
+
+// The same for people, with cautions that name the options to take out.
 struct changes group_need_request(const struct group_need *need,
                                   const struct rule_limits limits[RULE_COUNT]);

@@ -34,6 +34,7 @@ typedef const char *rule_fn(const struct evidence *evidence, double threshold);
 
 struct rule_info {
     rule_fn *check;
+    const char *title; // for a list of notes
     enum verdict verdict;
     unsigned resizes, forbids;
     uint32_t explains; // later rules to skip, as their notes would repeat this one

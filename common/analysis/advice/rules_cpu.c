@@ -5,6 +5,7 @@
 
 #define SERIAL_CORES_MIN 0.5
 #define SERIAL_CORES_MAX 1.3
+#define IDLE_PEAK_CORES 0.05
 #define PARALLEL_CORES_MIN 2.5
 
 // The share of the job's CPU time that a step must have used for a rule to judge the job by it.
@@ -170,7 +171,9 @@ const char *check_too_many_cores(const struct evidence *evidence, double thresho
 
     if (!has_spare_cores(evidence) || !(summary->cpu_peak_cores < threshold * evidence->cores))
         return NULL;
-    return arena_printf(evidence->arena, "At its busiest it used %s of %.0f%s.",
-                        format_cores(summary->cpu_peak_cores).chars, evidence->cores,
-                        unused_text(evidence).chars);
+    return arena_printf(evidence->arena, "At its busiest it used %s of its %.0f cores%s.",
+                        summary->cpu_peak_cores < IDLE_PEAK_CORES
+                            ? "hardly any"
+                            : format_number(round(10 * summary->cpu_peak_cores) / 10).chars,
+                        evidence->cores, unused_text(evidence).chars);
 }

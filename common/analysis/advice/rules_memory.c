@@ -158,7 +158,7 @@ const char *check_too_much_memory(const struct evidence *evidence, double thresh
                                          format_size(beside).chars)
                            : (struct text){""};
     return arena_printf(
-        evidence->arena, "Memory peaked at %s%s%s%s. Smaller requests start sooner.",
+        evidence->arena, "Memory peaked at %s%s%s%s.",
         format_size_of(node_total(fullest, METRIC_MEMORY_PEAK), fullest->memory_allocated_bytes)
             .chars,
         evidence_place(evidence, fullest), summary->node_count > 1 ? ", the fullest node" : "",

@@ -10,7 +10,9 @@
 // Ranks are uneven if the average one worked less than this share of what the busiest did.
 #define EVEN_SHARE 0.7
 
-#define NO_WORK_SHARE 0.95
+// A rank slept if it had under this share of the average CPU time, and that was at least so long.
+#define SLEEP_SHARE 0.4
+#define SLEEP_SEEN_SECONDS 15
 
 // The share of the CPU time that was of that kind. NAN unless it has reached the threshold.
 static double share_from(const struct evidence *evidence, enum code_kind kind, double threshold)
@@ -42,13 +44,48 @@ static bool are_uneven(const struct sampling *sampling, const struct rank_spread
                EVEN_SHARE * (busiest->cpu_seconds - busiest->cpu_waiting_seconds);
 }
 
+// A rank that blocks takes few samples, or none. Returns its name, or nothing.
+static struct text sleeping_rank(const struct summary *summary, const struct rank_spread *ranks)
+{
+    double average = ranks->cpu_seconds / (double)ranks->count, started = 0;
+
+    FOR_EACH_NODE (node, summary)
+        started += node->profile
+                       ? MIN(MAX(node->profile->most_tasks, node->profile->workers), RANKS_MAX)
+                       : 0;
+    if (average < SLEEP_SEEN_SECONDS)
+        return (struct text){""};
+    return ranks->idlest->cpu_seconds < SLEEP_SHARE * average
+               ? format_text("rank %.0f", ranks->idlest->rank)
+           : (double)ranks->count < started ? format_text("another")
+                                            : (struct text){""};
+}
+
 const char *check_waiting_ranks(const struct evidence *evidence, double threshold)
 {
-    if (isnan(share_from(evidence, CODE_MPI, threshold)))
+    const struct summary *summary = evidence->summary;
+    double share = share_from(evidence, CODE_MPI, threshold);
+    const struct rank_spread ranks =
+        isnan(share) ? (struct rank_spread){0} : summary_rank_spread(summary);
+
+    if (ranks.count == 0 || evidence_suggests_deadlock(evidence))
         return NULL;
-    const struct rank_spread ranks = summary_rank_spread(evidence->summary);
-    if (ranks.count < 2 || !are_uneven(&evidence->summary->sampling, &ranks))
+    const struct text sleeper = sleeping_rank(summary, &ranks);
+    if (*sleeper.chars)
+        return arena_printf(
+            evidence->arena,
+            "Its ranks spent %s of their CPU time in MPI, while %s used little CPU time at "
+            "all. Were they waiting for it to read, write or run something?",
+            format_percent(share).chars, sleeper.chars);
+    if (ranks.count < 2 || !are_uneven(&summary->sampling, &ranks))
         return NULL;
+    if (ranks.waiters > 0 && 2 * ranks.waiters < ranks.count)
+        return arena_printf(
+            evidence->arena,
+            "%zu of its %zu ranks mostly waited in MPI: rank %.0f for %s of its CPU time. That "
+            "is usual for one that only hands out work. Otherwise, share the work out evenly.",
+            ranks.waiters, ranks.count, ranks.most->rank,
+            format_percent(rank_waiting_share(ranks.most)).chars);
 
     const struct rank_summary *busiest = ranks.busiest;
     double others = (ranks.waiting_seconds - busiest->cpu_waiting_seconds) /
@@ -63,16 +100,27 @@ const char *check_waiting_ranks(const struct evidence *evidence, double threshol
 
 const char *check_too_many_ranks(const struct evidence *evidence, double threshold)
 {
+    const struct summary *summary = evidence->summary;
     double share = share_from(evidence, CODE_MPI, threshold);
 
-    if (isnan(share) || summary_rank_spread(evidence->summary).count < 2)
+    if (isnan(share) || summary_rank_spread(summary).count < 2)
         return NULL;
-    if (share >= NO_WORK_SHARE && !summary_succeeded(evidence->summary))
+    if (evidence_suggests_deadlock(evidence))
         return arena_printf(
             evidence->arena,
             "Its ranks spent %s of their CPU time in MPI, and hardly computed. They "
             "may have been in a deadlock, which more time would not end.",
             format_percent(share).chars);
+    // A sample does not tell MPI-IO from communication.
+    if (evidence_moved_much_data(evidence))
+        return arena_printf(
+            evidence->arena,
+            "Its ranks spent %s of their CPU time in MPI, and read and wrote %s. If that was "
+            "not MPI-IO, they may be too many: try half as many, and compare the run times.",
+            format_percent(share).chars,
+            format_size(values_shown(&summary->totals, METRIC_READ) +
+                        values_shown(&summary->totals, METRIC_WRITTEN))
+                .chars);
     return arena_printf(
         evidence->arena,
         "Its ranks spent %s of their CPU time in MPI, talking or waiting. The problem "
@@ -89,7 +137,8 @@ const char *check_spinning_threads(const struct evidence *evidence, double thres
         return NULL;
     return arena_printf(
         evidence->arena,
-        "OpenMP threads spun for %s of its CPU time while they waited for work, so "
+        "It spent %s of its CPU time in OpenMP's runtime, where threads spin while they wait for "
+        "work, so "
         "only about %s computed. Try fewer threads and CPUs, and compare the run times.",
         format_percent(share).chars,
         format_cores(

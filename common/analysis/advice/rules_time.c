@@ -20,6 +20,7 @@ const char *check_time_limit_reached(const struct evidence *evidence, double thr
 
     (void)threshold;
     if (!summary_ran_out_of_time(summary) || summary_saves_checkpoints(summary) || was_idle ||
+        (evidence_suggests_deadlock(evidence) && summary_rank_spread(summary).count > 1) ||
         !summary->is_batch)
         return NULL;
     return arena_printf(

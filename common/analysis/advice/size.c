@@ -32,7 +32,9 @@ struct size size_held(const struct evidence *evidence)
     struct size size = {.nodes = (double)summary->node_count,
                         .memory_per_node = NAN,
                         .memory_per_cpu = summary->memory_allocated_bytes / summary->cpus,
-                        .seconds = summary->time_limit_seconds};
+                        .seconds = summary->time_limit_seconds,
+                        .allocated_cpus = summary->cpus,
+                        .threads_per_core = evidence->threads_per_core};
 
     hold_cores(evidence, &size);
     FOR_EACH_NODE (node, summary) {

@@ -17,6 +17,7 @@ struct size {
     double gpus_per_node;
     double memory_per_node, memory_per_cpu; // either is enough
     double seconds;
+    double allocated_cpus, threads_per_core; // as it was held
 };
 
 struct size size_held(const struct evidence *evidence);

@@ -11,6 +11,8 @@
 // A step with less than this share of the job's CPU time was not its work.
 #define SIDELINE_SHARE 0.15
 
+#define SAME_MOMENT_SECONDS 2
+
 static bool has_bad_status(const Step *step)
 {
     return !step_label(step->id) && step->wait_status != 0;
@@ -71,10 +73,47 @@ static bool is_sideline(const Run *run, const Step *step, struct sideline *known
     return known->is_one;
 }
 
+// Its other tasks may have hung on for long.
+static double failure_time(const Report *report, const Step *step)
+{
+    return step->has_failed_ms ? to_seconds(report->start_ms + step->failed_ms)
+                               : end_of(report, step);
+}
+
+// A crash makes other tasks exit with an error, and that makes Slurm kill the rest.
+static int blame_of(const Step *step)
+{
+    return was_terminated(step) ? 0 : WIFSIGNALED(step->wait_status) ? 2 : 1;
+}
+
+// Of the nodes on which the step failed at about the same moment, takes the one most to blame.
+static void choose_node(const Run *run, const Step **found, struct failed_step *first)
+{
+    size_t equals = 0;
+
+    for (size_t r = 0; r < run->n_reports; r++) {
+        const Report *report = run->reports[r];
+        for (size_t i = 0; i < report->n_steps; i++) {
+            const Step *step = report->steps[i];
+            if (step->id != (*found)->id || !has_bad_status(step) ||
+                blame_of(step) < blame_of(*found) ||
+                failure_time(report, step) > first->time + SAME_MOMENT_SECONDS)
+                continue;
+            if (blame_of(step) > blame_of(*found)) {
+                *found = step;
+                first->node = report->node;
+                equals = 0;
+            }
+            equals++;
+        }
+    }
+    first->is_node_sure = equals == 1;
+}
+
 int failed_step_find(struct arena *arena, const Run *run, double end_time,
                      struct failed_step *first)
 {
-    double job_end = script_end(run), earliest = INFINITY;
+    double job_end = script_end(run);
     const Step *found = NULL;
     struct sideline sideline = {NULL, false};
 
@@ -84,26 +123,24 @@ int failed_step_find(struct arena *arena, const Run *run, double end_time,
         const Report *report = run->reports[r];
         for (size_t i = 0; i < report->n_steps; i++) {
             const Step *step = report->steps[i];
-            double end = end_of(report, step);
             if (!has_bad_status(step) ||
-                (was_terminated(step) && (end >= job_end || is_sideline(run, step, &sideline))))
+                (was_terminated(step) &&
+                 (end_of(report, step) >= job_end || is_sideline(run, step, &sideline))))
                 continue;
             first->is_one_of_several |= found && found->id != step->id;
-            // Its other tasks may have hung on for long.
-            double failed =
-                step->has_failed_ms ? to_seconds(report->start_ms + step->failed_ms) : end;
-            if (failed < earliest) {
+            if (!found || failure_time(report, step) < first->time) {
                 found = step;
-                earliest = failed;
+                first->time = failure_time(report, step);
                 first->node = report->node;
             }
         }
     }
     if (!found)
         return 0;
+    choose_node(run, &found, first);
     split_wait_status(&found->wait_status, &first->exit_code, &first->signal);
     first->node = utf8_repair(arena, first->node);
-    first->time = floor(earliest);
+    first->time = floor(first->time);
     first->program = utf8_repair(arena, found->program);
     first->step = arena_printf(arena, "%u", found->id);
     return first->step ? 0 : -1;

@@ -10,6 +10,7 @@ struct failed_step {
     double exit_code, signal; // of its first task to fail
     const char *node;         // of that task
     double time;              // when that ended
+    bool is_node_sure;        // no other failed in the same way at about that time
     bool is_one_of_several;
 };
 

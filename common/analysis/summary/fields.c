@@ -95,6 +95,8 @@ static const struct member job_members[] = {
     {JOB(oom_victim), FIELD_TEXT, "the first process that was killed for lack of memory"},
     {"failed_step_time", offsetof(struct summary, failed_step.time), FIELD_TIME,
      "when a task of failed_step first failed"},
+    {JOB(script), FIELD_TEXT, "the file that was given to sbatch"},
+    {JOB(cpus_requested), FIELD_INTEGER, "tasks times CPUs for each; Slurm may have given more"},
 };
 
 static const struct member node_members[] = {

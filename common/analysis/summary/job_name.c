@@ -5,7 +5,7 @@
 
 #include "common/util/parse.h"
 
-static const char plain[] = "Name", rule_kind[] = "Snakemake rule";
+static const char plain[] = PLAIN_KIND, rule_kind[] = RULE_KIND;
 
 static const char *after(const char *text, const char *prefix)
 {
@@ -32,7 +32,7 @@ struct job_family job_family_of(const char *name, const char *comment)
     if (script && *script != '.' && strchr(script, '.'))
         return up_to(rule_kind, script, ".");
     if (process)
-        return up_to("Nextflow process", process, "_(");
+        return up_to(PROCESS_KIND, process, "_(");
     return (struct job_family){plain, name ? name : "", name ? strlen(name) : 0};
 }
 

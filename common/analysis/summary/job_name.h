@@ -4,9 +4,13 @@
 
 #include "common/util/base.h"
 
+#define PLAIN_KIND "Name"
+#define RULE_KIND "Snakemake rule"
+#define PROCESS_KIND "Nextflow process"
+
 // Jobs that do the same work. The name is not terminated at `length`.
 struct job_family {
-    const char *kind; // "Snakemake rule", "Nextflow process" or "Name"
+    const char *kind; // one of those three
     const char *name;
     size_t length;
 };

@@ -8,8 +8,7 @@
 #include "common/analysis/summary/summary.h"
 #include "common/util/utf8.h"
 
-// Waiting is unknown with fewer samples, or if they stand for less of the CPU time.
-#define SAMPLES_MIN 10
+// Waiting is unknown if the samples stand for less of the CPU time.
 #define COVERED_SHARE 0.9
 
 #define LARGE_SHARE 0.15
@@ -254,7 +253,10 @@ struct rank_spread summary_rank_spread(const struct summary *summary)
     FOR_EACH_NODE (node, summary) {
         FOR_EACH_RANK (rank, node) {
             if (spread.count++ == 0)
-                spread.least = spread.most = spread.busiest = rank;
+                spread.least = spread.most = spread.busiest = spread.idlest = rank;
+            if (rank->cpu_seconds < spread.idlest->cpu_seconds)
+                spread.idlest = rank;
+            spread.waiters += rank_waiting_share(rank) > 0.5;
             if (rank_waiting_share(rank) < rank_waiting_share(spread.least))
                 spread.least = rank;
             if (rank_waiting_share(rank) > rank_waiting_share(spread.most))

@@ -9,6 +9,9 @@
 // The name of the row that makes a table add up to the CPU time.
 #define REST_NAME "(rest)"
 
+// Fewer tell no shares.
+#define SAMPLES_MIN 10
+
 // A program or a library.
 struct usage_summary {
     const char *name;
@@ -53,7 +56,9 @@ struct rank_spread {
     size_t count;
     const struct rank_summary *least, *most; // by their share of waiting
     const struct rank_summary *busiest;      // by the time that it did not wait
+    const struct rank_summary *idlest;       // by its CPU time
     double cpu_seconds, waiting_seconds;     // of all
+    size_t waiters;                          // that waited for most of their time
 };
 struct rank_spread summary_rank_spread(const struct summary *summary);
 

@@ -46,6 +46,7 @@ static void describe(struct arena *arena, const Run *run, const struct timeline 
     summary->name = utf8_repair(arena, record->name);
     summary->comment = utf8_repair(arena, record->comment);
     summary->work_dir = utf8_repair(arena, record->work_dir);
+    summary->script = utf8_repair(arena, record->script);
     summary->cancelled_by = utf8_repair(arena, record->canceller);
     summary->failed_node = utf8_repair(arena, record->failed_node);
     summary->tres = utf8_repair(arena, record->tres);
@@ -154,6 +155,11 @@ static void add_up_nodes(struct summary *summary)
     add_up_totals(summary);
     summarize_job_gpus(summary);
     summarize_job_sampling(summary);
+    summary->cpus_requested = summary->request.source == REQUEST_UNKNOWN || summary->node_count == 0
+                                  ? NAN
+                              : summary->request.cpus_per_gpu && summary->gpu_count > 0
+                                  ? summary->request.cpus_per_gpu * summary->gpu_count
+                                  : summary_cpus_asked(summary);
     summary->oom_victim = summary_oom_node(summary) ? summary_oom_node(summary)->oom_victim : NULL;
     summary->cpu_average_hertz = average_hertz(&summary->totals);
     if (!values_has(&summary->totals, METRIC_MEMORY_OVER_TIME))

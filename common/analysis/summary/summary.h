@@ -64,7 +64,8 @@ struct summary {
     double job_id, array_job_id, array_task_id, het_job_id, het_job_offset, attempt, uid, gid;
     const char *cluster, *user, *group, *account, *partition, *qos, *name, *comment;
     const char *work_dir, *stdout_path, *state, *node_list, *cancelled_by, *failed_node, *tres;
-    const char *oom_victim;
+    const char *oom_victim, *script;
+    double cpus_requested;
     double exit_code, signal, first_oom_time;
     double submit_time, start_time, end_time, last_reading_time;
     double elapsed_seconds, suspended_seconds, overhead_seconds, time_limit_seconds;

@@ -3,6 +3,7 @@
 
 #include <math.h>
 #include <signal.h>
+#include <string.h>
 
 #include "common/analysis/summary/format.h"
 #include "common/analysis/summary/numbers.h"
@@ -80,6 +81,29 @@ static const char *ending_of(struct arena *arena, const struct summary *summary)
         status_of(arena, summary).chars);
 }
 
+struct text summary_cause(const struct summary *summary)
+{
+    const struct failed_step *step = &summary->failed_step;
+
+    if (!summary->has_record || summary_succeeded(summary) ||
+        summary_state_is(summary, "REQUEUED") ||
+        (summary_state_is(summary, "COMPLETED") && !step->step && !summary_oom_node(summary)))
+        return (struct text){""};
+    if (summary_oom_node(summary) || summary_state_is(summary, "OUT_OF_MEMORY"))
+        return format_text("out of memory");
+    if (summary_ran_out_of_time(summary))
+        return format_text("out of time");
+    for (size_t i = 0; i < LENGTH(endings); i++)
+        if (summary_state_is(summary, endings[i].state))
+            return format_text("%s", endings[i].words +
+                                         (strncmp(endings[i].words, "was ", 4) == 0 ? 4 : 0));
+    if (leads_with_step(summary))
+        return format_text("a step's %s", format_status(step->exit_code, step->signal).chars);
+    return summary->exit_code + summary->signal > 0
+               ? format_status(summary->exit_code, summary->signal)
+               : format_text("failed");
+}
+
 // The node whose OOM kill ended the run, or NULL.
 static const struct node_summary *fatal_oom_node(const struct summary *summary)
 {
@@ -154,9 +178,9 @@ static void write_oom_kills(struct text_writer *out, struct arena *arena,
             out, TEXT_PARAGRAPH, "%.0f process%s killed for lack of memory, %son %s by %s.%s%s%s",
             kills, kills == 1 ? " was" : "es were", kills == 1 ? "" : "the first ",
             format_name(arena, node->name), time_in_job(summary, summary->first_oom_time).chars,
-            victim ? " That was " : "", victim ? victim : "", victim ? "." : "");
+            victim ? " That was \"" : "", victim ? victim : "", victim ? "\"." : "");
     else if (victim)
-        text_write(out, TEXT_PARAGRAPH, "The process that was killed was %s.", victim);
+        text_write(out, TEXT_PARAGRAPH, "The process that was killed was \"%s\".", victim);
 }
 
 static void write_failed_step(struct text_writer *out, struct arena *arena,
@@ -164,9 +188,11 @@ static void write_failed_step(struct text_writer *out, struct arena *arena,
 {
     const struct failed_step *step = &summary->failed_step;
 
-    text_write(out, TEXT_PARAGRAPH, "Step %s%s%s%s failed first, on %s at %s, with %s.", step->step,
+    text_write(out, TEXT_PARAGRAPH, "Step %s%s%s%s failed first, %s at %s, with %s.", step->step,
                step->program ? " (" : "", step->program ? format_name(arena, step->program) : "",
-               step->program ? ")" : "", format_name(arena, step->node),
+               step->program ? ")" : "",
+               step->is_node_sure ? format_text("on %s", format_name(arena, step->node)).chars
+                                  : "on several nodes",
                time_in_job(summary, step->time).chars,
                format_status(step->exit_code, step->signal).chars);
 }

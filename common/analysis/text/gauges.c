@@ -9,6 +9,9 @@
 // What a line of 80 columns has room for.
 #define NODE_NAME_COLUMNS 7
 
+// On a narrower line, a bar would leave no room for the figures.
+#define BAR_COLUMNS_MIN 76
+
 static struct text cpu_detail(const struct summary *summary)
 {
     double used = values_shown(&summary->totals, METRIC_CPU), cpus = 0, longest = 0;
@@ -138,9 +141,12 @@ size_t summary_gauges(const struct summary *summary, struct gauge gauges[GAUGES_
 
 void text_gauges(struct text_writer *out, const struct gauge *gauges, size_t count)
 {
-    for (const struct gauge *gauge = gauges; gauge < gauges + count; gauge++)
+    for (const struct gauge *gauge = gauges; gauge < gauges + count; gauge++) {
+        bool has_bar = isfinite(gauge->fraction) && out->columns >= BAR_COLUMNS_MIN;
         text_write(out, TEXT_GAUGE, "%-*s%*s %s%s%s", GAUGE_LABEL_COLUMNS,
                    format_text("%s:", gauge->label).chars, GAUGE_PERCENT_COLUMNS,
-                   format_percent(gauge->fraction).chars, format_bar(gauge->fraction).chars,
-                   isfinite(gauge->fraction) ? " " : "", gauge->detail.chars);
+                   format_percent(gauge->fraction).chars,
+                   has_bar ? format_bar(gauge->fraction).chars : "", has_bar ? " " : "",
+                   gauge->detail.chars);
+    }
 }

@@ -15,3 +15,7 @@ void text_changes(struct text_writer *out, const struct changes *changes);
 
 // What to check before making the changes.
 void text_cautions(struct text_writer *out, const struct changes *changes);
+
+// What the changes save on a run of that length, in core-hours, GPU-hours and GiB-hours. Nothing if
+// they save none of those.
+void text_saving(struct text_writer *out, const struct changes *changes, double seconds);

@@ -38,18 +38,18 @@ static void write_plain(struct text_writer *writer, enum text_kind kind, const c
 
     do {
         size_t length = plain_styles[kind].is_folded
-                            ? fitting_length(text, (size_t)(TEXT_COLUMNS - margin))
+                            ? fitting_length(text, (size_t)(writer->columns - margin))
                             : strlen(text);
         fprintf(writer->stream, "%-*s%.*s\n", margin, prefix, (int)length, text);
         text += length + strspn(text + length, " ");
         prefix = "";
-        margin = plain_styles[kind].indent;
+        margin = MIN(plain_styles[kind].indent, writer->columns / 2);
     } while (*text);
 }
 
 struct text_writer plain_text_writer(FILE *stream)
 {
-    return (struct text_writer){write_plain, stream};
+    return (struct text_writer){write_plain, stream, TEXT_COLUMNS};
 }
 
 void text_vwrite(struct text_writer *writer, enum text_kind kind, const char *format,

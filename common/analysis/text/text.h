@@ -12,7 +12,7 @@
 
 // The comments say how each kind looks as plain text.
 enum text_kind {
-    TEXT_HEADING,   // folded at TEXT_COLUMNS
+    TEXT_HEADING,   // folded
     TEXT_PARAGRAPH, // the same
     TEXT_OMISSION,  // folded, with later lines indented
     TEXT_REQUEST,   // folded, with later lines indented as far as TEXT_OPTIONS
@@ -27,6 +27,7 @@ struct text_writer {
     // The text has no newline, and users' text in it has been through format_printable.
     void (*write)(struct text_writer *writer, enum text_kind kind, const char *text);
     FILE *stream;
+    int columns; // at which plain text is folded: TEXT_COLUMNS, unless the caller lowers it
 };
 
 struct text_writer plain_text_writer(FILE *stream);

@@ -38,16 +38,18 @@ void text_rank_waiting(struct text_writer *out, const struct summary *summary)
     if (isnan(summary_large_waiting(summary)))
         return;
     const struct rank_spread ranks = summary_rank_spread(summary);
+    const char *label = sampling_main_wait(&summary->sampling) == CODE_MPI
+                            ? "Waiting, with real communication"
+                            : "Waiting";
     struct arena arena = {0};
     const char *list = ranks.count <= RANKS_NAMED_MAX ? each_share(&arena, summary) : NULL;
 
     if (ranks.count > 1 && list)
-        text_write(out, TEXT_PARAGRAPH, "Waiting, with real communication: %s.", list);
+        text_write(out, TEXT_PARAGRAPH, "%s: %s.", label, list);
     else if (ranks.count > 1)
-        text_write(
-            out, TEXT_PARAGRAPH,
-            "Waiting, with real communication: from %s in rank %.0f to %s in rank %.0f, of %zu.",
-            format_percent(rank_waiting_share(ranks.least)).chars, ranks.least->rank,
-            format_percent(rank_waiting_share(ranks.most)).chars, ranks.most->rank, ranks.count);
+        text_write(out, TEXT_PARAGRAPH, "%s: from %s in rank %.0f to %s in rank %.0f, of %zu.",
+                   label, format_percent(rank_waiting_share(ranks.least)).chars, ranks.least->rank,
+                   format_percent(rank_waiting_share(ranks.most)).chars, ranks.most->rank,
+                   ranks.count);
     arena_free(&arena);
 }

@@ -96,6 +96,10 @@ static int send_answer(const struct collector *collector, const Query *query, st
     inbox_catch_up();
     struct store *store = store_open(collector->settings.store, STORE_READ, failure);
     SET_FIELD(&opening, now_ms, wall_ms());
+    SET_FIELD(&opening, sight,
+              viewer.sees_all            ? SIGHT__ALL_JOBS
+              : viewer.account_count > 0 ? SIGHT__SOME_ACCOUNTS
+                                         : SIGHT__OWN_JOBS);
     int status = store ? send_piece(answer, &opening, failure) : -1;
     if (status == 0)
         status = store_answer(store, query, viewer, send_piece, answer, failure);

@@ -2,6 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "common/util/path.h"
 #include "plugins/jobcomp/unpacker/unpacker.h"
 
 // The backfill scheduler turns no limit into one of a year.
@@ -10,6 +11,18 @@
 static char *unless_empty(char *text)
 {
     return text && *text ? text : NULL;
+}
+
+static char *script_of(const job_info_t *job)
+{
+    if (!job->batch_flag || !job->command || *job->command != '/')
+        return NULL;
+#if SLURM_VERSION_NUMBER < SLURM_VERSION_NUM(23, 2, 0)
+    // The script's arguments follow, and may hold secrets.
+    job->command[strcspn(job->command, " ")] = '\0';
+#endif
+    path_tidy(job->command);
+    return job->command;
 }
 
 static void copy_names(const job_info_t *job, bool started, Record *record)
@@ -42,6 +55,7 @@ static void copy_names(const job_info_t *job, bool started, Record *record)
     record->name = job->name;
     record->comment = job->comment;
     record->work_dir = job->work_dir;
+    record->script = script_of(job);
 }
 
 static void copy_ending(const job_info_t *job, bool started, Record *record)

@@ -105,5 +105,5 @@ bool ledger_is_valid(const struct ledger *ledger, size_t size)
             return false;
     return ledger->step_count <= LEDGER_STEPS && ledger->task_count <= LEDGER_TASKS &&
            ledger->gpu_count <= LEDGER_GPUS && ledger->record_size <= LEDGER_RECORD_BYTES &&
-           ledger->programs.rank_count <= LEDGER_RANKS;
+           ledger->programs.rank_count <= RANKS_MAX;
 }

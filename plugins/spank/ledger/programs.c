@@ -33,7 +33,7 @@ void ranks_add(struct program_counts *counts, const struct rank_usage *usage)
     if (place < end && place->rank == usage->rank) {
         place->ms += usage->ms;
         place->waiting_ms += usage->waiting_ms;
-    } else if (counts->rank_count < LEDGER_RANKS) {
+    } else if (counts->rank_count < RANKS_MAX) {
         memmove(place + 1, place, (size_t)(end - place) * sizeof *place);
         *place = *usage;
         counts->rank_count++;

@@ -8,7 +8,6 @@
 #define PROCESS_NAME_BYTES 16 // the kernel's
 #define PROGRAM_NAME_BYTES 64
 #define USAGE_ROWS 32
-#define LEDGER_RANKS 512
 
 // The programs, or the libraries, with the most samples. A zeroed one is empty.
 struct usage_table {
@@ -29,14 +28,14 @@ struct program_counts {
     uint64_t kind_ms[CODE_KINDS]; // all samples, whether the tables list them or not
     struct usage_table programs, libraries;
     uint32_t rank_count;
-    struct rank_usage ranks[LEDGER_RANKS]; // in order
+    struct rank_usage ranks[RANKS_MAX]; // in order
 };
 
 // In a full table, a new name takes the place of the lowest and starts from its standing. So a name
 // with over a 32nd of all samples always ends up listed, however many others came before it.
 void usage_add(struct usage_table *table, const char *name, uint64_t ms, uint64_t waiting_ms);
 
-// Ranks beyond LEDGER_RANKS are left out.
+// Ranks beyond RANKS_MAX are left out.
 void ranks_add(struct program_counts *counts, const struct rank_usage *usage);
 
 // Adds `from` to `into`, and empties it.

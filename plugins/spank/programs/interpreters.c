@@ -5,29 +5,32 @@
 
 #include "common/util/parse.h"
 
+// The lists are words with spaces between them, or else letters.
 struct interpreter {
     const char *names;     // without a version
     const char *endings;   // of its scripts; NULL if only an option can name one
     const char *naming;    // options whose value is the script
+    const char *valued;    // other options that take the next word
+    const char *flags;     // letters of options that take no value
     const char *inline_by; // letters of options after which there is no script
-    const char *valued;    // options that take the next word: letters, or without `endings` words
 };
 
 // clang-format off
 static const struct interpreter interpreters[] = {
-    {"python pypy platform-python", "py", "-m",   "cm", "WXQ"},
-    {"sh bash dash zsh ksh tcsh csh", "sh bash", "", "cs", "oO"},
-    {"perl",        "pl",         "",          "eE", "I"},
-    {"ruby",        "rb",         "",          "e",  "CEIr"},
-    {"node nodejs", "js mjs cjs ts", "",       "ep", "Cr"},
-    {"julia",       "jl",         "",          "eEm", "CJLpt"},
-    {"lua luajit",  "lua",        "",          "e",  "l"},
-    {"php",         "php",        "-f",        "fr", "cd"},
-    {"tclsh",       "tcl",        "",          "",   ""},
-    {"octave octave-cli", "m",    "",          "",   "p"},
-    {"dotnet",      "dll",        "",          "",   ""},
-    {"R",           NULL,         "-f --file", "",   "-e -g"},
-    {"java",        NULL,         "-jar",      "",   "-cp -classpath --class-path -p --module-path --add-opens --add-exports --add-modules"},
+    {"python pypy platform-python",   "py",      "-m", "-W -X -Q", "bBdEiIOPqsSuv", "cm"},
+    {"sh bash dash zsh ksh tcsh csh", "sh bash", "",   "-o -O",    "aefhlmuvxBCE",  "cs"},
+    {"perl",        "pl",            "",          "-I",                      "wWXtT", "eE"},
+    {"ruby",        "rb",            "",          "-C -E -I -r",             "wv",    "e"},
+    {"node nodejs", "js mjs cjs ts", "",          "-r --require --import --loader", "", "ep"},
+    {"julia",       "jl",            "",          "-J -L -p -t --threads --procs --load", "iq", "eEm"},
+    {"lua luajit",  "lua",           "",          "-l",                      "",      "e"},
+    {"php",         "php",           "-f",        "-c -d",                   "",      "fr"},
+    {"tclsh",       "tcl",           "",          "",                        "",      ""},
+    {"octave octave-cli", "m",       "",          "-p",                      "fq",    ""},
+    {"dotnet",      "dll",           "",          "",                        "",      ""},
+    {"R",           NULL,            "-f --file", "-e -g",                   "",      ""},
+    {"java",        NULL,            "-jar",
+        "-cp -classpath --class-path -p --module-path --add-opens --add-exports --add-modules", "", ""},
 };
 // clang-format on
 
@@ -58,9 +61,10 @@ static bool has_ending(const char *word, const char *endings)
     return dot && dot[1] && is_one_of(dot + 1, endings);
 }
 
-static bool is_naming(const struct interpreter *interpreter, const char *option, size_t length)
+// Unlike is_one_of, it tells -i from -I.
+static bool is_listed(const char *list, const char *option, size_t length)
 {
-    for (const char *list = interpreter->naming; *list; list += strspn(list, " ")) {
+    for (; *list; list += strspn(list, " ")) {
         size_t own = strcspn(list, " ");
         if (own == length && strncmp(list, option, length) == 0)
             return true;
@@ -69,40 +73,60 @@ static bool is_naming(const struct interpreter *interpreter, const char *option,
     return false;
 }
 
+// The first letter of a short option that is no flag, as an option by itself. It is "-" if all are.
+static const char *after_flags(const struct interpreter *interpreter, const char *option,
+                               char own[3])
+{
+    const char *letter = option + 1 + strspn(option + 1, interpreter->flags);
+
+    memcpy(own, (char[]){'-', *letter, '\0'}, 3);
+    return letter;
+}
+
 // Whether the words after this option are the script's own. Python's -mNAME is such an option.
 static bool ends_search(const struct interpreter *interpreter, const char *option)
 {
+    char own[3];
+
     if (option[1] == '-')
-        return is_one_of(option, "--args --eval --print") || strstr(option, "--eval=") == option ||
-               strstr(option, "--print=") == option;
-    if (is_naming(interpreter, option, strlen(option)))
-        return false;
-    const char *last = strpbrk(option, interpreter->valued);
-    const char *found = strpbrk(option, interpreter->inline_by);
-    return !option[1] || (found && (!last || found < last));
+        return is_listed("--args --eval --print", option, strcspn(option, "="));
+    after_flags(interpreter, option, own);
+    return !option[1] ||
+           (!is_listed(interpreter->naming, option, strlen(option)) &&
+            !is_listed(interpreter->valued, own, 2) && strpbrk(option, interpreter->inline_by));
 }
 
 // A process that has rewritten its command line has blanks between the words.
-static const char *base_name(const char *word)
+static const char *base_name(const struct interpreter *interpreter, const char *word)
 {
-    return *basename(word) && !strpbrk(basename(word), " \t\n") ? basename(word) : NULL;
+    const char *name = basename(word);
+
+    return *name && (!strpbrk(name, " \t\n") ||
+                     (interpreter->endings && has_ending(name, interpreter->endings)))
+               ? name
+               : NULL;
 }
 
 enum word_role { IS_SCRIPT, IS_VALUE, IS_UNKNOWN };
 
-// Of a word that is no option. `option` is the word before it, if that is one without a value.
+// Of a word that is no option. `option` is the word before it, if that is one without a value. To
+// take the script for a value would make its first argument pass for the script.
 static enum word_role role_of(const struct interpreter *interpreter, const char *option,
                               const char *word)
 {
+    char own[3];
+
+    if (option && is_listed(interpreter->valued, option, strlen(option)))
+        return IS_VALUE;
     if (!interpreter->endings)
-        return option && is_one_of(option, interpreter->valued) ? IS_VALUE : IS_UNKNOWN;
-    if (!option)
+        return IS_UNKNOWN;
+    if (!option || strcmp(option, "--") == 0 || has_ending(word, interpreter->endings))
         return IS_SCRIPT;
-    if (option[1] == '-')
-        return !option[2] || has_ending(word, interpreter->endings) ? IS_SCRIPT : IS_UNKNOWN;
-    // A letter that takes a value has the rest of its own word as that, if there is any.
-    const char *letter = strpbrk(option, interpreter->valued);
-    return letter && !letter[1] ? IS_VALUE : IS_SCRIPT;
+
+    const char *letter = after_flags(interpreter, option, own);
+    if (!*letter)
+        return IS_SCRIPT;
+    return !is_listed(interpreter->valued, own, 2) ? IS_UNKNOWN : letter[1] ? IS_SCRIPT : IS_VALUE;
 }
 
 const char *interpreter_script(const char *name, const char *words, size_t size)
@@ -114,16 +138,17 @@ const char *interpreter_script(const char *name, const char *words, size_t size)
          interpreter && word < end && memchr(word, '\0', (size_t)(end - word));
          word += strlen(word) + 1) {
         const char *value = strchr(word, '=');
-        if (option && is_naming(interpreter, option, strlen(option)))
-            return base_name(word);
-        if (value && is_naming(interpreter, word, (size_t)(value - word)))
-            return base_name(value + 1);
-        if (*word == '-' && ends_search(interpreter, word))
+        bool is_option = *word == '-' || *word == '+';
+        if (option && is_listed(interpreter->naming, option, strlen(option)))
+            return base_name(interpreter, word);
+        if (value && is_listed(interpreter->naming, word, (size_t)(value - word)))
+            return base_name(interpreter, value + 1);
+        if (is_option && ends_search(interpreter, word))
             return NULL;
-        enum word_role role = *word == '-' ? IS_VALUE : role_of(interpreter, option, word);
+        enum word_role role = is_option ? IS_VALUE : role_of(interpreter, option, word);
         if (role != IS_VALUE)
-            return role == IS_SCRIPT ? base_name(word) : NULL;
-        option = *word == '-' && !value ? word : NULL;
+            return role == IS_SCRIPT ? base_name(interpreter, word) : NULL;
+        option = is_option && !value ? word : NULL;
     }
     return NULL;
 }

@@ -16,8 +16,6 @@ static const struct {
     enum library_role role;
     const char *patterns[24];
 } table[] = {
-    // Open MPI's arithmetic and file I/O are work.
-    {CODE_OTHER, ROLE_OWN, {"mca_op_*", "mca_io_*", "mca_fbtl_*", "mca_fcoll_*", "mca_fs_*"}},
     {CODE_MPI, ROLE_OWN, {"libmpi[._-]*", "libmpich*", "libmpifort*", "libmpicxx*", "libmvapich*",
         "libimpi*"}},
     {CODE_OTHER, ROLE_MPI_HELPER, {"libopen-pal*", "libopen-rte*", "mca_*", "libmca_*", "libpmi*",

@@ -178,7 +178,9 @@ static enum code_kind kind_of(const struct tracked_process *process, const struc
     for (size_t i = 0; i < sample->address_count; i++) {
         const struct library *library = code_map_find(process->code, sample->addresses[i]);
         if (library && library->role != ROLE_SYSTEM)
-            return kind_in(process, library);
+            return code_is_waiting(kind_in(process, library)) || (i == 0 && !sample->is_in_kernel)
+                       ? kind_in(process, library)
+                       : CODE_OTHER;
         if (!library && i == 0)
             break;
     }

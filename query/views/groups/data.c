@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 // Groups as JSON and CSV.
+#include "query/base/die.h"
 #include "query/output/csv.h"
 #include "query/views/groups/rollup.h"
 
@@ -31,9 +32,37 @@ static json_t *worst_array(const struct job_group *group)
     return array;
 }
 
+static json_t *scaling_array(const struct scaling *scaling)
+{
+    json_t *array = json_array();
+
+    for (size_t i = 0; i < scaling->count; i++) {
+        const struct scaling_step *step = &scaling->steps[i];
+        push(array, must(json_pack("{sI sf sf sf sb}", scaling->is_by_gpus ? "gpus" : "cpus",
+                                   (json_int_t)step->size, "elapsed_seconds", step->seconds,
+                                   "speed_up", step->speed_up, "efficiency", step->efficiency,
+                                   "is_pick", step == scaling->pick)));
+    }
+    return array;
+}
+
+static void put_failed_tasks(struct arena *arena, const struct job_group *group, json_t *object)
+{
+    const struct failed_tasks failed = group_failed_tasks(arena, group);
+    json_t *array = json_array();
+
+    for (size_t i = 0; i < failed.count; i++)
+        push(array,
+             must(json_pack("{ss sI ss}", "cause", failed.causes[i].cause, "count",
+                            (json_int_t)failed.causes[i].count, "tasks", failed.causes[i].tasks)));
+    put(object, "failures", array);
+    put(object, "failed_tasks", text_or_null(failed.all));
+}
+
 static json_t *group_object(struct rollup *rollup, const struct job_group *group)
 {
-    struct changes request = group_need_request(&group->need, rollup->limits);
+    const struct proposal proposal = group_proposal(rollup, group);
+    struct changes request = group_need_request(proposal.need, rollup->limits);
     json_t *object = json_object(), *states = json_object(), *notes = json_object();
 
     for (size_t i = 0; i < STATES_MAX && group->states[i].name; i++)
@@ -41,7 +70,7 @@ static json_t *group_object(struct rollup *rollup, const struct job_group *group
     for (enum rule rule = 0; rule < RULE_COUNT; rule++)
         if (group->notes[rule] > 0)
             put(notes, rule_defaults[rule].name, json_integer((json_int_t)group->notes[rule]));
-    for (size_t i = 0; group->need.requests_differ && i < request.count; i++)
+    for (size_t i = 0; proposal.need->requests_differ && i < request.count; i++)
         request.list[i].old = (struct text){""};
     put(object, "kind", json_string(group->kind));
     put(object, "name", json_string(group->name));
@@ -58,6 +87,11 @@ static json_t *group_object(struct rollup *rollup, const struct job_group *group
     put(object, "notes", notes);
     put(object, "request", changes_array(&request));
     put(object, "cautions", texts_array(request.cautions, request.caution_count));
+    put(object, "saving",
+        saving_object(&request, proposal.need->seconds / (double)proposal.need->members));
+    put(object, "scaling", scaling_array(&proposal.scaling));
+    if (rollup->grouping == BY_ARRAY)
+        put_failed_tasks(&rollup->arena, group, object);
     return object;
 }
 

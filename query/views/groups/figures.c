@@ -80,15 +80,3 @@ size_t group_worst(const struct job_group *group, struct worst worst[WORST_MAX])
     name_member(worst, &count, extreme(group, CPU_EFFICIENCY, -1), "least efficient");
     return count;
 }
-
-const char *group_request_line(struct rollup *rollup, const struct job_group *group)
-{
-    const struct changes request = group_need_request(&group->need, rollup->limits);
-    const char *line = NULL;
-
-    for (size_t i = 0; i < request.count; i++)
-        if (*request.list[i].new.chars)
-            line = must(arena_printf(&rollup->arena, "%s%s%s", line ? line : "", line ? " " : "",
-                                     request.list[i].new.chars));
-    return line;
-}

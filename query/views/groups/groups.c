@@ -4,19 +4,23 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "common/analysis/summary/job_name.h"
 #include "common/analysis/summary/numbers.h"
+#include "common/analysis/text/ending.h"
 #include "query/base/die.h"
 #include "query/views/groups/rollup.h"
+
+#define SIZES_MAX 32
 
 static struct job_group key_of(enum grouping grouping, const struct run_result *run)
 {
     const struct summary *summary = run->summary;
-    struct job_group key = {.kind = "Name",
+    struct job_group key = {.kind = PLAIN_KIND,
                             .name = summary->name ? summary->name : "",
                             .uid = summary->uid,
                             .cluster = summary->is_among_clusters ? summary->cluster : ""};
 
+    if (grouping == ALL_AS_ONE)
+        return (struct job_group){PLAIN_KIND, .name = "", .cluster = ""};
     if (grouping == BY_ARRAY) {
         key.kind = "Array";
         key.name = must(arena_printf(run->arena, "%.0f", summary->array_job_id));
@@ -94,6 +98,25 @@ static int trouble_of(const struct summary *summary)
     return summary_has_error(summary) || summary_state_is(summary, "NODE_FAIL");
 }
 
+static void add_to_size(const struct rollup *rollup, struct job_group *group,
+                        const struct run_result *run)
+{
+    const struct summary *summary = run->summary;
+    const struct sized_need new = {summary->cpus, .gpus = fmax(summary->gpu_count, 0)};
+    size_t count = group->sizes.size / sizeof new, place = 0;
+
+    for (const struct sized_need *sizes = (const struct sized_need *)group->sizes.bytes;
+         place < count && !(sizes[place].cpus == new.cpus &&sizes[place].gpus == new.gpus);)
+        place++;
+    // A workflow's retries and an array's tasks are no trials.
+    if (strcmp(group->kind, PLAIN_KIND) != 0 || place == SIZES_MAX || isnan(new.cpus))
+        return;
+    if (place == count)
+        MUST_APPEND(&group->sizes, new);
+    group_need_add(&((struct sized_need *)group->sizes.bytes)[place].need, run->arena, summary,
+                   &run->advice, rollup->limits);
+}
+
 void rollup_add(void *context, const struct run_result *run)
 {
     struct rollup *rollup = context;
@@ -102,6 +125,7 @@ void rollup_add(void *context, const struct run_result *run)
 
     rollup->runs++;
     group_need_add(&group->need, run->arena, summary, &run->advice, rollup->limits);
+    add_to_size(rollup, group, run);
     if (!isnan(summary->cpu_efficiency)) {
         group->cpu_seconds += values_shown(&summary->totals, METRIC_CPU);
         group->cpu_measured_seconds += summary->cpu_measured_seconds;
@@ -124,6 +148,11 @@ void rollup_add(void *context, const struct run_result *run)
                     [MEMORY_EFFICIENCY] = summary->memory_efficiency,
                     [GPU_UTILIZATION] = summary->gpu_utilization},
         .trouble = trouble_of(summary),
+        .cause = *summary_cause(summary).chars ? keep(rollup, summary_cause(summary).chars) : NULL,
+        .task_id = summary->array_task_id,
+        .cpus = summary->cpus,
+        .gpus = fmax(summary->gpu_count, 0),
+        .has_succeeded = summary_succeeded(summary) && summary->attempt == 1 && !summary->resized,
     };
     MUST_APPEND(&group->members, member);
     group->running += summary_is_live(summary);
@@ -150,6 +179,7 @@ struct job_group *const *rollup_groups(struct rollup *rollup, size_t *count)
 static void free_group(void *group)
 {
     buffer_free(&((struct job_group *)group)->members);
+    buffer_free(&((struct job_group *)group)->sizes);
 }
 
 void rollup_free(struct rollup *rollup)

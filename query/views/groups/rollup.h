@@ -4,12 +4,14 @@
 #pragma once
 
 #include "common/analysis/advice/group.h"
+#include "common/analysis/advice/scaling.h"
+#include "common/analysis/summary/job_name.h"
 #include "common/util/buffer.h"
 #include "query/output/json.h"
 #include "query/output/output.h"
 #include "query/source/result.h"
 
-enum grouping { BY_ARRAY, BY_NAME, BY_WORKFLOW };
+enum grouping { BY_ARRAY, BY_NAME, BY_WORKFLOW, ALL_AS_ONE };
 
 enum figure {
     ELAPSED,
@@ -30,7 +32,16 @@ extern const struct figure_info figures[FIGURE_COUNT];
 struct group_member {
     const char *job, *state;
     double figures[FIGURE_COUNT];
-    int trouble; // the higher, the worse its ending
+    int trouble;       // the higher, the worse its ending
+    const char *cause; // of its failure, or NULL
+    double task_id, cpus, gpus;
+    bool has_succeeded;
+};
+
+// What the members of one size need.
+struct sized_need {
+    double cpus, gpus;
+    struct group_need need;
 };
 
 #define STATES_MAX 16
@@ -52,6 +63,7 @@ struct job_group {
     double cpu_seconds, cpu_measured_seconds, cpu_unused_seconds;
     double cpu_waiting_seconds; // NAN until a member has the figure
     struct group_need need;
+    struct buffer sizes; // of struct sized_need; only where runs may be trials of sizes
 };
 
 // Set the first two members, and zero the rest.
@@ -94,8 +106,48 @@ static inline size_t group_size(const struct job_group *group)
     return group->members.size / sizeof(struct group_member);
 }
 
+// proposal.c
+
+// The need from which a group's request comes. That is all its members', unless they look like the
+// same work on several sizes, and a smaller one is the one to pick. Then there are steps of
+// scaling.
+struct proposal {
+    const struct group_need *need;
+    struct scaling scaling;
+};
+struct proposal group_proposal(struct rollup *rollup, const struct job_group *group);
+
+// NULL unless a run of that size has succeeded.
+const struct group_need *group_need_of_size(const struct job_group *group,
+                                            const struct scaling *scaling, double size);
+
 // The request as one line of options, or NULL if there is none.
+const char *need_request_line(struct rollup *rollup, const struct group_need *need);
 const char *group_request_line(struct rollup *rollup, const struct job_group *group);
+
+// A table of the sizes, and which to pick.
+void show_scaling(struct output *out, const struct scaling *scaling);
+
+// "Look first at the notes...", if members have notes on likely mistakes.
+void text_group_notes(struct text_writer *out, struct arena *arena, const struct job_group *group);
+
+// failed_tasks.c
+
+// An array's failed tasks, by their cause with the most common first, and all of them. Tasks are
+// listed as --array takes them.
+struct failed_tasks {
+    struct task_failure {
+        const char *cause, *tasks;
+        size_t count;
+    } * causes;
+    size_t count;
+    const char *all; // NULL if there are none
+};
+struct failed_tasks group_failed_tasks(struct arena *arena, const struct job_group *group);
+
+// workflows.c: prints the requests as the settings of "snakemake" or "nextflow". Returns how many
+// rules or processes it found.
+size_t rollup_print_for(struct rollup *rollup, const char *workflow);
 
 // All groups, in each format. rollup_json returns a new array.
 void rollup_show(struct output *out, struct rollup *rollup);

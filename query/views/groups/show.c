@@ -8,6 +8,8 @@
 #include "query/output/terminal.h"
 #include "query/views/groups/rollup.h"
 
+#define TASK_LIST_CHARACTERS 32
+
 static struct text waiting_of(const struct job_group *group)
 {
     return format_percent(large_waiting_share(group->cpu_waiting_seconds, group->cpu_seconds));
@@ -23,11 +25,15 @@ static void show_heading(struct output *out, struct rollup *rollup, const struct
         states =
             must(arena_printf(arena, "%s%s%zu %s", states, i > 0 ? ", " : "",
                               group->states[i].count, format_name(arena, group->states[i].name)));
-    output_write(out, TEXT_HEADING, "%s %s%s%s%s of %s%s%s, %s: %s.", group->kind,
-                 printable(arena, group->name, 2 * (size_t)NAME_CHARACTERS), is_array ? " (" : "",
-                 is_array ? printable(arena, group->job_name, NAME_CHARACTERS) : "",
-                 is_array ? ")" : "", printable(arena, group->user, NAME_CHARACTERS),
-                 *group->cluster ? " on " : "", format_name(arena, group->cluster),
+    const char *name = printable(arena, group->name, 2 * (size_t)NAME_CHARACTERS);
+    const char *subject = must(
+        is_array                               ? arena_printf(arena, "Array %s (%s)", name,
+                                                              printable(arena, group->job_name, NAME_CHARACTERS))
+        : strcmp(group->kind, PLAIN_KIND) == 0 ? arena_printf(arena, "Jobs named \"%s\"", name)
+                                               : arena_printf(arena, "%s %s", group->kind, name));
+    output_write(out, TEXT_HEADING, "%s of %s%s%s, %s: %s.", subject,
+                 printable(arena, group->user, NAME_CHARACTERS), *group->cluster ? " on " : "",
+                 format_name(arena, group->cluster),
                  format_count((double)group_size(group), is_array ? "task" : "job").chars, states);
     if (group->has_cancelled_rest)
         output_write(out, TEXT_LINE, "Further tasks were cancelled before they started.");
@@ -47,6 +53,7 @@ static void show_spread(struct output *out, const struct job_group *group)
     struct table table = TABLE_OF(out, "", ">Least", ">Median", ">9 in 10", ">Most");
     double spread[SPREAD_COUNT];
 
+    table.spare = "9 in 10,Least";
     for (enum figure figure = 0; figure < FIGURE_COUNT; figure++) {
         struct text (*format)(double) = figures[figure].format;
         group_spread(group, figure, spread);
@@ -61,10 +68,11 @@ static void show_spread(struct output *out, const struct job_group *group)
 static void show_worst(struct output *out, struct arena *arena, const struct job_group *group)
 {
     struct table table =
-        TABLE_OF(out, "Job", "State", ">Run time", ">CPU eff.", ">Memory peak", "Named as");
+        TABLE_OF(out, "Job", "State", ">Run time", ">CPU eff.", ">Memory peak", "Why it is listed");
     struct worst worst[WORST_MAX];
     size_t count = group_worst(group, worst);
 
+    table.spare = "State,Run time";
     for (size_t i = 0; i < count; i++) {
         const struct group_member *member = worst[i].member;
         TABLE_ADD(&table, member->job, format_name(arena, member->state),
@@ -75,46 +83,78 @@ static void show_worst(struct output *out, struct arena *arena, const struct job
     table_finish(&table);
 }
 
-// Names the members' notes on likely mistakes, which matter more than a smaller request.
-static void show_notes(struct output *out, struct arena *arena, const struct job_group *group)
+static void show_failed_tasks(struct output *out, struct arena *arena,
+                              const struct job_group *group)
+{
+    const struct failed_tasks failed = group_failed_tasks(arena, group);
+    struct table table = TABLE_OF(out, "Failure", ">Tasks", "Which");
+
+    for (size_t i = 0; i < failed.count; i++)
+        TABLE_ADD(&table, failed.causes[i].cause,
+                  format_number((double)failed.causes[i].count).chars,
+                  printable(arena, failed.causes[i].tasks, TASK_LIST_CHARACTERS));
+    table_finish(&table);
+    if (failed.all)
+        output_write(out, TEXT_LINE, "To run them again: sbatch --array=%s", failed.all);
+}
+
+// They matter more than a smaller request.
+void text_group_notes(struct text_writer *out, struct arena *arena, const struct job_group *group)
 {
     const char *notes = "";
 
     for (enum rule rule = 0; rule < RULE_COUNT; rule++)
         if (group->notes[rule] > 0 && rules[rule].verdict != WASTE)
-            notes = must(arena_printf(arena, "%s%s%s (%zu)", notes, *notes ? ", " : "",
-                                      rule_defaults[rule].name, group->notes[rule]));
+            notes = must(arena_printf(arena, "%s%s%s (%s)", notes, *notes ? ", " : "",
+                                      rules[rule].title,
+                                      format_count((double)group->notes[rule], "run").chars));
     if (*notes)
-        output_write(out, TEXT_PARAGRAPH, "Look first at the notes in their own reports: %s.",
-                     notes);
+        text_write(out, TEXT_PARAGRAPH, "Look first at the notes in their own reports: %s.", notes);
+}
+
+static void show_unfinished(struct output *out, const struct job_group *group)
+{
+    size_t unfinished = group->need.members - group->need.succeeded;
+    size_t running = MIN(group->running, unfinished), failed = unfinished - running;
+
+    if (failed > 0)
+        output_write(out, TEXT_PARAGRAPH, "%s did not finish, and may need more than was seen.",
+                     format_count((double)failed, "run").chars);
+    if (running > 0)
+        output_write(out, TEXT_PARAGRAPH, "%s %s still running, and may need more than was seen.",
+                     format_count((double)running, "job").chars, running == 1 ? "is" : "are");
 }
 
 static void show_request(struct output *out, struct rollup *rollup, const struct job_group *group)
 {
-    const struct changes request = group_need_request(&group->need, rollup->limits);
-    const char *line = group_request_line(rollup, group);
-    const char *obstacle = group_need_obstacle(&group->need, rollup->limits);
-    size_t unfinished = group->need.members - group->need.succeeded;
-    bool has_change = false;
+    const struct proposal proposal = group_proposal(rollup, group);
+    const struct group_need *need = proposal.need;
+    const struct changes request = group_need_request(need, rollup->limits);
+    const char *line = need_request_line(rollup, need);
+    const char *obstacle = group_need_obstacle(need, rollup->limits);
+    bool is_pick = proposal.scaling.count > 0;
 
     if (!line && !obstacle)
         return;
-    for (size_t i = 0; i < request.count; i++)
-        has_change |= strcmp(request.list[i].old.chars, request.list[i].new.chars) != 0;
+    if (is_pick)
+        show_scaling(out, &proposal.scaling);
     output_gap(out);
-    show_notes(out, &rollup->arena, group);
+    text_group_notes(&out->writer, &rollup->arena, group);
     if (obstacle) {
         output_write(out, TEXT_PARAGRAPH, "No request is known to fit them all. %s", obstacle);
         return;
     }
-    output_write(out, TEXT_REQUEST, "One request that fits them all: %s", line);
-    if (has_change && !group->need.requests_differ)
+    output_write(out, TEXT_REQUEST, "%s: %s",
+                 is_pick ? "A request of that size" : "One request that fits them all", line);
+    if (!need->requests_differ) {
         text_changes(&out->writer, &request);
+        text_saving(&out->writer, &request, need->seconds / (double)need->members);
+    }
     text_cautions(&out->writer, &request);
-    if (unfinished > 0)
-        output_write(out, TEXT_PARAGRAPH, "%s %s, and may need more than was seen.",
-                     format_count((double)unfinished, "run").chars,
-                     group->running > 0 ? "did not finish or still run" : "did not finish");
+    if (is_pick)
+        output_write(out, TEXT_PARAGRAPH,
+                     "If the larger runs had more to do, size each input by its own report.");
+    show_unfinished(out, group);
 }
 
 static void show_overview(struct output *out, struct rollup *rollup,
@@ -149,6 +189,8 @@ void rollup_show(struct output *out, struct rollup *rollup)
         if (group_size(groups[i]) > 1)
             show_spread(out, groups[i]);
         show_worst(out, &rollup->arena, groups[i]);
+        if (rollup->grouping == BY_ARRAY)
+            show_failed_tasks(out, &rollup->arena, groups[i]);
         show_request(out, rollup, groups[i]);
     }
     if (count > 1) {

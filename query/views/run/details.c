@@ -106,7 +106,7 @@ void show_steps(struct output *out, const struct run_result *run, const char *ch
 void show_tasks(struct output *out, const struct run_result *run, const char *chosen)
 {
     struct table table =
-        TABLE_OF(out, "Node", "Step", ">Task", ">CPU time", ">Cores", ">Memory peak");
+        TABLE_OF(out, "Node", "Step", ">Task", ">CPU time", ">Cores busy", ">Memory peak");
     size_t count = 0;
 
     FOR_EACH_NODE (node, run->summary) {
@@ -144,7 +144,7 @@ static int busier_first(const void *left, const void *right)
 void show_processes(struct output *out, const struct run_result *run, const char *chosen)
 {
     struct table table = TABLE_OF(out, "Node", ">PID", "Process", "Step", ">Threads", ">CPU time",
-                                  ">Cores", ">Memory", "CPUs");
+                                  ">Cores busy", ">Memory", "CPUs");
     struct buffer all = {0};
     bool is_live = summary_is_live(run->summary);
 

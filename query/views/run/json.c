@@ -125,6 +125,7 @@ json_t *run_json(const struct run_result *run, const struct options *options)
     put(job, "nodes", nodes);
     put(job, "advice", advice_array(&run->advice));
     put(job, "changes", changes_array(&run->advice.changes));
+    put(job, "saving", saving_object(&run->advice.changes, summary->elapsed_seconds));
     put(job, "script_lines", texts_array(run->advice.script_lines, run->advice.script_line_count));
     put(job, "cautions",
         texts_array(run->advice.changes.cautions, run->advice.changes.caution_count));

@@ -96,10 +96,10 @@ void show_nodes(struct output *out, const struct run_result *run, bool all)
     FOR_EACH_NODE (node, summary)
         items[node - summary->nodes] = (struct item){node, NULL, node->cpu_efficiency,
                                                      node->memory_efficiency, node == killed_on};
-    show_items(run, items, summary->node_count, all,
-               TABLE_OF(out, "Node", ">CPUs", ">CPU time", ">Available", ">Eff.", "?>Waiting",
-                        ">Memory peak", ">Allocated", ">Eff."),
-               add_node);
+    struct table table = TABLE_OF(out, "Node", ">CPUs", ">CPU time", ">Available", ">Eff.",
+                                  "?>Waiting", ">Memory peak", ">Allocated", ">Eff.");
+    table.spare = "Available,Allocated,CPU time,CPUs";
+    show_items(run, items, summary->node_count, all, table, add_node);
 }
 
 static void add_gpu(struct arena *arena, struct table *table, const struct item *item)

@@ -59,10 +59,15 @@ void show_programs(struct output *out, const struct run_result *run, bool all_ra
     if (all_ranks)
         show_ranks(out, run);
     output_gap(out);
-    output_write(out, TEXT_PARAGRAPH,
-                 "These come from %s, so a share may be off by %s. Waiting is time in MPI, OpenMP "
-                 "and GPU runtimes, with their real communication. A program that has those linked "
-                 "in statically shows none.",
-                 format_count(sampling->count, "sample").chars,
-                 format_count(ceil(100 * share_error(0.5, sampling->count)), "point").chars);
+    output_write(
+        out, TEXT_PARAGRAPH,
+        "These come from %s, %s. Waiting is time in MPI, OpenMP and GPU runtimes, with their real "
+        "communication and MPI-IO. A program that has those linked in statically shows none.",
+        format_count(sampling->count, "sample").chars,
+        sampling->count < SAMPLES_MIN
+            ? "which is too few to go by"
+            : format_text(
+                  "so a share may be off by %s",
+                  format_count(ceil(100 * share_error(0.5, sampling->count)), "point").chars)
+                  .chars);
 }
