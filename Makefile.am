@@ -52,7 +52,7 @@ include query/Makefile.inc
 
 dist_bin_SCRIPTS = etc/jobeff-mail
 dist_pkglibexec_SCRIPTS = etc/package-hook
-dist_man_MANS = man/jobeff.1 man/jobeff-gpu-check.1 man/jobeff-query.1 man/jobeff.yaml.5 man/jobcomp_jobeff.8 man/spank_jobeff.8
+dist_man_MANS = man/jobeff-gpu-check.1 man/jobeff-query.1 man/jobeff.yaml.5 man/jobcomp_jobeff.8 man/spank_jobeff.8
 
 completiondir = $(datadir)/bash-completion/completions
 dist_completion_DATA = etc/completion/jobeff-query
@@ -67,10 +67,11 @@ install-exec-hook:
 	ln -sf jobeff-query '$(DESTDIR)$(bindir)/jobeff'
 
 uninstall-hook:
-	rm -f '$(DESTDIR)$(bindir)/jobeff' '$(DESTDIR)$(completiondir)/jobeff'
+	rm -f '$(DESTDIR)$(bindir)/jobeff' '$(DESTDIR)$(completiondir)/jobeff' '$(DESTDIR)$(mandir)/man1/jobeff.1'
 
 install-data-hook:
 	ln -sf jobeff-query '$(DESTDIR)$(completiondir)/jobeff'
+	ln -sf jobeff-query.1 '$(DESTDIR)$(mandir)/man1/jobeff.1'
 	test -d '$(store_dir)' || { $(MKDIR_P) '$(store_dir)' && chmod 700 '$(store_dir)' && \
 	  { chown '$(SLURM_USER)' '$(store_dir)' || echo 'Give $(store_dir) to SlurmUser.'; }; }
 

@@ -21,7 +21,7 @@ run_script() {
 }
 
 at_terminal() {
-    guest "script -qec ${1@Q} /dev/null </dev/null" | tr -d '\r'
+    guest "script -qec ${1@Q} /dev/null </dev/null" | tr -d '\r\0' | sed 's/\^@//'
 }
 
 # The emulator is often too slow for the hint's deadline, and the script then gets no hint for 10 s.
@@ -84,9 +84,9 @@ hint_for() {
 
 # bats test_tags=long
 @test "an idle session ends with a hint, and a busy one without" {
-    assert_matches "$(at_terminal 'srun -Q -c2 --pty sleep 12')" '^jobeff: This session held 2 cores for 00:00:1[0-9], and was idle for (9[0-9]|100)% of that: jobeff-query [0-9]+$'
-    assert_matches "$(at_terminal 'salloc -c2 srun sleep 12')" '^jobeff: This session held 2 cores'
-    assert_lacks jobeff: Relinquishing at_terminal 'salloc srun work spin 12'
+    assert_matches "$(at_terminal 'srun -c2 --pty sleep 22')" '^jobeff: This session held 2 cores for 00:00:2[0-9], and was idle for (9[0-9]|100)% of that: jobeff-query [0-9]+$'
+    assert_matches "$(at_terminal 'salloc -c2 srun sleep 22')" '^jobeff: This session held 2 cores'
+    assert_lacks jobeff: Relinquishing at_terminal 'salloc srun work spin 22'
 }
 
 @test "an array's failed tasks run again with the line that it gives" {

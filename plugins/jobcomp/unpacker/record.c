@@ -13,16 +13,22 @@ static char *unless_empty(char *text)
     return text && *text ? text : NULL;
 }
 
-static char *script_of(const job_info_t *job)
+static char *script_of(struct arena *arena, const job_info_t *job)
 {
-    if (!job->batch_flag || !job->command || *job->command != '/')
+    char *path = job->command;
+
+    if (!job->batch_flag || !path || !job->work_dir || (*path != '/' && *path != '.'))
         return NULL;
 #if SLURM_VERSION_NUMBER < SLURM_VERSION_NUM(23, 2, 0)
     // The script's arguments follow, and may hold secrets.
-    job->command[strcspn(job->command, " ")] = '\0';
+    path[strcspn(path, " ")] = '\0';
 #endif
-    path_tidy(job->command);
-    return job->command;
+    // sbatch makes every path absolute but one that starts with a dot.
+    if (*path == '.')
+        path = arena_printf(arena, "%s/%s", job->work_dir, path);
+    if (path)
+        path_tidy(path);
+    return path;
 }
 
 static void copy_names(const job_info_t *job, bool started, Record *record)
@@ -55,7 +61,6 @@ static void copy_names(const job_info_t *job, bool started, Record *record)
     record->name = job->name;
     record->comment = job->comment;
     record->work_dir = job->work_dir;
-    record->script = script_of(job);
 }
 
 static void copy_ending(const job_info_t *job, bool started, Record *record)
@@ -192,6 +197,7 @@ static int copy_all(struct arena *arena, const job_info_t *job, const Snapshot *
     bool started = has_nodes && job->start_time != 0, is_exclusive = false;
 
     copy_names(job, started, record);
+    record->script = script_of(arena, job);
     copy_ending(job, started, record);
     if (copy_times(job, snapshot, started, record) < 0)
         return FAIL(failure, "the start of job %u is not where Slurm used to keep it", job->job_id);
