@@ -20,7 +20,7 @@ void options_refuse_conflicts(const struct options *options)
          "--flags takes a job id or a script"},
         {(view == VIEW_FIX || options->workflow) &&
              (!is_text || options->as_page || options->watch_ms > 0),
-         "--fix, --flags and --for print only text, once"},
+         "--fix, --flags and --for do not go with --json, --csv, --html or --watch"},
         {options->workflow && options->by_plain_name,
          "--for groups by rule or process, not by name"},
         {(options->delimiter || options->unit) &&
@@ -54,7 +54,7 @@ void options_refuse_conflicts(const struct options *options)
          "--from and --to are for --plot, --series and --html; -S and -E choose jobs by date"},
         {options->from >= options->to, "--from must be before --to"},
         {filter->has_since && filter->has_until && filter->since >= filter->until,
-         "-S must be before -E"},
+         "-S must be before -E; a day or a month stands for its start"},
     };
 
     for (size_t i = 0; i < LENGTH(conflicts); i++)

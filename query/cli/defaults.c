@@ -41,6 +41,7 @@ static void choose_defaults(struct options *options, bool all_users)
         filter->uids[filter->n_uids++] = getuid();
     }
     options->has_many_users = options->job_count == 0 && filter->n_uids + filter->n_users != 1;
+    options->has_start = filter->has_since;
     if (options->job_count == 0 && !filter->has_since && options->view != VIEW_PROMETHEUS)
         SET_FIELD(filter, since,
                   (filter->has_until ? filter->until : time(NULL)) -

@@ -318,6 +318,10 @@ static void add_operand(struct options *options, const char *word, struct buffer
     if (options->view == VIEW_FIX && !options->script && access(word, F_OK) == 0 &&
         (job_ids_parse(options->arena, word, &tried) || batch_script_is_one(word)))
         options->script = word;
+    else if (options->view == VIEW_FIX && job_ids_parse(options->arena, word, &tried))
+        refuse(word, options->script
+                         ? "is not a job id; the script comes first, as in --fix a.sh 123"
+                         : "is neither a file nor a job id");
     else
         add_jobs(options->arena, word, jobs);
     buffer_free(&tried);

@@ -3,6 +3,7 @@
 
 #include <ctype.h>
 #include <fcntl.h>
+#include <math.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -170,11 +171,30 @@ static void read_header(struct batch_script *script)
     buffer_free(&directives);
 }
 
+// After a "<<", lines may be those of another script that this one writes.
+static void find_stray_lines(struct batch_script *script)
+{
+    char *copy = must(arena_strdup(script->arena, script->text)), *rest = copy;
+
+    for (size_t number = 1; rest; number++) {
+        const char *line = strsep(&rest, "\n");
+        if (*line != '#' && strstr(line, "<<"))
+            break;
+        script->has_foreign_lines |=
+            (starts_with(line, "#PBS") && strstr(line, "-l")) || starts_with(line, "#BSUB");
+        if (!script->ignored_line && (size_t)(line - copy) >= script->header_end &&
+            starts_with(line + strspn(line, " \t"), DIRECTIVE))
+            script->ignored_line = number;
+    }
+    script->has_foreign_lines &= !strstr(script->text, "--ignore-pbs");
+}
+
 int batch_script_read(struct arena *arena, const char *path, struct batch_script *script,
                       struct failure *failure)
 {
     FILE *file = fopen(path, "re");
     struct buffer bytes = {0};
+    struct stat facts;
     char piece[64 * KIB];
 
     for (size_t size; file && bytes.size <= SCRIPT_MAX_BYTES &&
@@ -186,19 +206,23 @@ int batch_script_read(struct arena *arena, const char *path, struct batch_script
         : bytes.size == 0
             ? FAIL(failure, "is empty; a shell empties the file after > before anything reads it")
             : 0;
+    // A pipe has no past.
+    bool has_time = file && fstat(fileno(file), &facts) == 0 && S_ISREG(facts.st_mode);
     if (file)
         fclose(file);
     if (status == 0) {
         *script = (struct batch_script){
             arena, memcpy(must(arena_array(arena, bytes.size + 1, 1)), bytes.bytes, bytes.size),
-            bytes.size, .added = ""};
+            bytes.size, .edit_time = has_time ? (double)facts.st_mtime : NAN, .added = ""};
         status = has_interpreter(script->text)
                      ? 0
                      : FAIL(failure, "is no batch script, as it does not start with #!");
     }
     buffer_free(&bytes);
-    if (status == 0)
+    if (status == 0) {
         read_header(script);
+        find_stray_lines(script);
+    }
     return status;
 }
 
@@ -210,9 +234,8 @@ struct directive *batch_script_find(const struct batch_script *script, enum slur
     return NULL;
 }
 
-// The options for memory exclude each other.
-static struct directive *find_counterpart(const struct batch_script *script,
-                                          enum slurm_option option)
+struct directive *batch_script_counterpart(const struct batch_script *script,
+                                           enum slurm_option option)
 {
     struct directive *found = batch_script_find(script, option);
 
@@ -243,7 +266,7 @@ bool batch_script_apply(struct batch_script *script, const struct change *change
     const char *text = script->text, *new = must(arena_strdup(arena, change->new.chars));
     const char *value = strchr(new, '=') ? strchr(new, '=') + 1 : "";
     int option = option_of(new, strlen(new));
-    struct directive *old = find_counterpart(script, change->option);
+    struct directive *old = batch_script_counterpart(script, change->option);
 
     old = old || option == NO_OPTION ? old : batch_script_find(script, (enum slurm_option)option);
     *rewrite = (struct rewrite){"", new, "", value, change->option};

@@ -26,6 +26,9 @@ struct batch_script {
     size_t size;
     const char *job_name; // from --job-name, or NULL
     bool is_heterogeneous;
+    bool has_foreign_lines; // #PBS or #BSUB, which override #SBATCH lines
+    size_t ignored_line;    // the number of the first #SBATCH line after a command, or 0
+    double edit_time;
     size_t header_end; // after the last #SBATCH line, or the first line
     struct directive *directives;
     size_t count;
@@ -40,6 +43,10 @@ int batch_script_read(struct arena *arena, const char *path, struct batch_script
 
 // The one that counts, or NULL.
 struct directive *batch_script_find(const struct batch_script *script, enum slurm_option option);
+
+// The same, or for memory any of its options, which exclude each other.
+struct directive *batch_script_counterpart(const struct batch_script *script,
+                                           enum slurm_option option);
 
 // How an option stood in the script and how it stands now. Either may be empty.
 struct rewrite {

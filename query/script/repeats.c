@@ -2,12 +2,14 @@
 #include "query/script/repeats.h"
 
 #include <ctype.h>
+#include <math.h>
 #include <string.h>
 
+#include "common/util/parse.h"
 #include "query/base/die.h"
 #include "query/script/spelling.h"
 
-#define WARNINGS_MAX 3
+#define WARNINGS_MAX 10
 #define LINE_CHARACTERS 70
 
 // Not within a name, a version or a path, but perhaps right after an option, as in -j8 or -Xmx4g.
@@ -25,6 +27,20 @@ static bool starts_number(const char *line, const char *at)
                           !(at[-1] == '-' && at - 1 > line && isalnum((unsigned char)at[-2])));
 }
 
+// Such as the 5h of "timeout 5h", where a program stops itself in good time.
+static bool repeats_time(const char *at, double old, double new)
+{
+    const struct text word = format_text("%.*s", (int)strspn(at, "0123456789:smhd"), at);
+    int64_t count;
+    double seconds =
+        isalnum((unsigned char)at[strlen(word.chars)]) || !strpbrk(word.chars, ":smhd") ? NAN
+        : strchr(word.chars, ':')                            ? value_number(OPT_TIME, word.chars)
+        : parse_duration(word.chars, SECOND_MS, &count) == 0 ? (double)count / SECOND_MS
+                                                             : NAN;
+
+    return seconds <= old && seconds >= old / 2 && seconds > new;
+}
+
 // A size counts if it no longer fits, as a heap is often a little under the limit.
 static bool repeats(const char *at, const struct rewrite *rewrite)
 {
@@ -34,6 +50,8 @@ static bool repeats(const char *at, const struct rewrite *rewrite)
     bool has_unit = *after && strchr("kKmMgGtT", *after);
     const char *end = has_unit ? after + 1 + strspn(after + 1, "iBb") : after;
 
+    if (rewrite->option == OPT_TIME)
+        return repeats_time(at, old, new);
     if (isalnum((unsigned char)*end) || (*end && strchr("_/<>", *end)) ||
         (*end == '.' && isalnum((unsigned char)end[1])))
         return false;

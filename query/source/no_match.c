@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 // Says why an answer is empty.
 #include <err.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "query/base/dates.h"
@@ -27,31 +28,55 @@ static bool asks_for_others(const Filter *filter)
     return filter->n_uids != 1 || filter->uids[0] != getuid();
 }
 
+// Such as "jobs with that name and that state".
+static const char *jobs_asked_for(const struct options *options)
+{
+    const Filter *filter = &options->filter;
+    const struct {
+        size_t count;
+        const char *noun;
+    } filters[] = {{filter->n_names + filter->n_name_patterns, "name"},
+                   {filter->n_states, "state"},
+                   {filter->n_partitions, "partition"},
+                   {filter->n_accounts, "account"},
+                   {filter->n_qos, "QOS"},
+                   {filter->n_groups + filter->n_gids, "group"},
+                   {filter->n_nodes, "node"},
+                   {filter->n_work_dirs, "folder"}};
+    const char *text = options->means_own ? "jobs of your own" : "jobs", *link = "with";
+
+    for (size_t i = 0; i < LENGTH(filters); i++) {
+        if (filters[i].count > 0) {
+            text = must(arena_printf(options->arena, "%s %s that %s", text, link, filters[i].noun));
+            link = "and";
+        }
+    }
+    return text;
+}
+
 static void explain_list(const struct options *options)
 {
     const Filter *filter = &options->filter;
     const struct text since = format_local_time((double)filter->since);
-    const char *such = options->is_bare ? "" : "such ";
+    const char *jobs = jobs_asked_for(options);
 
     if (filter->n_users > 0 && filter->n_uids == 0)
         warnx("there is no user '%s'", format_name(options->arena, filter->users[0]));
     else if (filter->n_groups > 0 && filter->n_gids == 0)
         warnx("there is no group '%s'", format_name(options->arena, filter->groups[0]));
+    else if (filter->since > time(NULL))
+        warnx("no jobs since %s, which is in the future", since.chars);
     else if (is_sight_known && !sees_all(options) && asks_for_others(filter) && filter->n_uids > 0)
         warnx("you are not permitted to see other users' jobs%s",
               sight == SIGHT__SOME_ACCOUNTS ? ", except in your accounts, and none of those match"
                                             : "");
     else if (is_sight_known && !sees_all(options) && asks_for_others(filter))
-        warnx("no %sjobs since %s, among those that you are permitted to see; -S DATE looks "
-              "further back",
-              such, since.chars);
+        warnx("no %s since %s, among those that you are permitted to see", jobs, since.chars);
     else if (options->means_own && is_sight_known && sight != SIGHT__OWN_JOBS)
-        warnx("no %sjobs of your own since %s; try -a for other users', or -S DATE to look further "
-              "back",
-              such, since.chars);
+        warnx("no %s since %s; try -a for other users'", jobs, since.chars);
     else
-        warnx("no %sjobs %ssince %s; -S DATE looks further back", such,
-              options->means_own ? "of your own " : "", since.chars);
+        warnx("no %s since %s%s", jobs, since.chars,
+              options->has_start ? "" : "; -S DATE looks further back");
 }
 
 int source_no_match(const struct source *source, const struct wanted_job *job)

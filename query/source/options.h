@@ -61,6 +61,7 @@ struct options {
     Filter filter; // with the defaults, and the job ids
     bool is_bare;  // nothing was chosen, so only the latest jobs are listed
     bool has_many_users;
+    bool has_start; // -S was given
     bool means_own; // no user was named, so it is the caller
     uint32_t limit; // 0 for none
 

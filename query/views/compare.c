@@ -13,6 +13,8 @@
 
 // More runs get a line each.
 #define SIDE_BY_SIDE_MAX 5
+#define LABEL_COLUMNS 17
+#define RUN_COLUMNS 12
 
 static const struct {
     const char *label, *field;
@@ -133,6 +135,7 @@ static void show_in_lines(struct output *out, struct arena *arena,
                                   ">CPU eff.", "?>Waiting", ">Memory peak");
 
     table.follows_text = false;
+    table.spare = "Nodes,Waiting,State";
     for (const struct summary *const *run = runs; run < runs + count; run++)
         TABLE_ADD(&table, format_job_id(*run).chars, format_name(arena, (*run)->state),
                   format_number((*run)->nodes_held).chars, format_number((*run)->cpus).chars,
@@ -177,8 +180,10 @@ int view_compare(const struct source *source, struct output *out)
     for (size_t i = 0; i < count; i++)
         if (runs[i]->array_job_id == options->jobs[i].id.id && !options->jobs[i].id.has_first_task)
             refuse(options->jobs[i].as_typed, "is an array; name one of its tasks, as in 123_4");
-    (count <= SIDE_BY_SIDE_MAX ? show_side_by_side : show_in_lines)(out, options->arena, runs,
-                                                                    count);
+    bool fits = count == 2 || !terminal.has_width ||
+                LABEL_COLUMNS + (int)count * RUN_COLUMNS <= terminal.columns;
+    (count <= SIDE_BY_SIDE_MAX && fits ? show_side_by_side : show_in_lines)(out, options->arena,
+                                                                            runs, count);
     show_how_they_scale(out, options->arena, runs, count);
     return EXIT_FOUND;
 }

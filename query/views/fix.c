@@ -12,6 +12,9 @@
 #include "query/views/history.h"
 #include "query/views/views.h"
 
+// A file server's clock may be ahead.
+#define CLOCK_SLACK_SECONDS 5
+
 struct fixing {
     const struct options *options;
     struct text_writer err;
@@ -20,13 +23,19 @@ struct fixing {
 
     // Of the newest run.
     struct text job;
+    const char *name;
     struct advice advice;
+    struct job_request request;
     double seconds;
     const char *why_not; // if it has no changes
     const char *other_script;
     bool stands_alone; // it is no task of an array, or was named as one
 
-    bool is_heterogeneous;
+    // Of them all.
+    bool is_heterogeneous, has_failure;
+    double most[OPT_COUNT]; // that one gave for each option, or NAN
+    uint64_t from_outside;  // an OPT_BIT for what came from the command line or the environment
+    double last_submit_time;
 };
 
 struct offer {
@@ -58,6 +67,40 @@ static const char *why_no_change(struct arena *arena, const struct run_result *r
                                       : "its request fits what it used";
 }
 
+// For memory and time, 0 asks for all that there is.
+static double amount_of(enum slurm_option option, const char *value)
+{
+    double number = value_number(option, value);
+
+    return number == 0 && (option_is_memory(option) || option == OPT_TIME) ? INFINITY : number;
+}
+
+static double number_of(enum slurm_option option, const struct text *typed)
+{
+    const char *equals = strchr(typed->chars, '=');
+
+    return equals ? amount_of(option, equals + 1) : NAN;
+}
+
+// Of a request that was not typed, any option may have been given.
+static void note_request(struct fixing *fixing, const struct job_request *request)
+{
+    struct changes given = {.count = 0};
+    double *most = fixing->most;
+
+    changes_add_kept(&given, request);
+    for (const struct change *each = given.list; each < given.list + given.count; each++)
+        most[each->option] = fmax(most[each->option], number_of(each->option, &each->old));
+    if (request_gives(request, OPT_TIME))
+        most[OPT_TIME] =
+            fmax(most[OPT_TIME],
+                 request->time_seconds > 0 ? 60 * ceil(request->time_seconds / 60) : INFINITY);
+    for (enum slurm_option option = 0; option <= OPT_TIME; option++)
+        if (request->source != REQUEST_TYPED && !request_gives(request, option))
+            most[option] = INFINITY;
+    fixing->from_outside |= request->on_command_line | request->from_environment;
+}
+
 static void take_run(void *context, const struct run_result *run)
 {
     struct fixing *fixing = context;
@@ -65,7 +108,12 @@ static void take_run(void *context, const struct run_result *run)
     const struct summary *summary = run->summary;
 
     fixing->is_heterogeneous |= !isnan(summary->het_job_id);
+    note_request(fixing, &summary->request);
+    fixing->has_failure |= !summary_succeeded(summary) && !summary_is_live(summary);
+    fixing->last_submit_time = fmax(fixing->last_submit_time, summary->submit_time);
     if (fixing->rollup.runs == 0) {
+        fixing->name = summary->name ? must(arena_strdup(options->arena, summary->name)) : NULL;
+        fixing->request = summary->request;
         fixing->job = format_job_id(summary);
         fixing->advice = run->advice;
         for (struct note *note = fixing->advice.notes;
@@ -97,9 +145,12 @@ static bool gather(const struct source *source, struct fixing *fixing)
     } else if (script_each_run(source, path, 0, take_run, fixing) == 0) {
         name = fixing->script->job_name && *fixing->script->job_name ? fixing->script->job_name
                                                                      : basename(path);
-        name_each_run(source, name, path, take_run, fixing);
+        name_each_run(source, name, path, false, take_run, fixing);
     }
     size_t runs = fixing->rollup.runs;
+    // Small inputs end first.
+    if (options->job_count == 0 && path && fixing->name)
+        name_each_run(source, fixing->name, path, true, take_run, fixing);
     if (runs == 0 && name)
         warnx("no run of %s has ended since %s; name one, as in --fix SCRIPT JOBID",
               format_name(options->arena, path),
@@ -111,7 +162,11 @@ static bool gather(const struct source *source, struct fixing *fixing)
                    runs == 1 ? "job " : format_text("%zu runs, up to job ", runs).chars,
                    fixing->job.chars, name ? ", named " : "",
                    name ? format_name(options->arena, name) : "");
-    if (fixing->other_script)
+    if (fixing->rollup.runs > runs)
+        text_write(&fixing->err, TEXT_PARAGRAPH,
+                   "It also covers %s still running, but only as far as that has come.",
+                   format_count((double)(fixing->rollup.runs - runs), "job").chars);
+    if (fixing->other_script && options->job_count > 0)
         text_write(&fixing->err, TEXT_PARAGRAPH, "Warning: that job ran another file, %s.",
                    fixing->other_script);
     return runs > 0;
@@ -193,15 +248,51 @@ static struct offer offer_for_run(struct fixing *fixing)
     for (size_t i = 0; i < advice->script_line_count; i++)
         text_write(&fixing->err, TEXT_PARAGRAPH, "Put this before the program yourself: %s",
                    advice->script_lines[i].chars);
-    return (struct offer){advice->changes, fixing->seconds, fixing->why_not, false};
+    struct offer offer = {advice->changes, fixing->seconds, fixing->why_not, false};
+    if (offer.changes.count > 0 || (fixing->from_outside && !fixing->has_failure))
+        changes_add_kept(&offer.changes, &fixing->request);
+    return offer;
 }
 
-// What stays as the runs had it still counts where the script says otherwise, as after a run with
-// an option on the command line. But the script gets no line for it.
-static bool applies(const struct batch_script *script, const struct offer *offer,
+static bool lowers(const struct fixing *fixing, const struct change *change)
+{
+    double had = fixing->most[change->option];
+
+    return change_is_real(change) &&
+           (isfinite(had) ? !(number_of(change->option, &change->new) > had)
+                          : !fixing->has_failure);
+}
+
+// The line that asks for more than any run had, and than is advised, or NULL. The runs say nothing
+// against it: it may be there for a larger input, or because they had too little.
+static const struct directive *raised_since(const struct fixing *fixing,
+                                            const struct change *change)
+{
+    const struct directive *line =
+        fixing->script ? batch_script_counterpart(fixing->script, change->option) : NULL;
+
+    if (!line || change->option > OPT_TIME)
+        return NULL;
+    double value = amount_of(line->option, line->value);
+    bool was_overridden = fixing->from_outside & OPT_BIT(change->option);
+    if (isnan(value) || value <= fixing->most[line->option] ||
+        (line->option == change->option && !(value > number_of(change->option, &change->new))))
+        return NULL;
+    return was_overridden && (lowers(fixing, change) || !change_is_real(change)) ? NULL : line;
+}
+
+// What stays as the runs had it still counts where the script says otherwise, or says nothing since
+// they had it from the command line.
+static bool applies(const struct fixing *fixing, const struct offer *offer,
                     const struct change *change)
 {
-    if (script && change->option <= OPT_TIME && batch_script_find(script, change->option))
+    const struct batch_script *script = fixing->script;
+
+    if (raised_since(fixing, change))
+        return false;
+    if (script && change->option <= OPT_TIME &&
+        (batch_script_find(script, change->option) ||
+         fixing->from_outside & OPT_BIT(change->option)))
         return true;
     return change_is_real(change) && !(script && offer->requests_differ &&
                                        strcmp(change->new.chars, "--cpus-per-task=1") == 0);
@@ -220,6 +311,15 @@ static const char *flag_for(const struct rewrite *rewrite, const struct change *
                : NULL;
 }
 
+static const char *shown(struct arena *arena, const char *option, const char *if_empty)
+{
+    char *text = must(arena_strdup(arena, option));
+
+    for (char *tab = text; (tab = strchr(tab, '\t'));)
+        *tab = ' ';
+    return *text ? format_name(arena, text) : if_empty;
+}
+
 static void tell_rewrites(struct fixing *fixing, const struct offer *offer,
                           const struct rewrite *rewrites, size_t count)
 {
@@ -227,15 +327,67 @@ static void tell_rewrites(struct fixing *fixing, const struct offer *offer,
     int width = (int)strlen("(not set)");
 
     for (size_t i = 0; i < count; i++)
-        width = MAX(width, (int)strlen(format_name(arena, rewrites[i].old)));
+        width = MAX(width, (int)strlen(shown(arena, rewrites[i].old, "")));
     for (size_t i = 0; i < count; i++)
         text_write(&fixing->err, TEXT_OPTIONS, "%-*s  ->  %s", width,
-                   *rewrites[i].old ? format_name(arena, rewrites[i].old) : "(not set)",
-                   *rewrites[i].new ? format_name(arena, rewrites[i].new) : "(taken out)");
-    text_saving(&fixing->err, &offer->changes, offer->seconds);
+                   shown(arena, rewrites[i].old, "(not set)"),
+                   shown(arena, rewrites[i].new, "(taken out)"));
+    for (size_t i = 0; !fixing->options->as_flags && i < offer->changes.count; i++) {
+        const struct change *change = &offer->changes.list[i];
+        if (change_is_real(change) && fixing->request.on_command_line & OPT_BIT(change->option))
+            text_write(&fixing->err, TEXT_PARAGRAPH,
+                       "Leave %s off sbatch's command line, which overrides the script.",
+                       change->old.chars);
+    }
+    bool is_whole = true;
+    for (size_t i = 0; i < offer->changes.count; i++) {
+        const struct directive *line = raised_since(fixing, &offer->changes.list[i]);
+        if (line)
+            text_write(&fixing->err, TEXT_PARAGRAPH, "--%s stays, as it has been raised since.",
+                       slurm_options[line->option].name);
+        is_whole &= !line;
+    }
+    if (is_whole)
+        text_saving(&fixing->err, &offer->changes, offer->seconds);
     text_cautions(&fixing->err, &offer->changes);
     for (size_t i = 0; fixing->script && i < count; i++)
         warn_of_repeats(&fixing->err, fixing->script, &rewrites[i]);
+}
+
+// Why the runs cannot size the script as it is now, or NULL. With a job id, the user has said that
+// they can.
+static const char *doubt_about(struct fixing *fixing, const struct offer *offer)
+{
+    const struct batch_script *script = fixing->script;
+    const struct options *options = fixing->options;
+    bool lowers_any = false;
+
+    if (script->has_foreign_lines && !options->as_flags)
+        return "its #PBS or #BSUB lines override any #SBATCH line; use --flags";
+    if (script->ignored_line > 0 && script->count == 0)
+        return "sbatch took none of its #SBATCH lines; move them up, and run it again";
+    if (options->job_count > 0)
+        return NULL;
+    for (const struct change *change = offer->changes.list;
+         change < offer->changes.list + offer->changes.count; change++) {
+        const struct directive *line = raised_since(fixing, change);
+        if (line)
+            return must(arena_printf(options->arena,
+                                     "it now has --%s=%s, which is more than those runs had; run "
+                                     "it once, or name a job to go by",
+                                     slurm_options[line->option].name,
+                                     format_name(options->arena, line->value)));
+        lowers_any |= lowers(fixing, change);
+    }
+    if (!lowers_any || !(script->edit_time > fixing->last_submit_time + CLOCK_SLACK_SECONDS))
+        return NULL;
+    // Flags are submitted before anyone can read a warning.
+    if (options->as_flags)
+        return "it was edited after its last run; run it once, or name a job to go by";
+    text_write(&fixing->err, TEXT_PARAGRAPH,
+               "Warning: it was edited after its last run. If it now does other work, run it once "
+               "before you ask for less.");
+    return NULL;
 }
 
 static void carry_out(struct fixing *fixing, const struct offer *offer)
@@ -245,13 +397,18 @@ static void carry_out(struct fixing *fixing, const struct offer *offer)
     const char *flags = "", *stuck = NULL;
     size_t count = 0;
     bool is_any_real = false;
+    const char *doubt = fixing->script ? doubt_about(fixing, offer) : NULL;
 
+    if (doubt) {
+        text_write(&fixing->err, TEXT_PARAGRAPH, "Nothing is changed: %s.", doubt);
+        return;
+    }
     for (const struct change *change = changes->list; change < changes->list + changes->count;
          change++) {
         struct rewrite *rewrite = &rewrites[count];
         *rewrite = (struct rewrite){change->old.chars, change->new.chars, .option = change->option};
         is_any_real |= change_is_real(change);
-        if (!applies(fixing->script, offer, change) ||
+        if (!applies(fixing, offer, change) ||
             (fixing->script && !batch_script_apply(fixing->script, change, rewrite)))
             continue;
         const char *flag = flag_for(rewrite, change);
@@ -280,9 +437,15 @@ int view_fix(const struct source *source, struct output *out)
     struct fixing fixing = {options, plain_text_writer(stderr), options->script ? &script : NULL,
                             .rollup = {source->settings->advice, .grouping = ALL_AS_ONE}};
 
+    for (enum slurm_option option = 0; option < OPT_COUNT; option++)
+        fixing.most[option] = NAN;
     if (options->script &&
         batch_script_read(options->arena, options->script, &script, &failure) < 0)
         refuse(options->script, failure.text);
+    if (fixing.script && script.ignored_line > 0)
+        text_write(&fixing.err, TEXT_PARAGRAPH,
+                   "Warning: sbatch ignores line %zu, as it is indented or follows a command.",
+                   script.ignored_line);
     bool has_runs = gather(source, &fixing);
     if (has_runs && (fixing.is_heterogeneous || (fixing.script && script.is_heterogeneous))) {
         text_write(&fixing.err, TEXT_PARAGRAPH,

@@ -51,6 +51,18 @@ await_hint() {
     assert_job '.state == "COMPLETED" and .cpus == 1 and .memory_allocated_bytes <= (300 | mib)'
 }
 
+@test "a fix covers a larger run that is still going, and memory from the command line" {
+    guest "printf '%s\n' '#!/bin/sh' '#SBATCH -c 2 --mem=100M' 'work hold \$1 spin 4 mark held\$1 await \$2' >live.sh"
+    run_script --mem=1500M live.sh 20 live.sh
+    JOB=$(guest 'sbatch --parsable --mem=1500M live.sh 400 go')
+    await "jobeff --json $JOB | grep -q '\"memory_peak_bytes\": 4[0-9]\{8\}'"
+    guest 'jobeff --fix live.sh >fixed.sh 2>said; touch go'
+    assert_file_matches said 'also covers 1 job still running'
+    await_job
+    run_script fixed.sh 400 go
+    assert_job '.state == "COMPLETED" and .memory_allocated_bytes <= (700 | mib)'
+}
+
 # hint_for SBATCH_ARGUMENT...: what jobeff-query would tell the plugin, however long that takes.
 hint_for() {
     guest "rm -rf ~/.cache/jobeff; printf '%s\0' sbatch die.sh | SLURM_JOBEFF_REQUEST='$1' jobeff-query --hint"
@@ -90,11 +102,11 @@ hint_for() {
 }
 
 @test "an array's failed tasks run again with the line that it gives" {
-    guest "printf '%s\n' '#!/bin/sh' '[ -e mended ] || case \$SLURM_ARRAY_TASK_ID in 2|3) exit 7;; 5) exec work hold 300;; esac' >sweep.sh"
+    guest "printf '%s\n' '#!/bin/sh' 'case \$SLURM_ARRAY_TASK_ID in 2|3) [ -e mended ] || exit 7;; 5) exec work hold 150;; esac' >sweep.sh"
     JOB=$(guest 'sbatch --parsable --array=1-5 sweep.sh')
     await_job 5
     assert_json '.groups[0].failures | map([.cause, .tasks]) == [["exit code 7", "2-3"], ["out of memory", "5"]]'
-    JOB=$(guest "touch mended; \$(jobeff $JOB | sed -n 's/^To run them again: //p') --parsable sweep.sh")
+    JOB=$(guest "touch mended; sbatch \$(jobeff $JOB | sed -n 's/^To run them again, give sbatch: //p') --parsable sweep.sh")
     await_job 3
     assert_json '[.jobs[] | select(.state == "COMPLETED") | .array_task_id] | sort == [2, 3, 5]'
 }

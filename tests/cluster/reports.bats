@@ -86,7 +86,7 @@ on_terminal() {
     assert_equal "$(listed '--name tasks,het')" 'het task'
     assert_equal "$(listed '--workdir sub')" failed
     run -1 query "-S $SINCE -q none"
-    assert_matches "$output" 'no such jobs'
+    assert_matches "$output" 'no jobs'
     run -1 query '-S now-2days -E yesterday'
 }
 

@@ -87,7 +87,8 @@ TEST(workflows_get_their_own_settings)
                     "    mem_mb: 250\n    runtime: 120\n");
     assert_contains(
         query(EVER "--for nextflow"),
-        "\n// X'}\\x0Aevil(): Its name is not a plain one.\nprocess {\n    withName: 'MAIN[_:]BWA' "
+        "\n// X'}\\x0Aevil(): It is left out, as its name is not a plain one.\nprocess {\n    "
+        "withName: 'MAIN[_:]BWA' "
         "{\n"
         "        cpus = 2\n        memory = '250 MB'\n        time = '120m'\n    }\n}\n");
     assert_contains(query("--for nextflow 1"),
@@ -108,7 +109,7 @@ TEST(an_arrays_failures_have_their_causes_and_can_be_run_again)
         store_run(run, 99 + task, 0);
     }
     assert_contains(query("100"), "exit code 3        3  5-7\nout of memory      2  2,9\n"
-                                  "To run them again: sbatch --array=2,5-7,9\n");
+                                  "To run them again, give sbatch: --array=2,5-7,9 --mem=2000M\n");
     assert_contains(query("100"), "their own reports: out of memory (2 runs).");
     assert_contains(query("--json 100"), "\"failed_tasks\": \"2,5-7,9\"");
 }

@@ -264,6 +264,19 @@ struct changes changes_to(const struct job_request *request, const struct job_re
     return drafting.changes;
 }
 
+void changes_add_kept(struct changes *changes, const struct job_request *request)
+{
+    uint64_t listed = 0;
+
+    for (size_t i = 0; i < changes->count; i++)
+        listed |= OPT_BIT(changes->list[i].option);
+    for (enum slurm_option option = 0; option <= OPT_GPUS; option++) {
+        const struct text text = spelled(request, option);
+        if (*text.chars && !(listed & OPT_BIT(option)) && changes->count < CHANGES_MAX)
+            changes->list[changes->count++] = (struct change){text, text, option, false, false};
+    }
+}
+
 void changes_caution(struct changes *changes, struct text sentence)
 {
     if (changes->caution_count < CAUTIONS_MAX)

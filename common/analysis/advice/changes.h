@@ -39,6 +39,9 @@ struct changes changes_between(const struct job_request *request, const struct s
 // Those that give one typed request the cores, memory and GPUs of another.
 struct changes changes_to(const struct job_request *request, const struct job_request *other);
 
+// Adds the request's other options for cores, memory and GPUs, as changes that change nothing.
+void changes_add_kept(struct changes *changes, const struct job_request *request);
+
 // Whether it is more than a repetition of what the request has, or gets anyway.
 bool change_is_real(const struct change *change);
 

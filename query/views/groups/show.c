@@ -83,9 +83,27 @@ static void show_worst(struct output *out, struct arena *arena, const struct job
     table_finish(&table);
 }
 
-static void show_failed_tasks(struct output *out, struct arena *arena,
+// Such as " --mem=2G", for the tasks that had too little.
+static const char *options_to_raise(struct rollup *rollup, const struct group_need *need)
+{
+    const struct changes changes = group_need_changes(need, rollup->limits);
+    const char *options = "";
+
+    for (const struct change *change = changes.list; change < changes.list + changes.count;
+         change++)
+        if (change_is_real(change) &&
+            (option_is_memory(change->option)
+                 ? need->failures.lacking_memory > 0
+                 : (change->option == OPT_TIME || change->option == OPT_TIME_MIN) &&
+                       need->failures.lacking_time > 0))
+            options = must(arena_printf(&rollup->arena, "%s %s", options, change->new.chars));
+    return options;
+}
+
+static void show_failed_tasks(struct output *out, struct rollup *rollup,
                               const struct job_group *group)
 {
+    struct arena *arena = &rollup->arena;
     const struct failed_tasks failed = group_failed_tasks(arena, group);
     struct table table = TABLE_OF(out, "Failure", ">Tasks", "Which");
 
@@ -95,7 +113,8 @@ static void show_failed_tasks(struct output *out, struct arena *arena,
                   printable(arena, failed.causes[i].tasks, TASK_LIST_CHARACTERS));
     table_finish(&table);
     if (failed.all)
-        output_write(out, TEXT_LINE, "To run them again: sbatch --array=%s", failed.all);
+        output_write(out, TEXT_LINE, "To run them again, give sbatch: --array=%s%s", failed.all,
+                     options_to_raise(rollup, &group->need));
 }
 
 // They matter more than a smaller request.
@@ -190,7 +209,7 @@ void rollup_show(struct output *out, struct rollup *rollup)
             show_spread(out, groups[i]);
         show_worst(out, &rollup->arena, groups[i]);
         if (rollup->grouping == BY_ARRAY)
-            show_failed_tasks(out, &rollup->arena, groups[i]);
+            show_failed_tasks(out, rollup, groups[i]);
         show_request(out, rollup, groups[i]);
     }
     if (count > 1) {

@@ -36,7 +36,7 @@ static struct resources resources_of(struct rollup *rollup, const struct job_gro
         resources.of[option] = NAN;
     // A job's name and comment are anyone's text, and these files are code.
     if (group->name[strspn(group->name, NAME_CHARACTER_SET)]) {
-        resources.remark = "Its name is not a plain one.";
+        resources.remark = "It is left out, as its name is not a plain one.";
         return resources;
     }
     resources.name = group->name;
