@@ -76,8 +76,9 @@ install-data-hook:
 	  { chown '$(SLURM_USER)' '$(store_dir)' || echo 'Give $(store_dir) to SlurmUser.'; }; }
 
 nobase_dist_doc_DATA = README.md CHANGELOG.md docs/advice.md docs/architecture.md docs/data.md \
-	docs/faults.md docs/figures.md docs/gpus.md docs/install.md docs/page.png docs/performance.md \
-	docs/portals.md docs/programs.md docs/testing.md docs/usage.md etc/jobeff.yaml etc/plugstack.conf
+	docs/faults.md docs/figures.md docs/gpus.md docs/install.md docs/next-job.md docs/page.png \
+	docs/performance.md docs/portals.md docs/programs.md docs/testing.md docs/usage.md \
+	etc/jobeff.yaml etc/plugstack.conf
 
 AM_DISTCHECK_CONFIGURE_FLAGS = --with-slurm-plugindir='$${libdir}/slurm' --enable-werror
 
