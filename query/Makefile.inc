@@ -73,6 +73,7 @@ libquery_groups_a_SOURCES = \
 
 libquery_script_a_SOURCES = \
 	query/script/batch_script.c query/script/batch_script.h \
+	query/script/past_requests.c query/script/past_requests.h \
 	query/script/repeats.c query/script/repeats.h \
 	query/script/spelling.c query/script/spelling.h
 

@@ -6,14 +6,12 @@
 #include "common/analysis/text/ending.h"
 #include "common/analysis/text/notes.h"
 #include "query/base/dates.h"
+#include "query/script/past_requests.h"
 #include "query/script/repeats.h"
 #include "query/script/spelling.h"
 #include "query/views/groups/rollup.h"
 #include "query/views/history.h"
 #include "query/views/views.h"
-
-// A file server's clock may be ahead.
-#define CLOCK_SLACK_SECONDS 5
 
 struct fixing {
     const struct options *options;
@@ -32,10 +30,8 @@ struct fixing {
     bool stands_alone; // it is no task of an array, or was named as one
 
     // Of them all.
-    bool is_heterogeneous, has_failure;
-    double most[OPT_COUNT]; // that one gave for each option, or NAN
-    uint64_t from_outside;  // an OPT_BIT for what came from the command line or the environment
-    double last_submit_time;
+    bool is_heterogeneous;
+    struct past_requests past;
 };
 
 struct offer {
@@ -67,40 +63,6 @@ static const char *why_no_change(struct arena *arena, const struct run_result *r
                                       : "its request fits what it used";
 }
 
-// For memory and time, 0 asks for all that there is.
-static double amount_of(enum slurm_option option, const char *value)
-{
-    double number = value_number(option, value);
-
-    return number == 0 && (option_is_memory(option) || option == OPT_TIME) ? INFINITY : number;
-}
-
-static double number_of(enum slurm_option option, const struct text *typed)
-{
-    const char *equals = strchr(typed->chars, '=');
-
-    return equals ? amount_of(option, equals + 1) : NAN;
-}
-
-// Of a request that was not typed, any option may have been given.
-static void note_request(struct fixing *fixing, const struct job_request *request)
-{
-    struct changes given = {.count = 0};
-    double *most = fixing->most;
-
-    changes_add_kept(&given, request);
-    for (const struct change *each = given.list; each < given.list + given.count; each++)
-        most[each->option] = fmax(most[each->option], number_of(each->option, &each->old));
-    if (request_gives(request, OPT_TIME))
-        most[OPT_TIME] =
-            fmax(most[OPT_TIME],
-                 request->time_seconds > 0 ? 60 * ceil(request->time_seconds / 60) : INFINITY);
-    for (enum slurm_option option = 0; option <= OPT_TIME; option++)
-        if (request->source != REQUEST_TYPED && !request_gives(request, option))
-            most[option] = INFINITY;
-    fixing->from_outside |= request->on_command_line | request->from_environment;
-}
-
 static void take_run(void *context, const struct run_result *run)
 {
     struct fixing *fixing = context;
@@ -108,9 +70,7 @@ static void take_run(void *context, const struct run_result *run)
     const struct summary *summary = run->summary;
 
     fixing->is_heterogeneous |= !isnan(summary->het_job_id);
-    note_request(fixing, &summary->request);
-    fixing->has_failure |= !summary_succeeded(summary) && !summary_is_live(summary);
-    fixing->last_submit_time = fmax(fixing->last_submit_time, summary->submit_time);
+    past_requests_add(&fixing->past, summary);
     if (fixing->rollup.runs == 0) {
         fixing->name = summary->name ? must(arena_strdup(options->arena, summary->name)) : NULL;
         fixing->request = summary->request;
@@ -249,36 +209,9 @@ static struct offer offer_for_run(struct fixing *fixing)
         text_write(&fixing->err, TEXT_PARAGRAPH, "Put this before the program yourself: %s",
                    advice->script_lines[i].chars);
     struct offer offer = {advice->changes, fixing->seconds, fixing->why_not, false};
-    if (offer.changes.count > 0 || (fixing->from_outside && !fixing->has_failure))
+    if (offer.changes.count > 0 || (fixing->past.from_outside && !fixing->past.has_failure))
         changes_add_kept(&offer.changes, &fixing->request);
     return offer;
-}
-
-static bool lowers(const struct fixing *fixing, const struct change *change)
-{
-    double had = fixing->most[change->option];
-
-    return change_is_real(change) &&
-           (isfinite(had) ? !(number_of(change->option, &change->new) > had)
-                          : !fixing->has_failure);
-}
-
-// The line that asks for more than any run had, and than is advised, or NULL. The runs say nothing
-// against it: it may be there for a larger input, or because they had too little.
-static const struct directive *raised_since(const struct fixing *fixing,
-                                            const struct change *change)
-{
-    const struct directive *line =
-        fixing->script ? batch_script_counterpart(fixing->script, change->option) : NULL;
-
-    if (!line || change->option > OPT_TIME)
-        return NULL;
-    double value = amount_of(line->option, line->value);
-    bool was_overridden = fixing->from_outside & OPT_BIT(change->option);
-    if (isnan(value) || value <= fixing->most[line->option] ||
-        (line->option == change->option && !(value > number_of(change->option, &change->new))))
-        return NULL;
-    return was_overridden && (lowers(fixing, change) || !change_is_real(change)) ? NULL : line;
 }
 
 // What stays as the runs had it still counts where the script says otherwise, or says nothing since
@@ -288,11 +221,11 @@ static bool applies(const struct fixing *fixing, const struct offer *offer,
 {
     const struct batch_script *script = fixing->script;
 
-    if (raised_since(fixing, change))
+    if (raised_since(&fixing->past, fixing->script, change))
         return false;
     if (script && change->option <= OPT_TIME &&
         (batch_script_find(script, change->option) ||
-         fixing->from_outside & OPT_BIT(change->option)))
+         fixing->past.from_outside & OPT_BIT(change->option)))
         return true;
     return change_is_real(change) && !(script && offer->requests_differ &&
                                        strcmp(change->new.chars, "--cpus-per-task=1") == 0);
@@ -341,7 +274,8 @@ static void tell_rewrites(struct fixing *fixing, const struct offer *offer,
     }
     bool is_whole = true;
     for (size_t i = 0; i < offer->changes.count; i++) {
-        const struct directive *line = raised_since(fixing, &offer->changes.list[i]);
+        const struct directive *line =
+            raised_since(&fixing->past, fixing->script, &offer->changes.list[i]);
         if (line)
             text_write(&fixing->err, TEXT_PARAGRAPH, "--%s stays, as it has been raised since.",
                        slurm_options[line->option].name);
@@ -370,16 +304,16 @@ static const char *doubt_about(struct fixing *fixing, const struct offer *offer)
         return NULL;
     for (const struct change *change = offer->changes.list;
          change < offer->changes.list + offer->changes.count; change++) {
-        const struct directive *line = raised_since(fixing, change);
+        const struct directive *line = raised_since(&fixing->past, fixing->script, change);
         if (line)
             return must(arena_printf(options->arena,
                                      "it now has --%s=%s, which is more than those runs had; run "
                                      "it once, or name a job to go by",
                                      slurm_options[line->option].name,
                                      format_name(options->arena, line->value)));
-        lowers_any |= lowers(fixing, change);
+        lowers_any |= change_lowers(&fixing->past, change);
     }
-    if (!lowers_any || !(script->edit_time > fixing->last_submit_time + CLOCK_SLACK_SECONDS))
+    if (!lowers_any || !edited_since(&fixing->past, script))
         return NULL;
     // Flags are submitted before anyone can read a warning.
     if (options->as_flags)
@@ -435,10 +369,9 @@ int view_fix(const struct source *source, struct output *out)
     struct batch_script script;
     struct failure failure;
     struct fixing fixing = {options, plain_text_writer(stderr), options->script ? &script : NULL,
-                            .rollup = {source->settings->advice, .grouping = ALL_AS_ONE}};
+                            .rollup = {source->settings->advice, .grouping = ALL_AS_ONE},
+                            .past = past_requests_none()};
 
-    for (enum slurm_option option = 0; option < OPT_COUNT; option++)
-        fixing.most[option] = NAN;
     if (options->script &&
         batch_script_read(options->arena, options->script, &script, &failure) < 0)
         refuse(options->script, failure.text);
