@@ -5,16 +5,23 @@
 
 #include "query/base/die.h"
 
-void options_refuse_conflicts(const struct options *options)
+struct conflict {
+    bool applies;
+    const char *complaint;
+};
+
+static void refuse_first(const struct conflict *conflicts, size_t count)
 {
-    const Filter *filter = &options->filter;
+    for (size_t i = 0; i < count; i++)
+        if (conflicts[i].applies)
+            refuse(NULL, conflicts[i].complaint);
+}
+
+static void refuse_misused_view(const struct options *options)
+{
     enum view view = options->view;
-    unsigned tables = options->parts & ~PART_BIT(PART_SERIES);
     bool is_text = options->format == FORMAT_TEXT;
-    const struct {
-        bool applies;
-        const char *complaint;
-    } conflicts[] = {
+    const struct conflict conflicts[] = {
         {view == VIEW_COMPARE && options->job_count < 2, "--compare takes two job ids or more"},
         {view == VIEW_FIX && !options->script && options->is_bare,
          "--flags takes a job id or a script"},
@@ -23,13 +30,25 @@ void options_refuse_conflicts(const struct options *options)
          "--fix, --flags and --for do not go with --json, --csv, --html or --watch"},
         {options->workflow && options->by_plain_name,
          "--for groups by rule or process, not by name"},
+        {view == VIEW_SEFF && options->job_count != 1, "--seff takes one job id"},
+        {(view == VIEW_COMPARE || view == VIEW_SEFF) && !is_text,
+         "--compare and --seff print only text"},
+    };
+
+    refuse_first(conflicts, LENGTH(conflicts));
+}
+
+void options_refuse_conflicts(const struct options *options)
+{
+    const Filter *filter = &options->filter;
+    enum view view = options->view;
+    unsigned tables = options->parts & ~PART_BIT(PART_SERIES);
+    bool is_text = options->format == FORMAT_TEXT;
+    const struct conflict conflicts[] = {
         {(options->delimiter || options->unit) &&
              (!is_text || (view != VIEW_LIST && view != VIEW_TOTALS)),
          "-P, -p and --units are for lists and totals as text"},
         {options->delimiter && options->as_page, "-P and -p make no page"},
-        {view == VIEW_SEFF && options->job_count != 1, "--seff takes one job id"},
-        {(view == VIEW_COMPARE || view == VIEW_SEFF) && !is_text,
-         "--compare and --seff print only text"},
         {view == VIEW_PROMETHEUS &&
              (!is_text || options->watch_ms > 0 || filter->n_states > 0 ||
               options->parts & ~(PART_BIT(PART_CORES) | PART_BIT(PART_PROCESSES))),
@@ -57,7 +76,6 @@ void options_refuse_conflicts(const struct options *options)
          "-S must be before -E; a day or a month stands for its start"},
     };
 
-    for (size_t i = 0; i < LENGTH(conflicts); i++)
-        if (conflicts[i].applies)
-            refuse(NULL, conflicts[i].complaint);
+    refuse_misused_view(options);
+    refuse_first(conflicts, LENGTH(conflicts));
 }

@@ -177,6 +177,51 @@ static void add_columns(struct options *options, const char *names)
             : names;
 }
 
+// Returns whether it is one of the options that shape a list.
+static bool apply_to_rows(struct options *options, int option, const char *value)
+{
+    switch (option) {
+    case SORT:
+        options->sort = value;
+        break;
+    case 'b':
+    case 'l':
+    case 'o':
+        add_columns(options, option == 'b' ? BRIEF_COLUMNS : option == 'l' ? LONG_COLUMNS : value);
+        break;
+    case 'p':
+    case 'P':
+        options->delimiter = options->delimiter ? options->delimiter : "|";
+        options->ends_with_delimiter = option == 'p';
+        break;
+    case DELIMITER:
+        options->delimiter = value;
+        if (!value || !*value)
+            refuse(NULL, "an option has an empty value");
+        break;
+    case UNITS:
+        options->unit = (char)toupper((unsigned char)*value);
+        if (strlen(value) != 1 || !strchr(SIZE_UNITS, options->unit))
+            refuse(value, "is not one of the units K, M, G, T and P");
+        break;
+    case LIMIT:
+        if (parse_uint32(value, &options->limit) < 0 || options->limit == 0)
+            refuse(value, "is not a number of jobs");
+        break;
+    case 'e':
+        options->view = VIEW_COLUMNS;
+        break;
+    case 'n':
+        options->no_header = true;
+        break;
+    case 'X': // sacct's, for lists without steps. These never have any.
+        break;
+    default:
+        return false;
+    }
+    return true;
+}
+
 static void apply(struct options *options, int option, const char *value)
 {
     switch (option) {
@@ -202,28 +247,6 @@ static void apply(struct options *options, int option, const char *value)
     case 'M':
         options->clusters = option == 'L' ? "all" : value;
         break;
-    case SORT:
-        options->sort = value;
-        break;
-    case 'b':
-    case 'l':
-    case 'o':
-        add_columns(options, option == 'b' ? BRIEF_COLUMNS : option == 'l' ? LONG_COLUMNS : value);
-        break;
-    case 'p':
-    case 'P':
-        options->delimiter = options->delimiter ? options->delimiter : "|";
-        options->ends_with_delimiter = option == 'p';
-        break;
-    case DELIMITER:
-        if (!*(options->delimiter = value))
-            refuse(NULL, "an option has an empty value");
-        break;
-    case UNITS:
-        options->unit = (char)toupper((unsigned char)*value);
-        if (strlen(value) != 1 || !strchr(SIZE_UNITS, options->unit))
-            refuse(value, "is not one of the units K, M, G, T and P");
-        break;
     case FLAGS:
         choose_view(options, VIEW_FIX, NULL);
         options->as_flags = true;
@@ -234,23 +257,11 @@ static void apply(struct options *options, int option, const char *value)
         choose_view(options, VIEW_ROLLUP, NULL);
         options->workflow = value;
         break;
-    case LIMIT:
-        if (parse_uint32(value, &options->limit) < 0 || options->limit == 0)
-            refuse(value, "is not a number of jobs");
-        break;
     case WATCH:
         options->watch_ms = WATCH_MS;
         if (value && (parse_duration(value, SECOND_MS, &options->watch_ms) < 0 ||
                       options->watch_ms < SECOND_MS))
             refuse(value, "is not a time of a second or more");
-        break;
-    case 'e':
-        options->view = VIEW_COLUMNS;
-        break;
-    case 'n':
-        options->no_header = true;
-        break;
-    case 'X': // sacct's, for lists without steps. These never have any.
         break;
     case 'h':
     case 'V':
@@ -297,10 +308,11 @@ static void finish(struct options *options, struct buffer *jobs, bool has_filter
     options_refuse_conflicts(options);
 }
 
-// An optional value counts only after "=". `next` is the word that follows the option, or NULL.
-static void refuse_detached_value(int option, const char *next)
+// An optional value counts only after "=". `rest` has the words that follow the option.
+static void refuse_detached_value(int option, char *const *rest)
 {
     static const char letters_of_names[] = "abcdefghijklmnopqrstuvwxyz,-";
+    const char *next = strchr(rest[-1], '=') ? NULL : *rest;
     struct arena arena = {0};
 
     if (next && islower((unsigned char)*next) && !next[strspn(next, letters_of_names)])
@@ -335,7 +347,7 @@ void options_parse(struct options *options, struct arena *arena, int argc, char 
     begin(options, arena);
     for (int option; (option = getopt_long(argc, argv, letters, known, NULL)) != -1;) {
         if (option == OF_PART + PART_PLOT || option == OF_VIEW + VIEW_ROLLUP)
-            refuse_detached_value(option, optarg ? NULL : argv[optind]);
+            refuse_detached_value(option, argv + optind);
         if (option == 'j') {
             add_jobs(arena, optarg, &jobs);
         } else if (option == ME) {
@@ -349,7 +361,7 @@ void options_parse(struct options *options, struct arena *arena, int argc, char 
         } else if (option >= OF_PART && option < JSON) {
             options->parts |= PART_BIT(option - OF_PART);
             options->plots = option == OF_PART + PART_PLOT ? optarg : options->plots;
-        } else {
+        } else if (!apply_to_rows(options, option, optarg)) {
             apply(options, option, optarg);
         }
     }

@@ -366,7 +366,7 @@ static void carry_out(struct fixing *fixing, const struct offer *offer)
 int view_fix(const struct source *source, struct output *out)
 {
     const struct options *options = source->options;
-    struct batch_script script;
+    struct batch_script script = {.size = 0};
     struct failure failure;
     struct fixing fixing = {options, plain_text_writer(stderr), options->script ? &script : NULL,
                             .rollup = {source->settings->advice, .grouping = ALL_AS_ONE},
