@@ -26,7 +26,7 @@ percent_in() {
     plot=$(guest "LANG=C jobeff-query --plot=memory $JOB")
     assert_matches "$plot" '^ +6[0-9.]+ MiB \|-*[#o]+-* limit$'
     assert_matches "$plot" 'OOM kill \^|\^ OOM kill'
-    assert_matches "$(guest "jobeff-query --html $JOB")" 'kill&#34;:[0-9]'
+    assert_matches "$(guest "jobeff-query --html $JOB")" 'time&#34;:[0-9.]+,&#34;label&#34;:&#34;OOM kill'
 }
 
 @test "a script that exits 0 after an OOM kill in a pipe does not pass for a good one" {
