@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "plugins/spank/slurmd.h"
 
+#include <errno.h>
 #include <slurm/slurm.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -13,6 +14,8 @@
 #include "plugins/spank/ledger/folder.h"
 
 #define ARGUMENTS_MAX 16
+#define ROOT_WAIT_MS (2 * SECOND_MS)
+#define ROOT_RETRY_MS 10
 
 // `slurmd` is 0 if this process is slurmd, and so keeps the lifeline.
 static void start_agent(pid_t slurmd, int argc, char **argv)
@@ -44,6 +47,13 @@ static void copy_variable(spank_t spank, const char *name, char *text, size_t si
         spank_getenv(spank, name, text, (int)size);
 }
 
+// While an extern step ends, another thread of Slurm 24.11 becomes the user for a moment, to clean
+// up after X11. That holds for the whole process.
+static bool waits_for_root(int64_t deadline)
+{
+    return errno == EACCES && pause_before(deadline, ROOT_RETRY_MS);
+}
+
 // Returns false if no agent could be told.
 static bool close_job(spank_t spank)
 {
@@ -58,10 +68,17 @@ static bool close_job(spank_t spank)
         slurm_info("jobeff: Slurm does not tell the epilog its job or node");
         return true;
     }
-    if (job_files_close(&(struct job_files){RUN_DIR, note.node, note.job_id}, &note) < 0)
+    int64_t deadline = monotonic_ms() + ROOT_WAIT_MS;
+    int status, agent;
+    do
+        status = job_files_close(&(struct job_files){RUN_DIR, note.node, note.job_id}, &note);
+    while (status < 0 && waits_for_root(deadline));
+    if (status < 0)
         slurm_info("jobeff: cannot close job %u in " RUN_DIR ": %m", note.job_id);
 
-    int agent = agent_connect(0);
+    do
+        agent = agent_connect(0);
+    while (agent < 0 && waits_for_root(deadline));
     if (agent >= 0) {
         send(agent, &request, sizeof request, MSG_NOSIGNAL);
         close(agent);

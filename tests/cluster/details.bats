@@ -57,7 +57,7 @@ END
     assert_job '.written_bytes | between(119.5 | mib; 123 | mib)'
     assert_job '.storage_written_bytes | between(10 | mib; 12 | mib)'
     assert_job '.read_bytes | between(89.5 | mib; 124 | mib)'
-    assert_job '([.nodes[0].series[] | .written_bytes_per_second * .seconds] | add) / .written_bytes | near(1; 0.001)'
+    assert_job '([.nodes[0].series[] | (.written_bytes_per_second // 0) * .seconds] | add) / .written_bytes | near(1; 0.001)'
 }
 
 @test "bytes that follow a killed process tree are counted" {

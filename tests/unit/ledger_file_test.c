@@ -242,7 +242,18 @@ TEST(a_ledger_of_the_last_release_is_sent_and_no_cpu_time_counts_twice)
     ledger_file_close(&joined.file);
 }
 
-RUN_TESTS(CASE(steps_of_one_run_share_a_ledger),
+TEST(an_epilog_that_was_denied_halfway_goes_on)
+{
+    const struct epilog_note note = {9, 0, JOB_ID, OWNER, "n1", "", ""};
+
+    write_file("run/" DRAFT_PREFIX "9/n1.7.moved", "");
+    write_file("run/n1.7.left", "");
+    assert_int_equal(job_files_close(&job, &note), 0);
+    assert_int_equal(access("run/" CLOSED_PREFIX "9/n1.7.moved", F_OK), 0);
+    assert_int_equal(access("run/" CLOSED_PREFIX "9/n1.7.left", F_OK), 0);
+}
+
+RUN_TESTS(CASE(steps_of_one_run_share_a_ledger), CASE(an_epilog_that_was_denied_halfway_goes_on),
           CASE(a_ledger_that_no_epilog_took_is_sent_and_not_reused),
           CASE(a_half_made_file_is_replaced), CASE(an_epilog_takes_only_its_own_jobs_files),
           CASE(a_step_whose_slurmstepd_died_is_lost_and_its_processes_no_longer_count),

@@ -2,6 +2,7 @@
 #include "plugins/spank/ledger/folder.h"
 
 #include <dirent.h>
+#include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
 #include <stdio.h>
@@ -37,10 +38,14 @@ static int move_files(const struct job_files *job, int folder_fd)
 
     if (!listing)
         return -1;
+    bool is_denied = false;
     for (const struct dirent *entry; (entry = readdir(listing));)
-        if (strncmp(entry->d_name, prefix, strlen(prefix)) == 0)
-            renameat(dirfd(listing), entry->d_name, folder_fd, entry->d_name);
-    return closedir(listing);
+        is_denied |= strncmp(entry->d_name, prefix, strlen(prefix)) == 0 &&
+                     renameat(dirfd(listing), entry->d_name, folder_fd, entry->d_name) < 0 &&
+                     errno == EACCES;
+    closedir(listing);
+    errno = EACCES;
+    return is_denied ? -1 : 0;
 }
 
 static int write_note(int folder_fd, const struct epilog_note *note)
@@ -55,16 +60,19 @@ static int write_note(int folder_fd, const struct epilog_note *note)
 
 int job_files_close(const struct job_files *job, const struct epilog_note *note)
 {
-    uint64_t id = random_id();
+    uint64_t id = note ? note->id : random_id();
     struct path draft, closed;
 
     snprintf(draft.text, sizeof draft.text, "%s/" DRAFT_PREFIX "%" PRIx64, job->dir, id);
     snprintf(closed.text, sizeof closed.text, "%s/" CLOSED_PREFIX "%" PRIx64, job->dir, id);
     mkdir(job->dir, 0700);
-    int fd = mkdir(draft.text, 0700) < 0 ? -1 : open(draft.text, O_PATH | O_CLOEXEC);
+    int fd =
+        mkdir(draft.text, 0700) < 0 && errno != EEXIST ? -1 : open(draft.text, O_PATH | O_CLOEXEC);
     if (fd < 0)
         return -1;
     int status = move_files(job, fd) < 0 || (note && write_note(fd, note) < 0) ? -1 : 0;
     close(fd);
+    if (status < 0 && errno == EACCES)
+        return -1;
     return rename(draft.text, closed.text) < 0 ? -1 : status;
 }

@@ -37,5 +37,6 @@ void job_files_mark(const struct job_files *job, const char *mark);
 bool job_files_have_mark(const struct job_files *job, const char *mark);
 
 // Moves them all, of whatever layout, so that another run of the job starts anew. `note` is NULL
-// for a run whose epilog never came. Returns -1 with errno set.
+// for a run whose epilog never came. Returns -1 with errno set. After EACCES, a call with the same
+// note goes on where that one stopped.
 int job_files_close(const struct job_files *job, const struct epilog_note *note);
