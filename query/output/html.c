@@ -167,6 +167,7 @@ struct output *output_open_html(struct arena *arena, struct page_setup setup)
         .begin = begin_section,
         .end = end_section,
         .charts = html_charts,
+        .trend = html_trend,
         .close = close_page,
     };
     struct html *html = must(arena_array(arena, 1, sizeof *html));

@@ -23,6 +23,7 @@ void html_table_part(const struct table *table);
 void html_table_end(struct output *out);
 void html_gauges(struct output *out, const struct gauge *gauges, size_t count);
 void html_charts(struct output *out, const struct chart_menu *menu);
+void html_trend(struct output *out, const struct trend *trend);
 
 // The build makes these from the files of the same names.
 extern const char page_css[], charts_js[], dygraphs_js[], dygraphs_licence[];

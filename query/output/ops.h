@@ -20,6 +20,7 @@ struct output_ops {
     void (*end)(struct output *out, enum section section);
     void (*plot)(const struct plot *plot);
     void (*charts)(struct output *out, const struct chart_menu *menu);
+    void (*trend)(struct output *out, const struct trend *trend);
     void (*close)(struct output *out);
 };
 

@@ -61,6 +61,12 @@ void output_charts(struct output *out, const struct chart_menu *menu)
         out->ops->charts(out, menu);
 }
 
+void output_trend(struct output *out, const struct trend *trend)
+{
+    if (out->ops->trend && trend->count > 0)
+        out->ops->trend(out, trend);
+}
+
 void output_close(struct output *out)
 {
     if (out->ops->close)

@@ -80,3 +80,17 @@ struct chart_menu {
     size_t count;
 };
 void output_charts(struct output *out, const struct chart_menu *menu);
+
+struct trend_bar {
+    const char *label;
+    double used, unused, unmeasured; // NAN for unknown
+};
+
+// Stacked bars in order of time, up to some 400. They need no script, so that a page can be sent on
+// by mail. The title should name the unit. Text leaves them out.
+struct trend {
+    const char *title;
+    const struct trend_bar *bars;
+    size_t count;
+};
+void output_trend(struct output *out, const struct trend *trend);
