@@ -22,13 +22,14 @@ noinst_LIBRARIES = libutil.a libconfig.a libmetrics.a libwire.a libsummary.a lib
 up_to_wire = libwire.a libmetrics.a libconfig.a libutil.a
 up_to_summary = libsummary.a $(up_to_wire)
 up_to_text = libtext.a libadvice.a $(up_to_summary)
+up_to_store = libstore.a libadvice.a $(up_to_summary)
 up_to_agent = libagent.a libgpus.a libprograms.a libsources.a libledger.a $(up_to_wire)
 system_libs = $(JANSSON_LIBS) $(SMARTCOLS_LIBS) $(SQLITE_LIBS) $(MUNGE_LIBS) $(SODIUM_LIBS) $(PROTOBUF_LIBS) \
 	$(YAML_LIBS) -ldl -lm
 
 # Links the whole of each library against those below it alone.
 check-layers: $(noinst_LIBRARIES)
-	for list in '$(up_to_query)' 'libstore.a $(up_to_summary)' '$(up_to_agent)'; do \
+	for list in '$(up_to_query)' '$(up_to_store)' '$(up_to_agent)'; do \
 	  set -- $$list; \
 	  while test $$# != 0; do \
 	    library=$$1 && shift && \

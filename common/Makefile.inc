@@ -70,6 +70,7 @@ common/wire/messages.pb-c.h: common/wire/messages.pb-c.c
 
 libsummary_a_SOURCES = \
 	common/analysis/summary/catch_up.c \
+	common/analysis/summary/cpu_taken.c \
 	common/analysis/summary/details.c common/analysis/summary/details.h \
 	common/analysis/summary/environment.c \
 	common/analysis/summary/extra_cpus.c common/analysis/summary/extra_cpus.h \
@@ -83,6 +84,7 @@ libsummary_a_SOURCES = \
 	common/analysis/summary/numbers.h \
 	common/analysis/summary/predicates.c \
 	common/analysis/summary/programs.c common/analysis/summary/programs.h \
+	common/analysis/summary/recent.c common/analysis/summary/recent.h \
 	common/analysis/summary/runs.c common/analysis/summary/runs.h \
 	common/analysis/summary/site_limits.c common/analysis/summary/site_limits.h \
 	common/analysis/summary/summary.c common/analysis/summary/summary.h \
@@ -97,6 +99,7 @@ libadvice_a_SOURCES = \
 	common/analysis/advice/group.c common/analysis/advice/group.h \
 	common/analysis/advice/last_success.c common/analysis/advice/last_success.h \
 	common/analysis/advice/memory_need.c common/analysis/advice/memory_need.h \
+	common/analysis/advice/node_signs.c common/analysis/advice/node_signs.h \
 	common/analysis/advice/rules.c common/analysis/advice/rules.h \
 	common/analysis/advice/rules_cpu.c \
 	common/analysis/advice/rules_gpu.c \

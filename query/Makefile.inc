@@ -6,11 +6,14 @@ query_libs = libquery_cli.a libquery_admin.a libquery_views.a libquery_run.a \
 noinst_LIBRARIES += $(query_libs)
 
 libquery_cli_a_SOURCES = \
+	query/cli/condition_values.c query/cli/condition_values.h \
+	query/cli/conditions.c query/cli/conditions.h \
 	query/cli/conflicts.c query/cli/conflicts.h \
 	query/cli/defaults.c query/cli/defaults.h \
 	query/cli/dispatch.c query/cli/dispatch.h \
 	query/cli/filters.c query/cli/filters.h \
 	query/cli/job_ids.c query/cli/job_ids.h \
+	query/cli/keys.c query/cli/keys.h \
 	query/cli/parse.c query/cli/parse.h \
 	query/cli/watch.c query/cli/watch.h
 
@@ -38,6 +41,7 @@ libquery_views_a_SOURCES = \
 	query/views/rows.c query/views/rows.h \
 	query/views/seff.c \
 	query/views/totals.c \
+	query/views/usage_report.c query/views/usage_report.h \
 	query/views/views.h
 
 libquery_run_a_SOURCES = \
@@ -105,6 +109,7 @@ libquery_output_a_SOURCES = \
 nodist_libquery_output_a_SOURCES = query/output/assets.c
 
 libquery_base_a_SOURCES = \
+	query/base/calendar.c query/base/calendar.h \
 	query/base/comma_list.c query/base/comma_list.h \
 	query/base/dates.c query/base/dates.h \
 	query/base/die.c query/base/die.h

@@ -54,6 +54,11 @@ enum metric {
 // A job that reads and writes this much may be held up by it.
 #define HEAVY_IO_BYTES_PER_SECOND (10.0 * MIB)
 
+// A node is idle below both of these, and a GPU below the third.
+#define IDLE_CORES 0.1
+#define IDLE_BYTES_PER_SECOND (100.0 * KIB)
+#define GPU_WORK_SHARE 0.01
+
 enum metric_kind {
     COUNTER,   // adds up over time; a series shows its rate
     GAUGE,     // a total or a bucket keeps its highest value

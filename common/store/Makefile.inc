@@ -4,16 +4,23 @@ libstore_a_SOURCES = \
 	common/store/add.c common/store/add.h \
 	common/store/answer.c \
 	common/store/columns.c common/store/columns.h \
+	common/store/comparisons.c common/store/comparisons.h \
+	common/store/conditions.c common/store/conditions.h \
 	common/store/current.c common/store/current.h \
 	common/store/deliver.c \
 	common/store/filter.c common/store/filter.h \
+	common/store/formulas.c common/store/formulas.h \
 	common/store/functions.c common/store/functions.h \
 	common/store/health.c \
+	common/store/long_runs.c common/store/long_runs.h \
 	common/store/messages.c common/store/messages.h \
 	common/store/migrations.c common/store/migrations.h \
 	common/store/namesakes.c common/store/namesakes.h \
+	common/store/notes.c common/store/notes.h \
 	common/store/open.c common/store/open.h \
 	common/store/outcomes.c common/store/outcomes.h \
+	common/store/periods.c common/store/periods.h \
+	common/store/question.h \
 	common/store/rebuild.c common/store/rebuild.h \
 	common/store/rows.c common/store/rows.h \
 	common/store/schema.c common/store/schema.h \
@@ -23,6 +30,8 @@ libstore_a_SOURCES = \
 	common/store/store.h \
 	common/store/tables.c common/store/tables.h \
 	common/store/tidy.c \
+	common/store/total_formulas.c common/store/total_formulas.h \
+	common/store/totals.c common/store/totals.h \
 	common/store/upgrade.c common/store/upgrade.h
 nodist_libstore_a_SOURCES = common/store/derivation.c
 CLEANFILES += common/store/derivation.c
@@ -31,7 +40,7 @@ CLEANFILES += common/store/derivation.c
 # checked against it. Comments, layout and includes do not count.
 deriving_sources = $(libsummary_a_SOURCES) $(libmetrics_a_SOURCES) \
 	common/config/slurm_options.c common/config/typed_options.c \
-	common/store/outcomes.c common/store/rebuild.c common/store/rows.c \
+	common/store/long_runs.c common/store/outcomes.c common/store/rebuild.c common/store/rows.c \
 	common/store/tables.c common/store/tables.h \
 	common/util/node_list.c common/util/utf8.c common/wire/buckets.c common/wire/values.c
 

@@ -5,11 +5,14 @@
 
 #include "common/analysis/summary/failed_step.h"
 #include "common/analysis/summary/numbers.h"
+#include "common/store/conditions.h"
 #include "common/store/current.h"
 #include "common/store/messages.h"
 #include "common/store/namesakes.h"
+#include "common/store/notes.h"
 #include "common/store/open.h"
 #include "common/store/select.h"
+#include "common/store/totals.h"
 #include "common/util/clock.h"
 #include "common/wire/buckets.h"
 
@@ -87,12 +90,6 @@ static bool send_samples(struct answering *answering, sqlite3_stmt *rows)
     return more;
 }
 
-static double number_at(sqlite3_stmt *row, int column)
-{
-    return sqlite3_column_type(row, column) == SQLITE_NULL ? NAN
-                                                           : sqlite3_column_double(row, column);
-}
-
 // Attempt numbers rise with time. Where one does not, Slurm has reused the id for another job, or
 // for the next run of a scrontab entry.
 static OtherAttempts find_other_attempts(struct store *store, int64_t run, int64_t job_id,
@@ -112,19 +109,19 @@ static OtherAttempts find_other_attempts(struct store *store, int64_t run, int64
         none.cpu_measured_seconds = NAN;
     others = none;
     for (sqlite3_stmt *row = sql_bind(store, attempts, "ii", job_id, uid); sql_step(store, row);) {
-        bool is_new_job = !(number_at(row, 1) > previous);
+        bool is_new_job = !(sql_double(row, 1) > previous);
         if (is_new_job && is_passed)
             break;
         if (is_new_job)
             others = none;
-        previous = number_at(row, 1);
+        previous = sql_double(row, 1);
         if (sqlite3_column_int64(row, 0) == run) {
             is_passed = true;
             continue;
         }
         ++*(is_passed ? &others.later : &others.earlier);
         for (size_t i = 0; i < LENGTH(sums); i++)
-            *sums[i] = add_known(*sums[i], number_at(row, 2 + (int)i));
+            *sums[i] = add_known(*sums[i], sql_double(row, 2 + (int)i));
     }
     return others;
 }
@@ -179,7 +176,7 @@ static void send_row(struct answering *answering, sqlite3_stmt *cells)
             row.is_text |= UINT64_C(1) << column;
             texts[row.n_texts++] = (char *)sqlite3_column_text(cells, column);
         } else {
-            numbers[row.n_numbers++] = number_at(cells, column);
+            numbers[row.n_numbers++] = sql_double(cells, column);
         }
     }
     piece.rows = &list;
@@ -199,39 +196,58 @@ static int keep_alive(void *context)
 }
 
 // Whole runs in their default order come from the messages, and need no current rows.
-static const char *choose_table(struct answering *answering, struct viewer viewer)
+static void choose_tables(struct answering *answering, struct question *question)
 {
     static char warning[] = "another release of jobeff worked out some of these figures, so they "
                             "may differ from the jobs' reports; ask for fewer jobs to avoid that";
     const Query *query = answering->query;
     Reply piece = REPLY__INIT;
-    bool is_stale = false;
-    const char *table =
-        query->n_fields + query->n_order > 0
-            ? current_jobs(answering->store, query->filter, viewer, wall_ms(), &is_stale)
-            : "jobs";
 
     piece.warning = warning;
-    if (is_stale)
+    if (query->n_fields + query->n_order + query->filter->n_conditions > 0 &&
+        !current_rows(question, wall_ms()))
         send_piece(answering, &piece);
-    return table;
+}
+
+static void check_size(struct store *store, const Query *query)
+{
+    if (query->n_fields > ROW_FIELDS_MAX || query->n_order > ROW_FIELDS_MAX ||
+        query->filter->n_conditions + query->n_having > ROW_FIELDS_MAX)
+        sql_fail(store, "a query may name 64 fields at most");
+    if (query->totals_by && query->n_fields == 0)
+        sql_fail(store, "totals need fields");
 }
 
 int store_answer(struct store *store, const Query *query, struct viewer viewer, reply_sink_fn *sink,
                  void *context, struct failure *failure)
 {
     struct answering answering = {store, query, sink, context, .namesakes.viewer = viewer};
+    struct question question = {store, query, viewer, "jobs", "nodes"};
+    sqlite3_str *sql = sqlite3_str_new(store->db);
+    struct notes notes;
+    struct periods periods;
 
     store->answer_ms = wall_ms();
+    check_size(store, query);
     SQL_RUN(store, "BEGIN", "");
     sqlite3_progress_handler(store->db, KEEP_ALIVE_STEPS, keep_alive, &answering);
-    char *sql = select_build(store, query, viewer, choose_table(&answering, viewer));
-    sqlite3_stmt *rows = sql_prepare_once(store, sql);
+    conditions_define(&question);
+    notes_define(&notes, &question, &answering.namesakes);
+    periods_begin(&periods, &question);
+    choose_tables(&answering, &question);
+    if (query->totals_by)
+        totals_append(&question, &periods, sql);
+    else
+        select_append_list(&question, sql);
+
+    char *text = sql_finish_text(store, sql, "");
+    sqlite3_stmt *rows = sql_prepare_once(store, text);
     while (sql_step(store, rows))
         (query->n_fields > 0 ? send_row : send_run)(&answering, rows);
     sqlite3_progress_handler(store->db, 0, NULL, NULL);
     sqlite3_finalize(rows);
-    sqlite3_free(sql);
+    sqlite3_free(text);
+    periods_free(&periods);
     namesakes_free(&answering.namesakes);
     check_unchanged(store);
     return sql_finish(store, failure);

@@ -10,6 +10,7 @@
 #include "common/store/upgrade.h"
 
 #define CURRENT "temp.current_jobs"
+#define CURRENT_NODES "temp.current_nodes"
 
 static bool selects_stale_run(struct store *store, const Filter *filter, struct viewer viewer,
                               int64_t last_stale)
@@ -27,20 +28,37 @@ static bool selects_stale_run(struct store *store, const Filter *filter, struct 
     return is_there;
 }
 
+// Makes the table anew, and begins the statement that fills it from the store's own.
+static sqlite3_str *begin_copy(struct store *store, enum subject subject, const char *name,
+                               char **put)
+{
+    struct table table = table_at(subject);
+    sqlite3_str *sql = sqlite3_str_new(store->db);
+
+    snprintf(table.stored_name, sizeof table.stored_name, "%s", name);
+    if (!*put)
+        *put = statements_put(store, &table);
+    sqlite3_str_appendf(sql, "DROP TABLE IF EXISTS %s;", name);
+    table_append(sql, &table);
+    sqlite3_str_appendf(sql, "INSERT INTO %s SELECT run", name);
+    statements_append_fields(sql, &table, ", \"%w\"");
+    sqlite3_str_appendf(sql, " FROM %s WHERE ", table.name);
+    return sql;
+}
+
+static void copy_nodes(struct store *store)
+{
+    sqlite3_str *sql = begin_copy(store, SUBJECT_NODE, CURRENT_NODES, &store->put_current_node);
+
+    sqlite3_str_appendall(sql, "run IN (SELECT run FROM " CURRENT ")");
+    sql_run_built(store, sql);
+}
+
 // Returns false if there are too many.
 static bool copy_selected(struct store *store, const Filter *filter, struct viewer viewer)
 {
-    struct table table = table_at(SUBJECT_JOB);
-    sqlite3_str *sql = sqlite3_str_new(store->db);
+    sqlite3_str *sql = begin_copy(store, SUBJECT_JOB, CURRENT, &store->put_current_job);
 
-    snprintf(table.stored_name, sizeof table.stored_name, CURRENT);
-    if (!store->put_current_job)
-        store->put_current_job = statements_put(store, &table);
-    sqlite3_str_appendall(sql, "DROP TABLE IF EXISTS " CURRENT ";");
-    table_append(sql, &table);
-    sqlite3_str_appendall(sql, "INSERT INTO " CURRENT " SELECT run");
-    statements_append_fields(sql, &table, ", \"%w\"");
-    sqlite3_str_appendall(sql, " FROM jobs WHERE ");
     filter_append(sql, filter, viewer);
     sqlite3_str_appendf(sql, " LIMIT %d", CURRENT_NODES_MAX + 1);
     sql_run_built(store, sql);
@@ -57,25 +75,31 @@ static void derive_row(struct store *store, sqlite3_stmt *row, int64_t now_ms)
     if (!store->fault && messages.rows.size > 0) {
         const Run run = messages_as_run(&messages);
         const struct summary *summary = summarize(&messages.arena, &run, now_ms);
-        if (summary)
+        if (summary) {
             rows_put_job(store, store->put_current_job, id, summary);
-        else
+            rows_put_nodes(store, store->put_current_node, id, summary);
+        } else {
             sql_fail(store, "out of memory");
+        }
     }
     messages_free(&messages);
 }
 
-const char *current_jobs(struct store *store, const Filter *filter, struct viewer viewer,
-                         int64_t now_ms, bool *is_stale)
+bool current_rows(struct question *question, int64_t now_ms)
 {
     static const char stale[] = "SELECT run, job_id, uid FROM " CURRENT " WHERE run <= ?1";
+    struct store *store = question->store;
+    const Filter *filter = question->query->filter;
     int64_t last_stale = upgrade_last_stale_run(store);
 
-    *is_stale = last_stale > 0 && selects_stale_run(store, filter, viewer, last_stale);
-    if (!*is_stale || !copy_selected(store, filter, viewer))
-        return "jobs";
+    if (last_stale == 0 || !selects_stale_run(store, filter, question->viewer, last_stale))
+        return true;
+    if (!copy_selected(store, filter, question->viewer))
+        return false;
+    copy_nodes(store);
     for (sqlite3_stmt *row = sql_bind(store, stale, "i", last_stale); sql_step(store, row);)
         derive_row(store, row, now_ms);
-    *is_stale = false;
-    return CURRENT;
+    question->jobs = CURRENT;
+    question->nodes = CURRENT_NODES;
+    return true;
 }

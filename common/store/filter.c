@@ -2,8 +2,9 @@
 #include "common/store/filter.h"
 
 #include "common/store/tables.h"
+#include "common/util/parse.h"
 
-static void append_texts(sqlite3_str *sql, const char *column, char *const *texts, size_t count)
+void filter_append_texts(sqlite3_str *sql, const char *column, char *const *texts, size_t count)
 {
     sqlite3_str_appendf(sql, "\"%w\" IN (", column);
     for (size_t i = 0; i < count; i++)
@@ -15,7 +16,7 @@ static void require_text(sqlite3_str *sql, const char *column, char *const *text
 {
     if (count > 0) {
         sqlite3_str_appendall(sql, " AND ");
-        append_texts(sql, column, texts, count);
+        filter_append_texts(sql, column, texts, count);
     }
 }
 
@@ -24,7 +25,7 @@ static void require_name(sqlite3_str *sql, const Filter *filter)
     if (filter->n_names + filter->n_name_patterns == 0)
         return;
     sqlite3_str_appendall(sql, " AND (");
-    append_texts(sql, "name", filter->names, filter->n_names);
+    filter_append_texts(sql, "name", filter->names, filter->n_names);
     for (size_t i = 0; i < filter->n_name_patterns; i++)
         sqlite3_str_appendf(sql, " OR name GLOB %Q", filter->name_patterns[i]);
     sqlite3_str_appendall(sql, ")");
@@ -42,7 +43,7 @@ static void require_id(sqlite3_str *sql, const char *id_column, const uint32_t *
         sqlite3_str_appendf(sql, "%s%u", i > 0 ? ", " : "", ids[i]);
     sqlite3_str_appendall(sql, name_count > 0 ? ") OR " : ")");
     if (name_count > 0)
-        append_texts(sql, name_column, names, name_count);
+        filter_append_texts(sql, name_column, names, name_count);
     sqlite3_str_appendall(sql, ")");
 }
 
@@ -102,13 +103,27 @@ static void require_place(sqlite3_str *sql, const Filter *filter)
     if (filter->n_nodes > 0) {
         sqlite3_str_appendall(sql,
                               " AND EXISTS (SELECT 1 FROM nodes WHERE nodes.run = jobs.run AND +");
-        append_texts(sql, "name", filter->nodes, filter->n_nodes);
+        filter_append_texts(sql, "name", filter->nodes, filter->n_nodes);
         sqlite3_str_appendall(sql, ")");
     }
     sqlite3_str_appendall(sql, filter->n_work_dirs > 0 ? " AND (0" : "");
     for (size_t i = 0; i < filter->n_work_dirs; i++)
         sqlite3_str_appendf(sql, " OR instr(work_dir || '/', %Q || '/') = 1", filter->work_dirs[i]);
     sqlite3_str_appendall(sql, filter->n_work_dirs > 0 ? ")" : "");
+}
+
+// Running jobs come last in the indexes of times, so no ended job need be read for them.
+static void require_state_and_end(sqlite3_str *sql, const Filter *filter, const char *plus)
+{
+    bool is_live = filter->n_states > 0;
+
+    require_text(sql, "state", filter->states, filter->n_states);
+    for (size_t i = 0; i < filter->n_states; i++)
+        is_live &= is_one_of(filter->states[i], "RUNNING SUSPENDED COMPLETING");
+    if (is_live)
+        sqlite3_str_appendf(sql, " AND %s" END_OR_NEVER " >= " NEVER, plus);
+    else if (filter->has_since)
+        sqlite3_str_appendf(sql, " AND %s" END_OR_NEVER " >= %lld", plus, (long long)filter->since);
 }
 
 void filter_append(sqlite3_str *sql, const Filter *filter, struct viewer viewer)
@@ -124,7 +139,7 @@ void filter_append(sqlite3_str *sql, const Filter *filter, struct viewer viewer)
         // Only Slurm's record has a submit time. Until it comes, the account is from the job's
         // environment, which the user controls.
         sqlite3_str_appendf(sql, "(+uid = %u OR submit_time NOT NULL AND ", viewer.uid);
-        append_texts(sql, "account", viewer.accounts, viewer.account_count);
+        filter_append_texts(sql, "account", viewer.accounts, viewer.account_count);
         sqlite3_str_appendall(sql, ")");
     }
     if (filter->n_jobs > 0)
@@ -135,12 +150,10 @@ void filter_append(sqlite3_str *sql, const Filter *filter, struct viewer viewer)
     require_text(sql, "account", filter->accounts, filter->n_accounts);
     require_text(sql, "partition", filter->partitions, filter->n_partitions);
     require_text(sql, "qos", filter->qos, filter->n_qos);
-    require_text(sql, "state", filter->states, filter->n_states);
+    require_state_and_end(sql, filter, plus);
     require_name(sql, filter);
     require_text(sql, "script", filter->scripts, filter->n_scripts);
     require_place(sql, filter);
-    if (filter->has_since)
-        sqlite3_str_appendf(sql, " AND %s" END_OR_NEVER " >= %lld", plus, (long long)filter->since);
     // As in sacct, a state must have been reached within the period.
     if (filter->has_until)
         sqlite3_str_appendf(sql, " AND ifnull(%s) < %lld",

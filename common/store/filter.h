@@ -7,3 +7,6 @@
 // Appends a condition on a table named `jobs`. It holds for the runs that match the filter and that
 // the viewer may see.
 void filter_append(sqlite3_str *sql, const Filter *filter, struct viewer viewer);
+
+// Appends "COLUMN IN (TEXT, ...)".
+void filter_append_texts(sqlite3_str *sql, const char *column, char *const *texts, size_t count);

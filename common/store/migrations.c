@@ -2,6 +2,7 @@
 #include "common/store/migrations.h"
 
 #include "common/store/columns.h"
+#include "common/store/long_runs.h"
 #include "common/store/outcomes.h"
 #include "common/store/rebuild.h"
 #include "common/store/tables.h"
@@ -24,6 +25,7 @@ static void mark_newest_record(struct store *store)
 const struct migration migrations[] = {
     {"records.derivation", 2, .begin = add_derivation_to_records},
     {"outcomes", 2, .begin = outcomes_create, .stand_in = outcomes_stand_in},
+    {"long_runs", 2, .begin = long_runs_create},
     {REBUILD_NAME, 2, .begin = mark_newest_record, .convert = rebuild_run, .repeats = true},
     {0},
 };

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "common/analysis/summary/job_name.h"
+#include "common/store/tables.h"
 
 #define NO_OUTCOME (-1)
 #define HASH_START UINT64_C(0xcbf29ce484222325)
@@ -13,7 +14,7 @@ struct outcome_row {
     int64_t uid, family, request, end_time, outcome;
 };
 
-void outcomes_append_table(sqlite3_str *sql, const char *schema)
+static void append_table_in(sqlite3_str *sql, const char *schema)
 {
     sqlite3_str_appendf(
         sql,
@@ -32,23 +33,21 @@ void outcomes_append_table(sqlite3_str *sql, const char *schema)
         schema, schema, schema, schema);
 }
 
+void outcomes_append_table(sqlite3_str *sql)
+{
+    append_table_in(sql, "main");
+}
+
 void outcomes_create(struct store *store)
 {
-    sqlite3_str *sql = sqlite3_str_new(store->db);
-    char *taken = sql_definition(store, "outcomes");
-
-    if (taken)
-        sqlite3_str_appendall(sql, "ALTER TABLE outcomes RENAME TO site_outcomes;");
-    outcomes_append_table(sql, "main");
-    sql_run_built(store, sql);
-    sqlite3_free(taken);
+    tables_create_own(store, "outcomes", outcomes_append_table);
 }
 
 void outcomes_stand_in(struct store *store)
 {
     sqlite3_str *sql = sqlite3_str_new(store->db);
 
-    outcomes_append_table(sql, "temp");
+    append_table_in(sql, "temp");
     sql_run_built(store, sql);
     store->lacks_outcomes = true;
 }

@@ -4,8 +4,7 @@
 
 #include "common/store/sql.h"
 
-// Appends the text that creates the table in "main" or "temp".
-void outcomes_append_table(sqlite3_str *sql, const char *schema);
+void outcomes_append_table(sqlite3_str *sql);
 
 // The `begin` and the `stand_in` of its migration. The rebuild fills the table.
 void outcomes_create(struct store *store);

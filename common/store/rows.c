@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "common/store/long_runs.h"
 #include "common/store/outcomes.h"
 #include "common/store/tables.h"
 
@@ -38,6 +39,14 @@ static bool has_row(const struct summary *summary, const struct node_summary *no
     return summary->has_record || summary->is_batch || node->report_count > 0;
 }
 
+void rows_put_nodes(struct store *store, const char *put, int64_t run,
+                    const struct summary *summary)
+{
+    FOR_EACH_NODE (node, summary)
+        if (has_row(summary, node))
+            put_fields(store, sql_bind(store, put, "i", run), 1, SUBJECT_NODE, node);
+}
+
 static int compare_with_node(const void *name, const void *node)
 {
     return strcmp(name, ((const struct node_summary *)node)->name);
@@ -54,10 +63,7 @@ static void put_nodes(struct store *store, int64_t run, const struct summary *su
         if (!node || !has_row(summary, node))
             SQL_RUN(store, "DELETE FROM nodes WHERE run = ?1 AND name = ?2", "it", run, name);
     }
-    FOR_EACH_NODE (node, summary)
-        if (has_row(summary, node))
-            put_fields(store, sql_bind(store, store->put[SUBJECT_NODE], "i", run), 1, SUBJECT_NODE,
-                       node);
+    rows_put_nodes(store, store->put[SUBJECT_NODE], run, summary);
 }
 
 int64_t rows_put_run(struct store *store, int64_t run, const struct summary *summary)
@@ -70,6 +76,7 @@ int64_t rows_put_run(struct store *store, int64_t run, const struct summary *sum
         run = sqlite3_last_insert_rowid(store->db);
     put_nodes(store, run, summary);
     outcomes_put(store, run, summary);
+    long_runs_put(store, run, summary);
     return run;
 }
 
@@ -146,6 +153,7 @@ void rows_delete_run(struct store *store, int64_t run)
     FOR_EACH_DETAIL (subject)
         SQL_RUN(store, store->delete_of_run[subject], "i", run);
     outcomes_put(store, run, NULL);
+    SQL_RUN(store, "DELETE FROM long_runs WHERE run = ?1", "i", run);
     SQL_RUN(store, "DELETE FROM nodes WHERE run = ?1", "i", run);
     SQL_RUN(store, "DELETE FROM jobs WHERE run = ?1", "i", run);
 }

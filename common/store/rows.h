@@ -6,13 +6,15 @@
 
 // Rows that are already as they should be are not written.
 
-// Writes a run's rows in `jobs`, `nodes` and `outcomes`. Returns the run's id, which is new if
-// `run` is 0.
+// Writes a run's rows in `jobs`, `nodes`, `outcomes` and `long_runs`. Returns the run's id, which
+// is new if `run` is 0.
 int64_t rows_put_run(struct store *store, int64_t run, const struct summary *summary);
 
-// Writes a run's row with that statement of statements_put, for a table that is shaped as `jobs`
-// is.
+// These write a run's rows with that statement of statements_put, for a table that is shaped as
+// `jobs` or `nodes` is.
 void rows_put_job(struct store *store, const char *put, int64_t run, const struct summary *summary);
+void rows_put_nodes(struct store *store, const char *put, int64_t run,
+                    const struct summary *summary);
 
 // Replaces the steps, processes and so on of a node that has reports. The rows refer to `report`,
 // which is one of those.

@@ -204,3 +204,9 @@ void *sql_message(sqlite3_stmt *row, int column, struct arena *arena,
     const void *bytes = sqlite3_column_blob(row, column);
     return arena_unpack(arena, type, bytes, (size_t)sqlite3_column_bytes(row, column));
 }
+
+double sql_double(sqlite3_stmt *row, int column)
+{
+    return sqlite3_column_type(row, column) == SQLITE_NULL ? NAN
+                                                           : sqlite3_column_double(row, column);
+}

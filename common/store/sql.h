@@ -13,7 +13,7 @@
 #include "common/store/store.h"
 
 // Those that are written out, and those that are built for each table.
-#define STATEMENTS_MAX (80 + 4 * SUBJECT_COUNT)
+#define STATEMENTS_MAX (96 + 4 * SUBJECT_COUNT)
 
 enum fault {
     NO_FAULT,
@@ -38,7 +38,7 @@ struct store {
     char *put[SUBJECT_COUNT], *delete_of_run[SUBJECT_COUNT], *delete_of_node[SUBJECT_COUNT];
     // Deletes the items beyond a count. For a series, it only tells whether there are more rows.
     char *trim[SUBJECT_COUNT];
-    char *refresh_job, *put_current_job, *put_sample, *get_samples;
+    char *refresh_job, *put_current_job, *put_current_node, *put_sample, *get_samples;
     int64_t answer_ms;            // the moment for which the current query is answered
     int64_t series_deleted_until; // spares store_tidy the runs that it has already been through
 };
@@ -84,6 +84,9 @@ char *sql_finish_text(struct store *store, sqlite3_str *sql, const char *end);
 
 // Commits, or rolls back and returns -1 if anything has failed.
 int sql_finish(struct store *store, struct failure *failure);
+
+// NAN for NULL.
+double sql_double(sqlite3_stmt *row, int column);
 
 // Decodes a column into the arena. Returns NULL if it holds no message of that type.
 void *sql_message(sqlite3_stmt *row, int column, struct arena *arena,

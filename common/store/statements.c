@@ -116,5 +116,6 @@ void statements_free(struct store *store)
     sqlite3_free(store->put_sample);
     sqlite3_free(store->refresh_job);
     sqlite3_free(store->put_current_job);
+    sqlite3_free(store->put_current_node);
     sqlite3_free(store->get_samples);
 }

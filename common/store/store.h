@@ -105,6 +105,9 @@ struct viewer {
 
 #define ROW_FIELDS_MAX 64 // the bits of Row.is_text
 
+#define PERIODS_MAX 4000
+#define ALL_ROWS "(all)" // the keys of a grand total
+
 // Takes one piece of an answer. The pieces' encodings, joined end to end, are the whole Reply.
 // Empty ones come during a long search, so that the sink can end it by returning -1.
 typedef int reply_sink_fn(void *context, const Reply *piece, struct failure *failure);

@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "common/store/long_runs.h"
 #include "common/store/outcomes.h"
 
 #define DERIVATION_HELP "upgrades.derivation when it was stored; null from the first release"
@@ -175,6 +176,18 @@ void tables_append_upgrades(sqlite3_str *sql)
     sqlite3_str_appendall(sql, upgrades_table);
 }
 
+void tables_create_own(struct store *store, const char *name, void (*append)(sqlite3_str *sql))
+{
+    sqlite3_str *sql = sqlite3_str_new(store->db);
+    char *taken = sql_definition(store, name);
+
+    if (taken)
+        sqlite3_str_appendf(sql, "ALTER TABLE %s RENAME TO site_%s;", name, name);
+    append(sql);
+    sql_run_built(store, sql);
+    sqlite3_free(taken);
+}
+
 void tables_append(sqlite3_str *sql)
 {
     for (int number = 0; number < TABLE_COUNT; number++) {
@@ -183,6 +196,7 @@ void tables_append(sqlite3_str *sql)
         table_append_view(sql, &table);
     }
     sqlite3_str_appendall(sql, source_tables);
-    outcomes_append_table(sql, "main");
+    outcomes_append_table(sql);
+    long_runs_append_table(sql);
     tables_append_upgrades(sql);
 }

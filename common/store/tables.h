@@ -12,7 +12,8 @@
 // These are the states of runs that Slurm has yet to report as ended, and a sort key that puts
 // running jobs after all others.
 #define OPEN_STATES "('RUNNING', 'SUSPENDED', 'COMPLETING')"
-#define END_OR_NEVER "ifnull(end_time, 1000000000000)"
+#define NEVER "1000000000000"
+#define END_OR_NEVER "ifnull(end_time, " NEVER ")"
 
 // Tables are numbered as the subjects are, and `samples` comes last.
 enum { TABLE_SAMPLES = SUBJECT_COUNT, TABLE_COUNT };
@@ -36,6 +37,9 @@ void tables_append(sqlite3_str *sql);
 void tables_append_upgrades(sqlite3_str *sql);
 void table_append(sqlite3_str *sql, const struct table *table);
 void table_append_view(sqlite3_str *sql, const struct table *table);
+
+// Creates a table that a migration brings. A site's table of that name is renamed.
+void tables_create_own(struct store *store, const char *name, void (*append)(sqlite3_str *sql));
 
 // A field's line in a table, "\n  name TYPE, -- help", and in a view. They return text for
 // sqlite3_free, or NULL when memory runs out.

@@ -79,6 +79,12 @@ static bool profile_is_valid(const Profile *profile)
     return is_time(profile->main_ms) && series_is_valid(profile->outline, DETAIL_BUCKETS_MAX);
 }
 
+static bool recent_is_valid(const Recent *recent)
+{
+    return is_time(recent->busy_ms) && is_time(recent->launcher_ms) && is_time(recent->period_ms) &&
+           is_time(recent->gpu_idle_ms) && isfinite(recent->cpu_cores + recent->gpus_busy);
+}
+
 static bool samples_are_valid(const Samples *samples)
 {
     return samples->n_ranks <= COLUMNS_MAX && samples->n_rank_ms == samples->n_ranks &&
@@ -91,6 +97,7 @@ static bool details_are_valid(const Report *report)
                     report->n_programs <= USAGES_MAX && report->n_libraries <= USAGES_MAX &&
                     (!report->samples || samples_are_valid(report->samples)) &&
                     (!report->environment || report->environment->n_variables <= USAGES_MAX) &&
+                    (!report->recent || recent_is_valid(report->recent)) &&
                     (!report->cores || cores_are_valid(report->cores)) &&
                     (!report->profile || profile_is_valid(report->profile));
 

@@ -21,7 +21,7 @@ jobeff_collector_SOURCES = \
 	plugins/jobcomp/collector/request.c \
 	plugins/jobcomp/collector/service.c \
 	plugins/jobcomp/collector/writer.c
-jobeff_collector_LDADD = libstore.a $(up_to_summary) $(system_libs)
+jobeff_collector_LDADD = $(up_to_store) $(system_libs)
 
 jobeff_unpacker_SOURCES = \
 	plugins/jobcomp/unpacker/allocation.c \

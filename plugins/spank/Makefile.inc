@@ -1,6 +1,7 @@
 # Included by the top Makefile.am.
 
 libledger_a_SOURCES = \
+	plugins/spank/ledger/activity.c plugins/spank/ledger/activity.h \
 	plugins/spank/ledger/cores.c \
 	plugins/spank/ledger/file.c plugins/spank/ledger/file.h \
 	plugins/spank/ledger/folder.c plugins/spank/ledger/folder.h \
@@ -72,6 +73,7 @@ libagent_a_SOURCES = \
 	plugins/spank/agent/protocol.h \
 	plugins/spank/agent/report.c plugins/spank/agent/report.h \
 	plugins/spank/agent/report_programs.c \
+	plugins/spank/agent/report_recent.c \
 	plugins/spank/agent/sampling_policy.c plugins/spank/agent/sampling_policy.h \
 	plugins/spank/agent/scanner.c plugins/spank/agent/scanner.h \
 	plugins/spank/agent/sender.c plugins/spank/agent/sender.h \

@@ -2,6 +2,7 @@
 #include "query/cli/conflicts.h"
 
 #include <math.h>
+#include <string.h>
 
 #include "query/base/die.h"
 
@@ -30,6 +31,8 @@ static void refuse_misused_view(const struct options *options)
          "--fix, --flags and --for do not go with --json, --csv, --html or --watch"},
         {options->workflow && options->by_plain_name,
          "--for groups by rule or process, not by name"},
+        {options->shows_sick_nodes && strcmp(options->totals_by, "node") != 0,
+         "--sick-nodes is by node alone"},
         {view == VIEW_SEFF && options->job_count != 1, "--seff takes one job id"},
         {(view == VIEW_COMPARE || view == VIEW_SEFF) && !is_text,
          "--compare and --seff print only text"},

@@ -21,6 +21,18 @@ static bool means_a_list(const struct options *options, bool has_filter)
            options->format == FORMAT_CSV || options->unit;
 }
 
+// Totals by day, week or month begin with a whole one.
+static int64_t default_start(const struct options *options, int64_t until)
+{
+    static const int earlier[] = {[DAYS] = 14, [WEEKS] = 8, [MONTHS] = 3};
+
+    if (options->step != NO_UNIT)
+        return calendar_start(options->step, until - 1, -earlier[options->step]);
+    return until - (options->view == VIEW_FIX || options->view == VIEW_HINT
+                        ? SCRIPT_PERIOD_SECONDS
+                        : DEFAULT_PERIOD_SECONDS);
+}
+
 static void choose_defaults(struct options *options, bool all_users)
 {
     Filter *filter = &options->filter;
@@ -42,12 +54,10 @@ static void choose_defaults(struct options *options, bool all_users)
     }
     options->has_many_users = options->job_count == 0 && filter->n_uids + filter->n_users != 1;
     options->has_start = filter->has_since;
-    if (options->job_count == 0 && !filter->has_since && options->view != VIEW_PROMETHEUS)
+    if ((options->job_count == 0 || options->step != NO_UNIT) && !filter->has_since &&
+        options->view != VIEW_PROMETHEUS)
         SET_FIELD(filter, since,
-                  (filter->has_until ? filter->until : time(NULL)) -
-                      (options->view == VIEW_FIX || options->view == VIEW_HINT
-                           ? SCRIPT_PERIOD_SECONDS
-                           : DEFAULT_PERIOD_SECONDS));
+                  default_start(options, filter->has_until ? filter->until : time(NULL)));
     // With no job chosen, --steps and the like show the latest job.
     if (options->is_bare && options->view == VIEW_JOB &&
         (options->parts || options->format == FORMAT_TEXT) && options->limit == 0)

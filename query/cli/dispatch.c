@@ -2,6 +2,7 @@
 #include "query/cli/dispatch.h"
 
 #include "query/admin/admin.h"
+#include "query/base/comma_list.h"
 #include "query/base/die.h"
 #include "query/source/clusters.h"
 #include "query/views/views.h"
@@ -13,7 +14,7 @@ static const struct {
     [VIEW_JOB] = {view_job, "Jobs"},
     [VIEW_LIST] = {view_list, "Jobs"},
     [VIEW_ROLLUP] = {view_rollup, "Roll-up"},
-    [VIEW_TOTALS] = {view_totals, "Totals"},
+    [VIEW_TOTALS] = {view_totals, NULL},
     [VIEW_COMPARE] = {view_compare, "Runs side by side"},
     [VIEW_SEFF] = {view_seff, NULL},
     [VIEW_COLUMNS] = {view_columns, NULL},
@@ -36,6 +37,8 @@ static struct output *open_output(const struct source *source)
     if (options->view == VIEW_JOB && options->job_count == 1)
         page.title =
             must(arena_printf(arena, "Job %s", format_name(arena, options->jobs->as_typed)));
+    if (options->view == VIEW_TOTALS)
+        page.title = options->shows_sick_nodes ? "Sick nodes" : "Use and waste";
     return output_open_html(arena, page);
 }
 
@@ -48,6 +51,9 @@ static void refuse_for_several_clusters(const struct source *source)
 
     for (size_t i = 0; i < options->job_count; i++)
         are_ids_clear &= options->jobs[i].id.cluster != NULL;
+    if (view == VIEW_TOTALS && list_has(options->totals_by, "node") && clusters_are_several(source))
+        refuse(NULL,
+               "nodes of several clusters may have the same names; choose one cluster with -M");
     if (view == VIEW_LIST || view == VIEW_TOTALS || view == VIEW_COLUMNS || are_ids_clear ||
         !clusters_are_several(source))
         return;

@@ -27,13 +27,12 @@ static void *with_room(struct arena *arena, void *list, size_t count, size_t siz
     (filter->list = with_room(arena, filter->list, filter->n_##list, sizeof *filter->list),        \
      filter->list[filter->n_##list++] = (item))
 
-// The store has all text as valid UTF-8, so a filter must be repaired in the same way.
-static char *stored_form(struct arena *arena, const char *text)
+char *stored_form(struct arena *arena, const char *text)
 {
     return must(arena_strdup(arena, *text ? must((void *)utf8_repair(arena, text)) : ""));
 }
 
-static char *state_name(struct arena *arena, const char *typed)
+char *state_name(struct arena *arena, const char *typed)
 {
     static const char *const states[] = {"BOOT_FAIL BF",  "CANCELLED CA", "COMPLETED CD",
                                          "COMPLETING CG", "DEADLINE DL",  "FAILED F",

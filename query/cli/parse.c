@@ -12,10 +12,12 @@
 #include "common/analysis/summary/format.h"
 #include "common/util/parse.h"
 #include "query/base/die.h"
+#include "query/cli/conditions.h"
 #include "query/cli/conflicts.h"
 #include "query/cli/defaults.h"
 #include "query/cli/filters.h"
 #include "query/cli/job_ids.h"
+#include "query/cli/keys.h"
 #include "query/script/batch_script.h"
 
 #define WATCH_MS (10 * SECOND_MS)
@@ -32,16 +34,16 @@ static const char help[] =
     "          --flags JOBID|SCRIPT  print only the options, for sbatch $(...)\n"
     "Many      --list  a line for each     --compare A B...  side by side; scaling\n"
     "          --rollup[=name] [--for snakemake|nextflow]   one request for each kind\n"
-    "          --totals user|account|partition    who left the most unused\n"
+    "Staff     --totals user,account,node,program,month,...  --having  --sick-nodes\n"
     "Choose    -u USER  --me  -a (all)  -g GROUP  -A ACCOUNT  -r PARTITION  -q QOS\n"
     "          -s STATE  -N NODES  --name NAME|'GLOB*'  --workdir FOLDER\n"
+    "          --where 'CPUEff<20%,Elapsed>1h'  --advice RULE\n"
     "          -S DATE  -E DATE   2026-03-01T14:30, 2026-03, 7d; default: one week\n"
     "Output    -o [+]COLUMN,...|ALL  -e (list them)  --sort [-]COLUMN,...  --limit N\n"
     "          -n -l -b -P -p --units=G  as in sacct      --json  --csv  --prometheus\n"
     "          --html  a page with charts     --link URL  before each job id in it\n"
     "Source    -M CLUSTER,...|all   --db FILE  a store's file   --config FILE\n"
-    "Admins    --check    find why there is no data     --flush  send the spool\n"
-    "Other     -h, --help  -V, --version     More: man jobeff-query\n"
+    "Other     --check  why is there no data?  --flush  -h  -V  man jobeff-query\n"
     "Exit status: 0 found, 1 no such job, 2 bad usage, 3 the store cannot be reached.\n";
 
 // For sacct's -b and -l.
@@ -69,7 +71,11 @@ enum {
     UNITS,
     DELIMITER,
     FLAGS,
-    FOR
+    FOR,
+    WHERE,
+    HAVING,
+    ADVICE,
+    SICK_NODES
 };
 
 static const char letters[] = "aA:beE:g:hj:lLM:nN:o:pPq:r:s:S:u:VX";
@@ -94,6 +100,7 @@ static const struct option known[] = {
     {"list", no_argument, NULL, OF_VIEW + VIEW_LIST},
     {"rollup", optional_argument, NULL, OF_VIEW + VIEW_ROLLUP},
     {"totals", required_argument, NULL, OF_VIEW + VIEW_TOTALS},
+    {"sick-nodes", no_argument, NULL, SICK_NODES},
     {"compare", no_argument, NULL, OF_VIEW + VIEW_COMPARE},
     {"seff", no_argument, NULL, OF_VIEW + VIEW_SEFF},
     {"prometheus", no_argument, NULL, OF_VIEW + VIEW_PROMETHEUS},
@@ -115,7 +122,8 @@ static const struct option known[] = {
     {"starttime", required_argument, NULL, 'S'}, {"endtime", required_argument, NULL, 'E'},
     {"clusters", required_argument, NULL, 'M'},  {"allclusters", no_argument, NULL, 'L'},
     {"workdir", required_argument, NULL, FILTER_WORK_DIR},
-    {"me", no_argument, NULL, ME},
+    {"me", no_argument, NULL, ME},               {"advice", required_argument, NULL, ADVICE},
+    {"where", required_argument, NULL, WHERE},   {"having", required_argument, NULL, HAVING},
 
     {"format", required_argument, NULL, 'o'},    {"noheader", no_argument, NULL, 'n'},
     {"brief", no_argument, NULL, 'b'},           {"long", no_argument, NULL, 'l'},
@@ -156,10 +164,9 @@ static void choose_view(struct options *options, enum view view, const char *val
     if (view == VIEW_ROLLUP && value && !is_one_of(value, "name rule process"))
         refuse(value, "is not a way to group jobs; there is --rollup, and --rollup=name");
     options->by_plain_name |= view == VIEW_ROLLUP && value && is_one_of(value, "name");
-    if (view == VIEW_TOTALS && !is_one_of(value, "user account partition"))
-        refuse(value, "has no totals; they are by user, account or partition");
+    if (view == VIEW_TOTALS)
+        keys_read(options, value);
     options->script = view == VIEW_FIX && value ? value : options->script;
-    options->totals_by = view == VIEW_TOTALS ? value : NULL;
 }
 
 static void choose_format(struct options *options, enum format format)
@@ -169,12 +176,26 @@ static void choose_format(struct options *options, enum format format)
     options->format = format;
 }
 
-static void add_columns(struct options *options, const char *names)
+// An option that is given again adds to its list.
+static void add_to_list(struct arena *arena, const char **list, const char *more)
 {
-    options->columns =
-        options->columns
-            ? must(arena_printf(options->arena, "%s,%s", options->columns, names + (*names == '+')))
-            : names;
+    if (!*more)
+        refuse(NULL, "an option has an empty value");
+    *list = *list ? must(arena_printf(arena, "%s,%s", *list, more + (*more == '+'))) : more;
+}
+
+// Returns whether it is one of the options that give conditions.
+static bool add_condition(struct options *options, int option, const char *value)
+{
+    if (option == ADVICE) {
+        char *condition = must(arena_printf(options->arena, "Advice=%s", value));
+        for (char *comma; (comma = strchr(condition, ','));)
+            *comma = '|';
+        value = condition;
+    }
+    if (option == WHERE || option == ADVICE || option == HAVING)
+        add_to_list(options->arena, option == HAVING ? &options->having : &options->where, value);
+    return option == WHERE || option == ADVICE || option == HAVING;
 }
 
 // Returns whether it is one of the options that shape a list.
@@ -187,7 +208,10 @@ static bool apply_to_rows(struct options *options, int option, const char *value
     case 'b':
     case 'l':
     case 'o':
-        add_columns(options, option == 'b' ? BRIEF_COLUMNS : option == 'l' ? LONG_COLUMNS : value);
+        add_to_list(options->arena, &options->columns,
+                    option == 'b'   ? BRIEF_COLUMNS
+                    : option == 'l' ? LONG_COLUMNS
+                                    : value);
         break;
     case 'p':
     case 'P':
@@ -257,6 +281,10 @@ static void apply(struct options *options, int option, const char *value)
         choose_view(options, VIEW_ROLLUP, NULL);
         options->workflow = value;
         break;
+    case SICK_NODES:
+        choose_view(options, VIEW_TOTALS, "node");
+        options->shows_sick_nodes = true;
+        break;
     case WATCH:
         options->watch_ms = WATCH_MS;
         if (value && (parse_duration(value, SECOND_MS, &options->watch_ms) < 0 ||
@@ -304,6 +332,7 @@ static void take_jobs(struct options *options, struct buffer *jobs)
 static void finish(struct options *options, struct buffer *jobs, bool has_filter, bool all_users)
 {
     take_jobs(options, jobs);
+    conditions_read(options);
     options_apply_defaults(options, has_filter, all_users);
     options_refuse_conflicts(options);
 }
@@ -353,7 +382,8 @@ void options_parse(struct options *options, struct arena *arena, int argc, char 
         } else if (option == ME) {
             has_filter =
                 filter_add(&options->filter, arena, 'u', format_text("%u", getuid()).chars);
-        } else if (option == 'a' || filter_add(&options->filter, arena, option, optarg)) {
+        } else if (option == 'a' || add_condition(options, option, optarg) ||
+                   filter_add(&options->filter, arena, option, optarg)) {
             has_filter = true;
             all_users |= option == 'a';
         } else if (option >= OF_VIEW && option < OF_PART) {

@@ -27,7 +27,7 @@ const struct column job_columns[] = {
     COLUMN("Comment",          "comment",                AS_TEXT,     "from --comment"),
     COLUMN("User",             "user",                   AS_USER,     "the owner"),
     COLUMN("UID",              "uid",                    AS_COUNT,    "the owner's number"),
-    COLUMN("Group",            "group",                  AS_TEXT,     "the job's group"),
+    COLUMN("Group",            "group",                  AS_GROUP,    "the job's group"),
     COLUMN("GID",              "gid",                    AS_COUNT,    "its number"),
     COLUMN("Account",          "account",                AS_TEXT,     "Slurm's account"),
     COLUMN("Partition",        "partition",              AS_TEXT,     "where it ran"),
@@ -35,8 +35,11 @@ const struct column job_columns[] = {
     COLUMN("Cluster",          "cluster",                AS_TEXT,     "Slurm's name for the cluster"),
     COLUMN("WorkDir",          "work_dir",               AS_TEXT,     "where it started"),
     COLUMN("StdOut",           "stdout_path",            AS_TEXT,     "a batch job's output file"),
+    COLUMN("Program",          "program",                AS_NAME,     "the one with the most CPU time"),
+    COLUMN("Modules Module",   "modules",                AS_TEXT,     "those that it had loaded"),
     COLUMN("State",            "state",                  AS_TEXT,     "COMPLETED, FAILED, RUNNING and so on"),
     COLUMN("Problem",          "problem",                AS_TEXT,     "an OOM kill or a failed step that State hides"),
+    COLUMN("Advice",           "notes",                  AS_TEXT,     "the rules of advice that apply, the worst first"),
     COLUMN("ExitCode Exit",    "exit",                   AS_TEXT,     "the exit code and the signal"),
     COLUMN("Submit",           "submit_time",            AS_DATE,     "when it was submitted"),
     COLUMN("Start",            "start_time",             AS_DATE,     "when it started"),
@@ -72,6 +75,13 @@ const struct column job_columns[] = {
     COLUMN("GPUOccupancy",     "gpu_sm_occupancy",       AS_PERCENT,  "warps on their SMs / the most that fit"),
     COLUMN("GPUTensor",        "gpu_tensor_activity",    AS_PERCENT,  "share of the time that tensor cores worked"),
     COLUMN("GPUBandwidth",     "gpu_memory_bandwidth",   AS_PERCENT,  "share of their memory's bandwidth in use"),
+    COLUMN("UnusedGPU",        "gpu_unused_seconds",     AS_DURATION, "the measured time in which they were not busy"),
+    COLUMN("SpareGiBHrs",      "memory_unused_gib_hours", AS_HOURS,   "GiB above its peak x hours"),
+    COLUMN("CoresNow",         "recent_cpu_cores",       AS_NUMBER,   "CPUs busy in a running job's last 2 minutes"),
+    COLUMN("GPUsNow",          "recent_gpus_busy",       AS_NUMBER,   "GPUs busy in those minutes"),
+    COLUMN("MemNow",           "recent_memory_bytes",    AS_SIZE,     "memory at its last reading"),
+    COLUMN("Idle",             "idle_seconds",           AS_DURATION, "since its CPUs, I/O or GPUs last worked"),
+    COLUMN("GPUIdle",          "gpu_idle_seconds",       AS_DURATION, "the longest that one of its GPUs has not"),
     COLUMN("Read",             "read_bytes",             AS_SIZE,     "from files and pipes"),
     COLUMN("Written",          "written_bytes",          AS_SIZE,     "to files and pipes"),
     COLUMN("MaxDiskRead",      "read_bytes",             AS_SIZE,     "sacct's name for Read, here of the whole job"),
@@ -80,10 +90,23 @@ const struct column job_columns[] = {
     {0},
 };
 
+const struct column key_columns[] = {
+    COLUMN("User",             "user",                    AS_USER,    "the owner"),
+    COLUMN("Account",          "account",                 AS_TEXT,    "Slurm's account"),
+    COLUMN("Group",            "group",                   AS_GROUP,   "the job's group"),
+    COLUMN("Partition",        "partition",               AS_TEXT,    "where it ran"),
+    COLUMN("QOS",              "qos",                     AS_TEXT,    "Slurm's quality of service"),
+    COLUMN("JobName Name",     "name",                    AS_NAME,    "from --job-name"),
+    COLUMN("Node",             "node",                    AS_TEXT,    "each node, with its part of a job"),
+    COLUMN("Program",          "program",                 AS_NAME,    "the job's busiest"),
+    COLUMN("Module",           "module",                  AS_TEXT,    "each that a job had loaded, with all of the job"),
+    COLUMN("Day",              "day",                     AS_TEXT,    "each day, with its part of a job"),
+    COLUMN("Week",             "week",                    AS_TEXT,    "likewise; its Monday"),
+    COLUMN("Month",            "month",                   AS_TEXT,    "likewise"),
+    {0},
+};
+
 const struct column total_columns[] = {
-    COLUMN("User",             "user",                    AS_USER,    "with --totals user"),
-    COLUMN("Account",          "account",                 AS_TEXT,    "with --totals account"),
-    COLUMN("Partition",        "partition",               AS_TEXT,    "with --totals partition"),
     COLUMN("Runs Jobs",        "runs",                    AS_COUNT,   "attempts that ran within the period"),
     COLUMN("CoreHrs CoreHours", "core_hours",              AS_HOURS,   "CPUs allocated x hours"),
     COLUMN("Unmeasured",       "core_hours_not_measured", AS_PERCENT, "the share of those without readings"),
@@ -99,6 +122,26 @@ const struct column total_columns[] = {
     COLUMN("GPUBandwidth",     "gpu_memory_bandwidth",    AS_PERCENT, "share of their memory's bandwidth in use"),
     COLUMN("GiBHrs MemHours",  "memory_gib_hours",        AS_HOURS,   "GiB allocated x hours"),
     COLUMN("UnusedGiBHrs UnusedMem Memory", "unused_memory_gib_hours", AS_HOURS,   "GiB above each job's peak x hours"),
+    COLUMN("UnusedLimitHrs",   "unused_time_limit_hours", AS_HOURS,   "Timelimit - Elapsed of completed runs"),
+    COLUMN("Failed",           "failed_runs",             AS_COUNT,   "runs that ended with an error, or lost a node"),
+    COLUMN("Timeouts",         "timeout_runs",            AS_COUNT,   "runs that Slurm ended at their time limit"),
+    COLUMN("OOM",              "oom_runs",                AS_COUNT,   "runs with a kill for lack of memory"),
+    COLUMN("FailedCoreHrs",    "failed_core_hours",       AS_HOURS,   "core-hours of the runs in Failed"),
+    COLUMN("TimeoutCoreHrs",   "timeout_core_hours",      AS_HOURS,   "core-hours of the runs in Timeouts"),
+    COLUMN("OOMCoreHrs",       "oom_core_hours",          AS_HOURS,   "core-hours of the runs in OOM"),
+    COLUMN("LostCoreHrs Lost", "lost_core_hours",         AS_HOURS,   "the sum of those three"),
+    COLUMN("LostGPUHrs",       "lost_gpu_hours",          AS_HOURS,   "GPU-hours of the same runs"),
+    {0},
+};
+
+const struct column node_columns[] = {
+    COLUMN("CPUTaken",         "cpu_taken",               AS_PERCENT, "share of the time that others had its jobs' CPUs"),
+    COLUMN("IOStall",          "io_stall",                AS_PERCENT, "share of the time that its jobs waited for block I/O"),
+    COLUMN("WentDown",         "node_failure_runs",       AS_COUNT,   "runs that ended because Slurm lost the node"),
+    COLUMN("Compared",         "compared_runs",           AS_COUNT,   "runs of jobs that also completed on other nodes"),
+    COLUMN("Slow",             "slow_runs",               AS_COUNT,   "of those, the ones that were much slower here"),
+    COLUMN("TimeRatio",        "run_time_ratio",          AS_NUMBER,  "their run time here / elsewhere, on average"),
+    COLUMN("Alarm",            "alarm",                   AS_TEXT,    "the signs of sickness that are beyond chance"),
     {0},
 };
 // clang-format on
@@ -115,33 +158,54 @@ static enum style style_of(const struct field *field)
     return unit && strcmp(unit, "_bytes") == 0 ? AS_SIZE : by_type[field->type];
 }
 
-static struct column find_column(const char *name, bool of_totals)
+const struct column *column_in(const struct column *list, const char *name)
 {
-    struct field field;
-
-    for (const struct column *column = of_totals ? total_columns : job_columns; column->names;
-         column++)
-        if (is_one_of(name, column->names) || strcasecmp(name, column->field) == 0)
-            return *column;
-    for (size_t cursor = 0; !of_totals && field_next(SUBJECT_JOB, NULL, &cursor, &field);)
-        if (strcasecmp(name, field.name) == 0)
-            return (struct column)COLUMN(field.name, field.name, style_of(&field), field.help);
-    refuse(name, of_totals ? "is not a column of totals; -e lists them"
-                           : "is not a column; -e lists them");
+    while (list->names && !is_one_of(name, list->names) && strcasecmp(name, list->field) != 0)
+        list++;
+    return list->names ? list : NULL;
 }
 
-// Each field once.
-static const char *all_names(struct arena *arena, const struct column *first)
+bool column_find(const char *name, bool of_totals, struct column *found)
 {
+    const struct column *column = column_in(of_totals ? key_columns : job_columns, name);
+    struct field field;
+
+    column = column || !of_totals ? column : column_in(total_columns, name);
+    column = column || !of_totals ? column : column_in(node_columns, name);
+    if (column)
+        *found = *column;
+    for (size_t cursor = 0;
+         !column && !of_totals && field_next(SUBJECT_JOB, NULL, &cursor, &field);) {
+        if (strcasecmp(name, field.name) == 0) {
+            *found = (struct column)COLUMN(field.name, field.name, style_of(&field), field.help);
+            column = found;
+        }
+    }
+    return column != NULL;
+}
+
+static struct column find_column(const char *name, bool of_totals)
+{
+    struct column column;
+
+    if (!column_find(name, of_totals, &column))
+        refuse(name, of_totals ? "is not a column of totals; -e lists them"
+                               : "is not a column; -e lists them");
+    return column;
+}
+
+// Each field once. Those of totals follow the keys, which begin their defaults.
+static const char *all_names(struct arena *arena, const char *defaults, bool of_totals)
+{
+    const struct column *first = of_totals ? total_columns : job_columns;
     const char *names = "";
 
-    for (const struct column *column = first; column->names; column++) {
-        const struct column *same = first;
-        while (strcmp(same->field, column->field) != 0)
-            same++;
-        if (same == column && (first == job_columns || column->style >= AS_COUNT))
+    for (char **key = split_list(arena, defaults);
+         of_totals && *key && column_in(key_columns, *key); key++)
+        names = must(arena_printf(arena, "%s,%s", names, *key));
+    for (const struct column *column = first; column->names; column++)
+        if (column_in(first, column->field) == column)
             names = must(arena_printf(arena, "%s,%s", names, column->field));
-    }
     return names;
 }
 
@@ -150,9 +214,7 @@ struct columns columns_choose(struct arena *arena, const char *names, const char
 {
     struct columns columns = {must(arena_array(arena, ROW_FIELDS_MAX, sizeof *columns.list)), 0};
     if (names && is_one_of(names, "all"))
-        names =
-            must(arena_printf(arena, "%.*s%s", of_totals ? (int)strcspn(defaults, ",") : 0,
-                              defaults, all_names(arena, of_totals ? total_columns : job_columns)));
+        names = all_names(arena, defaults, of_totals);
     const char *all = !names            ? defaults
                       : names[0] == '+' ? must(arena_printf(arena, "%s,%s", defaults, names + 1))
                                         : names;
@@ -196,16 +258,15 @@ struct text column_heading(const struct column *column)
 
 struct field column_field(const struct column *column, struct cell cell)
 {
-    bool is_whole =
-        column->style == AS_SIZE || column->style == AS_COUNT || column->style == AS_USER;
+    bool is_whole = column->style == AS_SIZE || column->style == AS_COUNT ||
+                    column->style == AS_USER || column->style == AS_GROUP;
     enum field_type type = column->style == AS_DATE   ? FIELD_TIME
                            : column->style == AS_FLAG ? FIELD_FLAG
                            : is_whole                 ? FIELD_INTEGER
                                                       : FIELD_REAL;
 
-    // The store gives a uid for a user who has only running jobs.
-    if (column->style == AS_USER && !cell.text && isfinite(cell.number))
-        cell.text = known_user_name((uint32_t)cell.number);
+    if (column->style == AS_USER || column->style == AS_GROUP)
+        cell = cell_with_name(column->field, cell);
     return (struct field){column->field, column->help, type, cell.text, cell.number};
 }
 

@@ -9,6 +9,7 @@ enum style {
     AS_TEXT,
     AS_NAME,
     AS_USER,
+    AS_GROUP,
     AS_DATE,
     AS_COUNT,
     AS_FLAG,
@@ -28,7 +29,15 @@ struct column { // NOLINT(clang-analyzer-optin.performance.Padding): in the orde
     bool is_optional; // a default column that is left out if it has no values
 };
 
-extern const struct column job_columns[], total_columns[]; // each ends with a zeroed one
+// Each ends with a zeroed one. Totals have the last three: their keys, their figures, and those of
+// totals by node alone.
+extern const struct column job_columns[], key_columns[], total_columns[], node_columns[];
+
+// NULL if that list has no column with that name or field.
+const struct column *column_in(const struct column *list, const char *name);
+
+// Returns false if there is no such column.
+bool column_find(const char *name, bool of_totals, struct column *found);
 
 struct columns {
     struct column *list;

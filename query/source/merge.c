@@ -4,8 +4,12 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "common/store/store.h"
+#include "common/store/conditions.h"
+#include "query/base/comma_list.h"
 #include "query/base/die.h"
+
+// A run is in the row of each of its periods, but in this field only in the first.
+#define FIRST_RUNS "first_runs"
 
 // Of totals, these are shares of another field. The other numbers add up.
 static const struct {
@@ -49,12 +53,13 @@ static void ask_also(struct merge *merge, const char *field)
     wider->fields[wider->n_fields++] = must(arena_strdup(&merge->arena, field));
 }
 
-// What breaks a tie, as in the store.
-static const char *last_key(const Query *query)
+static char **last_keys(struct arena *arena, const Query *query)
 {
-    return query->totals_by            ? query->totals_by
-           : query->filter->n_jobs > 0 ? "start_time"
-                                       : "end_time";
+    static char *none[] = {NULL};
+
+    if (query->totals_by)
+        return *query->totals_by ? split_list(arena, query->totals_by) : none;
+    return split_list(arena, query->filter->n_jobs > 0 ? "start_time" : "end_time");
 }
 
 void merge_begin(struct merge *merge, const Query *query)
@@ -66,12 +71,19 @@ void merge_begin(struct merge *merge, const Query *query)
     memcpy(wider->fields, query->fields, query->n_fields * sizeof(void *));
     for (size_t i = 0; i < query->n_order; i++)
         ask_also(merge, query->order[i]->field);
-    ask_also(merge, last_key(query));
+    merge->last_keys = last_keys(&merge->arena, query);
+    for (char **key = merge->last_keys; *key; key++)
+        ask_also(merge, *key);
     if (!query->totals_by) {
         ask_also(merge, "end_time");
         return;
     }
     wider->has_limit = wider->has_grand_total = wider->grand_total = false;
+    wider->n_having = 0;
+    for (size_t i = 0; i < query->n_having; i++)
+        ask_also(merge, query->having[i]->field);
+    if (query->n_periods > 0)
+        ask_also(merge, FIRST_RUNS);
     for (size_t i = 0; i < wider->n_fields; i++)
         if (whole_of(wider->fields[i]))
             ask_also(merge, whole_of(wider->fields[i]));
@@ -96,12 +108,7 @@ void merge_add(void *context, const struct cell *cells)
     for (size_t i = 0; i < merge->wider.n_fields; i++) {
         if (strcmp(merge->wider.fields[i], "cluster") == 0)
             row[i].text = merge->cluster;
-        // The store gives a uid for a user who has only running jobs.
-        if (strcmp(merge->wider.fields[i], "user") == 0 && !row[i].text &&
-            isfinite(row[i].number)) {
-            const char *name = known_user_name((uint32_t)row[i].number);
-            row[i] = (struct cell){name, name ? NAN : row[i].number};
-        }
+        row[i] = cell_with_name(merge->wider.fields[i], row[i]);
     }
     must_succeed(buffer_append(&merge->rows, &row, sizeof(void *)));
 }
@@ -133,21 +140,22 @@ static int compare_cells(const char *field, struct cell a, struct cell b)
 }
 
 // A job that never started counts from its end.
-static struct cell last_key_of(const struct merge *merge, const struct cell *row)
+static struct cell key_of(const struct merge *merge, const char *field, const struct cell *row)
 {
-    struct cell key = row[place_of(&merge->wider, last_key(merge->query))];
+    struct cell key = row[place_of(&merge->wider, field)];
 
     return is_unknown(key) && !merge->query->totals_by ? row[place_of(&merge->wider, "end_time")]
                                                        : key;
 }
 
-static int compare_by_last_key(const void *left, const void *right, void *context)
+static int compare_by_last_keys(const void *left, const void *right, void *context)
 {
     const struct merge *merge = context;
-    int order =
-        compare_cells(last_key(merge->query), last_key_of(merge, *(struct cell *const *)left),
-                      last_key_of(merge, *(struct cell *const *)right));
+    int order = 0;
 
+    for (char **key = merge->last_keys; order == 0 && *key; key++)
+        order = compare_cells(*key, key_of(merge, *key, *(struct cell *const *)left),
+                              key_of(merge, *key, *(struct cell *const *)right));
     // Jobs that still run come first, and then the latest.
     return merge->query->totals_by ? order : -order;
 }
@@ -165,7 +173,7 @@ static int compare_rows(const void *left, const void *right, void *context)
         if (order != 0)
             return key->descending && !is_unknown(a) && !is_unknown(b) ? -order : order;
     }
-    return compare_by_last_key(left, right, context);
+    return compare_by_last_keys(left, right, context);
 }
 
 // An unknown counts for nothing, but a sum of unknowns is unknown.
@@ -177,7 +185,7 @@ static struct cell *add_up(struct merge *merge, struct cell *const *rows, size_t
     for (size_t field = 0; field < wider->n_fields; field++) {
         const char *whole = whole_of(wider->fields[field]);
         double total = NAN, weights = 0;
-        if (strcmp(wider->fields[field], wider->totals_by) == 0)
+        if (list_has(wider->totals_by, wider->fields[field]))
             continue;
         for (size_t i = 0; i < count; i++) {
             double weight = whole ? rows[i][place_of(wider, whole)].number : 1;
@@ -196,14 +204,40 @@ static size_t join_totals(struct merge *merge, struct cell **rows, size_t count)
 {
     size_t kept = 0;
 
-    qsort_r(rows, count, sizeof(void *), compare_by_last_key, merge);
+    qsort_r(rows, count, sizeof(void *), compare_by_last_keys, merge);
     for (size_t first = 0, end; first < count; first = end) {
         for (end = first + 1;
-             end < count && compare_by_last_key(&rows[first], &rows[end], merge) == 0;)
+             end < count && compare_by_last_keys(&rows[first], &rows[end], merge) == 0;)
             end++;
         rows[kept++] = add_up(merge, rows + first, end - first);
     }
     return kept;
+}
+
+static bool is_wanted(const struct merge *merge, const struct cell *row)
+{
+    bool holds = true;
+
+    for (size_t i = 0; i < merge->query->n_having; i++) {
+        const Condition *condition = merge->query->having[i];
+        const struct cell cell = row[place_of(&merge->wider, condition->field)];
+        holds &= condition_holds(condition, cell.text, cell.number);
+    }
+    return holds;
+}
+
+static const struct cell *grand_total(struct merge *merge, struct cell *const *rows, size_t count)
+{
+    const Query *query = merge->query;
+    struct cell *all = add_up(merge, rows, count);
+
+    for (size_t i = 0; i < query->n_fields; i++) {
+        if (list_has(query->totals_by, query->fields[i]))
+            all[i].text = ALL_ROWS;
+        if (query->n_periods > 0 && strcmp(query->fields[i], "runs") == 0)
+            all[i] = all[place_of(&merge->wider, FIRST_RUNS)];
+    }
+    return all;
 }
 
 size_t merge_end(struct merge *merge, row_fn *take, void *context)
@@ -216,13 +250,16 @@ size_t merge_end(struct merge *merge, row_fn *take, void *context)
         count = join_totals(merge, rows, count);
     if (count > 0)
         qsort_r(rows, count, sizeof(void *), compare_rows, merge);
-    while (shown < count && (!query->has_limit || shown < query->limit))
-        take(context, rows[shown++]);
-    if (query->totals_by && query->grand_total && count > 1) {
-        struct cell *all = add_up(merge, rows, count);
-        for (size_t i = 0; i < query->n_fields; i++)
-            all[i].text = strcmp(query->fields[i], query->totals_by) == 0 ? "(all)" : all[i].text;
-        take(context, all);
+    for (size_t i = 0; i < count && (!query->has_limit || shown < query->limit); i++) {
+        if (!is_wanted(merge, rows[i]))
+            continue;
+        take(context, rows[i]);
+        shown++;
+    }
+    // A job is in the row of each of its modules, so those rows do not add up.
+    if (query->totals_by && query->grand_total && count > 1 &&
+        !list_has(query->totals_by, "module")) {
+        take(context, grand_total(merge, rows, count));
         shown++;
     }
     buffer_free(&merge->rows);

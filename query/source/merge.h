@@ -7,6 +7,7 @@
 
 struct merge {
     const Query *query;
+    char **last_keys;    // the fields that break a tie, as in the store; ends with NULL
     Query wider;         // what each cluster is asked: also the fields that merging needs
     const char *cluster; // whose rows are being added
     struct arena arena;

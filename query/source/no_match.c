@@ -51,6 +51,14 @@ static const char *jobs_asked_for(const struct options *options)
             link = "and";
         }
     }
+    if (options->where)
+        text =
+            must(arena_printf(options->arena, "%s %s %s", text, link,
+                              format_printable(options->arena, options->where, false, SIZE_MAX)));
+    if (options->having)
+        text = must(arena_printf(options->arena, "row with %s, of the %s",
+                                 format_printable(options->arena, options->having, false, SIZE_MAX),
+                                 text));
     return text;
 }
 

@@ -4,6 +4,7 @@
 
 #include "common/util/arena.h"
 #include "common/wire/messages.pb-c.h"
+#include "query/base/calendar.h"
 
 // A job id from the command line. The ranges of 123_[1-2,4] are one each, and share `as_typed`.
 struct wanted_job {
@@ -68,7 +69,13 @@ struct options {
     unsigned parts;    // a PART_BIT for each
     const char *plots; // NULL for the usual ones
     double from, to;   // seconds from the job's start; NAN for its start and end
-    const char *columns, *sort, *totals_by;
+    const char *columns, *sort;
+    const char *totals_by;      // the keys' fields, with commas between them
+    enum calendar_unit step;    // the key of time among those
+    bool shows_sick_nodes;      // the totals are by node then
+    const char *where, *having; // as typed, for people to read; NULL for none
+    Condition **row_conditions; // those on the rows of totals; the filter has the others
+    size_t row_condition_count;
     bool no_header, by_plain_name, seff_debug;
     const char *delimiter; // from -P or -p, or NULL; the format is then FORMAT_TEXT
     bool ends_with_delimiter;

@@ -7,7 +7,7 @@
 #include "common/util/utf8.h"
 #include "query/base/die.h"
 
-#define REMEMBERED_USERS 1024
+#define REMEMBERED_NAMES 1024
 
 void result_add_details(const struct run_result *run)
 {
@@ -44,20 +44,36 @@ const Sample *result_next_sample(const struct run_result *run, const char *node,
     return NULL;
 }
 
-const char *known_user_name(uint32_t uid)
+static const char *known_name(uint32_t id, bool of_group)
 {
     static struct arena names;
     static struct {
         bool is_filled;
-        uint32_t uid;
+        uint32_t id;
         const char *name;
-    } users[REMEMBERED_USERS], *user;
+    } known[2][REMEMBERED_NAMES], *entry;
 
-    user = &users[uid % REMEMBERED_USERS];
-    if (!user->is_filled || user->uid != uid) {
-        user->is_filled = true;
-        user->uid = uid;
-        user->name = utf8_repair(&names, user_name(&names, uid));
+    entry = &known[of_group][id % REMEMBERED_NAMES];
+    if (!entry->is_filled || entry->id != id) {
+        entry->is_filled = true;
+        entry->id = id;
+        entry->name = utf8_repair(&names, (of_group ? group_name : user_name)(&names, id));
     }
-    return user->name;
+    return entry->name;
+}
+
+const char *known_user_name(uint32_t uid)
+{
+    return known_name(uid, false);
+}
+
+struct cell cell_with_name(const char *field, struct cell cell)
+{
+    bool is_group = strcmp(field, "group") == 0;
+    const char *name =
+        (is_group || strcmp(field, "user") == 0) && isfinite(cell.number) && !cell.text
+            ? known_name((uint32_t)cell.number, is_group)
+            : NULL;
+
+    return name ? (struct cell){name, NAN} : cell;
 }

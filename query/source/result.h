@@ -32,3 +32,7 @@ struct cell {
 // The user's name, or NULL if unknown. Names are cached, since a look-up may ask a directory
 // server.
 const char *known_user_name(uint32_t uid);
+
+// The store gives the number of a user or a group that has only running jobs. If the field is one
+// of those two, this puts the name in its place.
+struct cell cell_with_name(const char *field, struct cell cell);

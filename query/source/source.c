@@ -7,6 +7,7 @@
 #include "common/analysis/summary/format.h"
 #include "common/store/store.h"
 #include "common/util/clock.h"
+#include "common/util/parse.h"
 #include "common/wire/client.h"
 #include "query/base/die.h"
 #include "query/output/backlog.h"
@@ -78,6 +79,12 @@ static void take_row(const struct answer *answer, const Row *row)
     answer->take_row(answer->context, cells);
 }
 
+static bool needs_this_release(const Query *query)
+{
+    return query->filter->n_conditions + query->n_having > 0 ||
+           (query->totals_by && !is_one_of(query->totals_by, "user account partition"));
+}
+
 static int take_part(void *context, const struct buffer *part, struct failure *failure)
 {
     struct answer *answer = context;
@@ -88,6 +95,13 @@ static int take_part(void *context, const struct buffer *part, struct failure *f
         failure_describe(failure, "%s", reply ? reply->error : "the answer cannot be decoded");
         arena_free(&arena);
         return -1;
+    }
+    // A collector's first piece has the time.
+    if (reply->has_now_ms && !reply->knows_conditions && needs_this_release(answer->query)) {
+        arena_free(&arena);
+        return FAIL(failure,
+                    "the collector is of an earlier release, which knows neither conditions "
+                    "nor such totals; ask an admin to upgrade it");
     }
     if (reply->warning)
         warnx("%s", reply->warning);
@@ -241,6 +255,25 @@ static size_t ask(struct answer answer, Query *query)
     return count;
 }
 
+// So that a list's notes are those of the jobs' reports on this host.
+static void add_rule_limits(struct arena *arena, const struct settings *settings, Query *query)
+{
+    query->rule_limits = must(arena_array(arena, RULE_COUNT, sizeof(void *)));
+    for (enum rule rule = 0; rule < RULE_COUNT; rule++) {
+        const struct rule_limits *set = &settings->advice[rule];
+        const struct rule_setting *usual = &rule_defaults[rule];
+        if (!set->is_off && set->threshold == usual->threshold &&
+            set->min_runtime_ms == usual->min_runtime_ms)
+            continue;
+        RuleLimits *message = must(arena_message(arena, &rule_limits__descriptor));
+        message->rule = must(arena_strdup(arena, usual->name));
+        message->is_off = set->is_off;
+        message->threshold = set->threshold;
+        message->min_runtime_ms = set->min_runtime_ms;
+        query->rule_limits[query->n_rule_limits++] = message;
+    }
+}
+
 Query source_query(const struct source *source)
 {
     const struct options *options = source->options;
@@ -252,6 +285,7 @@ Query source_query(const struct source *source)
         columns_order(options->arena, options->sort, options->totals_by != NULL, &query);
     if (options->limit > 0)
         SET_FIELD(&query, limit, options->limit);
+    add_rule_limits(options->arena, source->settings, &query);
     return query;
 }
 

@@ -9,7 +9,10 @@
 // With no options, the list should fit a screen.
 #define BARE_ROWS 20
 
-#define USED "State,Elapsed,?TimeEff,NCPUS,CPUEff,?Waiting,ReqMem,MemEff,?GPUEff,?Problem"
+#define USED "State,Elapsed,?TimeEff,NCPUS,CPUEff,?Waiting,ReqMem,MemEff,?GPUEff,?Idle,?Problem"
+#define IN_USE                                                                                     \
+    "State,Elapsed,NCPUS,CoresNow,CPUEff,?Waiting,ReqMem,MemNow,?GPUEff,?GPUsNow,?GPUIdle,Idle,?"  \
+    "Problem"
 #define FOR_PROGRAMS                                                                               \
     "JobID,Attempt,JobName,User,Account,Partition,State,ExitCode,Submit,Start,End,Elapsed,"        \
     "Timelimit,time_unlimited,NNodes,NCPUS,TotalCPU,CPUEff,ReqMem,MaxRSS,MemEff,GPUs,GPUEff"
@@ -27,15 +30,34 @@ static void add_row(void *context, const struct cell *cells)
         rows_add(&listing->rows, cells);
 }
 
-int view_list(const struct source *source, struct output *out)
+static bool is_about_now(const struct options *options)
+{
+    const Filter *filter = &options->filter;
+
+    return options->watch_ms > 0 ||
+           (filter->n_states == 1 && strcmp(filter->states[0], "RUNNING") == 0);
+}
+
+static const char *default_columns(const struct source *source)
 {
     const struct options *options = source->options;
     const char *cluster = clusters_are_several(source) ? "Cluster," : "";
-    const char *defaults = options->format != FORMAT_TEXT
-                               ? must(arena_printf(options->arena, "%s" FOR_PROGRAMS, cluster))
-                               : must(arena_printf(options->arena, "%sJobID,%sJobName,%s" USED,
-                                                   cluster, options->has_many_users ? "User," : "",
-                                                   options->as_page ? "Start," : ""));
+
+    if (options->format != FORMAT_TEXT)
+        return must(
+            arena_printf(options->arena, "%s" FOR_PROGRAMS "%s", cluster,
+                         is_about_now(options) ? ",CoresNow,GPUsNow,MemNow,Idle,GPUIdle" : ""));
+    return rows_widen_defaults(
+        options,
+        must(arena_printf(options->arena, "%sJobID,%sJobName,%s%s", cluster,
+                          options->has_many_users ? "User," : "", options->as_page ? "Start," : "",
+                          is_about_now(options) ? IN_USE : USED)));
+}
+
+int view_list(const struct source *source, struct output *out)
+{
+    const struct options *options = source->options;
+    const char *defaults = default_columns(source);
     bool is_a_glance = options->is_bare && options->format == FORMAT_TEXT && !options->columns &&
                        !options->delimiter && !options->no_header && !options->as_page &&
                        options->limit == 0;
@@ -46,8 +68,10 @@ int view_list(const struct source *source, struct output *out)
     Query query = source_query(source);
 
     rows_ask(&listing.rows, &query);
-    listing.rows.table.spare =
-        options->columns ? NULL : "TimeEff,ReqMem,NCPUS,Elapsed,JobName,User";
+    listing.rows.table.spare = options->columns ? NULL
+                               : is_about_now(options)
+                                   ? "State,ReqMem,Waiting,JobName,GPUEff,Elapsed,CPUEff"
+                                   : "TimeEff,ReqMem,NCPUS,Elapsed,JobName,User";
     if (is_a_glance)
         SET_FIELD(&query, limit, BARE_ROWS + 1);
     size_t count = source_each_row(source, &query, add_row, &listing);
@@ -76,7 +100,9 @@ int view_columns(const struct source *source, struct output *out)
 {
     (void)source;
     show_columns(out, "Of lists", job_columns);
+    show_columns(out, "Keys of totals", key_columns);
     show_columns(out, "Of totals", total_columns);
+    show_columns(out, "Of totals by node", node_columns);
     output_gap(out);
     output_write(out, TEXT_PARAGRAPH,
                  "A list also takes every plain field of a job's JSON, such as oom_kills. "

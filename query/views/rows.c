@@ -4,10 +4,13 @@
 #include <string.h>
 
 #include "common/store/store.h"
+#include "query/base/comma_list.h"
 #include "query/base/dates.h"
 #include "query/base/die.h"
 #include "query/output/csv.h"
 #include "query/output/terminal.h"
+
+#define WIDENED_MAX 32
 
 static bool is_table(const struct options *options)
 {
@@ -72,6 +75,35 @@ struct rows rows_begin(struct output *out, const struct options *options, struct
     if (options->no_header)
         table_hide_headings(&rows.table);
     return rows;
+}
+
+static const char *with_column(const struct options *options, const char *names, const char *name)
+{
+    bool of_totals = options->view == VIEW_TOTALS;
+    const struct columns shown = columns_choose(options->arena, NULL, names, of_totals),
+                         wanted = columns_choose(options->arena, NULL, name, of_totals);
+
+    for (size_t i = 0; i < shown.count; i++)
+        if (strcmp(shown.list[i].field, wanted.list->field) == 0)
+            return names;
+    return shown.count < WIDENED_MAX ? must(arena_printf(options->arena, "%s,%s", names, name))
+                                     : names;
+}
+
+const char *rows_widen_defaults(const struct options *options, const char *defaults)
+{
+    bool of_totals = options->view == VIEW_TOTALS;
+    Condition *const *conditions = of_totals ? options->row_conditions : options->filter.conditions;
+    size_t count = of_totals ? options->row_condition_count : options->filter.n_conditions;
+
+    if (!is_table(options) || options->columns || options->no_header)
+        return defaults;
+    for (size_t i = 0; i < count; i++)
+        defaults = with_column(options, defaults, conditions[i]->field);
+    for (char **key = options->sort ? split_list(options->arena, options->sort) : NULL; key && *key;
+         key++)
+        defaults = with_column(options, defaults, *key + strspn(*key, "+-"));
+    return defaults;
 }
 
 void rows_ask(const struct rows *rows, Query *query)

@@ -19,6 +19,10 @@ struct rows {
 struct rows rows_begin(struct output *out, const struct options *options, struct columns columns,
                        const char *list);
 
+// Adds to the default columns those that the options' conditions and order name, if the rows are a
+// table for people.
+const char *rows_widen_defaults(const struct options *options, const char *defaults);
+
 // Makes the query ask for the columns' fields.
 void rows_ask(const struct rows *rows, Query *query);
 

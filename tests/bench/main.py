@@ -8,6 +8,7 @@ import accounting
 import collector
 import node
 import store
+import year
 from common import shell
 
 PARTS = {
@@ -15,6 +16,7 @@ PARTS = {
     "hooks": node.hooks,
     "accounting": accounting.run,
     "queries": store.queries,
+    "year": year.run,
     "collector": collector.run,
     "sizes": store.sizes,
     "large": store.large,

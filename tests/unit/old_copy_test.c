@@ -177,7 +177,9 @@ TEST(a_missing_column_costs_no_index)
     make_stores();
     const Query query = query_of("job gpu_count", NULL);
     struct store *store = store_open("db", STORE_READ_COPY, &failure);
-    char *sql = select_build(store, &query, (struct viewer){.uid = OWNER}, "jobs");
+    sqlite3_str *list = sqlite3_str_new(store->db);
+    select_append_list(&(struct question){store, &query, {.uid = OWNER}, "jobs", "nodes"}, list);
+    char *sql = sql_finish_text(store, list, "");
     sqlite3_stmt *plan =
         sql_prepare_once(store, arena_printf(&scratch, "EXPLAIN QUERY PLAN %s", sql));
 

@@ -7,7 +7,6 @@
 
 #define NO_WORK_SHARE 0.95
 #define SHAPE_BUCKETS_MIN 6
-#define IDLE_CORES 0.1 // for each node that worked
 #define IDLE_MEMORY_BYTES (64.0 * MIB)
 
 // A suspended job looks idle in its series, so the series are not used beyond this share.

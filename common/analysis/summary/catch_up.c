@@ -21,6 +21,7 @@ void summary_catch_up(struct summary *summary, double now)
 {
     double behind = seconds_behind(summary, now);
 
+    recent_expire(&summary->recent, now);
     if (behind == 0)
         return;
     summary->elapsed_seconds += behind;

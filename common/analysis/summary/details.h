@@ -90,7 +90,11 @@ int summarize_details(struct arena *arena, struct node_summary *node, const char
 int summarize_environment(struct arena *arena, struct node_summary *node);
 const struct node_summary *summary_environment_node(const struct summary *summary);
 
-// Sets the job's GPU figures from those of its nodes. `complete` must be set already.
+// Its LOADEDMODULES, or NULL.
+const char *summary_modules(const struct summary *summary);
+
+// Sets the job's GPU figures, and its nodes' sums, from those of the GPUs. `complete` must be set
+// already.
 void summarize_job_gpus(struct summary *summary);
 
 // Whether some of its GPUs were shared with other jobs.
@@ -98,6 +102,9 @@ bool summary_shares_gpus(const struct summary *summary);
 
 // Whether the node's cores were so much busier than the job that others must have used them too.
 bool cores_are_shared(const struct node_summary *node);
+
+// cpu_taken.c. NAN if the job had no CPUs of its own there, or if that cannot be told.
+double node_cpu_taken(const struct node_summary *node);
 
 // Makes room for `count` items, none of them in use yet.
 int list_reserve(struct arena *arena, struct list *list, size_t count, size_t size);

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "common/analysis/summary/summary.h"
+#include "common/config/environment.h"
 #include "common/util/utf8.h"
 
 int summarize_environment(struct arena *arena, struct node_summary *node)
@@ -39,4 +40,15 @@ const struct node_summary *summary_environment_node(const struct summary *summar
         if (node->environment && (!best || node->environment->weight > best->environment->weight))
             best = node;
     return best;
+}
+
+const char *summary_modules(const struct summary *summary)
+{
+    const struct node_summary *node = summary_environment_node(summary);
+    const struct variable_summary *variables = node ? node->variables.items : NULL;
+
+    for (size_t i = 0; node && i < node->variables.count; i++)
+        if (strcmp(variables[i].name, MODULES_VARIABLE) == 0 && *variables[i].value)
+            return variables[i].value;
+    return NULL;
 }

@@ -4,6 +4,7 @@
 #include <math.h>
 
 #define JOB(name) #name, offsetof(struct summary, name)
+#define RECENT(name) offsetof(struct summary, recent.name)
 #define NODE(name) #name, offsetof(struct node_summary, name)
 #define STEP(name) #name, offsetof(struct step_summary, name)
 #define TASK(name) #name, offsetof(struct task_summary, name)
@@ -97,6 +98,16 @@ static const struct member job_members[] = {
      "when a task of failed_step first failed"},
     {JOB(script), FIELD_TEXT, "the file that was given to sbatch"},
     {JOB(cpus_requested), FIELD_INTEGER, "tasks times CPUs for each; Slurm may have given more"},
+    {JOB(program), FIELD_TEXT, "the one with the most CPU time"},
+    {JOB(modules), FIELD_TEXT, "those that it had loaded, with colons between them"},
+    {"recent_cpu_cores", RECENT(cpu_cores), FIELD_REAL, "CPUs busy in its last two minutes"},
+    {"recent_gpus_busy", RECENT(gpus_busy), FIELD_REAL, "GPUs busy in its last two minutes"},
+    {"recent_memory_bytes", RECENT(memory_bytes), FIELD_INTEGER, "at its last reading"},
+    {"idle_seconds", RECENT(idle_seconds), FIELD_REAL, "since its CPUs, I/O or GPUs last worked"},
+    {"gpu_idle_seconds", RECENT(gpu_idle_seconds), FIELD_REAL,
+     "the longest that one of its GPUs has not"},
+    {"recent_expiry_time", RECENT(expiry_time), FIELD_TIME,
+     "when those five go stale; all are null unless it runs"},
 };
 
 static const struct member node_members[] = {
@@ -119,6 +130,14 @@ static const struct member node_members[] = {
     {NODE(complete), FIELD_FLAG, "all of its readings are in"},
     SAMPLING(node_summary),
     {NODE(oom_victim), FIELD_TEXT, "the first process that was killed for lack of memory"},
+    {NODE(cpu_measured_seconds), FIELD_REAL, "the allocated CPU time that was measured"},
+    {NODE(cpu_unused_seconds), FIELD_REAL, "its part of the job's"},
+    {NODE(cpu_taken_seconds), FIELD_REAL, "time in which something else had the job's own CPUs"},
+    {NODE(memory_unused_byte_seconds), FIELD_REAL, "memory above its peak, times the time"},
+    {NODE(gpu_allocated_seconds), FIELD_REAL, "GPUs times the time that each was held"},
+    {NODE(gpu_measured_seconds), FIELD_REAL, "the part of that which was measured"},
+    {NODE(gpu_unused_seconds), FIELD_REAL,
+     "the measured part in which they were not busy; null if shared"},
 };
 
 static const struct member step_members[] = {

@@ -271,18 +271,34 @@ static double job_effort(const struct summary *summary, enum gpu_effort effort)
     return covered > 0 ? sum / covered : NAN;
 }
 
+static void add_up_node(struct node_summary *node, bool is_shared)
+{
+    double busy = 0, covered = 0;
+
+    FOR_EACH_GPU (gpu, node) {
+        busy += isnan(gpu->utilization) ? 0 : gpu->busy_seconds;
+        covered += isnan(gpu->utilization) ? 0 : gpu->covered_seconds;
+    }
+    node->gpu_allocated_seconds =
+        node->coverage == COVERAGE_NONE
+            ? NAN
+            : (double)node->gpus.count * node->cpu_allocated_seconds / node->cpus;
+    node->gpu_measured_seconds = covered;
+    node->gpu_unused_seconds = covered > 0 && !is_shared ? covered - busy : NAN;
+}
+
 void summarize_job_gpus(struct summary *summary)
 {
     double busy = 0, covered = 0, memory_peak = 0, memory = 0;
+    bool is_shared = summary_shares_gpus(summary);
 
     summary->gpu_count = summary->gpu_energy_joules = summary->gpu_allocated_seconds = NAN;
     FOR_EACH_NODE (node, summary) {
-        if (node->coverage != COVERAGE_NONE) {
+        add_up_node(node, is_shared);
+        if (node->coverage != COVERAGE_NONE)
             summary->gpu_count = add_known(summary->gpu_count, (double)node->gpus.count);
-            summary->gpu_allocated_seconds =
-                add_known(summary->gpu_allocated_seconds,
-                          (double)node->gpus.count * node->cpu_allocated_seconds / node->cpus);
-        }
+        summary->gpu_allocated_seconds =
+            add_known(summary->gpu_allocated_seconds, node->gpu_allocated_seconds);
         FOR_EACH_GPU (gpu, node) {
             summary->gpu_energy_joules = add_known(summary->gpu_energy_joules, gpu->energy_joules);
             if (!isnan(gpu->memory_peak_bytes + gpu->memory_total_bytes)) {
@@ -310,6 +326,5 @@ void summarize_job_gpus(struct summary *summary)
             (double)strtoul(tracked + strlen("gres/gpu="), NULL, 10) * summary->elapsed_seconds);
     summary->gpu_measured_seconds = covered;
     // The rest of a shared GPU was there for others.
-    summary->gpu_unused_seconds =
-        covered > 0 && !summary_shares_gpus(summary) ? covered - busy : NAN;
+    summary->gpu_unused_seconds = covered > 0 && !is_shared ? covered - busy : NAN;
 }

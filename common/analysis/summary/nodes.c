@@ -254,6 +254,7 @@ static int summarize_node(struct arena *arena, const struct node_ref *refs, size
     set_coverage(node, &combined, timeline);
     double held_until = set_allocation(node, refs + report_count, count - report_count, &combined);
     set_efficiencies(node, &combined, timeline, held_until);
+    node->cpu_taken_seconds = node_cpu_taken(node);
     node->oom_victim =
         node_total(node, METRIC_OOM_KILLS) > 0 ? utf8_repair(arena, node->oom_victim) : NULL;
     if (summarize_sampling(arena, node) < 0 || summarize_environment(arena, node) < 0)

@@ -210,6 +210,40 @@ int summarize_job_programs(struct arena *arena, const struct summary *summary,
     return job_table(arena, summary, true, programs) | job_table(arena, summary, false, libraries);
 }
 
+static const char *busiest_process(const Run *run)
+{
+    const Process *busiest = NULL;
+
+    for (Report *const *report = run->reports; report < run->reports + run->n_reports; report++)
+        if ((*report)->n_processes > 0 &&
+            (!busiest || (*report)->processes[0]->cpu_ms > busiest->cpu_ms))
+            busiest = (*report)->processes[0];
+    return busiest && busiest->cpu_ms > 0 ? busiest->name : NULL;
+}
+
+const char *run_main_program(const Run *run)
+{
+    struct usage_summary sums[2 * JOB_ROWS];
+    const struct usage_summary *most = NULL;
+    size_t count = 0;
+
+    for (Report *const *report = run->reports; report < run->reports + run->n_reports; report++) {
+        for (size_t i = 0; i < (*report)->n_programs; i++) {
+            const Usage *usage = (*report)->programs[i];
+            struct usage_summary *sum = sums;
+            while (sum < sums + count && strcmp(sum->name, usage->name) != 0)
+                sum++;
+            if (sum == sums + LENGTH(sums) || strcmp(usage->name, REST_NAME) == 0)
+                continue;
+            if (sum == sums + count)
+                sums[count++] = (struct usage_summary){.name = usage->name};
+            sum->cpu_seconds += (double)usage->ms / 1000;
+            most = !most || most_time_first(sum, most) < 0 ? sum : most;
+        }
+    }
+    return most ? most->name : busiest_process(run);
+}
+
 double large_waiting_share(double waiting_seconds, double cpu_seconds)
 {
     return waiting_seconds >= fmax(LARGE_SHARE * cpu_seconds, LARGE_SECONDS_MIN)

@@ -40,6 +40,10 @@ void summarize_job_sampling(struct summary *summary);
 int summarize_job_programs(struct arena *arena, const struct summary *summary,
                            struct list *programs, struct list *libraries);
 
+// The name of the program with the most samples, or else of the busiest process. NULL if there is
+// neither, as in a run that came without its details.
+const char *run_main_program(const Run *run);
+
 // The share of the CPU time that was waiting, if it is large enough to stand beside the CPU figure.
 // Otherwise NAN.
 double large_waiting_share(double waiting_seconds, double cpu_seconds);

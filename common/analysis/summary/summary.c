@@ -104,7 +104,7 @@ static void set_ending(const struct timeline *timeline, int64_t now_ms, struct s
     split_wait_status(status, &summary->exit_code, &summary->signal);
 }
 
-static void add_node(struct summary *summary, const struct node_summary *node)
+static void add_node(struct summary *summary, struct node_summary *node)
 {
     summary->cpus += node->cpus;
     summary->cpu_allocated_seconds += node->cpu_allocated_seconds;
@@ -120,9 +120,23 @@ static void add_node(struct summary *summary, const struct node_summary *node)
         summary->memory_measured_bytes += node->memory_allocated_bytes;
 
     double spare = node->memory_allocated_bytes - node_total(node, METRIC_MEMORY_PEAK);
-    if (!isnan(spare))
-        summary->memory_unused_byte_seconds =
-            add_known(summary->memory_unused_byte_seconds, fmax(spare, 0) * node->measured_seconds);
+    node->memory_unused_byte_seconds = isnan(spare) ? NAN : fmax(spare, 0) * node->measured_seconds;
+    summary->memory_unused_byte_seconds =
+        add_known(summary->memory_unused_byte_seconds, node->memory_unused_byte_seconds);
+}
+
+// Each node gets its part of the job's, so that totals by node add up to those by user.
+static void share_out_unused_cpu(struct summary *summary)
+{
+    double sum = 0;
+
+    FOR_EACH_NODE (node, summary) {
+        node->cpu_unused_seconds =
+            cpu_unused(node->cpu_measured_seconds, node_total(node, METRIC_CPU));
+        sum = add_known(sum, node->cpu_unused_seconds);
+    }
+    FOR_EACH_NODE (node, summary)
+        node->cpu_unused_seconds *= summary->cpu_unused_seconds / fmax(sum, 1e-9);
 }
 
 // A figure that one of the reporting nodes lacks has no total, as the sum of the others would
@@ -180,6 +194,7 @@ static void add_up_nodes(struct summary *summary)
         : summary_is_gpu_work(summary)
             ? (summary->gpus_measured > 0 ? 0 : NAN)
             : cpu_unused(summary->cpu_measured_seconds, fmax(cpu, for_memory));
+    share_out_unused_cpu(summary);
     summary->memory_peak_is_estimate = peak > sampled * ESTIMATE_SHARE + ESTIMATE_MARGIN_BYTES;
 }
 
@@ -261,6 +276,9 @@ struct summary *summarize(struct arena *arena, const Run *run, int64_t now_ms)
     set_ending(&timeline, now_ms, summary);
     add_up_nodes(summary);
     add_up_attempts(run->others, summary);
+    summarize_recent(summary);
+    summary->program = utf8_repair(arena, run_main_program(run));
+    summary->modules = summary_modules(summary);
     summary->namesakes = run->namesakes;
     summary->namesake_count = run->n_namesakes;
     if (failed_step_find(arena, run, timeline.final ? summary->end_time : NAN,

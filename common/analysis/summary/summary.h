@@ -6,6 +6,7 @@
 #include "common/analysis/summary/failed_step.h"
 #include "common/analysis/summary/job_request.h"
 #include "common/analysis/summary/programs.h"
+#include "common/analysis/summary/recent.h"
 
 // Numbers are doubles so that NAN can stand for "not measured", and spreads through arithmetic.
 // Times are Unix seconds. Unknown text is NULL; all text is valid UTF-8.
@@ -22,8 +23,11 @@ enum coverage {
 struct node_summary {
     const char *name;
     double cpus, core_count, cpu_allocated_seconds, cpu_efficiency, cpu_average_hertz;
-    double cpu_peak_cores;
+    double cpu_peak_cores, cpu_unused_seconds, cpu_taken_seconds;
+    double cpu_measured_seconds; // the allocated CPU time that the readings cover
     double memory_allocated_bytes, memory_efficiency, memory_average_bytes;
+    double memory_unused_byte_seconds;
+    double gpu_allocated_seconds, gpu_measured_seconds, gpu_unused_seconds;
     double first_oom_time, last_oom_time;
     const char *oom_victim;
     double step_count; // without the extern step
@@ -37,9 +41,8 @@ struct node_summary {
     enum coverage coverage;
     bool was_read_to_the_end; // although it is cut off: only a lost step's readings stop early
     bool is_closed;
-    bool has_unread_gpus;        // that only its epilog names, and that the job may have used
-    const char *omission;        // why a node that did report is not measured, or NULL
-    double cpu_measured_seconds; // the allocated CPU time that the readings cover
+    bool has_unread_gpus; // that only its epilog names, and that the job may have used
+    const char *omission; // why a node that did report is not measured, or NULL
     double measured_seconds;
     double read_seconds;            // from each ledger's start to its last reading
     struct values latest;           // gauges, while a step runs
@@ -64,7 +67,7 @@ struct summary {
     double job_id, array_job_id, array_task_id, het_job_id, het_job_offset, attempt, uid, gid;
     const char *cluster, *user, *group, *account, *partition, *qos, *name, *comment;
     const char *work_dir, *stdout_path, *state, *node_list, *cancelled_by, *failed_node, *tres;
-    const char *oom_victim, *script;
+    const char *oom_victim, *script, *program, *modules;
     double cpus_requested;
     double exit_code, signal, first_oom_time;
     double submit_time, start_time, end_time, last_reading_time;
@@ -79,6 +82,7 @@ struct summary {
     bool time_unlimited, resized, memory_peak_is_estimate, gpu_utilization_is_estimate, complete;
     struct values totals; // summed over the nodes that were measured
     struct sampling sampling;
+    struct recent_figures recent;
 
     bool has_record, is_batch;
     bool
@@ -109,8 +113,8 @@ struct summary *summarize(struct arena *arena, const Run *run, int64_t now_ms);
 // How far a run's elapsed time is behind the clock: 0 unless it is RUNNING and was read recently.
 double seconds_behind(const struct summary *summary, double now);
 
-// Moves a running job's elapsed and allocated time on to now. What was measured stays as it is, so
-// work out the advice first.
+// Moves a running job's elapsed and allocated time on to now, and drops recent figures that are
+// stale. What was measured stays as it is, so work out the advice first.
 void summary_catch_up(struct summary *summary, double now);
 
 static inline double node_total(const struct node_summary *node, enum metric metric)
@@ -144,9 +148,6 @@ bool summary_ran_out_of_time(const struct summary *summary);
 // Whether it was requeued, or lived on after its warning signal. Such a job is probably meant to
 // reach its time limit, and its last attempt is short.
 bool summary_saves_checkpoints(const struct summary *summary);
-
-// A GPU that is busy for less than this share of its time counts as idle.
-#define GPU_WORK_SHARE 0.01
 
 // Whether some GPU was busy, or may have been between readings. Such a job's idle CPUs do not count
 // as unused.

@@ -9,6 +9,7 @@
 #include "common/analysis/text/waiting.h"
 
 #define ALL_THREADS_BUSY 0.75
+#define IDLE_SECONDS_MIN 20
 
 static void write_threads_per_core(struct text_writer *out, const struct summary *summary)
 {
@@ -32,6 +33,27 @@ static void write_extra_cpus(struct text_writer *out, const struct summary *summ
                    : summary->request.site.whole_nodes ? ", as its partition gives whole nodes"
                    : summary->gpu_count > 0            ? " with its GPUs, or by a rule of this site"
                                                        : " by a rule of this site");
+}
+
+static void write_recent(struct text_writer *out, const struct summary *summary)
+{
+    const struct recent_figures *recent = &summary->recent;
+    const struct text gpus = format_text(", %s of %s busy", format_number(recent->gpus_busy).chars,
+                                         format_count(summary->gpu_count, "GPU").chars);
+
+    if (!isnan(recent->cpu_cores))
+        text_write(out, TEXT_PARAGRAPH, "In the last 2 minutes: %s of %s busy%s. Memory now: %s.",
+                   format_number(recent->cpu_cores).chars, format_cores(summary->cpus).chars,
+                   isnan(recent->gpus_busy) ? "" : gpus.chars,
+                   isnan(recent->memory_bytes) ? "not measured"
+                                               : format_size(recent->memory_bytes).chars);
+    if (recent->idle_seconds >= IDLE_SECONDS_MIN)
+        text_write(out, TEXT_PARAGRAPH, "It has been idle for %s.",
+                   format_duration(recent->idle_seconds).chars);
+    else if (recent->gpu_idle_seconds >= IDLE_SECONDS_MIN)
+        text_write(out, TEXT_PARAGRAPH, "%s has been idle for %s.",
+                   summary->gpu_count > 1 ? "One of its GPUs" : "Its GPU",
+                   format_duration(recent->gpu_idle_seconds).chars);
 }
 
 static bool is_missing(const struct node_summary *node)
@@ -105,6 +127,7 @@ void text_caveats(struct text_writer *out, const struct summary *summary,
     struct arena arena = {0};
 
     if (summary->node_count > 0) {
+        write_recent(out, summary);
         text_causes(out, summary);
         text_rank_waiting(out, summary);
         write_threads_per_core(out, summary);

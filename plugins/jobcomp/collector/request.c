@@ -96,6 +96,7 @@ static int send_answer(const struct collector *collector, const Query *query, st
     inbox_catch_up();
     struct store *store = store_open(collector->settings.store, STORE_READ, failure);
     SET_FIELD(&opening, now_ms, wall_ms());
+    SET_FIELD(&opening, knows_conditions, true);
     SET_FIELD(&opening, sight,
               viewer.sees_all            ? SIGHT__ALL_JOBS
               : viewer.account_count > 0 ? SIGHT__SOME_ACCOUNTS

@@ -17,9 +17,6 @@
 // A GPU's missed time is named from this length, if it is also a twentieth of all.
 #define GPU_MISSED_MIN_MS (3 * SECOND_MS)
 
-// A GPU that has not been read for this long has a driver that hangs.
-#define GPU_HUNG_MS (20 * SECOND_MS)
-
 // More than the extern step's own "sleep" takes.
 #define ADOPTED_CPU_SECONDS 0.1
 
@@ -405,7 +402,9 @@ Report *ledger_report(struct arena *arena, const struct ledger *ledger, int64_t 
     if (!report->node || !report->totals || !report->series || !report->profile ||
         encode_steps(arena, ledger, report) < 0 || encode_processes(arena, ledger, report) < 0 ||
         encode_cores(arena, ledger, report) < 0 || encode_gpus(arena, ledger, report) < 0 ||
-        encode_reasons(arena, ledger, report) < 0 || report_add_programs(arena, ledger, report) < 0)
+        encode_reasons(arena, ledger, report) < 0 ||
+        report_add_programs(arena, ledger, report) < 0 ||
+        report_add_recent(arena, ledger, report) < 0)
         return NULL;
     return report;
 }

@@ -25,7 +25,7 @@
 // The members of gpu_place.ids. The last two are 0 without KFD.
 enum { ID_RENDER_MINOR, ID_KFD_NODE, ID_KFD_GPU };
 
-struct activity {
+struct busy_total {
     bool is_known, has_bandwidth;
     uint32_t busy, bandwidth; // these wrap around
 };
@@ -37,7 +37,7 @@ struct device {
     uint64_t reserved_bytes;
     cell_t vram_bytes; // unknown if it has none of its own
     bool has_two_dies; // each is a GPU, and the first tells the power of both
-    struct activity activity;
+    struct busy_total activity;
     bool has_counted; // its activity has been seen to grow
 };
 
@@ -208,7 +208,7 @@ static void *open_device(const char *root, struct gpu_place *place, struct failu
 
 // gpu_metrics is a struct whose header has its size, its format and its revision. Format 1 is that
 // of cards, and has two sums side by side. Until the MI300 the second is of time, not of bandwidth.
-static struct activity read_activity(const struct device *device)
+static struct busy_total read_activity(const struct device *device)
 {
     static const size_t offsets[] = {[1] = 80, 80, 80, 56, 120, 68, 76, 76};
     char path[PATH_MAX];
@@ -223,17 +223,17 @@ static struct activity read_activity(const struct device *device)
     size_t offset =
         size >= 4 && bytes[2] == 1 && bytes[3] < LENGTH(offsets) ? offsets[bytes[3]] : 0;
     if (offset == 0 || (size_t)size < offset + sizeof sums)
-        return (struct activity){0};
+        return (struct busy_total){0};
     memcpy(sums, bytes + offset, sizeof sums);
     // What a card does not count is all ones.
-    return (struct activity){sums[0] != UINT32_MAX, bytes[3] >= 4 && sums[1] != UINT32_MAX, sums[0],
-                             sums[1]};
+    return (struct busy_total){sums[0] != UINT32_MAX, bytes[3] >= 4 && sums[1] != UINT32_MAX,
+                               sums[0], sums[1]};
 }
 
 static void read_busy(struct device *device, int64_t passed_ms, struct gpu_reading *reading)
 {
     struct gpu_sample *sample = &reading->sample;
-    const struct activity before = device->activity, now = read_activity(device);
+    const struct busy_total before = device->activity, now = read_activity(device);
     double counted = (uint32_t)(now.busy - before.busy) / (100.0 * (double)MAX(passed_ms, 1));
     bool is_counted = before.is_known && now.is_known && passed_ms >= ACTIVITY_GAP_MIN_MS &&
                       counted <= CREDIBLE_SHARE;

@@ -37,6 +37,7 @@ static void count_idle(struct ledger *ledger, struct ledger_gpu *gpu, int64_t un
     const cell_t cells[GPU_COLUMNS] = {
         [GPU_BUSY_MS] = cell_of(0), [GPU_KNOWN_MS] = cell_of((uint64_t)(until_ms - gpu->read_ms))};
     count(ledger, gpu, cells, gpu->read_ms, until_ms);
+    activity_count(&gpu->activity, 0, until_ms, GPU_WORK_SHARE);
     gpu->energy_mj = CELL_UNKNOWN;
     gpu->read_ms = until_ms;
 }
@@ -54,6 +55,7 @@ struct ledger_gpu *ledger_hold_gpu(struct ledger *ledger, uint32_t index, int64_
     struct ledger_gpu *gpu = &ledger->gpus[ledger->gpu_count++];
     gpu->index = index;
     gpu->read_ms = ledger->start_ms;
+    activity_restart(&gpu->activity, ledger->start_ms);
     count_idle(ledger, gpu, idle_until_ms);
     return gpu;
 }
@@ -63,6 +65,15 @@ void ledger_watch_gpus(struct ledger *ledger, int64_t since_ms)
     for (uint32_t i = 0; !ledger->watches_gpus && i < ledger->gpu_count; i++)
         count_idle(ledger, &ledger->gpus[i], since_ms);
     ledger->watches_gpus = true;
+}
+
+struct activity ledger_gpu_activity(const struct ledger *ledger, const struct ledger_gpu *gpu)
+{
+    struct activity activity = gpu->activity;
+
+    if (!ledger->watches_gpus)
+        activity_count(&activity, 0, ledger->end_ms, GPU_WORK_SHARE);
+    return activity;
 }
 
 void ledger_miss_gpus(struct ledger *ledger, int64_t now_ms)
@@ -123,6 +134,10 @@ void ledger_count_gpu(struct ledger *ledger, struct ledger_gpu *gpu,
         levels[GPU_EFFORT_MS + effort] = share_of(sample->efforts[effort], effort_ms);
     count(ledger, gpu, levels, gpu->read_ms, now_ms);
     count(ledger, gpu, busy, now_ms - known_ms, now_ms);
+    if (known_ms < ms)
+        activity_restart(&gpu->activity, now_ms - known_ms);
+    if (known_ms > 0)
+        activity_count(&gpu->activity, busy[GPU_BUSY_MS] - 1, now_ms, GPU_WORK_SHARE);
     gpu->read_ms = now_ms;
     gpu->sampled_ms += ms;
     gpu->missed_ms += ms - known_ms;

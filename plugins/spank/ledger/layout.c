@@ -76,6 +76,8 @@ void ledger_init(struct ledger *ledger, const struct ledger_shape *shape, int64_
     ledger->delivery_due_ms = INT64_MAX;
     ledger->start_ms = ledger->end_ms = wall_ms;
     ledger->start_monotonic_ms = monotonic_ms;
+    activity_restart(&ledger->cpu_activity, wall_ms);
+    activity_restart(&ledger->io_activity, wall_ms);
     for (enum ledger_series which = 0; which < SERIES_COUNT; which++) {
         struct series_shape series = shape_of(shape, which);
         series_init(ledger_series(ledger, which), &series, wall_ms,

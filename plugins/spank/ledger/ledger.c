@@ -27,6 +27,11 @@ void ledger_count(struct ledger *ledger, const struct values *change, int64_t fr
                &(struct series_change){from_ms, to_ms, 0, columns, cells, ++ledger->revision});
     values_join(&ledger->totals, change);
     ledger->end_ms = MAX(ledger->end_ms, to_ms);
+    if (values_has(change, METRIC_CPU))
+        activity_count(&ledger->cpu_activity, change->of[METRIC_CPU], to_ms, IDLE_CORES * 1000);
+    if (values_has(change, METRIC_READ))
+        activity_count(&ledger->io_activity, change->of[METRIC_READ] + change->of[METRIC_WRITTEN],
+                       to_ms, IDLE_BYTES_PER_SECOND / 1000);
 
     if (change->of[METRIC_OOM_KILLS] > 0) {
         ledger->first_oom_ms = ledger->first_oom_ms ? ledger->first_oom_ms : to_ms;
@@ -69,8 +74,13 @@ void ledger_set_suspended(struct ledger *ledger, bool suspended, int64_t since_m
 {
     if (suspended == (ledger->suspended_since_ms != 0))
         return;
-    if (!suspended)
+    if (!suspended) {
         ledger->suspended_ms += MAX(since_ms - ledger->suspended_since_ms, 0);
+        // It did not choose to be idle.
+        activity_restart(&ledger->cpu_activity, since_ms);
+        for (uint32_t i = 0; i < ledger->gpu_count; i++)
+            activity_restart(&ledger->gpus[i].activity, since_ms);
+    }
     ledger->suspended_since_ms = suspended ? MAX(since_ms, ledger->start_ms) : 0;
     ledger->revision++;
 }

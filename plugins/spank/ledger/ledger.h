@@ -8,13 +8,14 @@
 
 #include "common/config/habits.h"
 #include "common/metrics/step_ids.h"
+#include "plugins/spank/ledger/activity.h"
 #include "plugins/spank/ledger/memory_peak.h"
 #include "plugins/spank/ledger/programs.h"
 #include "plugins/spank/ledger/series.h"
 
 // Changes with the layout of these structs, and is part of a ledger's name. A new metric does not
 // change it. agent/ledger_copy.c reads the layouts that were released.
-#define LEDGER_LAYOUT 5
+#define LEDGER_LAYOUT 6
 
 // Beyond these, the ended steps and tasks that used the least CPU time make room.
 #define LEDGER_STEPS 128
@@ -131,6 +132,7 @@ struct ledger_gpu {
     int64_t spot_ms;                             // of that, with single readings only
     bool hides_work;
     cell_t totals[GPU_COLUMNS];
+    struct activity activity; // in busy milliseconds; it restarts after time that was missed
 };
 
 struct job_cgroup {
@@ -181,6 +183,9 @@ struct ledger {
     bool is_secondary; // a ledger of another layout counts those cgroups, so this one must not
     struct memory_watch memory;
     int64_t longest_memory_gap_ms; // between two readings
+    struct activity cpu_activity, io_activity;
+    int64_t interval_ms; // of the latest step to begin
+    int64_t launcher_ms; // when srun or ssh was last seen, which may have work on other nodes
 
     uint32_t step_count, steps_cut, task_count, tasks_cut, gpu_count;
     bool processes_cut;
@@ -294,6 +299,9 @@ struct ledger_gpu *ledger_hold_gpu(struct ledger *ledger, uint32_t index, int64_
 // While no step that can use the GPUs runs, they count as idle.
 void ledger_watch_gpus(struct ledger *ledger, int64_t since_ms);
 void ledger_unwatch_gpus(struct ledger *ledger, int64_t now_ms);
+
+// The GPU's activity up to the ledger's last reading, if no step can use it meanwhile.
+struct activity ledger_gpu_activity(const struct ledger *ledger, const struct ledger_gpu *gpu);
 
 // The time since each GPU's last sample is missed.
 void ledger_miss_gpus(struct ledger *ledger, int64_t now_ms);

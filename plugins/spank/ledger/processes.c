@@ -103,6 +103,9 @@ void ledger_count_processes(struct ledger *ledger, const struct process *process
     size_t listed_count = 0;
 
     ledger->revision++;
+    for (const struct process *process = processes; process < processes + count; process++)
+        if (strcmp(process->name, "srun") == 0 || strcmp(process->name, "ssh") == 0)
+            ledger->launcher_ms = process->seen_ms;
     if (count > 0 && candidates && kept && is_listed) {
         for (uint32_t slot = 0; slot < slot_count; slot++) {
             const struct process *reading =

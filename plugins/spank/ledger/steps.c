@@ -66,6 +66,7 @@ void ledger_begin_step(struct ledger *ledger, const struct ledger_step *step, in
         struct values nothing = {.known = ledger->totals.known & ~NODE_METRICS};
         ledger_count(ledger, &nothing, ledger->end_ms, step->start_ms);
     }
+    ledger->interval_ms = interval_ms;
     if (step->id == STEP_EXTERN) {
         ledger->has_extern_step = true;
     } else {

@@ -1,0 +1,107 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "common/store/total_formulas.h"
+
+// An average over the GPU time for which it is known. Clusters are merged by those hours.
+#define EFFORT_SUMS(name)                                                                          \
+    ", sum(share * gpu_measured_seconds * " name ") AS " name "_sum"                               \
+    ", sum(CASE WHEN " name " NOT NULL THEN share * gpu_measured_seconds END) AS " name "_known"
+#define EFFORT_TOTALS(name)                                                                        \
+    {name, "sum(" name "_sum) / sum(" name "_known)", NULL},                                       \
+    {                                                                                              \
+        name "_hours", HOURS(name "_known"), NULL                                                  \
+    }
+
+// A run counts in the period in which it ended, and its hours in those in which they passed.
+#define LOSS_SUMS(name, end)                                                                       \
+    ", count(CASE WHEN bad_end = " end " AND ends_here THEN 1 END) AS " name "_runs"               \
+    ", total(CASE bad_end WHEN " end " THEN share * cpu_allocated_seconds END) AS " name "_held"
+
+// `share` is the part of a run's time that lies in the period, and `cpu_share` that of its CPU
+// time. `with_overhead` adds the time around a batch script, which is not missing any readings.
+// clang-format off
+const char total_sums[] =
+    "count(*) AS runs, sum(begins_here) AS first_runs"
+    ", sum(share * cpu_allocated_seconds) AS cpu_held"
+    ", sum(share * cpu_measured_seconds) AS cpu_measured"
+    ", sum(share * cpu_measured_seconds * with_overhead) AS cpu_covered"
+    ", sum(cpu_share * cpu_seconds) AS cpu_used"
+    ", sum(cpu_unused_seconds / max(cpu_unused(cpu_measured_seconds, cpu_seconds), 1e-9)"
+    " * cpu_unused(share * cpu_measured_seconds, cpu_share * cpu_seconds)) AS cpu_unused"
+    ", sum(cpu_share * waiting_seconds) AS cpu_waiting"
+    ", sum(share * gpu_allocated_seconds) AS gpu_held"
+    ", sum(share * gpu_measured_seconds * with_overhead) AS gpu_covered"
+    ", sum(share * gpu_unused_seconds) AS gpu_unused"
+    EFFORT_SUMS("gpu_sm_activity")
+    EFFORT_SUMS("gpu_sm_occupancy")
+    EFFORT_SUMS("gpu_tensor_activity")
+    EFFORT_SUMS("gpu_memory_bandwidth")
+    ", sum(share * memory_byte_seconds) AS memory_held"
+    ", sum(share * memory_unused_byte_seconds) AS memory_unused"
+    ", sum(spare_seconds) AS time_unused"
+    LOSS_SUMS("failed", FAILED)
+    LOSS_SUMS("timeout", TIMED_OUT)
+    LOSS_SUMS("oom", OOM_KILLED)
+    ", total(CASE WHEN bad_end THEN share * gpu_allocated_seconds END) AS gpu_lost";
+
+// A run is robbed as for the rule cpu_taken at its defaults.
+const char node_sums[] =
+    ", sum(share * cpu_taken_seconds) AS taken"
+    ", sum(CASE WHEN cpu_taken_seconds NOT NULL THEN share * node_seconds END) AS taken_known"
+    ", count(CASE WHEN node_seconds >= 20 AND cpu_taken_seconds >= 0.25 * node_seconds THEN 1 END)"
+    " AS robbed_runs"
+    ", sum(share * io_stall_seconds) AS stalled"
+    ", sum(CASE WHEN io_stall_seconds NOT NULL THEN share * node_seconds END) AS stalled_known"
+    ", count(CASE WHEN has_failed AND ends_here THEN 1 END) AS lost_runs";
+// clang-format on
+
+#define HOURS(seconds) "sum(" seconds ") / 3600"
+#define NOT_MEASURED(kind) "round(max(1 - total(" kind "_covered) / sum(" kind "_held), 0), 12)"
+
+const struct formula total_formulas[] = {
+    {"runs", "sum(runs)", NULL},
+    {"core_hours", HOURS("cpu_held"), NULL},
+    {"core_hours_not_measured", NOT_MEASURED("cpu"), NULL},
+    {"measured_core_hours", HOURS("cpu_measured"), NULL}, // for adding up several clusters
+    {"first_runs", "sum(first_runs)", NULL},              // likewise
+    {"cpu_efficiency", "sum(cpu_used) / sum(cpu_measured)", NULL},
+    {"unused_core_hours", HOURS("cpu_unused"), NULL},
+    {"waiting_core_hours", HOURS("cpu_waiting"), NULL},
+    {"gpu_hours", "nullif(" HOURS("gpu_held") ", 0)", NULL},
+    {"gpu_hours_not_measured", NOT_MEASURED("gpu"), NULL},
+    {"unused_gpu_hours", HOURS("gpu_unused"), NULL},
+    EFFORT_TOTALS("gpu_sm_activity"),
+    EFFORT_TOTALS("gpu_sm_occupancy"),
+    EFFORT_TOTALS("gpu_tensor_activity"),
+    EFFORT_TOTALS("gpu_memory_bandwidth"),
+    {"memory_gib_hours", HOURS("memory_held") " / (1 << 30)", NULL},
+    {"unused_memory_gib_hours", HOURS("memory_unused") " / (1 << 30)", NULL},
+    {"unused_time_limit_hours", HOURS("time_unused"), NULL},
+    {"failed_runs", "sum(failed_runs)", NULL},
+    {"timeout_runs", "sum(timeout_runs)", NULL},
+    {"oom_runs", "sum(oom_runs)", NULL},
+    {"failed_core_hours", HOURS("failed_held"), NULL},
+    {"timeout_core_hours", HOURS("timeout_held"), NULL},
+    {"oom_core_hours", HOURS("oom_held"), NULL},
+    {"lost_core_hours", HOURS("failed_held + timeout_held + oom_held"), NULL},
+    {"lost_gpu_hours", "CASE WHEN sum(gpu_held) > 0 THEN " HOURS("gpu_lost") " END", NULL},
+    {NULL, NULL, NULL},
+};
+
+#define IS_ROBBED                                                                                  \
+    "sum(robbed_runs) >= 3 OR sum(robbed_runs) > 0 AND sum(taken) >= 0.1 * sum(taken_known)"
+
+// The columns that the sums lack are those of comparisons.c.
+const struct formula node_formulas[] = {
+    {"cpu_taken", "sum(taken) / sum(taken_known)", NULL},
+    {"io_stall", "sum(stalled) / sum(stalled_known)", NULL},
+    {"node_failure_runs", "sum(lost_runs)", NULL},
+    {"compared_runs", "total(compared_runs)", NULL},
+    {"slow_runs", "sum(slow_runs)", NULL},
+    {"run_time_ratio", "max(run_time_ratio)", NULL},
+    {"alarm",
+     "substr(nullif(CASE WHEN " IS_ROBBED
+     " THEN ', CPU taken' ELSE '' END || ifnull(max(signs), '')"
+     " || CASE WHEN sum(lost_runs) > 0 THEN ', went down' ELSE '' END, ''), 3)",
+     NULL},
+    {NULL, NULL, NULL},
+};
