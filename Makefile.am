@@ -50,6 +50,7 @@ include common/store/Makefile.inc
 include plugins/spank/Makefile.inc
 include plugins/jobcomp/Makefile.inc
 include query/Makefile.inc
+include notify/Makefile.inc
 
 dist_bin_SCRIPTS = etc/jobeff-mail
 dist_pkglibexec_SCRIPTS = etc/package-hook

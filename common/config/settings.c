@@ -12,6 +12,7 @@
 #define DEFAULT_PORT 6847
 #define SERIES_POINTS_MIN 16
 #define KEY_BYTES 64
+#define NOTIFY_KEY "notify"
 
 // Each returns whether the text was valid, and changes the field only if so.
 typedef bool parse_fn(const char *text, void *field, size_t size);
@@ -148,6 +149,7 @@ static const struct key {
      "another jobcomp plugin, such as jobcomp/filetxt"},
     {"keep_series", MEMBER(keep_series_ms), parse_keep, keep_form},
     {"keep_jobs", MEMBER(keep_jobs_ms), parse_keep, keep_form},
+    {NOTIFY_KEY, 0, 0, parse_nothing, "the settings of jobeff-notify below it"},
     {"help_url", MEMBER(help_url), parse_text, "a link of at most 255 characters"},
 };
 
@@ -265,6 +267,9 @@ int settings_set(struct settings *settings, const char *name, const char *value,
     if (strncmp(name, COLLECTORS_KEY ".", strlen(COLLECTORS_KEY ".")) == 0)
         return add_collector(settings, name + strlen(COLLECTORS_KEY "."), value, failure);
     if ((strcmp(name, VIEWERS_KEY) == 0 || strcmp(name, COLLECTORS_KEY) == 0) && value && !*value)
+        return 0;
+    // jobeff-notify reads those itself.
+    if (strcmp(name, NOTIFY_KEY) == 0 && (!value || !*value))
         return 0;
     if (strcmp(name, "advice") == 0)
         return set_all_rules(settings, value, failure);

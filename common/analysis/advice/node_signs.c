@@ -30,6 +30,7 @@ struct rivals {
     enum sign sign;
     const struct ranked *all, *own;
     size_t count, own_count;
+    double logs; // of all their values, added up
 };
 
 static int by_value(const void *left, const void *right)
@@ -64,6 +65,15 @@ static double bound_of(const struct rivals *rivals)
         return fmax(fmax(SLOW_FACTOR * median, median + SLOW_SECONDS_MIN),
                     high * pow(high / fmax(low, 1), 1.5));
     return rivals->sign == SIGN_STALLED ? fmax(2 * high, median + STALL_SHARE_MIN) : 1;
+}
+
+static double sum_of_logs(const struct ranked *runs, size_t count)
+{
+    double sum = 0;
+
+    for (size_t i = 0; i < count; i++)
+        sum += log(fmax(runs[i].value, 1));
+    return sum;
 }
 
 static size_t count_below(const struct ranked *sorted, size_t count, double bound)
@@ -101,7 +111,7 @@ static void judge_node(const struct rivals *rivals)
 {
     struct node_signs *node = rivals->own->run->node;
     struct sign_tally *tally = &node->tallies[rivals->sign];
-    double bound = bound_of(rivals), median = fmax(quantile_elsewhere(rivals, 0.5), 1);
+    double bound = bound_of(rivals);
     size_t good = count_below(rivals->all, rivals->count, bound),
            own_good = count_below(rivals->own, rivals->own_count, bound);
     size_t bad = rivals->own_count - own_good, others = rivals->count - rivals->own_count;
@@ -112,8 +122,11 @@ static void judge_node(const struct rivals *rivals)
     // People try a script out on the first free node until it works.
     if (rivals->sign == SIGN_FAILED && bad > 0 && !is_confirmed)
         return;
-    for (size_t i = 0; rivals->sign == SIGN_SLOW && i < rivals->own_count; i++)
-        node->log_ratios += log(fmax(rivals->own[i].value, 1) / median);
+    if (rivals->sign == SIGN_SLOW) {
+        double here = sum_of_logs(rivals->own, rivals->own_count);
+        node->log_ratios +=
+            here - (rivals->logs - here) / (double)others * (double)rivals->own_count;
+    }
     tally->runs += rivals->own_count;
     tally->bad_runs += bad;
     tally->bad_jobs += bad > 0;
@@ -136,11 +149,13 @@ static void compare_sign(enum sign sign, const struct compared_run *runs, size_t
     for (size_t i = 0; i < count; i++)
         grouped[i] = (struct ranked){all[i].run, all[i].value, i};
     qsort(grouped, count, sizeof *grouped, by_node);
+
+    double logs = sum_of_logs(all, count);
     for (size_t first = 0, next = 0; first < count; first = next) {
         while (next < count && grouped[next].run->node == grouped[first].run->node)
             next++;
         if (count - (next - first) >= ELSEWHERE_MIN)
-            judge_node(&(struct rivals){sign, all, grouped + first, count, next - first});
+            judge_node(&(struct rivals){sign, all, grouped + first, count, next - first, logs});
     }
 }
 

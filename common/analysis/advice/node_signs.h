@@ -18,7 +18,7 @@ struct sign_tally {
 // Zeroed to begin with.
 struct node_signs {
     struct sign_tally tallies[SIGN_COUNT];
-    double log_ratios; // of each run's time to the median elsewhere, added up
+    double log_ratios; // of each run's time to the geometric mean elsewhere, added up
 };
 
 struct compared_run {
