@@ -31,7 +31,7 @@ AC_CHECK_PROGS([PROTOC_C], [protoc-c])
 AS_IF([test -z "$PROTOC_C"],
       [AC_MSG_ERROR([protoc-c is missing; install protobuf-c-compiler])])
 
-JOBEFF_DYGRAPHS
+JOBEFF_PAGE_LIBRARIES
 JOBEFF_SLURM
 
 AC_CONFIG_FILES([Makefile])

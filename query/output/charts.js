@@ -1,4 +1,6 @@
 // Draws the charts whose data charts.c wrote into the options of each run's <select>.
+/* global addElement, readAddress, writeAddress, Dygraph */
+"use strict";
 
 /** @typedef {{name: string, values: (number | null)[]}} Line */
 /**
@@ -10,6 +12,7 @@
  * @property {number} width
  * @property {number | null} limit
  * @property {{time: number, label: string}} [mark] the first failure
+ * @property {number} [peak] of the whole run, which may have come between two readings
  * @property {Line[]} lines
  */
 /** @typedef {[number, number]} Span seconds after the job's start */
@@ -19,7 +22,11 @@ const COLOURS = 8;
 const AXIS_PIXELS = 24;
 const SIZE_UNITS = ["B", "KiB", "MiB", "GiB", "TiB", "PiB"];
 const TIME_STEPS = [1, 2, 5, 10, 30, 60, 120, 300, 600, 1800, 3600, 7200, 21600, 43200, 86400];
-const TIME_PATTERN = "(?:(\\d+)-)?(\\d+):([0-5]\\d):([0-5]\\d)";
+/** @type {Record<string, number>} */
+const TIME_UNITS = {s: 1, m: 60, h: 3600, d: 86400};
+// In a job that is shorter than this, a plain number means seconds, and not minutes as in Slurm.
+const BRIEF_SECONDS = 600;
+const DRAG_PIXELS = 6;
 
 /** @param {string} name */
 function colour(name) {
@@ -28,14 +35,22 @@ function colour(name) {
 
 /** @param {number} seconds */
 function formatTime(seconds) {
-    const days = Math.floor(Math.round(seconds) / 86400);
-    return (days > 0 ? `${days}-` : "") + new Date(Math.round(seconds) * 1000).toISOString().slice(11, 19);
+    const whole = Math.round(seconds);
+    return String(Math.floor(whole / 3600)).padStart(2, "0") + new Date(whole * 1000).toISOString().slice(13, 19);
 }
 
-/** @param {string} text */
-function parseTime(text) {
-    const [, days = 0, hours, minutes, seconds] = text.match(`^${TIME_PATTERN}$`) || [];
-    return ((Number(days) * 24 + Number(hours)) * 60 + Number(minutes)) * 60 + Number(seconds);
+/**
+ * Takes 15, 90s, 1.5h, and Slurm's MM:SS, HH:MM:SS, D-HH, D-HH:MM and D-HH:MM:SS. The rest is NaN.
+ * @param {string} text @param {string} plainUnit
+ */
+function parseTime(text, plainUnit) {
+    const [, count, unit] = text.match(/^(\d*\.?\d+) *([smhd])?(?:ec|in)?$/) || [];
+    const [, days, clock] = text.match(/^(?:(\d+)-)?(\d+(?::[0-5]?\d){0,2})$/) || [];
+
+    if (count || !clock)
+        return Math.round(Number(count) * TIME_UNITS[unit || plainUnit]);
+    const parts = clock.split(":").map(Number), first = days ? 2 : parts.length - 1;
+    return parts.reduce((sum, part, index) => sum + part * 60 ** (first - index), Number(days || 0) * TIME_UNITS.d);
 }
 
 /** @param {number} bytes */
@@ -45,7 +60,8 @@ function sizePower(bytes) {
 
 /** @param {Chart["unit"]} unit @param {number | null | undefined} value */
 function formatValue(unit, value) {
-    const round = (/** @type {number} */ number) => Number(number.toFixed(number < 10 ? 2 : number < 100 ? 1 : 0));
+    const round = (/** @type {number} */ number) =>
+        Number(number < 0.1 ? number.toPrecision(2) : number.toFixed(number < 10 ? 2 : number < 100 ? 1 : 0));
 
     if (value === null || value === undefined)
         return "no reading";
@@ -87,11 +103,6 @@ function valueTicks(chart, top) {
     return ticksEvery(0, top, step, value => formatValue(chart.unit, value));
 }
 
-/** @param {HTMLElement} parent @param {string} tag @param {string} [className] @param {string} [text] */
-function addElement(parent, tag, className = "", text = "") {
-    return parent.appendChild(Object.assign(document.createElement(tag), {className, textContent: text}));
-}
-
 // One chart, with its caption and its legend.
 class Figure {
     /** @param {Chart} chart @param {Panel} panel */
@@ -123,9 +134,9 @@ class Figure {
     }
 
     top() {
-        const {limit, lines} = this.chart;
-        const most = Math.max(limit || 0, ...lines.map(line => Math.max(...line.values.map(Number))));
-        return this.isMap ? lines.length : 1.08 * (most || 1);
+        const {limit, peak, lines} = this.chart;
+        const most = Math.max(limit || 0, peak || 0, ...lines.map(line => Math.max(...line.values.map(Number))));
+        return this.isMap ? lines.length : (peak || this.chart.mark ? 1.2 : 1.08) * (most || 1);
     }
 
     draw() {
@@ -139,21 +150,72 @@ class Figure {
             series: {limit: {strokeWidth: 1}, line0: {fillGraph: names.length < 3}},
             stepPlot: true, strokeWidth: 1.6, fillAlpha: 0.12, highlightCircleSize: 0, legend: "never",
             gridLineColor: colour("rule"), gridLineWidth: 1, axisLineColor: colour("rule"), rightGap: 12,
-            dateWindow: panel.span, valueRange: [0, top],
+            dateWindow: panel.span, valueRange: [0, top], interactionModel: {},
             axes: {
                 x: {ticker: timeTicks, drawGrid: false},
                 y: {ticker: () => valueTicks(chart, top), drawGrid: !this.isMap, axisLabelWidth: 64},
             },
             underlayCallback: (/** @type {CanvasRenderingContext2D} */ canvas, /** @type {unknown} */ area,
                                /** @type {Dygraph} */ graph) =>
-                this.isMap ? this.shade(canvas, graph) : this.drawMark(canvas, graph),
+                this.isMap ? this.shade(canvas, graph) : this.drawMarks(canvas, graph),
             drawCallback: () => this.nameRows(),
-            zoomCallback: (/** @type {number} */ from, /** @type {number} */ to) => panel.zoom([from, to]),
         });
-        this.plot.onmousemove = event => panel.point(this.timeAt(event), this, this.lineAt(event));
-        this.plot.onmouseleave = () => panel.point(null, this, null);
-        this.plot.ondblclick = () => panel.zoom(panel.whole);
+        this.listen();
         this.describe(null, null);
+    }
+
+    // dygraphs' own gestures would move this chart alone, and keep a finger from scrolling the page.
+    listen() {
+        const {plot, panel} = this, band = addElement(plot, "div", "band");
+        /** @type {{x: number, time: number, span: Span, pans: boolean} | null} */
+        let drag = null;
+        const endDrag = () => {
+            drag = null;
+            band.style.width = "0";
+        };
+
+        plot.onpointerdown = event => {
+            if (event.button !== 0)
+                return;
+            drag = {x: event.clientX, time: this.timeAt(event), span: panel.span, pans: event.shiftKey};
+            plot.setPointerCapture(event.pointerId);
+            this.point(event);
+        };
+        plot.onpointermove = event => {
+            this.point(event);
+            if (drag && drag.pans)
+                panel.pan(drag.span, (drag.x - event.clientX) / this.area().w);
+            else if (drag)
+                Object.assign(band.style, {width: `${Math.abs(event.clientX - drag.x)}px`,
+                    left: `${Math.min(event.clientX, drag.x) - plot.getBoundingClientRect().left}px`});
+        };
+        plot.onpointerup = event => {
+            const ended = drag, time = this.timeAt(event), node = this.nodeAt(event);
+
+            endDrag();
+            if (ended && ended.pans)
+                panel.zoom(panel.span);
+            else if (ended && Math.abs(event.clientX - ended.x) >= DRAG_PIXELS)
+                panel.zoom([Math.min(ended.time, time), Math.max(ended.time, time)]);
+            else if (ended && node)
+                panel.choose(node);
+        };
+        plot.onpointercancel = endDrag;
+        // What a finger has tapped stays in the legends.
+        plot.onpointerleave = event => event.pointerType === "touch" || panel.point(null, this, null);
+        plot.ondblclick = () => panel.zoom(panel.whole);
+    }
+
+    area() {
+        return /** @type {Dygraph} */ (this.graph).getArea();
+    }
+
+    /** @param {PointerEvent} event */
+    point(event) {
+        const time = this.timeAt(event), [from, to] = this.panel.span;
+
+        this.plot.style.cursor = this.nodeAt(event) ? "pointer" : "";
+        this.panel.point(time >= from && time < to ? time : null, this, this.lineAt(event));
     }
 
     /** @param {CanvasRenderingContext2D} canvas @param {Dygraph} graph */
@@ -176,13 +238,27 @@ class Figure {
     }
 
     /** @param {CanvasRenderingContext2D} canvas @param {Dygraph} graph */
-    drawMark(canvas, graph) {
-        const area = graph.getArea(), x = graph.toDomXCoord(this.chart.mark ? this.chart.mark.time : NaN);
+    drawMarks(canvas, graph) {
+        const {mark, peak, unit} = this.chart, area = graph.getArea();
+        const x = graph.toDomXCoord(mark ? mark.time : NaN), isLate = x > area.x + area.w / 2;
+        const isMarked = mark && x >= area.x && x <= area.x + area.w;
 
         canvas.save();
-        canvas.fillStyle = colour("bad");
-        if (x >= area.x && x <= area.x + area.w)
+        canvas.font = "bold 11px system-ui, sans-serif";
+        if (peak) {
+            const y = Math.round(graph.toDomYCoord(peak)), isLeft = !isMarked || isLate;
+            canvas.fillStyle = colour("text");
+            canvas.textAlign = isLeft ? "left" : "right";
+            for (let dash = area.x; dash < area.x + area.w; dash += 8)
+                canvas.fillRect(dash, y - 1, 4, 2);
+            canvas.fillText(`peak ${formatValue(unit, peak)}`, isLeft ? area.x + 4 : area.x + area.w - 4, y - 5);
+        }
+        if (isMarked) {
+            canvas.fillStyle = colour("bad");
+            canvas.textAlign = isLate ? "right" : "left";
             canvas.fillRect(x - 1, area.y, 3, area.h);
+            canvas.fillText(mark.label, isLate ? x - 6 : x + 6, area.y + 11);
+        }
         canvas.restore();
     }
 
@@ -194,8 +270,7 @@ class Figure {
 
     /** @param {MouseEvent} event */
     timeAt(event) {
-        const time = this.graph ? this.graph.toDataXCoord(this.graph.eventToDomCoords(event)[0]) : NaN;
-        return time >= this.panel.span[0] && time < this.panel.span[1] ? time : null;
+        return this.graph ? this.graph.toDataXCoord(this.graph.eventToDomCoords(event)[0]) : NaN;
     }
 
     /** @param {MouseEvent} event */
@@ -204,9 +279,15 @@ class Figure {
         return this.chart.lines[Math.floor(this.chart.lines.length - height)] || null;
     }
 
+    /** @param {MouseEvent} event */
+    nodeAt(event) {
+        const line = this.isMap && this.lineAt(event);
+        return line && this.panel.nodes.has(line.name) ? line.name : null;
+    }
+
     /** @param {number | null} time @param {Line | null} pointedAt a map's row */
     describe(time, pointedAt) {
-        const {from, width, unit, limit, lines} = this.chart;
+        const {from, width, unit, limit, peak, lines} = this.chart;
         const column = Math.floor(((time || 0) - from) / width);
         const add = (/** @type {string} */ text, /** @type {string} */ shade) =>
             addElement(this.legend, "span", "", text).prepend(
@@ -215,25 +296,35 @@ class Figure {
         this.time.textContent = time === null ? `a point every ${formatTime(width)}` : `at ${formatTime(time)}`;
         this.legend.textContent = "";
         if (this.isMap && (time === null || !pointedAt))
-            add("the fuller the colour, the nearer to 100%", "line0");
+            add("the fuller the colour, the nearer to 100%" +
+                (this.panel.nodes.has(lines[0].name) ? "; click a node for its charts" : ""), "line0");
         for (const [index, line] of (!this.isMap ? lines : time !== null && pointedAt ? [pointedAt] : []).entries())
             add(line.name + (time === null ? "" : `: ${formatValue(unit, line.values[column])}`), `line${index % COLOURS}`);
         if (limit !== null && unit !== "percent")
             add(`limit: ${formatValue(unit, limit)}`, "bad");
+        if (peak)
+            add(`peak: ${formatValue(unit, peak)}`, "text");
         if (this.chart.mark)
             add(`${this.chart.mark.label} at ${formatTime(this.chart.mark.time)}`, "bad");
     }
 }
 
-// The charts of one run, which share a node and a span of time.
+// The charts of one run, which share a node and a span of time. The page's address holds both.
 class Panel {
-    /** @param {HTMLElement} section */
-    constructor(section) {
+    /** @param {HTMLElement} section @param {number} index among the page's runs */
+    constructor(section, index) {
         const form = /** @type {HTMLFormElement} */ (section.querySelector("form"));
 
+        this.section = section;
+        this.suffix = index > 0 ? String(index + 1) : "";
         this.grid = /** @type {HTMLElement} */ (section.lastElementChild);
         this.select = /** @type {HTMLSelectElement} */ (form.querySelector("select"));
+        this.complaint = /** @type {HTMLElement} */ (form.querySelector("output"));
         this.inputs = [...form.querySelectorAll("input")];
+        this.nodes = new Set([...this.select.options].map(option => option.value));
+        this.firstNode = this.select.value;
+        /** @type {string | null} */
+        this.drawnNode = null;
         /** @type {Span} */
         this.whole = [Number(section.dataset.from), Number(section.dataset.to)];
         this.span = this.whole;
@@ -242,14 +333,47 @@ class Panel {
 
         form.onsubmit = event => event.preventDefault();
         /** @type {HTMLElement} */ (form.querySelector("button")).onclick = () => this.zoom(this.whole);
-        this.select.onchange = () => this.draw();
+        this.select.onchange = () => this.choose(this.select.value);
         for (const input of this.inputs) {
-            Object.assign(input, {pattern: TIME_PATTERN, title: "Time from the job's start, as [DAYS-]HH:MM:SS"});
-            input.onchange = () => form.reportValidity() &&
-                this.zoom([parseTime(this.inputs[0].value), parseTime(this.inputs[1].value)]);
+            input.title = "Time from the job's start, such as 90s, 10m, 0:15 or 1:30:00";
+            input.onchange = () => this.takeTimes();
         }
         matchMedia("(prefers-color-scheme: dark)").addEventListener("change", () => this.draw());
-        this.draw();
+        addEventListener("popstate", () => this.restore());
+        this.linkNodes();
+        this.restore();
+    }
+
+    // Each node in the run's tables leads to its charts.
+    linkNodes() {
+        for (const table of /** @type {Element} */ (this.section.parentElement).querySelectorAll("table")) {
+            for (const {cells: [cell]} of table.rows[0].cells[0].textContent === "Node" ? table.rows : []) {
+                const node = cell.textContent || "";
+                if (cell.tagName !== "TD" || !this.nodes.has(node))
+                    continue;
+                cell.textContent = "";
+                addElement(cell, "button", "link", node).onclick = () => this.choose(node);
+            }
+        }
+    }
+
+    restore() {
+        const address = readAddress(), node = address.get(`node${this.suffix}`);
+        const [from, to] = ["from", "to"].map((key, index) =>
+            parseFloat(address.get(key + this.suffix) || String(this.whole[index])));
+
+        this.select.value = node !== null && this.nodes.has(node) ? node : this.firstNode;
+        this.show(this.within([from, to]) || this.whole);
+        if (this.select.value !== this.drawnNode)
+            this.draw();
+    }
+
+    /** @param {string} node */
+    choose(node) {
+        writeAddress({[`node${this.suffix}`]: node === this.firstNode ? null : node}, true);
+        this.restore();
+        if (this.section.getBoundingClientRect().top < 0)
+            this.section.scrollIntoView();
     }
 
     draw() {
@@ -258,22 +382,61 @@ class Panel {
 
         this.figures.forEach(figure => figure.graph && figure.graph.destroy());
         this.grid.textContent = "";
+        this.drawnNode = this.select.value;
         this.figures = charts.filter(chart => chart.lines.some(line => line.values.some(value => value !== null)))
             .map(chart => new Figure(chart, this));
         // Only now does each know its width.
         this.figures.forEach(figure => figure.draw());
-        this.zoom(this.span);
+        if (this.figures.length === 0)
+            addElement(this.grid, "p", "", `${this.drawnNode} has no readings over time.`);
+    }
+
+    /** @param {Span} span @returns {Span | null} its part of the run, in whole seconds */
+    within([from, to]) {
+        /** @type {Span} */
+        const span = [Math.max(Math.floor(from), this.whole[0]), Math.min(Math.ceil(to), this.whole[1])];
+        return span[0] < span[1] ? span : null;
     }
 
     /** @param {Span} span */
-    zoom([from, to]) {
-        /** @type {Span} */
-        const span = [Math.max(Math.floor(from), this.whole[0]), Math.min(Math.ceil(to), this.whole[1])];
+    show(span) {
+        this.span = span;
+        this.complaint.textContent = "";
+        this.inputs.forEach((input, index) => { input.value = formatTime(span[index]); });
+        this.figures.forEach(figure => figure.graph && figure.graph.updateOptions({dateWindow: span}));
+    }
 
-        if (span[0] < span[1])
-            this.span = span;
-        this.inputs.forEach((input, index) => { input.value = formatTime(this.span[index]); });
-        this.figures.forEach(figure => figure.graph && figure.graph.updateOptions({dateWindow: this.span}));
+    // An end that is the run's own stays out of the address, and so moves on while the job runs.
+    /** @param {Span} span */
+    zoom(span) {
+        this.show(this.within(span) || this.span);
+        writeAddress(Object.fromEntries(["from", "to"].map((key, index) =>
+            [key + this.suffix, this.span[index] === this.whole[index] ? null : String(this.span[index])])), false);
+    }
+
+    /** @param {Span} span @param {number} share of its length, by which to move it */
+    pan([from, to], share) {
+        const shift = Math.min(Math.max(Math.round(share * (to - from)), this.whole[0] - from), this.whole[1] - to);
+        this.show([from + shift, to + shift]);
+    }
+
+    // What cannot be used stays in its box, as the other box may be the next to change.
+    takeTimes() {
+        const [first, last] = this.whole, texts = this.inputs.map(input => input.value.trim().toLowerCase());
+        const [from, to] = texts.map((text, index) =>
+            text ? parseTime(text, last < BRIEF_SECONDS ? "s" : "m") : this.whole[index]);
+        const extent = `The charts go from ${formatTime(first)} to ${formatTime(last)}.`;
+
+        if (isNaN(from + to)) {
+            this.complaint.textContent = `"${texts[isNaN(from) ? 0 : 1]}" is not a time such as 90s, 10m, 0:15 or 1:30:00.`;
+        } else if (from >= last || (from < to && to <= first)) {
+            this.complaint.textContent = extent;
+        } else if (from >= to) {
+            this.complaint.textContent = `The start, ${formatTime(from)}, must be before the end, ${formatTime(to)}.`;
+        } else {
+            this.zoom([from, to]);
+            this.complaint.textContent = from < first || to > last ? extent : "";
+        }
     }
 
     /** @param {number | null} time @param {Figure} under @param {Line | null} line */
@@ -282,5 +445,5 @@ class Panel {
     }
 }
 
-for (const section of document.querySelectorAll("section.charts"))
-    new Panel(/** @type {HTMLElement} */ (section));
+document.querySelectorAll("section.charts").forEach((section, index) =>
+    new Panel(/** @type {HTMLElement} */ (section), index));

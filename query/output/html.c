@@ -2,6 +2,7 @@
 // The output for --html: one page that needs no other file.
 #include "query/output/html.h"
 
+#include <ctype.h>
 #include <string.h>
 
 #include "query/base/die.h"
@@ -65,19 +66,75 @@ void html_element(struct output *out, const char *tag, const char *text)
     html_markup(out, "</%.*s>", (int)strcspn(tag, " "), tag);
 }
 
+void html_link(struct output *out, const char *text, const char *target)
+{
+    const char *job_link = ((const struct html *)out)->setup.job_link;
+    bool is_part = target && *target == '#';
+
+    if (!is_part && !(target && job_link)) {
+        html_text(out, text);
+        return;
+    }
+    html_markup(out, "<a href=\"%s", is_part ? "#" : "");
+    html_text(out, is_part ? "" : job_link);
+    for (target += is_part; *target; target++)
+        html_markup(out,
+                    isalnum((unsigned char)*target) || strchr("_-,", *target) ? "%c" : "%%%02X",
+                    (unsigned char)*target);
+    html_markup(out, "\">");
+    html_text(out, text);
+    html_markup(out, "</a>");
+}
+
+void html_needs(struct output *out, enum script script)
+{
+    ((struct html *)out)->scripts |= script | SCRIPT_PAGE;
+}
+
+// A note about another job starts with "Job 123".
+static void write_note(struct output *out, const char *text)
+{
+    size_t start = strlen("Job ");
+    size_t digits = strncmp(text, "Job ", start) == 0 ? strspn(text + start, "0123456789") : 0;
+
+    html_markup(out, "<p class=note>");
+    if (digits > 0)
+        html_link(out, format_text("%.*s", (int)(start + digits), text).chars,
+                  format_text("%.*s", (int)digits, text + start).chars);
+    html_text(out, digits > 0 ? text + start + digits : text);
+    html_markup(out, "</p>");
+}
+
 static void write_text(struct text_writer *writer, enum text_kind kind, const char *text)
 {
     struct output *out = (struct output *)writer;
 
     if (kind == TEXT_GAP)
         return;
-    html_element(out,
-                 kind == TEXT_HEADING   ? "h2"
-                 : kind == TEXT_NOTE    ? "p class=note"
-                 : kind == TEXT_OPTIONS ? "pre"
-                                        : "p",
-                 text);
+    if (kind == TEXT_NOTE)
+        write_note(out, text);
+    else
+        html_element(out, kind == TEXT_HEADING ? "h2" : kind == TEXT_OPTIONS ? "pre" : "p", text);
     html_markup(out, "\n");
+}
+
+static void write_job_link(struct output *out, const char *words, const char *job)
+{
+    if (((const struct html *)out)->setup.job_link)
+        html_link(out, words, job);
+}
+
+static void write_copyable(struct output *out, const char *lines)
+{
+    html_needs(out, SCRIPT_PAGE);
+    html_markup(out, "<div class=copyable>");
+    html_element(out, "code", lines);
+    html_markup(out, "<button type=button hidden>Copy</button></div>\n");
+}
+
+static void mark_live(struct output *out)
+{
+    html_markup(out, "<span class=live hidden></span>\n");
 }
 
 static void write_link(struct output *out, const char *label, const char *url)
@@ -98,12 +155,11 @@ static void write_link(struct output *out, const char *label, const char *url)
 static void write_headline(struct output *out, const char *text, const char *state,
                            enum outcome outcome)
 {
-    static const char *const classes[] = {[OUTCOME_RUNNING] = "running",
-                                          [OUTCOME_SUCCEEDED] = "succeeded",
-                                          [OUTCOME_FAILED] = "failed"};
+    static const char *const classes[] = {
+        [OUTCOME_RUNNING] = "running", [OUTCOME_SUCCEEDED] = "good", [OUTCOME_FAILED] = "bad"};
 
     html_markup(out, "<header class=%s>", classes[outcome]);
-    html_element(out, "span", state);
+    html_element(out, "span class=badge", state);
     html_element(out, "h1", text);
     html_markup(out, "\n</header>\n");
 }
@@ -130,6 +186,8 @@ static const struct {
     const char *tag, *attributes;
 } sections[] = {
     [SECTION_RUN] = {"article", ""},
+    [SECTION_GROUP] = {"section", " class=group"},
+    [SECTION_LINKS] = {"p", " class=links"},
     [SECTION_CAVEATS] = {"section", " class=caveats"},
     [SECTION_ADVICE] = {"section", " class=advice"},
     [SECTION_OPEN_FOLD] = {"details", " open"},
@@ -139,7 +197,10 @@ static const struct {
 // No newline follows the tag: page.css hides a section that is :empty.
 static void begin_section(struct output *out, enum section section, const char *title)
 {
-    html_markup(out, "<%s%s>", sections[section].tag, sections[section].attributes);
+    html_markup(out, "<%s%s", sections[section].tag, sections[section].attributes);
+    if (section == SECTION_GROUP)
+        html_markup(out, " id=group-%zu", ++((struct html *)out)->groups);
+    html_markup(out, ">");
     if (title)
         html_element(out, "summary", title);
 }
@@ -149,10 +210,39 @@ static void end_section(struct output *out, enum section section)
     html_markup(out, "</%s>\n", sections[section].tag);
 }
 
+// In the order in which they need each other.
+static const struct {
+    enum script needed_for;
+    const char *code;
+    const char *library, *licence; // NULL for jobeff's own
+} scripts[] = {
+    {SCRIPT_PAGE, page_js, NULL, NULL},
+    {SCRIPT_CHARTS, dygraphs_js, "dygraphs", dygraphs_licence},
+    {SCRIPT_CHARTS, charts_js, NULL, NULL},
+    {SCRIPT_LIST, jquery_js, "jQuery", jquery_licence},
+    {SCRIPT_LIST, datatables_js, "DataTables", datatables_licence},
+    {SCRIPT_LIST, list_js, NULL, NULL},
+};
+
 static void close_page(struct output *out)
 {
-    if (((struct html *)out)->has_head)
-        html_markup(out, "</main>\n<footer>jobeff " PACKAGE_VERSION "</footer>\n</html>\n");
+    const struct html *html = (const struct html *)out;
+
+    if (!html->has_head)
+        return;
+    html_markup(out, "</main>\n<footer>jobeff " PACKAGE_VERSION "</footer>\n");
+    for (size_t i = 0; i < LENGTH(scripts); i++) {
+        if (!(html->scripts & scripts[i].needed_for))
+            continue;
+        if (scripts[i].library) {
+            html_markup(out, "<template>The next script is %s, under this licence:\n",
+                        scripts[i].library);
+            html_text(out, scripts[i].licence);
+            html_markup(out, "</template>\n");
+        }
+        html_markup(out, "<script>\n%s\n</script>\n", scripts[i].code);
+    }
+    html_markup(out, "</html>\n");
 }
 
 struct output *output_open_html(struct arena *arena, struct page_setup setup)
@@ -164,6 +254,9 @@ struct output *output_open_html(struct arena *arena, struct page_setup setup)
         .facts = write_facts,
         .table_part = html_table_part,
         .table_end = html_table_end,
+        .job_link = write_job_link,
+        .copyable = write_copyable,
+        .mark_live = mark_live,
         .begin = begin_section,
         .end = end_section,
         .charts = html_charts,
@@ -172,7 +265,9 @@ struct output *output_open_html(struct arena *arena, struct page_setup setup)
     };
     struct html *html = must(arena_array(arena, 1, sizeof *html));
 
-    *html = (struct html){{{write_text, stdout, TEXT_COLUMNS}, &ops}, .setup = setup};
+    *html =
+        (struct html){{{write_text, stdout, TEXT_COLUMNS}, &ops, .is_page = true}, .setup = setup};
     terminal.utf8 = true; // a page is UTF-8 in every locale
+    format_days_as_hours = true;
     return &html->output;
 }

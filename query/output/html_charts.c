@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// A page's graphics: gauges as SVG, and the data and scripts from which the browser draws charts.
+// A page's graphics: gauges as SVG, and the data from which the browser draws charts.
 #include <math.h>
 
 #include "query/output/html.h"
@@ -23,9 +23,9 @@ void html_gauges(struct output *out, const struct gauge *gauges, size_t count)
 }
 
 // Each entry holds its own JSON, so a browser parses only that of the chosen node.
-static void write_entry(struct output *out, const struct chart_menu_entry *entry)
+static void write_entry(struct output *out, const struct chart_menu_entry *entry, bool is_first)
 {
-    html_markup(out, "<option value=\"");
+    html_markup(out, "<option%s value=\"", is_first ? " selected" : "");
     html_text(out, entry->node);
     html_markup(out, "\" data-charts=\"");
     html_text(out, entry->json);
@@ -34,129 +34,17 @@ static void write_entry(struct output *out, const struct chart_menu_entry *entry
     html_markup(out, "</option>\n");
 }
 
-static void write_scripts_once(struct output *out)
-{
-    struct html *html = (struct html *)out;
-
-    if (html->has_scripts)
-        return;
-    html->has_scripts = true;
-    html_markup(out, "<template>The next script is dygraphs, under this licence:\n");
-    html_text(out, dygraphs_licence);
-    html_markup(out, "</template>\n<script>\n%s\n</script>\n<script type=module>\n%s</script>\n",
-                dygraphs_js, charts_js);
-}
-
 void html_charts(struct output *out, const struct chart_menu *menu)
 {
+    html_needs(out, SCRIPT_CHARTS);
     html_markup(out,
                 "<section class=charts data-from=%.0f data-to=%.0f>\n"
-                "<form><select aria-label=Node>\n",
+                "<form autocomplete=off><select aria-label=Node>\n",
                 floor(menu->from), ceil(menu->to));
     for (size_t i = 0; i < menu->count; i++)
-        write_entry(out, &menu->entries[i]);
+        write_entry(out, &menu->entries[i], i == menu->first);
     html_markup(out, "</select><small>Drag across a chart to zoom.</small>\n"
                      "<label>From <input name=from></label><label>to <input name=to></label>"
-                     "<button type=button>Whole job</button></form>\n"
+                     "<button type=button>Whole job</button><output role=alert></output></form>\n"
                      "<noscript>The charts need JavaScript.</noscript><div></div></section>\n");
-    write_scripts_once(out);
-}
-
-// A trend's places are percentages, so that it fills any width while its text keeps its size.
-#define TREND_LABELS 8
-#define TREND_TICKS 4
-
-static const char *const part_names[] = {"used", "unused", "unmeasured"};
-
-static double part_of(const struct trend_bar *bar, size_t part)
-{
-    return (double[]){bar->used, bar->unused, bar->unmeasured}[part];
-}
-
-// fmax takes 0 for NAN, so an unknown part has no height.
-static double height_of(const struct trend_bar *bar)
-{
-    return fmax(bar->used, 0) + fmax(bar->unused, 0) + fmax(bar->unmeasured, 0);
-}
-
-// The least of 1, 2, 5, 10 and so on that is enough.
-static double round_step(double least)
-{
-    double power = pow(10, floor(log10(least))), factor = least / power;
-
-    return power * (factor <= 1 ? 1 : factor <= 2 ? 2 : factor <= 5 ? 5 : 10);
-}
-
-static struct text format_tick(double value, double top)
-{
-    return value == 0   ? format_text("0")
-           : top >= 1e6 ? format_text("%gM", value / 1e6)
-           : top >= 1e4 ? format_text("%gk", value / 1e3)
-                        : format_text("%g", value);
-}
-
-static void write_bar(struct output *out, const struct trend_bar *bar, double left, double width,
-                      double top)
-{
-    double y = 100;
-
-    html_markup(out, "<g><title>");
-    html_text(out, bar->label);
-    for (size_t i = 0; i < LENGTH(part_names); i++)
-        html_markup(out, "%s %s %s", i ? "," : ":", part_names[i],
-                    isnan(part_of(bar, i)) ? "unknown" : format_number(part_of(bar, i)).chars);
-    html_markup(out, "</title><rect class=slot x=%.3f%% width=%.3f%% height=100%% />", left, width);
-    for (size_t i = 0; i < LENGTH(part_names); i++) {
-        double height = 100 * part_of(bar, i) / top;
-        if (height > 0)
-            html_markup(out, "<rect class=%s x=%.3f%% width=%.3f%% y=%.2f%% height=%.2f%% />",
-                        part_names[i], left + 0.1 * width, 0.8 * width, y -= height, height);
-    }
-    if (height_of(bar) == 0 && isnan(bar->used))
-        html_markup(out, "<text x=%.3f%% y=100%% dy=-4>?</text>", left + width / 2);
-    html_markup(out, "</g>\n");
-}
-
-// A narrow page hides those that are marked as spare.
-static void write_bar_labels(struct output *out, const struct trend *trend)
-{
-    size_t every = (trend->count + TREND_LABELS - 1) / TREND_LABELS;
-    size_t count = (trend->count + every - 1) / every, narrow_every = (count + 2) / 3;
-
-    for (size_t i = 0; i < count; i++) {
-        html_markup(out, "<text%s x=%.3f%% y=100%% dy=16>", i % narrow_every ? " class=spare" : "",
-                    100 * ((double)(i * every) + 0.5) / (double)trend->count);
-        html_text(out, trend->bars[i * every].label);
-        html_markup(out, "</text>");
-    }
-}
-
-void html_trend(struct output *out, const struct trend *trend)
-{
-    double most = 0, width = 100 / (double)trend->count;
-
-    for (size_t i = 0; i < trend->count; i++)
-        most = fmax(most, height_of(&trend->bars[i]));
-    double step = most > 0 ? round_step(most / TREND_TICKS) : 1;
-    int ticks = MAX((int)ceil(most / step), 1);
-
-    html_markup(out, "<figure class=trend>");
-    html_element(out, "figcaption", trend->title);
-    html_markup(out, "<svg role=img aria-label=\"");
-    html_text(out, trend->title);
-    html_markup(out, "\">\n");
-    for (int i = 0; i <= ticks; i++) {
-        double y = 100 - 100.0 * i / ticks;
-        html_markup(out,
-                    "<line x2=100%% y1=%.2f%% y2=%.2f%% />"
-                    "<text class=tick x=-6 y=%.2f%% dy=4>%s</text>\n",
-                    y, y, y, format_tick(i * step, ticks * step).chars);
-    }
-    for (size_t i = 0; i < trend->count; i++)
-        write_bar(out, &trend->bars[i], (double)i * width, width, ticks * step);
-    write_bar_labels(out, trend);
-    html_markup(out, "</svg>\n<div class=legend>");
-    for (size_t i = 0; i < LENGTH(part_names); i++)
-        html_markup(out, "<span><i class=%s></i>%s</span>", part_names[i], part_names[i]);
-    html_markup(out, "</div></figure>\n");
 }

@@ -16,6 +16,9 @@ struct output_ops {
 
     // These are NULL in an output that has nothing to do for them.
     void (*table_end)(struct output *out);
+    void (*job_link)(struct output *out, const char *words, const char *job);
+    void (*copyable)(struct output *out, const char *lines);
+    void (*mark_live)(struct output *out);
     void (*begin)(struct output *out, enum section section, const char *title);
     void (*end)(struct output *out, enum section section);
     void (*plot)(const struct plot *plot);

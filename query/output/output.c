@@ -22,6 +22,29 @@ void output_link(struct output *out, const char *label, const char *url)
     out->ops->link(out, label, url);
 }
 
+void output_job_link(struct output *out, const char *words, const char *job)
+{
+    if (out->ops->job_link)
+        out->ops->job_link(out, words, job);
+}
+
+void output_copyable(struct output *out, const char *lines)
+{
+    if (out->ops->copyable)
+        out->ops->copyable(out, lines);
+}
+
+void output_mark_live(struct output *out)
+{
+    if (out->ops->mark_live)
+        out->ops->mark_live(out);
+}
+
+const char *output_hint(const struct output *out, const char *hint)
+{
+    return out->is_page ? "" : hint;
+}
+
 void output_headline(struct output *out, const char *text, const char *state, enum outcome outcome)
 {
     out->ops->headline(out, text, state, outcome);

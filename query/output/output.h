@@ -10,6 +10,7 @@
 struct output {
     struct text_writer writer; // for the functions of common/analysis/text
     const struct output_ops *ops;
+    bool is_page; // its reader has no command line, and starts at the top
 };
 
 // Both print to standard output.
@@ -31,6 +32,20 @@ void output_gap(struct output *out);
 // "LABEL: URL". A page makes it a link if it is a web address.
 void output_link(struct output *out, const char *label, const char *url);
 
+// The next three are for pages, and text leaves them out.
+
+// A link with those words to the page of a job, if the page has a job_link.
+void output_job_link(struct output *out, const char *words, const char *job);
+
+// Options or lines of a script, with a button that copies them.
+void output_copyable(struct output *out, const char *lines);
+
+// Marks the page as one whose figures will change, for a server that can show it anew.
+void output_mark_live(struct output *out);
+
+// Returns the hint, such as " (--nodes)", or nothing in a page.
+const char *output_hint(const struct output *out, const char *hint);
+
 // The heading of a run. A page also shows its state, in the colour of the outcome.
 enum outcome { OUTCOME_RUNNING, OUTCOME_SUCCEEDED, OUTCOME_FAILED };
 void output_headline(struct output *out, const char *text, const char *state, enum outcome outcome);
@@ -47,7 +62,15 @@ struct facts {
 void output_facts(struct output *out, const struct facts *left, const struct facts *right);
 
 // Sections group the parts of a page, and leave no trace in text. Only a fold has a title.
-enum section { SECTION_RUN, SECTION_CAVEATS, SECTION_ADVICE, SECTION_OPEN_FOLD, SECTION_FOLD };
+enum section {
+    SECTION_RUN,
+    SECTION_GROUP,
+    SECTION_LINKS,
+    SECTION_CAVEATS,
+    SECTION_ADVICE,
+    SECTION_OPEN_FOLD,
+    SECTION_FOLD
+};
 void output_begin(struct output *out, enum section section, const char *title);
 void output_end(struct output *out, enum section section);
 
@@ -78,6 +101,7 @@ struct chart_menu {
         const char *json; // the charts, as the types in charts.js describe them
     } * entries;
     size_t count;
+    size_t first; // the entry with which the page opens
 };
 void output_charts(struct output *out, const struct chart_menu *menu);
 

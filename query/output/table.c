@@ -54,6 +54,24 @@ void table_add(struct table *table, const char *const *cells)
     }
 }
 
+void table_link_job(struct table *table, size_t column, const char *job)
+{
+    struct libscols_line *last =
+        scols_table_get_line(table->lines, scols_table_get_nlines(table->lines) - 1);
+
+    must_succeed(scols_cell_set_userdata(scols_line_get_cell(last, column), (void *)job));
+}
+
+void table_link_group(struct table *table, size_t column, struct arena *arena, size_t number)
+{
+    table_link_job(table, column, must(arena_printf(arena, "#group-%zu", number)));
+}
+
+struct text table_bar(const struct table *table, double fraction)
+{
+    return table->out->is_page ? format_text("%s", "") : format_bar(fraction);
+}
+
 void table_finish(struct table *table)
 {
     for (size_t i = 0; i < scols_table_get_ncols(table->lines); i++)

@@ -4,6 +4,8 @@
 
 #include "query/output/output.h"
 
+#define TABLE_COLUMNS_MAX 64
+
 struct table {
     struct output *out;
     struct libscols_table *lines; // those not printed yet
@@ -21,6 +23,14 @@ void table_hide_headings(struct table *table);
 
 // Takes as many printable cells as there are headings.
 void table_add(struct table *table, const char *const *cells);
+
+// In a page, these make a cell of the last line a link: to a job, and to the page's nth
+// SECTION_GROUP, counted from 1. The id must last until the table is finished.
+void table_link_job(struct table *table, size_t column, const char *job);
+void table_link_group(struct table *table, size_t column, struct arena *arena, size_t number);
+
+// A bar made of characters. It is empty in a page, whose percentages have bars of their own.
+struct text table_bar(const struct table *table, double fraction);
 
 #define TABLE_OF(out, ...)                                                                         \
     table_new(out, (const char *[]){__VA_ARGS__}, LENGTH(((const char *[]){__VA_ARGS__})))

@@ -158,7 +158,7 @@ struct output *output_open_text(struct arena *arena)
     };
     struct output *out = must(arena_array(arena, 1, sizeof *out));
 
-    *out = (struct output){plain_text_writer(stdout), &ops};
+    *out = (struct output){plain_text_writer(stdout), &ops, .is_page = false};
     out->writer.columns = MIN(MAX(terminal.columns, FOLDED_COLUMNS_MIN), TEXT_COLUMNS);
     return out;
 }

@@ -180,7 +180,7 @@ int view_compare(const struct source *source, struct output *out)
     for (size_t i = 0; i < count; i++)
         if (runs[i]->array_job_id == options->jobs[i].id.id && !options->jobs[i].id.has_first_task)
             refuse(options->jobs[i].as_typed, "is an array; name one of its tasks, as in 123_4");
-    bool fits = count == 2 || !terminal.has_width ||
+    bool fits = count == 2 || out->is_page || !terminal.has_width ||
                 LABEL_COLUMNS + (int)count * RUN_COLUMNS <= terminal.columns;
     (count <= SIDE_BY_SIDE_MAX && fits ? show_side_by_side : show_in_lines)(out, options->arena,
                                                                             runs, count);

@@ -24,6 +24,7 @@ struct showing {
     struct json_answer json;
     size_t shown, tasks;
     bool may_change;
+    bool is_live; // some run that it has seen may change
 };
 
 static bool is_of_whole_array(const struct showing *showing, const struct summary *summary)
@@ -35,6 +36,15 @@ static bool is_of_whole_array(const struct showing *showing, const struct summar
             job->id.first_task != job->id.last_task);
 }
 
+// Whether its next attempt, or its last readings, are yet to come.
+static bool is_awaited(const struct run_result *run)
+{
+    const struct summary *summary = run->summary;
+
+    return (summary->attempts.later == 0 && summary_state_is(summary, "REQUEUED")) ||
+           (!summary->complete && run->now < summary->end_time + RECORD_DELAY_MS / 1000.0);
+}
+
 static void show(void *context, const struct run_result *run)
 {
     struct showing *showing = context;
@@ -42,11 +52,10 @@ static void show(void *context, const struct run_result *run)
     const struct summary *summary = run->summary;
     bool is_member = showing->rolls_up && is_of_whole_array(showing, summary);
 
+    showing->is_live |=
+        !summary->has_record ? !summary_state_is(summary, "UNKNOWN") : is_awaited(run);
     // An array may have tasks that are still pending.
-    showing->may_change |=
-        is_member || !showing->job || !summary->has_record ||
-        (summary->attempts.later == 0 && summary_state_is(summary, "REQUEUED")) ||
-        (!summary->complete && run->now < summary->end_time + RECORD_DELAY_MS / 1000.0);
+    showing->may_change |= is_member || !showing->job || !summary->has_record || is_awaited(run);
     if (is_member)
         rollup_add(&showing->arrays, run);
     if (options->format == FORMAT_JSON) {
@@ -123,10 +132,11 @@ static void finish_text(struct showing *showing)
     rollup_show(out, &showing->arrays);
     if (showing->tasks > TASKS_IN_DETAIL) {
         output_gap(out);
-        output_write(out, TEXT_LINE,
-                     "These are the latest %d of %zu tasks. Name others as 123_4, or see --list.",
-                     TASKS_IN_DETAIL, showing->tasks);
+        output_write(out, TEXT_LINE, "These are the latest %d of %zu tasks.%s", TASKS_IN_DETAIL,
+                     showing->tasks, output_hint(out, " Name others as 123_4, or see --list."));
     }
+    if (showing->is_live)
+        output_mark_live(out);
     if (showing->shown + showing->arrays.runs > 0 && *help_url) {
         output_gap(out);
         output_link(out, "Help", printable(source->options->arena, help_url, SIZE_MAX));

@@ -10,6 +10,9 @@
 
 #define TASK_LIST_CHARACTERS 32
 
+// Web servers refuse longer addresses.
+#define LINKED_TASKS_BYTES 1000
+
 static struct text waiting_of(const struct job_group *group)
 {
     return format_percent(large_waiting_share(group->cpu_waiting_seconds, group->cpu_seconds));
@@ -83,6 +86,13 @@ static void show_worst(struct output *out, struct arena *arena, const struct job
     table_finish(&table);
 }
 
+static void offer_options(struct output *out, enum text_kind kind, const char *words,
+                          const char *options)
+{
+    output_write(out, kind, "%s:%s%s", words, output_hint(out, " "), output_hint(out, options));
+    output_copyable(out, options);
+}
+
 // Such as " --mem=2G", for the tasks that had too little.
 static const char *options_to_raise(struct rollup *rollup, const struct group_need *need)
 {
@@ -107,14 +117,20 @@ static void show_failed_tasks(struct output *out, struct rollup *rollup,
     const struct failed_tasks failed = group_failed_tasks(arena, group);
     struct table table = TABLE_OF(out, "Failure", ">Tasks", "Which");
 
-    for (size_t i = 0; i < failed.count; i++)
-        TABLE_ADD(&table, failed.causes[i].cause,
-                  format_number((double)failed.causes[i].count).chars,
-                  printable(arena, failed.causes[i].tasks, TASK_LIST_CHARACTERS));
+    for (const struct task_failure *each = failed.causes; each < failed.causes + failed.count;
+         each++) {
+        TABLE_ADD(&table, each->cause, format_number((double)each->count).chars,
+                  printable(arena, each->tasks, TASK_LIST_CHARACTERS));
+        if (strlen(each->tasks) <= LINKED_TASKS_BYTES)
+            table_link_job(&table, 2,
+                           must(arena_printf(arena, each->count > 1 ? "%s_[%s]" : "%s_%s",
+                                             group->name, each->tasks)));
+    }
     table_finish(&table);
     if (failed.all)
-        output_write(out, TEXT_LINE, "To run them again, give sbatch: --array=%s%s", failed.all,
-                     options_to_raise(rollup, &group->need));
+        offer_options(out, TEXT_LINE, "To run them again, give sbatch",
+                      must(arena_printf(arena, "--array=%s%s", failed.all,
+                                        options_to_raise(rollup, &group->need))));
 }
 
 // They matter more than a smaller request.
@@ -163,8 +179,8 @@ static void show_request(struct output *out, struct rollup *rollup, const struct
         output_write(out, TEXT_PARAGRAPH, "No request is known to fit them all. %s", obstacle);
         return;
     }
-    output_write(out, TEXT_REQUEST, "%s: %s",
-                 is_pick ? "A request of that size" : "One request that fits them all", line);
+    offer_options(out, TEXT_REQUEST,
+                  is_pick ? "A request of that size" : "One request that fits them all", line);
     if (!need->requests_differ) {
         text_changes(&out->writer, &request);
         text_saving(&out->writer, &request, need->seconds / (double)need->members);
@@ -190,6 +206,7 @@ static void show_overview(struct output *out, struct rollup *rollup,
         TABLE_ADD(&table, name, format_number((double)group_size(groups[i])).chars,
                   format_percent(groups[i]->cpu_seconds / groups[i]->cpu_measured_seconds).chars,
                   waiting_of(groups[i]).chars, line ? line : "-");
+        table_link_group(&table, 0, &rollup->arena, i + 1);
     }
     table_finish(&table);
 }
@@ -199,11 +216,15 @@ void rollup_show(struct output *out, struct rollup *rollup)
     size_t count;
     struct job_group *const *groups = rollup_groups(rollup, &count);
 
+    // A page is read from its top, and a terminal shows the end.
+    if (count > 1 && out->is_page)
+        show_overview(out, rollup, groups, count);
     for (size_t i = 0; i < count; i++) {
         if (i > 0) {
             output_gap(out);
             output_gap(out);
         }
+        output_begin(out, SECTION_GROUP, NULL);
         show_heading(out, rollup, groups[i]);
         if (group_size(groups[i]) > 1)
             show_spread(out, groups[i]);
@@ -211,8 +232,9 @@ void rollup_show(struct output *out, struct rollup *rollup)
         if (rollup->grouping == BY_ARRAY)
             show_failed_tasks(out, rollup, groups[i]);
         show_request(out, rollup, groups[i]);
+        output_end(out, SECTION_GROUP);
     }
-    if (count > 1) {
+    if (count > 1 && !out->is_page) {
         output_gap(out);
         show_overview(out, rollup, groups, count);
     }

@@ -9,6 +9,7 @@
 #include "query/views/run/selection.h"
 
 #define SIGNIFICANT_DIGITS 4
+#define BRIEF_SECONDS 3
 
 // clang-format off
 const struct chart_kind chart_kinds[CHART_KINDS] = {
@@ -78,13 +79,19 @@ void chart_add_line(json_t *chart, const char *name, const double *values, struc
     push(json_object_get(chart, "lines"), must(json_pack("{ss so}", "name", name, "values", list)));
 }
 
-void chart_add_mark(const struct charting *charting, json_t *chart,
-                    const struct node_summary *const *nodes, size_t count, quantity_t quantity)
+void chart_add_marks(const struct charting *charting, json_t *chart,
+                     const struct node_summary *const *nodes, size_t count, quantity_t quantity)
 {
     struct mark mark = {.time = NAN};
+    double peak = NAN;
 
-    for (size_t i = 0; i < count; i++)
+    for (size_t i = 0; i < count; i++) {
         chart_mark(charting->run, nodes[i], quantity, &mark);
+        peak = fmax(peak, node_total(nodes[i], METRIC_MEMORY_PEAK));
+    }
+    // It may have come between two readings, and then no line reaches it.
+    if (quantity == METRIC_MEMORY && !isnan(peak))
+        put(chart, "peak", json_integer(llround(peak)));
     if (!isnan(mark.time))
         put(chart, "mark",
             must(json_pack("{sI ss}", "time",
@@ -92,13 +99,52 @@ void chart_add_mark(const struct charting *charting, json_t *chart,
                            "label", mark.label.chars)));
 }
 
+static bool has_values(const json_t *chart)
+{
+    const json_t *lines = json_object_get(chart, "lines");
+
+    for (size_t line = 0; line < json_array_size(lines); line++) {
+        const json_t *values = json_object_get(json_array_get(lines, line), "values");
+        for (size_t i = 0; i < json_array_size(values); i++)
+            if (!json_is_null(json_array_get(values, i)))
+                return true;
+    }
+    return false;
+}
+
+// The node on which the run was killed or failed, or NULL.
+static const struct node_summary *failed_node(const struct summary *summary)
+{
+    const struct node_summary *killed_on = summary_oom_node(summary);
+    const struct failed_step *step = &summary->failed_step;
+
+    if (killed_on || !summary_step_failed_by_itself(summary) || !step->is_node_sure)
+        return killed_on;
+    FOR_EACH_NODE (node, summary)
+        if (strcmp(node->name, step->node) == 0)
+            return node;
+    return NULL;
+}
+
+static void explain_no_charts(struct output *out, const struct summary *summary)
+{
+    const char *reason = "none of its readings over time are in the store";
+
+    if (isnan(summary->start_time))
+        reason = "it never started";
+    else if (summary_is_live(summary))
+        reason = "its first readings have yet to come";
+    else if (summary->elapsed_seconds < BRIEF_SECONDS)
+        reason = "it ended too soon for readings over time";
+    output_write(out, TEXT_PARAGRAPH, "There are no charts: %s.", reason);
+}
+
 // With NULL for the node, the entry is that of all nodes together.
 static struct chart_menu_entry make_entry(struct charting *charting, struct arena *arena,
                                           const struct node_summary *node)
 {
     struct arena scratch = {0};
-    struct chart_menu_entry entry = {.node =
-                                         node ? printable(arena, node->name, CELL_CHARACTERS) : ""};
+    struct chart_menu_entry entry = {.node = node ? printable(arena, node->name, SIZE_MAX) : ""};
 
     charting->scratch = &scratch;
     charting->charts = json_array();
@@ -111,6 +157,8 @@ static struct chart_menu_entry make_entry(struct charting *charting, struct aren
         charts_of_all(charting);
         entry.label = must(arena_printf(arena, "All %zu nodes", charting->node_count));
     }
+    for (size_t i = 0; i < json_array_size(charting->charts) && !charting->has_values; i++)
+        charting->has_values = has_values(json_array_get(charting->charts, i));
 
     char *json =
         must(json_dumps(charting->charts, JSON_COMPACT | JSON_REAL_PRECISION(SIGNIFICANT_DIGITS)));
@@ -130,18 +178,24 @@ void show_charts(struct output *out, const struct run_result *run, const struct 
         if (is_node_selected(options, node->name))
             charting.nodes[charting.node_count++] = node;
     if (run->series_count == 0 || charting.node_count == 0) {
-        output_write(out, TEXT_LINE, "There are no series to chart.");
+        explain_no_charts(out, run->summary);
         return;
     }
     if (!selected_time_range(out, run, options, &charting.from, &charting.to))
         return;
 
+    const struct node_summary *failed = failed_node(run->summary);
     struct chart_menu menu = {
         charting.from, charting.to,
-        must(arena_array(run->arena, charting.node_count + 1, sizeof *menu.entries)), 0};
+        must(arena_array(run->arena, charting.node_count + 1, sizeof *menu.entries)), .count = 0};
     if (charting.node_count > 1)
         menu.entries[menu.count++] = make_entry(&charting, run->arena, NULL);
-    for (size_t i = 0; i < charting.node_count; i++)
+    for (size_t i = 0; i < charting.node_count; i++) {
+        menu.first = charting.nodes[i] == failed ? menu.count : menu.first;
         menu.entries[menu.count++] = make_entry(&charting, run->arena, charting.nodes[i]);
-    output_charts(out, &menu);
+    }
+    if (charting.has_values)
+        output_charts(out, &menu);
+    else
+        explain_no_charts(out, run->summary);
 }

@@ -11,7 +11,8 @@ struct charting {
     double from, to; // seconds from the job's start
     const struct node_summary **nodes;
     size_t node_count;
-    json_t *charts; // of the menu entry being made
+    json_t *charts;  // of the menu entry being made
+    bool has_values; // in any chart so far
 };
 
 struct chart_kind {
@@ -45,9 +46,10 @@ json_t *chart_begin(struct charting *charting, const char *title, const char *un
                     struct grid grid, double limit);
 void chart_add_line(json_t *chart, const char *name, const double *values, struct grid grid);
 
-// Marks the first failure on those nodes, if a chart of that quantity has marks.
-void chart_add_mark(const struct charting *charting, json_t *chart,
-                    const struct node_summary *const *nodes, size_t count, quantity_t quantity);
+// Marks the first failure on those nodes, and their memory's peak, if a chart of that quantity has
+// such marks.
+void chart_add_marks(const struct charting *charting, json_t *chart,
+                     const struct node_summary *const *nodes, size_t count, quantity_t quantity);
 
 // Add every chart of one node, and of all nodes together.
 void charts_of_node(struct charting *charting, const struct node_summary *node);

@@ -42,7 +42,7 @@ static void add_lines(const struct charting *charting, const struct node_summary
 {
     struct arena *scratch = charting->scratch;
     const struct gpu_summary *gpus = node->gpus.items;
-    const char *name = printable(scratch, node->name, CELL_CHARACTERS);
+    const char *name = printable(scratch, node->name, SIZE_MAX);
 
     if (quantity < GPU_BUSY) {
         const struct line line = {name, trace_node(scratch, grid, charting->run, node, quantity),
@@ -79,7 +79,7 @@ static void chart_quantity(struct charting *charting, const char *title, const c
         chart_add_line(chart, lines[i].name, lines[i].values, grid);
     if (count > FEW_NODES)
         add_range(charting, chart, lines, count, grid);
-    chart_add_mark(charting, chart, charting->nodes, charting->node_count, quantity);
+    chart_add_marks(charting, chart, charting->nodes, charting->node_count, quantity);
     buffer_free(&gathered);
 }
 
@@ -93,8 +93,7 @@ static void chart_map(struct charting *charting, const char *title, quantity_t q
         double *shares = trace_node(charting->scratch, grid, charting->run, node, quantity);
         for (size_t column = 0; column < grid.columns; column++)
             shares[column] /= node_limit(node, quantity);
-        chart_add_line(chart, printable(charting->scratch, node->name, CELL_CHARACTERS), shares,
-                       grid);
+        chart_add_line(chart, printable(charting->scratch, node->name, SIZE_MAX), shares, grid);
     }
 }
 

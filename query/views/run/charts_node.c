@@ -34,7 +34,7 @@ static void chart_metrics(struct charting *charting, const struct node_summary *
         chart_add_line(
             chart, kind->names[i],
             trace_node(charting->scratch, grid, charting->run, node, kind->quantities[i]), grid);
-    chart_add_mark(charting, chart, &node, 1, kind->quantities[0]);
+    chart_add_marks(charting, chart, &node, 1, kind->quantities[0]);
 }
 
 static void chart_cores(struct charting *charting, const struct node_summary *node)

@@ -110,7 +110,7 @@ void show_tasks(struct output *out, const struct run_result *run, const char *ch
     size_t count = 0;
 
     FOR_EACH_NODE (node, run->summary) {
-        const char *name = printable(run->arena, node->name, CELL_CHARACTERS);
+        const char *name = node_cell(out, run->arena, node);
         const struct step_summary *steps = node->steps.items;
         for (const struct step_summary *step = steps; step < steps + node->steps.count; step++) {
             const struct task_summary *tasks = step->tasks.items;
@@ -149,7 +149,7 @@ void show_processes(struct output *out, const struct run_result *run, const char
     bool is_live = summary_is_live(run->summary);
 
     FOR_EACH_NODE (node, run->summary) {
-        const char *name = printable(run->arena, node->name, CELL_CHARACTERS);
+        const char *name = node_cell(out, run->arena, node);
         for (size_t i = 0; i < node->processes.count; i++) {
             const struct process_summary *process =
                 (const struct process_summary *)node->processes.items + i;
@@ -186,13 +186,13 @@ void show_cores(struct output *out, const struct run_result *run)
     size_t count = 0;
 
     FOR_EACH_NODE (node, run->summary) {
-        const char *name = printable(run->arena, node->name, CELL_CHARACTERS);
+        const char *name = node_cell(out, run->arena, node);
         const struct core_summary *cores = node->cores.items;
         for (size_t i = 0; i < node->cores.count; i++, count++)
             TABLE_ADD(&table, name, format_number(cores[i].cpu).chars,
                       format_duration(cores[i].busy_seconds).chars,
                       format_percent(cores[i].utilization).chars,
-                      format_bar(cores[i].utilization).chars);
+                      table_bar(&table, cores[i].utilization).chars);
     }
     finish_or_say_none(&table, count, "single cores");
 }

@@ -28,11 +28,43 @@ static void show_summary(struct output *out, const struct run_result *run)
     output_end(out, SECTION_CAVEATS);
 }
 
+// What to put in the place of the old options. Lines of a script start as they must there.
+static void offer_changes(struct output *out, const struct run_result *run)
+{
+    const struct changes *changes = &run->advice.changes;
+    bool are_lines = run->summary->is_batch && changes->are_in_script;
+    const char *text = "";
+
+    for (const struct change *change = changes->list; change < changes->list + changes->count;
+         change++)
+        if (change_is_real(change) && *change->new.chars)
+            text = must(arena_printf(run->arena, "%s%s%s", text, are_lines ? "\n#SBATCH " : " ",
+                                     change->new.chars));
+    if (*text)
+        output_copyable(out, text + 1);
+    text = "";
+    for (size_t i = 0; i < run->advice.script_line_count; i++)
+        text = must(arena_printf(run->arena, "%s\n%s", text, run->advice.script_lines[i].chars));
+    if (*text)
+        output_copyable(out, text + 1);
+}
+
 static void show_advice(struct output *out, const struct run_result *run)
 {
     output_begin(out, SECTION_ADVICE, NULL);
-    text_advice(&out->writer, run->summary, &run->advice, true);
+    text_advice(&out->writer, run->summary, &run->advice, !out->is_page);
+    offer_changes(out, run);
+    if (out->is_page && run->advice.defers_to_array)
+        output_write(out, TEXT_PARAGRAPH,
+                     "The array's roll-up has one request that fits all of its tasks.");
     output_end(out, SECTION_ADVICE);
+}
+
+static void link_to_whole(struct output *out, const char *words, double job)
+{
+    if (!isnan(job))
+        output_job_link(out, format_text("%s %.0f", words, job).chars,
+                        format_text("%.0f", job).chars);
 }
 
 static void show_details(struct output *out, const struct run_result *run, unsigned parts,
@@ -133,10 +165,14 @@ void run_show_full(struct output *out, const struct run_result *run, const struc
 {
     result_add_details(run);
     output_begin(out, SECTION_RUN, NULL);
+    output_begin(out, SECTION_LINKS, NULL);
+    link_to_whole(out, "Roll-up of array", run->summary->array_job_id);
+    if (options->job_count != 1 || options->jobs->id.has_het_job_offset)
+        link_to_whole(out, "All parts of job", run->summary->het_job_id);
+    output_end(out, SECTION_LINKS);
     show_summary(out, run);
     show_advice(out, run);
-    if (run->summary->node_count > 0)
-        show_charts(out, run, options);
+    show_charts(out, run, options);
     show_folds(out, run, options->parts, step);
     output_end(out, SECTION_RUN);
 }

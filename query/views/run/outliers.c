@@ -64,16 +64,22 @@ static void show_items(const struct run_result *run, struct item *items, size_t 
     table_finish(&table);
     if (shown < count)
         output_write(table.out, TEXT_LINE,
-                     "These are the outliers of %zu (%s). Median: %s busy, %s of memory.", count,
-                     items->gpu ? "--gpus" : "--nodes", format_percent(busy).chars,
-                     format_percent(full).chars);
+                     "These are the outliers of %zu%s. Median: %s busy, %s of memory.", count,
+                     output_hint(table.out, items->gpu ? " (--gpus)" : " (--nodes)"),
+                     format_percent(busy).chars, format_percent(full).chars);
+}
+
+const char *node_cell(const struct output *out, struct arena *arena,
+                      const struct node_summary *node)
+{
+    return printable(arena, node->name, out->is_page ? SIZE_MAX : CELL_CHARACTERS);
 }
 
 static void add_node(struct arena *arena, struct table *table, const struct item *item)
 {
     const struct node_summary *node = item->node;
 
-    TABLE_ADD(table, printable(arena, node->name, CELL_CHARACTERS), format_number(node->cpus).chars,
+    TABLE_ADD(table, node_cell(table->out, arena, node), format_number(node->cpus).chars,
               format_duration(node_total(node, METRIC_CPU)).chars,
               format_duration(isnan(node->cpu_measured_seconds) ? node->cpu_allocated_seconds
                                                                 : node->cpu_measured_seconds)
@@ -106,20 +112,20 @@ static void add_gpu(struct arena *arena, struct table *table, const struct item 
 {
     const struct gpu_summary *gpu = item->gpu;
 
-    TABLE_ADD(
-        table, printable(arena, item->node->name, CELL_CHARACTERS), format_number(gpu->gpu).chars,
-        printable(arena, gpu->model, CELL_CHARACTERS), format_percent(gpu->utilization).chars,
-        format_size_of(gpu->memory_peak_bytes, gpu->memory_total_bytes).chars,
-        isnan(gpu->power_average_watts) ? "-"
-                                        : format_text("%.0f W", gpu->power_average_watts).chars);
+    TABLE_ADD(table, node_cell(table->out, arena, item->node), format_number(gpu->gpu).chars,
+              printable(arena, gpu->model, CELL_CHARACTERS), format_percent(gpu->utilization).chars,
+              format_size_of(gpu->memory_peak_bytes, gpu->memory_total_bytes).chars,
+              isnan(gpu->power_average_watts)
+                  ? "-"
+                  : format_text("%.0f W", gpu->power_average_watts).chars);
 }
 
 static void add_efforts(struct arena *arena, struct table *table, const struct item *item)
 {
     const double *efforts = item->gpu->efforts;
 
-    TABLE_ADD(table, printable(arena, item->node->name, CELL_CHARACTERS),
-              format_number(item->gpu->gpu).chars, format_percent(efforts[EFFORT_SM]).chars,
+    TABLE_ADD(table, node_cell(table->out, arena, item->node), format_number(item->gpu->gpu).chars,
+              format_percent(efforts[EFFORT_SM]).chars,
               format_percent(efforts[EFFORT_OCCUPANCY]).chars,
               format_percent(efforts[EFFORT_TENSOR]).chars,
               format_percent(efforts[EFFORT_BANDWIDTH]).chars);

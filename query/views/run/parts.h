@@ -16,6 +16,10 @@ void show_attempts(struct output *out, const struct attempts *attempts);
 void show_facts(struct output *out, const struct run_result *run);
 void show_counters(struct output *out, const struct run_result *run);
 
+// A page has the whole name, by which it finds the node's charts.
+const char *node_cell(const struct output *out, struct arena *arena,
+                      const struct node_summary *node);
+
 // Unless `all`, a long table has only its outliers.
 void show_nodes(struct output *out, const struct run_result *run, bool all);
 void show_gpus(struct output *out, const struct run_result *run, bool all);

@@ -32,12 +32,12 @@ static void show_ranks(struct output *out, const struct run_result *run)
     struct table table = TABLE_OF(out, "Node", ">Rank", ">CPU time", ">Waiting", "");
 
     FOR_EACH_NODE (node, run->summary) {
-        const char *name = printable(run->arena, node->name, CELL_CHARACTERS);
+        const char *name = node_cell(out, run->arena, node);
         FOR_EACH_RANK (rank, node)
             TABLE_ADD(&table, name, format_number(rank->rank).chars,
                       format_duration(rank->cpu_seconds).chars,
                       format_percent(rank_waiting_share(rank)).chars,
-                      format_bar(rank_waiting_share(rank)).chars);
+                      table_bar(&table, rank_waiting_share(rank)).chars);
     }
     table_finish(&table);
 }

@@ -27,7 +27,8 @@ static void explain_silence(struct output *out, const struct run_result *run)
         output_write(
             out, TEXT_PARAGRAPH,
             "A node sends nothing if jobeff is not enabled on it, or if it is down or cannot reach "
-            "the collector. An admin can tell which by running jobeff-query --check there.");
+            "the collector. An admin can tell which%s.",
+            output_hint(out, " by running jobeff-query --check there"));
 }
 
 void show_remarks(struct output *out, const struct run_result *run)

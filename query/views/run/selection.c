@@ -15,7 +15,7 @@ bool selected_time_range(struct output *out, const struct run_result *run,
         return true;
     output_gap(out);
     output_write(out, TEXT_LINE, "There is nothing to plot%s.",
-                 isnan(length) ? "" : ": --from is past the job's last reading");
+                 isnan(length) ? "" : output_hint(out, ": --from is past the job's last reading"));
     return false;
 }
 
