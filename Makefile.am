@@ -60,7 +60,11 @@ completiondir = $(datadir)/bash-completion/completions
 dist_completion_DATA = etc/completion/jobeff-query
 
 ondemanddir = $(pkgdatadir)/ondemand
-dist_ondemand_DATA = etc/ondemand/manifest.yml etc/ondemand/passenger_wsgi.py
+dist_ondemand_DATA = etc/ondemand/manifest.yml etc/ondemand/passenger_wsgi.py \
+	etc/ondemand/jobeff_frame.py etc/ondemand/jobeff_query.py etc/ondemand/jobeff_views.py \
+	etc/ondemand/app.css etc/ondemand/app.js etc/ondemand/page.css
+ondemandbindir = $(ondemanddir)/bin
+dist_ondemandbin_SCRIPTS = etc/ondemand/bin/python
 dist_pkgdata_DATA = etc/grafana.json
 
 store_dir = $(DESTDIR)$(localstatedir)/lib/jobeff

@@ -30,12 +30,16 @@ libquery_admin_a_SOURCES = \
 	query/admin/store.c
 
 libquery_views_a_SOURCES = \
+	query/views/access.c \
 	query/views/compare.c \
 	query/views/fix.c \
 	query/views/hint.c \
 	query/views/history.c query/views/history.h \
 	query/views/job.c \
 	query/views/list.c \
+	query/views/list_arrays.c \
+	query/views/list_page.c query/views/list_page.h \
+	query/views/list_runs.c \
 	query/views/prometheus.c \
 	query/views/rollup.c \
 	query/views/rows.c query/views/rows.h \
@@ -93,40 +97,13 @@ libquery_source_a_SOURCES = \
 	query/source/result.c query/source/result.h \
 	query/source/source.c query/source/source.h
 
-libquery_output_a_SOURCES = \
-	query/output/backlog.c query/output/backlog.h \
-	query/output/csv.c query/output/csv.h \
-	query/output/html.c query/output/html.h \
-	query/output/html_charts.c \
-	query/output/html_table.c \
-	query/output/json.c query/output/json.h \
-	query/output/ops.h \
-	query/output/output.c query/output/output.h \
-	query/output/table.c query/output/table.h \
-	query/output/terminal.c query/output/terminal.h \
-	query/output/text.c \
-	query/output/text_plot.c
-nodist_libquery_output_a_SOURCES = query/output/assets.c
+include query/output/Makefile.inc
 
 libquery_base_a_SOURCES = \
 	query/base/calendar.c query/base/calendar.h \
 	query/base/comma_list.c query/base/comma_list.h \
 	query/base/dates.c query/base/dates.h \
 	query/base/die.c query/base/die.h
-
-embedded = $(srcdir)/query/output/page.css $(srcdir)/query/output/charts.js $(DYGRAPHS_JS) $(DYGRAPHS_LICENCE)
-CLEANFILES += query/output/assets.c
-
-query/output/assets.c: $(srcdir)/query/output/embed $(embedded)
-	$(AM_V_GEN)$(MKDIR_P) query/output && $(srcdir)/query/output/embed $(embedded) >$@.new && mv $@.new $@
-
-# So that the tarball builds where dygraphs is not installed.
-dist-hook:
-	$(MKDIR_P) '$(distdir)/third-party/dygraphs/dist'
-	cp '$(DYGRAPHS_JS)' '$(distdir)/third-party/dygraphs/dist/dygraph.min.js'
-	cp '$(DYGRAPHS_LICENCE)' '$(distdir)/third-party/dygraphs/LICENSE.txt'
-
-EXTRA_DIST += query/output/embed query/output/page.css query/output/charts.js
 
 up_to_query = $(query_libs) libstore.a $(up_to_text)
 

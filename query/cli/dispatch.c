@@ -18,6 +18,7 @@ static const struct {
     [VIEW_COMPARE] = {view_compare, "Runs side by side"},
     [VIEW_SEFF] = {view_seff, NULL},
     [VIEW_COLUMNS] = {view_columns, NULL},
+    [VIEW_ACCESS] = {view_access, NULL},
     [VIEW_PROMETHEUS] = {view_prometheus, NULL},
     [VIEW_FIX] = {view_fix, NULL},
     [VIEW_HINT] = {view_hint, NULL},
@@ -54,8 +55,8 @@ static void refuse_for_several_clusters(const struct source *source)
     if (view == VIEW_TOTALS && list_has(options->totals_by, "node") && clusters_are_several(source))
         refuse(NULL,
                "nodes of several clusters may have the same names; choose one cluster with -M");
-    if (view == VIEW_LIST || view == VIEW_TOTALS || view == VIEW_COLUMNS || are_ids_clear ||
-        !clusters_are_several(source))
+    if (view == VIEW_LIST || view == VIEW_TOTALS || view == VIEW_COLUMNS || view == VIEW_ACCESS ||
+        are_ids_clear || !clusters_are_several(source))
         return;
     if (view != VIEW_JOB && view != VIEW_ROLLUP)
         refuse(NULL,

@@ -43,7 +43,7 @@ static const char help[] =
     "          -n -l -b -P -p --units=G  as in sacct      --json  --csv  --prometheus\n"
     "          --html  a page with charts     --link URL  before each job id in it\n"
     "Source    -M CLUSTER,...|all   --db FILE  a store's file   --config FILE\n"
-    "Other     --check  why is there no data?  --flush  -h  -V  man jobeff-query\n"
+    "Other     --check  why no data?  --flush  --access  -h  -V  man jobeff-query\n"
     "Exit status: 0 found, 1 no such job, 2 bad usage, 3 the store cannot be reached.\n";
 
 // For sacct's -b and -l.
@@ -110,6 +110,7 @@ static const struct option known[] = {
     {"flags", no_argument, NULL, FLAGS},
     {"for", required_argument, NULL, FOR},
     {"hint", no_argument, NULL, OF_VIEW + VIEW_HINT},
+    {"access", no_argument, NULL, OF_VIEW + VIEW_ACCESS},
     {"helpformat", no_argument, NULL, 'e'},
 
     {"jobs", required_argument, NULL, 'j'},

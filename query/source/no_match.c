@@ -18,6 +18,11 @@ void source_note_sight(Sight told)
     is_sight_known = true;
 }
 
+Sight source_sight(const struct source *source)
+{
+    return source->options->db ? SIGHT__ALL_JOBS : sight;
+}
+
 static bool sees_all(const struct options *options)
 {
     return options->db || (is_sight_known && sight == SIGHT__ALL_JOBS);

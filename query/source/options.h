@@ -21,6 +21,7 @@ enum view {
     VIEW_COMPARE,
     VIEW_SEFF,
     VIEW_COLUMNS,
+    VIEW_ACCESS,
     VIEW_PROMETHEUS,
     VIEW_FIX, // also for --flags
     VIEW_HINT,

@@ -33,6 +33,9 @@ struct run_result source_one_run(const struct source *source, struct wanted_job 
 // Takes note of whose jobs a collector lets the caller see.
 void source_note_sight(Sight sight);
 
+// What the collectors have told so far: the least of it, or SIGHT__OWN_JOBS if none has.
+Sight source_sight(const struct source *source);
+
 // Does as source_no_match for each of the options' job ids that names no job at all.
 int source_check_ids(const struct source *source);
 

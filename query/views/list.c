@@ -57,6 +57,10 @@ static const char *default_columns(const struct source *source)
 int view_list(const struct source *source, struct output *out)
 {
     const struct options *options = source->options;
+
+    if (options->as_page && !options->no_header && !options->unit)
+        return view_list_page(source, out);
+
     const char *defaults = default_columns(source);
     bool is_a_glance = options->is_bare && options->format == FORMAT_TEXT && !options->columns &&
                        !options->delimiter && !options->no_header && !options->as_page &&

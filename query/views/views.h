@@ -12,5 +12,5 @@
 
 typedef int view_fn(const struct source *source, struct output *out);
 
-view_fn view_job, view_list, view_columns, view_rollup, view_totals, view_compare, view_seff,
-    view_prometheus, view_fix, view_hint;
+view_fn view_job, view_list, view_list_page, view_columns, view_rollup, view_totals, view_compare,
+    view_seff, view_prometheus, view_fix, view_hint, view_access;

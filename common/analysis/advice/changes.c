@@ -52,7 +52,7 @@ static struct text memory_option(MemoryUnit unit, double bytes)
 static struct text time_option(enum slurm_option option, double seconds)
 {
     return format_text("--%s=%s", slurm_options[option].name,
-                       seconds > 0 ? format_duration(seconds).chars : "UNLIMITED");
+                       seconds > 0 ? format_slurm_time(seconds).chars : "UNLIMITED");
 }
 
 static struct text nodes_option(const struct job_request *request)

@@ -22,7 +22,9 @@ struct text format_text(const char *format, ...)
     return text;
 }
 
-struct text format_duration(double seconds)
+bool format_days_as_hours;
+
+struct text format_slurm_time(double seconds)
 {
     if (!isfinite(seconds))
         return dash;
@@ -30,6 +32,13 @@ struct text format_duration(double seconds)
     struct text clock =
         format_text("%02lld:%02lld:%02lld", whole / 3600 % 24, whole / 60 % 60, whole % 60);
     return days > 0 ? format_text("%lld-%s", days, clock.chars) : clock;
+}
+
+struct text format_duration(double seconds)
+{
+    return format_days_as_hours && isfinite(seconds) && round(seconds) >= 86400
+               ? format_count(seconds / 3600, "hour")
+               : format_slurm_time(seconds);
 }
 
 struct text format_number(double number)

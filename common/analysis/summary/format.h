@@ -14,7 +14,12 @@ struct text {
 
 struct text format_text(const char *format, ...) PRINTF_LIKE(1);
 
-struct text format_duration(double seconds);              // 1-02:03:04
+// Makes format_duration give a day or more as "58269 hours", for readers who may not know Slurm's
+// way.
+extern bool format_days_as_hours;
+
+struct text format_slurm_time(double seconds);            // 1-02:03:04
+struct text format_duration(double seconds);              // the same, or 26.1 hours
 struct text format_size(double bytes);                    // 9.3 GiB
 struct text format_size_of(double part, double whole);    // 9.3 of 32 GiB
 struct text format_number(double number);                 // 0.25, 3.9, 16
