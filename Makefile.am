@@ -54,7 +54,7 @@ include notify/Makefile.inc
 
 dist_bin_SCRIPTS = etc/jobeff-mail
 dist_pkglibexec_SCRIPTS = etc/package-hook
-dist_man_MANS = man/jobeff-gpu-check.1 man/jobeff-query.1 man/jobeff.yaml.5 man/jobcomp_jobeff.8 man/spank_jobeff.8
+dist_man_MANS = man/jobeff-gpu-check.1 man/jobeff-notify.1 man/jobeff-query.1 man/jobeff.yaml.5 man/jobcomp_jobeff.8 man/spank_jobeff.8
 
 completiondir = $(datadir)/bash-completion/completions
 dist_completion_DATA = etc/completion/jobeff-query
@@ -83,7 +83,7 @@ install-data-hook:
 
 nobase_dist_doc_DATA = README.md CHANGELOG.md docs/advice.md docs/architecture.md docs/data.md \
 	docs/faults.md docs/figures.md docs/gpus.md docs/install.md docs/next-job.md docs/page.png \
-	docs/performance.md docs/portals.md docs/programs.md docs/testing.md docs/usage.md \
+	docs/performance.md docs/portals.md docs/programs.md docs/staff.md docs/testing.md docs/usage.md \
 	etc/jobeff.yaml etc/plugstack.conf
 
 AM_DISTCHECK_CONFIGURE_FLAGS = --with-slurm-plugindir='$${libdir}/slurm' --enable-werror

@@ -23,6 +23,9 @@ BuildRequires:  gcc make slurm-devel%{?with_ohpc:-ohpc} /usr/bin/protoc-c
 BuildRequires:  pkgconfig(jansson) pkgconfig(libprotobuf-c) pkgconfig(libsodium) pkgconfig(smartcols)
 BuildRequires:  pkgconfig(sqlite3) pkgconfig(yaml-0.1) %{?with_munge:pkgconfig(munge)}
 Requires:       (%{slurm_package} >= %{slurm_series} with %{slurm_package} < %{slurm_series}.999)
+Suggests:       python3-pyyaml
+# Only the host that runs jobeff-notify needs Python.
+%global __requires_exclude ^/usr/bin/python3$
 
 %description
 A SPANK plugin samples each job and appends a summary to its output. A jobcomp

@@ -28,6 +28,20 @@
 #account_viewers:
 #  physics-pis: [physics, astro]
 
+# For jobeff-notify. /usr/share/jobeff/notify/rules.yaml has the usual rules, which those here replace.
+#notify:
+#  from: HPC support <hpc-help@example.org>
+#  domain: example.org
+#  staff: hpc-staff@example.org
+#  exempt: [ci-runner]
+#  rules:
+#    idle_gpu:
+#      where: GPUIdle>1h
+#    unused_cores:
+#      digest: cores
+#      where: CPUEff<50%, Elapsed>10m
+#      having: UnusedCoreHrs>500
+
 # Rules of advice can be tuned or turned off. The manual's page on advice lists them.
 #advice:
 #  too_many_cores:

@@ -27,7 +27,7 @@ RESOURCES = {
     "cores": Resource("unused_core_hours", "core-hours", "--cpus- --ntasks --nodes --mincpus --exclusive"),
     "gpus": Resource("unused_gpu_hours", "GPU-hours", "--gres --gpus"),
     "memory": Resource("unused_memory_gib_hours", "GiB-hours of memory", "--mem"),
-    "time": Resource("unused_time_limit_hours", "hours of their time limits", "--time"),
+    "time": Resource("unused_time_limit_hours", "hours of time limit", "--time"),
 }
 
 

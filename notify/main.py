@@ -35,6 +35,8 @@ def notify(arguments: argparse.Namespace, query_program: str, usual_settings: st
         run.work()
     except sqlite3.Error as error:
         raise Stop(SOME_FAILED, f"cannot keep track in {chosen.state}: {error}") from None
+    finally:
+        run.memory.close()
     return SOME_FAILED if run.failures else 0
 
 

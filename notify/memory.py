@@ -5,7 +5,7 @@ import fcntl
 import os
 import sqlite3
 import sys
-from typing import List, NamedTuple, Optional, Set
+from typing import BinaryIO, List, NamedTuple, Optional, Set
 from urllib.parse import quote
 
 from problems import BAD_SETTINGS, SOME_FAILED, Stop
@@ -42,6 +42,7 @@ class Memory:
 
     def __init__(self, path: str, writes: bool, now: float) -> None:
         self.now = now
+        self.lock: Optional[BinaryIO] = None
         try:
             self.db = self.open_locked(path) if writes else self.open_copy(path)
             self.db.execute("DELETE FROM done WHERE time < ?", (now - KEPT_SECONDS,))
@@ -54,7 +55,7 @@ class Memory:
 
     def open_locked(self, path: str) -> sqlite3.Connection:
         os.makedirs(os.path.dirname(path), 0o700, exist_ok=True)
-        self.lock = os.open(path, os.O_RDWR | os.O_CREAT | os.O_NOFOLLOW, 0o600)
+        self.lock = os.fdopen(os.open(path, os.O_RDWR | os.O_CREAT | os.O_NOFOLLOW, 0o600), "rb")
         fcntl.flock(self.lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
         db = sqlite3.connect(path)
         db.executescript(TABLES)
@@ -77,6 +78,11 @@ class Memory:
         db.executescript("INSERT INTO main.done SELECT * FROM kept.done; INSERT INTO main.round SELECT * FROM kept.round;"
                          "DETACH kept")
         return db
+
+    def close(self) -> None:
+        self.db.close()
+        if self.lock:
+            self.lock.close()
 
     def things(self, user: str, rule: str) -> Set[str]:
         return {thing for thing, in self.db.execute("SELECT thing FROM done WHERE user = ? AND rule = ?", (user, rule))}

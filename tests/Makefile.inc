@@ -31,9 +31,11 @@ check_PROGRAMS = \
 	tests/unit/proc_test \
 	tests/unit/programs_test \
 	tests/unit/property_test \
+	tests/unit/recent_test \
 	tests/unit/request_test \
 	tests/unit/runs_test \
 	tests/unit/settings_test \
+	tests/unit/sick_nodes_test \
 	tests/unit/validate_test \
 	tests/unit/spool_test \
 	tests/unit/store_test \
@@ -45,11 +47,13 @@ check_PROGRAMS = \
 	tests/unit/reader_output_test \
 	tests/unit/view_agreement_test \
 	tests/unit/view_job_test \
+	tests/unit/view_keys_test \
 	tests/unit/view_list_test \
 	tests/unit/view_rollup_test \
 	tests/unit/view_sacct_test \
 	tests/unit/view_sizes_test \
 	tests/unit/view_totals_test \
+	tests/unit/view_where_test \
 	tests/unit/words_test
 
 check_LIBRARIES = tests/unit/libsupport.a
@@ -70,7 +74,7 @@ tests_unit_output_test_SOURCES = tests/unit/output_test.c plugins/spank/summary/
 all_libs = libagent.a libgpus.a libprograms.a libsources.a libledger.a $(up_to_query) $(system_libs)
 LDADD = tests/unit/libsupport.a $(all_libs) $(CMOCKA_LIBS)
 
-EXTRA_DIST += demo tests/run tests/cluster/cluster tests/cluster/compile tests/cluster/guest \
+EXTRA_DIST += tests/unit/notify_test.py demo tests/run tests/cluster/cluster tests/cluster/compile tests/cluster/guest \
 	tests/cluster/common.sh tests/cluster/image.sh $(srcdir)/tests/cluster/*.bash \
 	tests/cluster/memory-trials tests/cluster/sanitizer_options.c tests/cluster/uneven.c tests/fuzz/run tests/formats tests/nvml_check.c \
 	$(srcdir)/tests/cluster/*.bats

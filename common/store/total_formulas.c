@@ -88,7 +88,7 @@ const struct formula total_formulas[] = {
 };
 
 #define IS_ROBBED                                                                                  \
-    "sum(robbed_runs) >= 3 OR sum(robbed_runs) > 0 AND sum(taken) >= 0.1 * sum(taken_known)"
+    "sum(robbed_runs) >= 3 OR sum(taken) >= max(0.2 * sum(taken_known), 10)"
 
 // The columns that the sums lack are those of comparisons.c.
 const struct formula node_formulas[] = {

@@ -63,7 +63,7 @@ JQ_HELPERS='def mib: . * 1048576;
 assert_json() {
     jq -e "$JQ_HELPERS $1" <<<"$JSON" >/dev/null && return
     echo "not true: $1"
-    jq -c '.jobs[] | del(.nodes), (.nodes[] | del(.[] | arrays), (.[] | arrays | .[-8:][]))' <<<"$JSON"
+    jq -c '(.jobs[]? | del(.nodes), (.nodes[] | del(.[] | arrays), (.[] | arrays | .[-8:][])))? // .' <<<"$JSON"
     return 1
 }
 
