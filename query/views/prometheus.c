@@ -7,6 +7,7 @@
 #include <search.h>
 #include <stdio.h>
 #include <string.h>
+#include <time.h>
 
 #include "common/analysis/summary/format.h"
 #include "query/views/views.h"
@@ -16,6 +17,7 @@
 // clang-format off
 #define FAMILIES(X) \
     X(JOB_INFO,        "job_info",                     "Always 1; the labels describe the job") \
+    X(JOB_EXPORTED,    "job_exported_time_seconds",    "When the job was last found to run; an old time means that the export has stopped") \
     X(JOB_START,       "job_start_time_seconds",       "When the job started") \
     X(JOB_ELAPSED,     "job_elapsed_seconds",          "How long it has run") \
     X(JOB_TIME_LIMIT,  "job_time_limit_seconds",       "Its time limit") \
@@ -199,6 +201,7 @@ static void add_run(void *context, const struct run_result *run)
     info = with_label(export, info, "account", summary->account);
     info = with_label(export, info, "partition", summary->partition);
     add(export, JOB_INFO, with_label(export, info, "name", summary->name), 1);
+    add(export, JOB_EXPORTED, labels, (double)time(NULL));
     add(export, JOB_START, labels, summary->start_time);
     add(export, JOB_ELAPSED, labels, summary->elapsed_seconds);
     add(export, JOB_TIME_LIMIT, labels, summary->time_limit_seconds);

@@ -8,6 +8,7 @@ load portals
 SERVERS=${JOBEFF_CACHE:-/var/cache/jobeff-cluster}/servers/usr/bin
 
 setup_file() {
+    one_at_a_time
     with_cores_and_gpus
 }
 
@@ -77,6 +78,7 @@ assert_panel() {
     while read -r query; do
         [ "$(ask "$query" | jq length)" -gt 0 ] || assert_equal 'no series' "some for $query"
     done < <(jq -r '.panels[].targets[].expr' "$DASHBOARD")
+    assert_panel State '.[0].value == 1'
 
     assert_panel Job '.[0] | .name == $name and .user == "alice"'
     assert_panel 'CPUs busy' 'length == 2 and any(.node == "n1" and (.value | between(0.15; 0.6)))'
@@ -89,10 +91,34 @@ assert_panel() {
     assert_panel "Each GPU's memory" 'all(.value == (1000 | mib))'
     assert_panel "Each GPU's power" 'all(.value | near(210; 3))'
 
+    # As if the export had stopped ten minutes ago.
+    sed -i -E "s/^(jobeff_job_exported_time_seconds\S+) .*/\1 $((EPOCHSECONDS - 600))/" jobeff.prom
+    until [ "$(ask 'time() - jobeff_job_exported_time_seconds > 500')" != '[]' ]; do
+        kill -0 "${PIDS[@]}" && sleep 0.2
+    done
+    assert_panel State '.[0].value == 0'
+    while read -r query; do
+        assert_equal "$(ask "$query")" '[]'
+    done < <(jq -r '.panels[] | select(.title != "State").targets[].expr' "$DASHBOARD")
+
     assert_equal "$(as bob 'jobeff-query --prometheus --allusers; echo $?')" 0
     assert_matches "$(guest 'jobeff-query --prometheus')" "^jobeff_job_info\{jobid=\"$JOB\""
     guest 'touch stop'
     await_job
     # With no other job running, the export is empty.
     assert_lacks "jobid=\"$JOB\"" '^exported$' guest 'jobeff-query --prometheus && echo exported'
+}
+
+@test "the manual's line for cron takes the old figures away when the collector cannot be reached" {
+    PIDS=()
+    line=$(sed -n '/^    cd .*node-exporter/,/^$/p' "$BATS_TEST_DIRNAME/../../docs/portals.md")
+    line=${line/\/var\/lib\/prometheus\/node-exporter/$TEST_DIR}
+    submit <<<'work await stop'
+    await "jobeff-query $JOB >/dev/null 2>&1"
+    as root "$line"
+    assert_file_matches jobeff.prom "^jobeff_job_info\{jobid=\"$JOB\""
+    guest 'echo "collector: localhost:1" >down.yaml'
+    run as root "${line/jobeff-query/jobeff-query --config down.yaml}"
+    assert_matches "$output" 'cannot reach|refused'
+    guest '[ ! -e jobeff.prom ]'
 }
