@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# jobeff-mail as Slurm's MailProg, with Debian's mail and a mail server that delivers to /var/mail.
+# jobeff-mail as Slurm's MailProg, with Debian's mail and RHEL 9's s-nail, and a mail server that delivers to /var/mail.
 
 load helpers
 load portals
@@ -11,6 +11,7 @@ setup_file() {
 }
 
 teardown_file() {
+    as root 'ln -sf /etc/alternatives/mail /usr/bin/mail'
     reconfigure
 }
 
@@ -66,4 +67,26 @@ body_of() {
     await '[ -e started ]'
     guest 'sbatch -p high -o /dev/null --wrap true'
     assert_matches "$(mail_about "Slurm Job_id=$JOB .*PREEMPTED")" "^Job $JOB .*was preempted"
+}
+
+# decoded USER: the subject and the body of that user's one mail about JOB, as a mail reader shows them.
+decoded() {
+    as root "await \"grep -qa '^Job $JOB ' /var/mail/$1 2>/dev/null\""
+    as root "cat /var/mail/$1" | python3 -c 'import email, email.policy, re, sys
+mails = (email.message_from_bytes(b"From " + text, policy=email.policy.default) for text in re.split(rb"(?m)^From ", sys.stdin.buffer.read()))
+[mail] = [mail for mail in mails if f"Job_id={sys.argv[1]} " in mail.get("Subject", "")]
+sys.stdout.buffer.write((mail["Subject"] + "\n" + mail.get_content()).encode())' "$JOB"
+}
+
+@test "with either mail program, a name that is not ASCII reaches each of several recipients" {
+    for program in s-nail bsd-mailx; do
+        as root "ln -sf $program /usr/bin/mail"
+        submit -w n1 --mail-type=END --mail-user="alice,-bbob,$TEST_DIR/file,carol" -J $'größe字\xe9' <<<'true'
+        for user in alice carol; do
+            mail=$(decoded $user)
+            assert_matches "$mail" "^Slurm Job_id=$JOB Name=größe字 Ended"
+            assert_matches "$mail" "^Job $JOB \(größe字.+\) finished"
+        done
+        as root '[ ! -s /var/mail/bob ] && [ ! -e file ]'
+    done
 }
