@@ -1,6 +1,7 @@
 // Leads back to the last list, sends the choices, and shows a page anew while its job runs.
 
 const REFRESH_SECONDS = 30;
+const QUIET_SECONDS = 10; // since the reader last clicked, typed or scrolled
 const LAST_LIST = "jobeff.list";
 
 /** @param {HTMLFormElement} form */
@@ -32,23 +33,18 @@ function setUpChoices(form) {
     addEventListener("pagehide", () => sessionStorage.setItem(LAST_LIST, location.search + location.hash));
 }
 
-function isReaderBusy() {
-    const focused = document.activeElement;
-
-    return document.hidden || String(getSelection()) !== "" ||
-        (focused instanceof HTMLInputElement && focused.name === "find") ||
-        document.querySelector("main :active, output:not(:empty)") !== null;
-}
-
 // The address holds the charts' view, and the history the folds and the place on the page.
 function keepRefreshing() {
     const folds = [...document.querySelectorAll("details")];
     const note = Object.assign(document.createElement("small"),
         {textContent: `Shown at ${new Date().toLocaleTimeString()}, and anew every ${REFRESH_SECONDS} seconds`});
+    let lastUse = -Infinity;
 
     (document.querySelector(".ways") || document.body).append(note);
+    for (const kind of ["pointerdown", "keydown", "wheel"])
+        addEventListener(kind, () => { lastUse = Date.now(); }, {passive: true});
     setInterval(() => {
-        if (isReaderBusy())
+        if (document.hidden || Date.now() < lastUse + QUIET_SECONDS * 1000)
             return;
         history.replaceState({open: folds.map(fold => fold.open), scroll: scrollY}, "");
         location.reload();

@@ -6,7 +6,9 @@ from pathlib import Path
 from typing import Dict, List
 from urllib.parse import urlencode
 
-from jobeff_views import FILTERS, JOB_VIEWS, PERIODS, TOTALS, USUAL_PERIOD, USUAL_TOTALS, VIEWS, Choices, View
+from jobeff_query import Failure
+from jobeff_views import (FILTERS, JOB_VIEWS, PERIODS, TOTALS, USUAL_PERIOD, USUAL_TOTALS, VIEWS, Choices, View,
+                          period_options)
 
 MAIN = b"\n<main>\n"  # jobeff-query escapes all text, so only its own markup has this
 
@@ -54,10 +56,18 @@ def job_links(choices: Choices, page: bytes) -> str:
     return f'<p class=ways><a class=back href="?">&larr; Back to the list</a>{"".join(links)}</p>'
 
 
+def period_of(choices: Choices) -> Choices:
+    """The tabs keep the period, unless that would lead them all to a refusal."""
+    try:
+        period_options(choices)
+    except Failure:
+        return {}
+    return {key: choices[key] for key in ("period", "from", "to") if key in choices}
+
+
 def navigation(choices: Choices, is_staff: bool) -> str:
     current = None if "job" in choices else choices.get("view", "")
-    period = {key: choices[key] for key in ("period", "from", "to") if key in choices}
-    tabs = [link(view.title, {"view": name, **period}, name == current)
+    tabs = [link(view.title, {"view": name, **period_of(choices)}, name == current)
             for name, view in VIEWS.items() if is_staff or not view.is_for_staff]
     return (f'<style>{asset("app.css")}</style>\n<script type=module>{asset("app.js")}</script>\n'
             f'<nav><strong>Job Efficiency</strong>{"".join(tabs)}<form role=search>'

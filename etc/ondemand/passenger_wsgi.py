@@ -62,6 +62,8 @@ def application(environ: Dict[str, str], start_response: Callable[[str, List[Tup
         status, (page, warnings) = "200 OK", page_for(choices)
     except Failure as failure:
         status, warnings = failure.status, []
-        page = message_page(failure.heading, failure.sentences, tries_again=status.startswith("503"))
+        # The collector may come back, and a job that is pending may start.
+        tries_again = status.startswith("503") or (status.startswith("404") and "job" in choices)
+        page = message_page(failure.heading, failure.sentences, tries_again)
     start_response(status, headers)
     return [framed(page, choices, Access.is_staff, warnings)]

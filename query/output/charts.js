@@ -20,6 +20,7 @@
 
 const COLOURS = 8;
 const AXIS_PIXELS = 24;
+const MAP_PIXELS = 600;
 const SIZE_UNITS = ["B", "KiB", "MiB", "GiB", "TiB", "PiB"];
 const TIME_STEPS = [1, 2, 5, 10, 30, 60, 120, 300, 600, 1800, 3600, 7200, 21600, 43200, 86400];
 /** @type {Record<string, number>} */
@@ -115,10 +116,13 @@ class Figure {
         this.time = addElement(addElement(figure, "figcaption", "", chart.title), "small");
         this.plot = addElement(figure, "div", "plot");
         this.legend = addElement(figure, "div", "legend");
-        // With less than a pixel for each row, the one odd node could vanish.
-        this.plot.style.minHeight = `${AXIS_PIXELS + (this.isMap ? chart.lines.length : 0)}px`;
+        // With less than a pixel for each row, the one odd node could vanish. Two are easier to click.
+        const rows = this.isMap ? chart.lines.length : 0;
+        this.plot.style.minHeight = `${AXIS_PIXELS + (2 * rows <= MAP_PIXELS ? 2 * rows : rows)}px`;
         /** @type {Dygraph | null} */
         this.graph = null;
+        /** @type {CanvasRenderingContext2D | null} */
+        this.canvas = null;
     }
 
     // A step is drawn up to the next row, so each needs one at its end.
@@ -155,13 +159,16 @@ class Figure {
                 x: {ticker: timeTicks, drawGrid: false},
                 y: {ticker: () => valueTicks(chart, top), drawGrid: !this.isMap, axisLabelWidth: 64},
             },
-            underlayCallback: (/** @type {CanvasRenderingContext2D} */ canvas, /** @type {unknown} */ area,
-                               /** @type {Dygraph} */ graph) =>
-                this.isMap ? this.shade(canvas, graph) : this.drawMarks(canvas, graph),
-            drawCallback: () => this.nameRows(),
+            underlayCallback: (/** @type {CanvasRenderingContext2D} */ canvas) => { this.canvas = canvas; },
+            drawCallback: (/** @type {Dygraph} */ graph) => this.drawOver(graph),
         });
         this.listen();
-        this.describe(null, null);
+        // A legend that changed its height with its figures would move the charts under the pointer.
+        const heights = [panel.whole[1] + chart.width, null].map(time => {
+            this.describe(time, null);
+            return this.legend.offsetHeight;
+        });
+        this.legend.style.minHeight = `${Math.max(...heights)}px`;
     }
 
     // dygraphs' own gestures would move this chart alone, and keep a finger from scrolling the page.
@@ -218,6 +225,16 @@ class Figure {
         this.panel.point(time >= from && time < to ? time : null, this, this.lineAt(event));
     }
 
+    /** @param {Dygraph} graph */
+    drawOver(graph) {
+        if (this.canvas && this.isMap) {
+            this.shade(this.canvas, graph);
+            this.nameRows();
+        } else if (this.canvas) {
+            this.drawMarks(this.canvas, graph);
+        }
+    }
+
     /** @param {CanvasRenderingContext2D} canvas @param {Dygraph} graph */
     shade(canvas, graph) {
         const {from, width, lines} = this.chart;
@@ -264,7 +281,7 @@ class Figure {
 
     // A map's ticks are the numbers of its rows until here.
     nameRows() {
-        for (const label of this.isMap ? this.plot.querySelectorAll(".dygraph-axis-label-y") : [])
+        for (const label of this.plot.querySelectorAll(".dygraph-axis-label-y"))
             label.textContent = this.chart.lines[Number(label.textContent)].name;
     }
 

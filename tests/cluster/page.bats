@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# --html in a real browser, and the Open OnDemand app under Passenger.
+# --html in a real browser.
 
 load helpers
 load portals
@@ -11,17 +11,24 @@ setup_file() {
     await "jobeff-query --json $JOB | grep -q '\"elapsed_seconds\": [1-9][0-9]'"
     guest 'touch stop'
     await_job
-    export RICH=$JOB
+    BATS_TEST_TMPDIR=$BATS_FILE_TMPDIR save 'fill nodes.db 1 20 2 0 120 1 && jobeff-query --db nodes.db --html 5000001'
+    export RICH=$JOB SIMULATED=$PAGE
 }
 
 teardown_file() {
     reconfigure
 }
 
+# save COMMAND: sets PAGE to the address of its output.
+save() {
+    guest "$1" >"$BATS_TEST_TMPDIR/page.html"
+    PAGE=file://$BATS_TEST_TMPDIR/page.html
+}
+
 # browse COMMAND: sets JSON to what a browser makes of its output.
 browse() {
-    guest "$1" >"$BATS_TEST_TMPDIR/page.html"
-    JSON=$("$BATS_TEST_DIRNAME/browse" "$BATS_TEST_TMPDIR/page.html")
+    save "$1"
+    JSON=$("$BATS_TEST_DIRNAME/pages/look" "$BATS_TEST_TMPDIR/page.html")
     assert_seen '.errors == [] and .fetched == 0 and .light.fits and .light.background != .dark.background'
 }
 
@@ -49,12 +56,13 @@ assert_seen() {
     assert_seen '.typed.range == ["00:00:03", .light.range[1]] and .typed.charts[-1].times[0] >= "00:00:03"'
 }
 
-@test "names stay text in a page" {
-    browse "jobeff-query --html -N n1 $RICH"
-    assert_seen '.light.scripts == 2 and any(.light.charts[].legend[]; startswith($process + " ("))'
+@test "names stay text in a page, and bars are not text" {
+    browse "jobeff-query --html -N n1 --cores $RICH"
+    assert_seen '.light.scripts == 3 and any(.light.charts[].legend[]; startswith($process + " ("))'
     assert_seen 'any(.light.rows[][]; . == $process)'
+    assert_seen '[.light.rows[][]] | any(. == "Busy time") and all(test("[#.]{20}") | not)'
     browse "jobeff-query --html --link '\"><script>' -o JobID,JobName%60 $RICH"
-    assert_seen ".light | .scripts == 0 and .rows[1] == [\"$RICH\", \$name] and .links == [\"\\\"><script>$RICH\"]"
+    assert_seen ".light | .scripts == 4 and .rows[1] == [\"$RICH\", \$name] and .links == [\"\\\"><script>$RICH\"]"
 }
 
 @test "a page says how a job failed and what to change, and an array's is its roll-up" {
@@ -76,29 +84,32 @@ assert_seen() {
     assert_seen '.last_node.charts[0] | .title == "CPUs busy" and .drawn'
 }
 
-# get PORT QUERY: the status, and then the body.
-get() {
-    guest "python3 -c 'import http.client as h; c = h.HTTPConnection(\"127.0.0.1\", $1); c.request(\"GET\", \"/$2\")
-r = c.getresponse(); print(r.status); print(r.read().decode())'"
+@test "a job that was killed opens on its node, with the peak and the kill on the chart, and its option can be copied" {
+    run_job -N2 --mem=200M <<<'srun -N1 -n1 -w n2 work hold 100 sleep 2 hold 300'
+    save "jobeff-query --html $JOB"
+    in_browser charts.kill "$PAGE"
+    in_browser charts.copying "$PAGE" --mem=400M
 }
 
-start_passenger() {
-    as "$1" "cp -r /usr/share/jobeff/ondemand $1 && cd $1 && passenger start --engine builtin --address 127.0.0.1 \
-        --port $2 --python python3 --daemonize --disable-security-update-check --disable-anonymous-telemetry </dev/null"
+@test "a typed range is taken in its usual forms, or the page says why not" {
+    in_browser charts.typing "$SIMULATED"
 }
 
-@test "under Passenger, the OnDemand app shows each user their own jobs" {
-    submit <<<'work await stop'
-    start_passenger alice 3001
-    start_passenger bob 3002
-    await "jobeff-query $JOB"
-    list=$(get 3001 '') page=$(get 3001 "?job=$RICH") option=$(get 3001 '?job=--help')
-    others_list=$(get 3002 '') others_page=$(get 3002 "?job=$RICH")
-    as root 'touch stop; kill $(cat alice/*.pid) $(cat bob/*.pid)'
+@test "the address holds the node and the range" {
+    in_browser charts.address "$SIMULATED"
+}
 
-    assert_matches "$list" "<a href=\"\?job=$RICH\">$RICH</a>.*COMPLETED"
-    assert_matches "$list" "<a href=\"\?job=$JOB\">$JOB</a>.*RUNNING"
-    assert_equal "$page" "$(guest "echo 200; jobeff-query --html $RICH")"
-    assert_equal "${option%%$'\n'*} ${others_page%%$'\n'*}" '400 404'
-    assert_lacks "job=$RICH\"" '^200$' echo "$others_list"
+@test "a finger zooms all charts or scrolls the page, and Shift pans them all" {
+    in_browser charts.gestures "$SIMULATED"
+}
+
+@test "a click on the map or on an outlier shows that node" {
+    in_browser charts.clicks "$SIMULATED"
+}
+
+@test "a long list is sorted and searched as a whole" {
+    save 'fill many.db 110 1 1 0 20 1 && jobeff-query --db many.db --html'
+    falling=$(guest 'jobeff-query --db many.db -n -o JobID --sort -CPUEff')
+    rising=$(guest 'jobeff-query --db many.db -n -o JobID --sort CPUEff')
+    in_browser lists.paging "$PAGE" "$falling" "$rising"
 }

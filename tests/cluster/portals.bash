@@ -22,3 +22,8 @@ kill \$!
 wait
 END
 }
+
+# in_browser MODULE.TEST ARGUMENT...: one of the tests in pages/.
+in_browser() {
+    "$BATS_TEST_DIRNAME/pages/run" "$@"
+}
