@@ -257,8 +257,9 @@ class Figure {
     /** @param {CanvasRenderingContext2D} canvas @param {Dygraph} graph */
     drawMarks(canvas, graph) {
         const {mark, peak, unit} = this.chart, area = graph.getArea();
-        const x = graph.toDomXCoord(mark ? mark.time : NaN), isLate = x > area.x + area.w / 2;
-        const isMarked = mark && x >= area.x && x <= area.x + area.w;
+        const x = Math.min(graph.toDomXCoord(mark ? mark.time : NaN), area.x + area.w - 2);
+        const isMarked = mark && mark.time >= this.panel.span[0] && mark.time <= this.panel.span[1];
+        const isLate = x > area.x + area.w / 2;
 
         canvas.save();
         canvas.font = "bold 11px system-ui, sans-serif";

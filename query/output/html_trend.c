@@ -62,8 +62,8 @@ static void write_bar(struct output *out, const struct trend_bar *bar, double le
 // A narrow page hides those that are marked as spare.
 static void write_bar_labels(struct output *out, const struct trend *trend)
 {
-    size_t every = (trend->count + TREND_LABELS - 1) / TREND_LABELS;
-    size_t count = (trend->count + every - 1) / every, narrow_every = (count + 2) / 3;
+    size_t every = MAX(howmany(trend->count, TREND_LABELS), 1);
+    size_t count = howmany(trend->count, every), narrow_every = MAX(howmany(count, 3), 1);
 
     for (size_t i = 0; i < count; i++) {
         html_markup(out, "<text%s x=%.3f%% y=100%% dy=16>", i % narrow_every ? " class=spare" : "",

@@ -73,7 +73,7 @@ static int worst_ending_first(const void *left, const void *right)
     return order ? order : strcmp(ending_of(a), ending_of(b));
 }
 
-// Such as "2 out of memory, 47 completed", of glances in that order.
+// Such as "2 out of memory; 47 completed", of glances in that order.
 static const char *count_endings(struct arena *arena, const struct glance *glances, size_t count)
 {
     char *text = NULL;
@@ -86,8 +86,11 @@ static const char *count_endings(struct arena *arena, const struct glance *glanc
         char *ending = must(arena_strdup(arena, is_rest ? "more" : ending_of(&glances[first])));
         for (char *letter = ending; !glances[first].cause && *letter; letter++)
             *letter = (char)tolower((unsigned char)*letter);
-        text = must(arena_printf(arena, "%s%s%zu %s", text ? text : "", text ? ", " : "",
-                                 next - first, ending));
+        // "1 exit code 3" would not read well.
+        bool is_noun =
+            !is_rest && glances[first].cause && strncmp(ending, "out ", strlen("out ")) != 0;
+        text = must(arena_printf(arena, "%s%s%zu %s%s", text ? text : "", text ? "; " : "",
+                                 next - first, is_noun ? "with " : "", ending));
     }
     return text;
 }

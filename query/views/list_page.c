@@ -20,7 +20,7 @@
     "Idle,?Advice,Elapsed,NCPUS,CoresNow,CPUEff,ReqMem,MemNow,?GPUEff,?GPUsNow,?GPUIdle"
 
 static char extra_fields[EXTRAS][sizeof "array_task_id"] = {
-    "problem", "exit_code", "signal", "array_job_id", "array_task_id", "uid", "cluster"};
+    "problem", "exit_code", "signal", "attempt", "array_job_id", "array_task_id", "uid", "cluster"};
 
 // For readers who do not know sacct.
 // clang-format off
@@ -166,7 +166,7 @@ int view_list_page(const struct source *source, struct output *out)
     const struct options *options = source->options;
     const char *defaults = rows_widen_defaults(
         options,
-        must(arena_printf(options->arena, "%sJobID,%sJobName%%100,%s",
+        must(arena_printf(options->arena, "%sJobID,%sJobName%%60,%s",
                           clusters_are_several(source) ? "Cluster," : "",
                           options->has_many_users ? "User," : "",
                           is_about_now(&options->filter) ? RUNNING_COLUMNS : USUAL_COLUMNS)));

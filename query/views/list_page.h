@@ -14,12 +14,13 @@ struct glance {
     const char *cause; // NULL if the state says it all
     enum tone tone;
     bool ran_out_of_memory;
+    double attempt;
     enum rule note; // the worst that the cause does not tell of; RULE_COUNT if there is none
     size_t note_count;
 };
 
 // The fields that a page asks for beside its columns.
-enum extra { PROBLEM, EXIT_CODE, SIGNAL, ARRAY_ID, TASK_ID, OWNER_ID, CLUSTER, EXTRAS };
+enum extra { PROBLEM, EXIT_CODE, SIGNAL, ATTEMPT, ARRAY_ID, TASK_ID, OWNER_ID, CLUSTER, EXTRAS };
 
 struct listed_run {
     struct cell *cells; // one for each column

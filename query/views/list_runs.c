@@ -30,7 +30,8 @@ struct glance glance_at(struct arena *arena, const char *state, const char *note
 {
     const char *problem = extras[PROBLEM].text;
     double exit_code = extras[EXIT_CODE].number, signal = extras[SIGNAL].number;
-    struct glance glance = {state ? state : "UNKNOWN", .note = RULE_COUNT};
+    struct glance glance = {state ? state : "UNKNOWN", .attempt = extras[ATTEMPT].number,
+                            .note = RULE_COUNT};
     bool ran_out_of_time = is_one_of(glance.state, "TIMEOUT");
 
     glance.ran_out_of_memory =
@@ -80,6 +81,8 @@ struct page_cell run_cell(struct arena *arena, const struct column *column, stru
     if ((column_is(column, "job") || column_is(column, "job_id")) &&
         (cell.text || !isnan(cell.number)))
         shown.link = shown.text;
+    if (column_is(column, "job") && glance->attempt > 1)
+        shown.detail = must(arena_printf(arena, "attempt %.0f", glance->attempt));
     // The sum over several nodes, or a peak between readings, would pass for a good figure.
     if (column_is(column, "memory_efficiency") && glance->ran_out_of_memory)
         shown.tone = TONE_BAD;

@@ -86,7 +86,8 @@ TEST(an_arrays_line_counts_each_task_once_and_has_their_medians)
     assert_int_equal(count_of(page, "class=array>"), 1);
     assert_int_equal(count_of(page, "data-array=\"5\""), 5);
     assert_contains(page, "<a href=\"?job=5\">5</a> <small>3 tasks</small>");
-    assert_contains(line, " 1 of 3 FAILED 1 out of time, 2 completed ");
+    assert_contains(line, " 1 of 3 FAILED 1 out of time; 2 completed ");
+    assert_contains(page, "5_1</a> <small>attempt 2</small>");
     assert_contains(line, " 2027-01-15 00:01:00 00:20:00 50% 1 75% ");
     assert_int_equal(count_of(query(PAGE EVER "--sort Elapsed"), "data-array="), 0);
 }

@@ -94,9 +94,8 @@ void chart_add_marks(const struct charting *charting, json_t *chart,
         put(chart, "peak", json_integer(llround(peak)));
     if (!isnan(mark.time))
         put(chart, "mark",
-            must(json_pack("{sI ss}", "time",
-                           (json_int_t)llround(mark.time - charting->run->summary->start_time),
-                           "label", mark.label.chars)));
+            must(json_pack("{sI ss}", "time", (json_int_t)llround(mark.offset), "label",
+                           mark.label.chars)));
 }
 
 static bool has_values(const json_t *chart)

@@ -20,18 +20,21 @@ struct marks node_marks(const struct run_result *run, const struct node_summary 
     const struct summary *summary = run->summary;
     const struct failed_step *step = &summary->failed_step;
     double last_second = fmax(summary->end_time, summary->last_reading_time) - 1;
-    struct marks marks = {{{node->first_oom_time, {"OOM kill"}}, {.time = NAN}}};
+    struct marks marks = {{{node->first_oom_time, .label = {"OOM kill"}}, {.time = NAN}}};
 
     if (!summary_step_failed_by_itself(summary)) {
         if (ran_script(node) && signal_is_crash(ending_signal(summary->exit_code, summary->signal)))
-            marks.of[MARK_FAILURE] = (struct mark){summary->end_time, {"crash"}};
+            marks.of[MARK_FAILURE] = (struct mark){summary->end_time, .label = {"crash"}};
     } else if (step->node && strcmp(step->node, node->name) == 0) {
         marks.of[MARK_FAILURE] =
-            (struct mark){step->time, format_text("step %s failed", step->step)};
+            (struct mark){step->time, .label = format_text("step %s failed", step->step)};
     }
-    for (struct mark *mark = marks.of; mark < marks.of + MARK_COUNT; mark++)
+    for (struct mark *mark = marks.of; mark < marks.of + MARK_COUNT; mark++) {
+        mark->offset = fmin(fmax(mark->time - summary->start_time, 0),
+                            round(summary->elapsed_seconds + summary->suspended_seconds));
         if (!isnan(mark->time))
             mark->time = fmax(fmin(mark->time, last_second), summary->start_time);
+    }
     return marks;
 }
 

@@ -7,6 +7,7 @@
 struct mark {
     double time; // NAN for none
     struct text label;
+    double offset; // from the run's start, as sentences give it: it may be the run's very end
 };
 
 // The node's first OOM kill, and the run's first failed step or its script's crash.

@@ -11,7 +11,7 @@ INK = """
 const figure = [...document.querySelectorAll(".charts figure")].find(each => each.innerText.startsWith(arguments[0]));
 const canvas = figure.querySelector("canvas"), {width, height} = canvas;
 const pixels = canvas.getContext("2d").getImageData(0, 0, width, height).data;
-const wanted = getComputedStyle(figure.querySelector(`[style*=${arguments[1]}]`)).backgroundColor.match(/\\d+/g);
+const wanted = getComputedStyle(figure.querySelector(`.legend [style*=${arguments[1]}]`)).backgroundColor.match(/\\d+/g);
 const rows = new Array(height).fill(0), columns = new Array(width).fill(0);
 for (let at = 0; at < pixels.length; at += 4)
     if (wanted.every((part, index) => Math.abs(pixels[at + index] - part) < 30) && pixels[at + 3] == 255)
@@ -42,7 +42,7 @@ def kill(browser, page):
     browser.get(page)
     same(view_of(browser)[0], "n2")
     legend = browser.texts(".charts figure:nth-child(2) .legend")[0]
-    assert "limit: 200 MiB peak: 200 MiB OOM kill at " in legend, legend
+    assert legend.endswith("limit: 200 MiB peak: 200 MiB OOM kill at " + browser.texts("h1")[0][-9:-1]), legend
     assert browser.execute_script(INK, "Memory", "bad")["down"] > 0.6
     assert browser.execute_script(INK, "Memory", "text")["across"] > 0.1
 
