@@ -105,6 +105,8 @@ TEST(each_job_id_is_a_link)
 
     assert_contains(query(PAGE "5_1"), "<a href=\"?job=5\">Roll-up of array 5</a>");
     assert_contains(query(PAGE "20+1"), "<a href=\"?job=20\">All parts of job 20</a>");
+    assert_contains(query(PAGE "21"), "All parts of job 20");
+    assert_null(strstr(query(PAGE "20"), "All parts"));
     assert_contains(query(PAGE "5"), "<a href=\"?job=5_%5B2-3%5D\">2-3</a>");
     assert_contains(query(PAGE "--compare 5_1 20+1"), "<th><a href=\"?job=20%2B1\">20+1</a></th>");
     assert_null(strstr(query("--html 5_1"), "Roll-up of"));
