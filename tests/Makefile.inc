@@ -44,6 +44,7 @@ check_PROGRAMS = \
 	tests/unit/tracker_test \
 	tests/unit/upgrade_test \
 	tests/unit/options_test \
+	tests/unit/page_test \
 	tests/unit/reader_output_test \
 	tests/unit/view_agreement_test \
 	tests/unit/view_job_test \
@@ -130,7 +131,7 @@ tests_bench_jobcomp_stopwatch_so_SOURCES = tests/bench/jobcomp_stopwatch.c
 tests_bench_jobcomp_stopwatch_so_LDFLAGS = $(plugin_ldflags)
 tests_bench_jobcomp_stopwatch_so_LDADD = -ldl
 
-EXTRA_DIST += tests/bench/run $(srcdir)/tests/bench/*.py tests/cluster/browse tests/cluster/package
+EXTRA_DIST += tests/bench/run $(srcdir)/tests/bench/*.py tests/cluster/pages tests/cluster/package
 
 bench:
 	$(srcdir)/tests/bench/run

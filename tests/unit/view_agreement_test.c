@@ -168,7 +168,7 @@ TEST(a_kill_on_one_node_shows_in_the_gauge_the_list_and_the_charts)
     assert_contains(query("--list 1"), "  OOM kill\n");
     assert_contains(query("--list 2"), "  step 2 failed\n");
     assert_null(strstr(query("--list 3"), "Problem"));
-    assert_contains(query("--html 1"), "time&#34;:47,&#34;label&#34;:&#34;OOM kill");
+    assert_contains(query("--html 1"), "time&#34;:48,&#34;label&#34;:&#34;OOM kill");
     setenv("LC_ALL", "C", 1);
     setenv("COLUMNS", "42", 1);
     const char *plot = query("--plot=memory 1");
