@@ -15,7 +15,7 @@
 
 #define COLUMN(names, field, style, help)                                                          \
     {                                                                                              \
-        names, field, style, help, 0, false                                                        \
+        names, field, style, help, 0, false, NULL                                                  \
     }
 
 // clang-format off
@@ -251,9 +251,11 @@ void columns_order(struct arena *arena, const char *names, bool of_totals, Query
 
 struct text column_heading(const struct column *column)
 {
+    const char *heading = column->title ? column->title : column->names;
+
     return format_text("%s%s%.*s", column->is_optional ? "?" : "",
-                       column->style >= AS_COUNT ? ">" : "", (int)strcspn(column->names, " "),
-                       column->names);
+                       column->style >= AS_COUNT ? ">" : "",
+                       (int)strcspn(heading, column->title ? "" : " "), heading);
 }
 
 struct field column_field(const struct column *column, struct cell cell)
@@ -292,6 +294,15 @@ static struct text number_text(enum style style, double number)
     }
 }
 
+static struct text in_groups(struct text number)
+{
+    size_t digits = strspn(number.chars, "0123456789");
+
+    for (; digits > 3 && digits < 30; digits -= 3)
+        number = format_text("%.*s,%s", (int)digits - 3, number.chars, number.chars + digits - 3);
+    return number;
+}
+
 const char *column_text(struct arena *arena, const struct column *column, struct cell cell)
 {
     const struct field field = column_field(column, cell);
@@ -301,5 +312,8 @@ const char *column_text(struct arena *arena, const struct column *column, struct
                          column->width              ? column->width
                          : column->style == AS_NAME ? NAME_WIDTH
                                                     : SIZE_MAX);
-    return must(arena_strdup(arena, number_text(column->style, field.number).chars));
+
+    const struct text text = number_text(column->style, field.number);
+    return must(arena_strdup(
+        arena, (column->title && column->style >= AS_COUNT ? in_groups(text) : text).chars));
 }

@@ -25,8 +25,9 @@ struct column { // NOLINT(clang-analyzer-optin.performance.Padding): in the orde
     const char *field; // the store's name for it, and so the name in CSV and JSON
     enum style style;
     const char *help;
-    size_t width;     // from NAME%30; 0 for the usual
-    bool is_optional; // a default column that is left out if it has no values
+    size_t width;      // from NAME%30; 0 for the usual
+    bool is_optional;  // a default column that is left out if it has no values
+    const char *title; // for readers who do not know jobeff: its heading, and digits in groups
 };
 
 // Each ends with a zeroed one. Totals have the last three: their keys, their figures, and those of

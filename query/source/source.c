@@ -2,6 +2,7 @@
 #include "query/source/source.h"
 
 #include <err.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "common/analysis/summary/format.h"
@@ -85,6 +86,18 @@ static bool needs_this_release(const Query *query)
            (query->totals_by && !is_one_of(query->totals_by, "user account partition"));
 }
 
+// A view may ask several questions.
+static void warn_once(const char *warning)
+{
+    static char *last;
+
+    if (last && strcmp(last, warning) == 0)
+        return;
+    warnx("%s", warning);
+    free(last);
+    last = strdup(warning);
+}
+
 static int take_part(void *context, const struct buffer *part, struct failure *failure)
 {
     struct answer *answer = context;
@@ -104,7 +117,7 @@ static int take_part(void *context, const struct buffer *part, struct failure *f
                     "nor such totals; ask an admin to upgrade it");
     }
     if (reply->warning)
-        warnx("%s", reply->warning);
+        warn_once(reply->warning);
     if (reply->has_sight)
         source_note_sight(reply->sight);
     answer->now_ms = reply->has_now_ms ? reply->now_ms : answer->now_ms;

@@ -15,6 +15,9 @@
     "MemHours,UnusedMem,?Waiting,Failed,Timeouts,OOM,Lost"
 #define SPARE_FIGURES                                                                              \
     "Runs,GiBHrs,GPUSM,GPUHrs,Timeouts,OOM,Failed,CoreHrs,GPUUnmeasured,LostCoreHrs,Unmeasured"
+#define REPORT_FIGURES                                                                             \
+    "Runs,CoreHours,Unmeasured,CPUEff,UnusedCores,?Waiting,?GPUHours,?UnusedGPUs,UnusedMem,"       \
+    "Failed,Timeouts,OOM,Lost"
 #define SIGNS "Runs,CPUTaken,IOStall,Failed,WentDown,Compared,Slow,TimeRatio,Alarm"
 
 #define ITEMS_SHOWN 12
@@ -162,20 +165,27 @@ static void show_verdict(struct output *out, const struct options *options,
         output_write(out, TEXT_LINE, "No alarm on %s.", nodes.chars);
 }
 
+static struct columns columns_of(const struct options *options, bool is_report)
+{
+    const char *figures = options->shows_sick_nodes ? SIGNS : is_report ? REPORT_FIGURES : FIGURES;
+    const char *defaults = rows_widen_defaults(
+        options, must(arena_printf(options->arena, "%s,%s", options->totals_by, figures)));
+    const struct columns columns = columns_choose(options->arena, options->columns, defaults, true);
+
+    return is_report ? usage_report_titled(columns) : columns;
+}
+
 int view_totals(const struct source *source, struct output *out)
 {
     const struct options *options = source->options;
-    const char *defaults = rows_widen_defaults(
-        options, must(arena_printf(options->arena, "%s,%s", options->totals_by,
-                                   options->shows_sick_nodes ? SIGNS : FIGURES)));
-    const struct columns columns = columns_choose(options->arena, options->columns, defaults, true);
+    Query query = query_of(source);
     bool is_for_people =
         options->format == FORMAT_TEXT && !options->no_header && !options->delimiter;
-    struct totalling totalling = {rows_begin(out, options, columns, "totals"),
-                                  .alarm_place = SIZE_MAX};
-    Query query = query_of(source);
     bool is_report =
         is_for_people && options->as_page && !options->shows_sick_nodes && query.filter->has_since;
+    const struct columns columns = columns_of(options, is_report);
+    struct totalling totalling = {rows_begin(out, options, columns, "totals"),
+                                  .alarm_place = SIZE_MAX};
 
     rows_ask(&totalling.rows, &query);
     check_fields(options, &query);

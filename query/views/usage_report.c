@@ -5,6 +5,7 @@
 #include <time.h>
 
 #include "common/store/store.h"
+#include "query/base/comma_list.h"
 #include "query/base/dates.h"
 #include "query/base/die.h"
 #include "query/source/clusters.h"
@@ -57,6 +58,40 @@ struct span_totals {
     Query query;
     struct sums whole, *periods;
 };
+
+struct columns usage_report_titled(struct columns columns)
+{
+    static const char *const titles[][2] = {{"name", "Name"},
+                                            {"runs", "Runs"},
+                                            {"core_hours", "Core-hours"},
+                                            {"core_hours_not_measured", "Not measured"},
+                                            {"cpu_efficiency", "CPU efficiency"},
+                                            {"unused_core_hours", "Unused core-hours"},
+                                            {"waiting_core_hours", "Waiting core-hours"},
+                                            {"gpu_hours", "GPU-hours"},
+                                            {"unused_gpu_hours", "Unused GPU-hours"},
+                                            {"unused_memory_gib_hours", "Unused GiB-hours"},
+                                            {"failed_runs", "Failed"},
+                                            {"timeout_runs", "Timed out"},
+                                            {"oom_runs", "OOM kills"},
+                                            {"lost_core_hours", "Lost core-hours"},
+                                            {"job", "Job"},
+                                            {"elapsed_seconds", "Run time"},
+                                            {"cpus", "CPUs"},
+                                            {"cpu_unused_seconds", "Unused CPU time"},
+                                            {"gpu_utilization", "GPUs busy"},
+                                            {"gpu_unused_seconds", "Unused GPU time"},
+                                            {"memory_allocated_bytes", "Memory"},
+                                            {"memory_peak_bytes", "Peak"},
+                                            {"memory_unused_gib_hours", "Unused GiB-hours"},
+                                            {"notes", "Notes"}};
+
+    for (struct column *column = columns.list; column < columns.list + columns.count; column++)
+        for (size_t i = 0; i < LENGTH(titles); i++)
+            if (strcmp(column->field, titles[i][0]) == 0)
+                column->title = titles[i][1];
+    return columns;
+}
 
 static void take_sums(void *context, const struct cell *cells)
 {
@@ -146,7 +181,8 @@ static void show_change(struct output *out, struct arena *arena, const struct su
     struct table table = TABLE_OF(out, "", ">This period", "?>Period before", "?>Change");
 
     for (enum figure figure = 0; figure < FIGURE_COUNT; figure++) {
-        const struct column *column = column_in(total_columns, figures[figure].column);
+        struct column titled = *column_in(total_columns, figures[figure].column), *column = &titled;
+        titled.title = figures[figure].label;
         double old = before->whole.has_runs ? before->whole.of[figure] : NAN,
                value = now->of[figure];
         bool is_doubt = figure == UNMEASURED || figure == GPU_UNMEASURED;
@@ -216,6 +252,11 @@ bool usage_report_begin(const struct source *source, struct output *out, const F
 
     output_write(out, TEXT_HEADING, "In all");
     show_change(out, arena, &now.whole, &before);
+    double days = (double)(so_far.until - so_far.since) / 86400,
+           days_before = (double)(earlier.until - earlier.since) / 86400;
+    if (before.whole.has_runs && fabs(days - days_before) >= 0.5)
+        output_write(out, TEXT_PARAGRAPH, "It had %.0f days, and this one has %.0f.", days_before,
+                     days);
     output_write(out, TEXT_HEADING, "The trend");
     show_trend(out, arena, &now, format_text("Core-hours in each %s", units[unit]).chars,
                CORE_HOURS, UNUSED_CORES);
@@ -231,16 +272,32 @@ struct worst {
     const char *heading;
 };
 
+static const char *titles_of(struct arena *arena, const char *notes)
+{
+    const char *titles = NULL;
+
+    for (enum rule rule = 0; notes && rule < RULE_COUNT; rule++)
+        if (list_has(notes, rule_defaults[rule].name))
+            titles = titles ? must(arena_printf(arena, "%s, %s", titles, rules[rule].title))
+                            : rules[rule].title;
+    return titles;
+}
+
 // The column before the advice is the one that they are ranked by.
 static void add_if_wasteful(void *context, const struct cell *cells)
 {
     struct worst *worst = context;
 
-    if (!(cells[worst->rows.columns.count - 2].number > 0))
+    size_t last = worst->rows.columns.count - 1;
+    struct cell shown[ROW_FIELDS_MAX];
+
+    if (!(cells[last - 1].number > 0))
         return;
+    memcpy(shown, cells, last * sizeof *cells);
+    shown[last] = (struct cell){titles_of(worst->rows.options->arena, cells[last].text), NAN};
     if (worst->rows.count == 0)
         output_write(worst->out, TEXT_HEADING, "%s", worst->heading);
-    rows_add(&worst->rows, cells);
+    rows_add(&worst->rows, shown);
 }
 
 void usage_report_end(const struct source *source, struct output *out, const Filter *filter)
@@ -260,8 +317,9 @@ void usage_report_end(const struct source *source, struct output *out, const Fil
             arena, "%sJobID,User,JobName,State,Elapsed,%s,%s,?Advice",
             clusters_are_several(source) ? "Cluster," : "", lists[i].columns, lists[i].rank));
         struct worst worst = {
-            rows_begin(out, options, columns_choose(arena, NULL, names, false), "jobs"), out,
-            lists[i].heading};
+            rows_begin(out, options, usage_report_titled(columns_choose(arena, NULL, names, false)),
+                       "jobs"),
+            out, lists[i].heading};
         Query query = source_query(source);
 
         *query.filter = *filter;

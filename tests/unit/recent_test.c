@@ -92,7 +92,9 @@ TEST(a_job_that_hung_after_a_month_is_idle_to_the_reading)
     assert_near(recent_at(&node, NULL, 0).cpu_cores, 4, 0);
     RUN_FOR(&node, 60, .cores = 0);
     assert_near(recent_at(&node, NULL, 0).cpu_cores, 2, 0);
-    RUN_FOR(&node, 3540, .cores = 0);
+    RUN_FOR(&node, 60, .cores = 0);
+    assert_near(recent_at(&node, NULL, 0).cpu_cores, 0, 0);
+    RUN_FOR(&node, 3480, .cores = 0);
 
     const struct recent_figures recent = recent_at(&node, NULL, 20);
     assert_near(recent.idle_seconds, 3600, 0);

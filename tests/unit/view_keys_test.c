@@ -146,7 +146,8 @@ TEST(a_page_has_the_change_the_trend_and_the_worst_jobs)
     worst = arena_printf(&scratch, "%.*s", (int)(next - worst), worst);
     assert_contains(worst, "?job=2");
     assert_contains(worst, "&#60;b&#62;big");
-    assert_contains(worst, "too_many_cores");
+    assert_contains(worst, ">unused cores<");
+    assert_contains(page, "It had 31 days, and this one has 30.");
     assert_int_equal(count_of(worst, "good") + count_of(page, "unused GPUs"), 0);
     assert_contains(query("--html --totals user -S 2025-03-01 -E 2025-03-08"),
                     "no such jobs in the period before, from 2025-02-22 00:00:00 to 2025-03-01");

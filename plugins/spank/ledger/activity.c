@@ -6,7 +6,7 @@
 
 #include "common/wire/pace.h"
 
-#define MARK_MS (RECENT_MS / (ACTIVITY_MARKS - 1))
+#define MARK_MS (RECENT_MS / ACTIVITY_MARKS)
 #define BURST_MS ((double)MINUTE_MS)
 
 // The steps' readings of one tick come within this time, and no mark must part them.
@@ -41,7 +41,7 @@ double activity_rate(const struct activity *activity)
     const struct activity_mark *latest = &activity->latest, *from = activity->marks;
 
     while (from < activity->marks + ACTIVITY_MARKS - 1 &&
-           latest->ms - from->ms < RECENT_MS - TICK_SPREAD_MS)
+           latest->ms - from[1].ms <= RECENT_MS + TICK_SPREAD_MS)
         from++;
     return latest->ms > from->ms
                ? (double)(latest->amount - from->amount) / (double)(latest->ms - from->ms)

@@ -5,7 +5,7 @@
 
 #include "common/util/base.h"
 
-#define ACTIVITY_MARKS 5
+#define ACTIVITY_MARKS 12
 
 struct activity_mark {
     int64_t ms;
@@ -25,5 +25,6 @@ void activity_restart(struct activity *activity, int64_t ms);
 // than a minute at that level, such as a monitor's.
 void activity_count(struct activity *activity, uint64_t gain, int64_t to_ms, double idle_per_ms);
 
-// The gain for each millisecond of about the last RECENT_MS. NAN if no time has been counted.
+// The gain for each millisecond of the last RECENT_MS or a little less, but at least since the
+// reading before. NAN if no time has been counted.
 double activity_rate(const struct activity *activity);
