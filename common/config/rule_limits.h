@@ -39,6 +39,8 @@ enum rule {
     RULE_COUNT
 };
 
+#define THRESHOLD_MAX 10
+
 struct rule_limits {
     bool is_off;
     double threshold;

@@ -105,7 +105,7 @@ static bool parse_percent(const char *text, void *field, size_t size)
 {
     double share = 0;
     if (scan_decimal(&text, &share) < 0 || strcmp(text + strspn(text, " "), "%") != 0 ||
-        share > 1000)
+        share > 100 * THRESHOLD_MAX)
         return false;
     share /= 100;
     memcpy(field, &share, size);

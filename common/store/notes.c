@@ -55,7 +55,9 @@ void notes_define(struct notes *notes, const struct question *question, struct n
         notes->limits[rule] = (struct rule_limits){false, usual->threshold, usual->min_runtime_ms};
         for (size_t i = 0; i < query->n_rule_limits; i++) {
             const RuleLimits *set = query->rule_limits[i];
-            if (strcmp(set->rule, usual->name) == 0)
+            // Only what the settings could have given.
+            if (strcmp(set->rule, usual->name) == 0 && set->threshold >= 0 &&
+                set->threshold <= THRESHOLD_MAX)
                 notes->limits[rule] =
                     (struct rule_limits){set->is_off, set->threshold, set->min_runtime_ms};
         }

@@ -108,15 +108,26 @@ def report(idle: dict, catching_up: dict, steady: dict, flat_out: dict, peak_mib
     row("The slowest query meanwhile", duration(catching_up["slowest_query"]), target="answered", is_met=catching_up["slowest_query"] < 30)
 
 
-def measure(work: str, stack: contextlib.ExitStack) -> None:
+def prepare_site(work: str, stack: contextlib.ExitStack, store: Path) -> None:
     shell(f"ip link set lo up; umask 077; head -c 128 /dev/urandom >{work}/key; mkdir -p {NATIVE}/etc")
+    (NATIVE / "etc/jobeff.yaml").write_text(f"collector: 127.0.0.1\nstore: {store}\n")
+    os.environ["SLURM_CONF"] = start_munged(stack, work, "controller", 0)
+
+
+def start_collector(stack: contextlib.ExitStack, *launcher: str) -> int:
+    """Returns its process id. It ends when its pipe closes."""
+    stack.enter_context(subprocess.Popen([*launcher, COLLECTOR], stdin=subprocess.PIPE))
+    wait_for(lambda: shell("ss -Hltn"))
+    return int(shell(f"pgrep -nf ^{COLLECTOR}"))
+
+
+def measure(work: str, stack: contextlib.ExitStack) -> None:
     shutil.rmtree(STORE.parent, ignore_errors=True)
     STORE.parent.mkdir(parents=True)
     stack.callback(shutil.rmtree, STORE.parent)
-    (NATIVE / "etc/jobeff.yaml").write_text("collector: 127.0.0.1\n")
     own_cpu, *other_cpus = sorted(os.sched_getaffinity(0))
     os.sched_setaffinity(0, other_cpus)
-    os.environ["SLURM_CONF"] = start_munged(stack, work, "controller", 0)
+    prepare_site(work, stack, STORE)
     load = stack.enter_context(subprocess.Popen([TOOLS / "load", STORE, start_munged(stack, work, "nodes", 10)],
                                                 stdin=subprocess.PIPE, stdout=subprocess.PIPE, bufsize=0))
     stack.callback(load.terminate)
@@ -126,10 +137,7 @@ def measure(work: str, stack: contextlib.ExitStack) -> None:
         load.stdin.write(b"\n")
         return json.loads(load.stdout.readline())
 
-    # It ends when this pipe closes.
-    stack.enter_context(subprocess.Popen(["taskset", "-c", str(own_cpu), COLLECTOR], stdin=subprocess.PIPE))
-    wait_for(lambda: shell("ss -Hltn"))
-    pid = int(shell(f"pgrep -nf ^{COLLECTOR}"))
+    pid = start_collector(stack, "taskset", "-c", str(own_cpu))
     phases = [watch(work, pid, next_phase) for _ in range(3)]
     report(watch(work, pid, lambda: time.sleep(10)), *phases, number_in(pid, "status", "VmHWM") / 1024)
 

@@ -1,14 +1,21 @@
-"""The questions of support staff, on a simulated year of a large cluster. All is native."""
+"""The questions of support staff, on a simulated year of a large cluster. All is native, in a network
+namespace that has only loopback."""
 
 import calendar
+import contextlib
 import sqlite3
+import subprocess
+import sys
 import time
+from pathlib import Path
 
+from collector import prepare_site, start_collector
 from common import QUERY, duration, median_seconds, row, scratch_dir
 from store import fill, peak_mib
 
 RUNNING = 40000
 NODES = 1000
+ADVISED = 5000
 DAY = 86400
 KEYS = "user account group partition qos name node program module day week month account,month".split()
 
@@ -93,17 +100,32 @@ def first_whole_month() -> tuple[int, int]:
     return since, until
 
 
-def run() -> None:
+def measure(work: str, stack: contextlib.ExitStack) -> None:
+    """Times are through the collector. Memory is that of --db, where the store and the reader are one process."""
     month = first_whole_month()
     period = "-S {} -E {}".format(*(time.strftime("%F", time.gmtime(edge)) for edge in month))
-    with scratch_dir() as work:
-        make_year(f"{work}/large", 10**7, month)
-        make_year(f"{work}/small", 10**6, month)
-        for what, words in ([(f"A month's totals by {key}", f"--totals {key} {period}") for key in KEYS]
-                            + [("A month's report", f"--totals account --html {period}"),
-                               ("A month's sick nodes", f"--sick-nodes {period}"),
-                               (f"{RUNNING:,} running jobs by idle time", "-a -s R --sort -Idle")]):
-            large, small = (f"env TZ=UTC {QUERY} --db {work}/{size} {words}" for size in ("large", "small"))
-            seconds, = median_seconds(large, runs=1)
-            row(f"{what}, in 10 million; its memory against 1 million", f"{duration(seconds)}, {peak_mib(large):.0f} MiB",
-                f"{peak_mib(small):.0f} MiB")
+    query = f"env TZ=UTC {QUERY}"
+    make_year(f"{work}/small", 10**6, month)
+    make_year(f"{work}/large", 10**7, month)
+    prepare_site(work, stack, Path(work, "large"))
+    start_collector(stack)
+    for what, words in ([(f"{RUNNING:,} running jobs by idle time", "-a -s R --sort -Idle"),
+                         ("The first 20 of those", "-a -s R --sort -Idle --limit 20")]
+                        + [(f"A month's totals by {key}", f"--totals {key} {period}") for key in KEYS]
+                        + [("A month's report", f"--totals account --html {period}"),
+                           ("A month's sick nodes", f"--sick-nodes {period}")]):
+        seconds, = median_seconds(f"{query} {words}", runs=1 if period in words else 9)
+        large, small = (peak_mib(f"{query} --db {work}/{size} {words}") for size in ("large", "small"))
+        row(f"{what}, in 10 million; its memory against 1 million", f"{duration(seconds)}, {large:.0f} MiB", f"{small:.0f} MiB")
+    fill(f"{work}/whole", ADVISED, 1, 16, 600)
+    seconds, = median_seconds(f"{query} --db {work}/whole --totals user --where Advice!=idle", runs=3)
+    row("Jobs of 16 cores whose advice is worked out", f"{ADVISED / seconds:,.0f} a second")
+
+
+def run() -> None:
+    subprocess.run(["unshare", "--net", sys.executable, "-B", __file__], check=True)
+
+
+if __name__ == "__main__":
+    with scratch_dir() as folder, contextlib.ExitStack() as resources:
+        measure(folder, resources)

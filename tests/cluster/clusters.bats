@@ -60,6 +60,10 @@ csv() {
     assert_json '.[2].runs == 2 and (.[0].core_hours + .[1].core_hours - .[2].core_hours | near(0; 1e-9))'
     assert_json 'map(.unused_core_hours / (1 - .cpu_efficiency)) | .[0] + .[1] - .[2] | near(0; 1e-7)'
     assert_matches "$(as root 'jobeff-query -M all -u alice,bob --totals user')" '^\(all\) +3 '
+    assert_equal "$(csv "-M all -u alice,bob --totals user,month --having 'Runs>1' -o User,Runs" root)" alice,2
+    assert_matches "$(as root 'jobeff-query -M all -u alice,bob --totals user,day')" '^\(all\) +\(all\) +3 '
+    assert_matches "$(as root 'jobeff-query -M all -u alice,bob --totals name --html')" '>Runs</td><td[^>]*>3<'
+    run -2 as root 'jobeff-query -M all --totals node'
 }
 
 @test "--check asks each collector from a login host" {

@@ -82,6 +82,9 @@ assert_history_is_whole() {
     assert_counted_once
     assert_matches "$(guest "jobeff-query --list $JOB")" "^$JOB .*COMPLETED"
     assert_matches "$(guest 'jobeff-query --totals user')" '^alice '
+    # That collector would answer as if there were no condition.
+    run -3 guest "jobeff-query --where 'NCPUS>99' 2>&1"
+    assert_matches "$output" 'the collector is of an earlier release'
     install this "$CONTROLLER_FILES"
     guest 'slurm-service restart controller'
     assert_history_is_whole

@@ -122,6 +122,28 @@ static void narrow(Filter *filter)
     SET_FIELD(filter, until, T0 + 9000);
 }
 
+// By day, or else by node with its alarms.
+static void ask_as_staff(Query *query, bool is_by_day)
+{
+    static char *patterns[] = {"idle*"}, *of_nodes[] = {"node", "alarm"},
+                *of_days[] = {"module", "runs"};
+    static Condition advised = CONDITION__INIT, *conditions[] = {&advised};
+    static Period day = PERIOD__INIT, *periods[] = {&day};
+
+    advised.field = "notes";
+    advised.comparison = COMPARISON__UNEQUAL;
+    advised.patterns = patterns;
+    query->filter->conditions = conditions;
+    query->filter->n_conditions = advised.n_patterns = 1;
+    day.label = "day";
+    day.since = T0 + 5;
+    day.until = T0 + 86400;
+    query->periods = periods;
+    query->n_periods = is_by_day;
+    query->totals_by = is_by_day ? "module,day" : "node";
+    query->fields = is_by_day ? of_days : of_nodes;
+}
+
 static Query *make_query(size_t kind)
 {
     static char *fields[][2] = {{NULL}, {"job", "uid"}, {"user", "core_hours"}};
@@ -133,6 +155,8 @@ static Query *make_query(size_t kind)
     query->fields = fields[kind % 3];
     query->n_fields = query->fields[0] ? 2 : 0;
     query->totals_by = kind % 3 == 2 ? "user" : NULL;
+    if (query->totals_by && kind > 2)
+        ask_as_staff(query, kind % 2);
     SET_FIELD(query, grand_total, true);
     SET_FIELD(query, series, true);
     SET_FIELD(query, details, true);
