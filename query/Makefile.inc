@@ -44,6 +44,7 @@ libquery_views_a_SOURCES = \
 	query/views/rollup.c \
 	query/views/rows.c query/views/rows.h \
 	query/views/seff.c \
+	query/views/titles.c query/views/titles.h \
 	query/views/totals.c \
 	query/views/usage_report.c query/views/usage_report.h \
 	query/views/views.h

@@ -2,6 +2,8 @@
 // What the user asked for. cli/ fills it in from the command line.
 #pragma once
 
+#include <string.h>
+
 #include "common/util/arena.h"
 #include "common/wire/messages.pb-c.h"
 #include "query/base/calendar.h"
@@ -47,6 +49,11 @@ enum part {
 #define SIZE_UNITS "KMGTP"
 
 #define PART_BIT(part) (1U << (part))
+
+static inline bool filter_is_of_running(const Filter *filter)
+{
+    return filter->n_states == 1 && strcmp(filter->states[0], "RUNNING") == 0;
+}
 
 struct options {
     struct arena *arena;

@@ -9,7 +9,7 @@
 
 #define NEEDS_DETAILS                                                                              \
     (PART_BIT(PART_STEPS) | PART_BIT(PART_TASKS) | PART_BIT(PART_PROCESSES) |                      \
-     PART_BIT(PART_PROGRAMS))
+     PART_BIT(PART_PROGRAMS) | PART_BIT(PART_COUNTERS))
 
 #define TASKS_IN_DETAIL 10
 

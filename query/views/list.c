@@ -32,10 +32,7 @@ static void add_row(void *context, const struct cell *cells)
 
 static bool is_about_now(const struct options *options)
 {
-    const Filter *filter = &options->filter;
-
-    return options->watch_ms > 0 ||
-           (filter->n_states == 1 && strcmp(filter->states[0], "RUNNING") == 0);
+    return options->watch_ms > 0 || filter_is_of_running(&options->filter);
 }
 
 static const char *default_columns(const struct source *source)

@@ -9,6 +9,7 @@
 #include "query/output/terminal.h"
 #include "query/source/clusters.h"
 #include "query/views/rows.h"
+#include "query/views/titles.h"
 #include "query/views/views.h"
 
 // Without --limit. A browser would take many seconds over more.
@@ -21,20 +22,6 @@
 
 static char extra_fields[EXTRAS][sizeof "array_task_id"] = {
     "problem", "exit_code", "signal", "attempt", "array_job_id", "array_task_id", "uid", "cluster"};
-
-// For readers who do not know sacct.
-// clang-format off
-static const struct {
-    const char *name, *heading;
-} plain_headings[] = {
-    {"JobID", "Job"},        {"JobName", "Name"},       {"Advice", "Worst note"},
-    {"Start", "Started"},    {"Elapsed", "Run time"},   {"TimeEff", "Of limit"},
-    {"NCPUS", "CPUs"},       {"CPUEff", "CPU use"},     {"CoresNow", "Cores now"},
-    {"ReqMem", "Memory"},    {"MemEff", "Memory use"},  {"MemNow", "Memory now"},
-    {"GPUEff", "GPU use"},   {"GPUsNow", "GPUs now"},   {"Idle", "Idle for"},
-    {"GPUIdle", "GPU idle for"},
-};
-// clang-format on
 
 struct listing {
     struct arena *arena;
@@ -80,16 +67,14 @@ static bool is_shown(const struct listing *listing, size_t index)
 
 static struct page_column page_column_of(struct arena *arena, const struct column *column)
 {
-    const char *name =
-        must(arena_printf(arena, "%.*s", (int)strcspn(column->names, " "), column->names));
-    struct page_column shown = {name, column->help, column->style >= AS_COUNT,
-                                column->style >= AS_DATE || column_is(column, "state") ||
-                                    column_is(column, "notes")};
+    bool is_note = column_is(column, "notes");
+    const char *heading = is_note ? "Worst note" : title_of(column);
 
-    for (size_t i = 0; i < LENGTH(plain_headings); i++)
-        if (strcmp(plain_headings[i].name, name) == 0)
-            shown.heading = plain_headings[i].heading;
-    return shown;
+    if (!heading)
+        heading =
+            must(arena_printf(arena, "%.*s", (int)strcspn(column->names, " "), column->names));
+    return (struct page_column){heading, column->help, column->style >= AS_COUNT,
+                                column->style >= AS_DATE || column_is(column, "state") || is_note};
 }
 
 static void add_line(const struct listing *listing, const struct page_list *list,
@@ -132,17 +117,12 @@ static void show_runs(struct output *out, const struct listing *listing,
             "An array's line has its tasks' first start, and the medians of their figures.");
 }
 
-static bool is_about_now(const Filter *filter)
-{
-    return filter->n_states == 1 && strcmp(filter->states[0], "RUNNING") == 0;
-}
-
 static void show_period(struct output *out, const Filter *filter)
 {
     const struct text until =
         format_local_time((double)(filter->has_until ? filter->until : time(NULL)));
 
-    if (is_about_now(filter))
+    if (filter_is_of_running(filter))
         output_write(out, TEXT_PARAGRAPH, "Running at %s.", until.chars);
     else if (filter->has_since)
         output_write(out, TEXT_PARAGRAPH, "From %s to %s.",
@@ -166,10 +146,10 @@ int view_list_page(const struct source *source, struct output *out)
     const struct options *options = source->options;
     const char *defaults = rows_widen_defaults(
         options,
-        must(arena_printf(options->arena, "%sJobID,%sJobName%%60,%s",
-                          clusters_are_several(source) ? "Cluster," : "",
-                          options->has_many_users ? "User," : "",
-                          is_about_now(&options->filter) ? RUNNING_COLUMNS : USUAL_COLUMNS)));
+        must(arena_printf(
+            options->arena, "%sJobID,%sJobName%%60,%s",
+            clusters_are_several(source) ? "Cluster," : "", options->has_many_users ? "User," : "",
+            filter_is_of_running(&options->filter) ? RUNNING_COLUMNS : USUAL_COLUMNS)));
     struct listing listing = {
         options->arena,
         .columns = columns_choose(options->arena, options->columns, defaults, false)};

@@ -7,6 +7,7 @@
 #include "query/base/dates.h"
 #include "query/output/terminal.h"
 #include "query/views/rows.h"
+#include "query/views/titles.h"
 #include "query/views/usage_report.h"
 #include "query/views/views.h"
 
@@ -172,7 +173,7 @@ static struct columns columns_of(const struct options *options, bool is_report)
         options, must(arena_printf(options->arena, "%s,%s", options->totals_by, figures)));
     const struct columns columns = columns_choose(options->arena, options->columns, defaults, true);
 
-    return is_report ? usage_report_titled(columns) : columns;
+    return options->as_page ? with_titles(columns) : columns;
 }
 
 int view_totals(const struct source *source, struct output *out)

@@ -10,6 +10,7 @@
 #include "query/base/die.h"
 #include "query/source/clusters.h"
 #include "query/views/rows.h"
+#include "query/views/titles.h"
 
 #define WORST_JOBS 10
 #define BARS_MAX 92
@@ -37,7 +38,7 @@ static const struct {
     [RUNS] = {"Runs", "Runs"},
     [CORE_HOURS] = {"CoreHrs", "Core-hours held"},
     [UNMEASURED] = {"Unmeasured", "Of those, not measured"},
-    [CPU_EFFICIENCY] = {"CPUEff", "CPU efficiency"},
+    [CPU_EFFICIENCY] = {"CPUEff", "CPU use"},
     [UNUSED_CORES] = {"UnusedCoreHrs", "Core-hours unused"},
     [GPU_HOURS] = {"GPUHrs", "GPU-hours held"},
     [GPU_UNMEASURED] = {"GPUUnmeasured", "Of those, not measured"},
@@ -58,40 +59,6 @@ struct span_totals {
     Query query;
     struct sums whole, *periods;
 };
-
-struct columns usage_report_titled(struct columns columns)
-{
-    static const char *const titles[][2] = {{"name", "Name"},
-                                            {"runs", "Runs"},
-                                            {"core_hours", "Core-hours"},
-                                            {"core_hours_not_measured", "Not measured"},
-                                            {"cpu_efficiency", "CPU efficiency"},
-                                            {"unused_core_hours", "Unused core-hours"},
-                                            {"waiting_core_hours", "Waiting core-hours"},
-                                            {"gpu_hours", "GPU-hours"},
-                                            {"unused_gpu_hours", "Unused GPU-hours"},
-                                            {"unused_memory_gib_hours", "Unused GiB-hours"},
-                                            {"failed_runs", "Failed"},
-                                            {"timeout_runs", "Timed out"},
-                                            {"oom_runs", "OOM kills"},
-                                            {"lost_core_hours", "Lost core-hours"},
-                                            {"job", "Job"},
-                                            {"elapsed_seconds", "Run time"},
-                                            {"cpus", "CPUs"},
-                                            {"cpu_unused_seconds", "Unused CPU time"},
-                                            {"gpu_utilization", "GPUs busy"},
-                                            {"gpu_unused_seconds", "Unused GPU time"},
-                                            {"memory_allocated_bytes", "Memory"},
-                                            {"memory_peak_bytes", "Peak"},
-                                            {"memory_unused_gib_hours", "Unused GiB-hours"},
-                                            {"notes", "Notes"}};
-
-    for (struct column *column = columns.list; column < columns.list + columns.count; column++)
-        for (size_t i = 0; i < LENGTH(titles); i++)
-            if (strcmp(column->field, titles[i][0]) == 0)
-                column->title = titles[i][1];
-    return columns;
-}
 
 static void take_sums(void *context, const struct cell *cells)
 {
@@ -316,10 +283,10 @@ void usage_report_end(const struct source *source, struct output *out, const Fil
         const char *names = must(arena_printf(
             arena, "%sJobID,User,JobName,State,Elapsed,%s,%s,?Advice",
             clusters_are_several(source) ? "Cluster," : "", lists[i].columns, lists[i].rank));
-        struct worst worst = {
-            rows_begin(out, options, usage_report_titled(columns_choose(arena, NULL, names, false)),
-                       "jobs"),
-            out, lists[i].heading};
+        struct worst worst = {rows_begin(out, options,
+                                         with_titles(columns_choose(arena, NULL, names, false)),
+                                         "jobs"),
+                              out, lists[i].heading};
         Query query = source_query(source);
 
         *query.filter = *filter;

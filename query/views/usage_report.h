@@ -3,11 +3,7 @@
 #pragma once
 
 #include "query/output/output.h"
-#include "query/source/columns.h"
 #include "query/source/source.h"
-
-// Gives the columns headings in plain words.
-struct columns usage_report_titled(struct columns columns);
 
 // Before the table: the change from the period before, and the trend. Returns false, and shows
 // nothing, if no job ran.

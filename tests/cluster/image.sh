@@ -5,7 +5,7 @@ GUEST_PACKAGES=(slurmctld slurmd slurm-client slurm-wlm-basic-plugins munge moun
     procps hostname openssh-server sqlite3 dpkg-dev xz-utils python3-minimal nfs-kernel-server patchelf
     quota strace libpam-slurm-adopt)
 # For the tests that do not run on 22.05.
-LATEST_PACKAGES=(passenger python3 bsd-mailx s-nail dma build-essential debhelper rpm)
+LATEST_PACKAGES=(passenger python3 python3-yaml bsd-mailx s-nail dma build-essential debhelper rpm)
 # What those packages and MPICH's launcher no longer bring along, or newly need, in 26.05's suite.
 ROLLING_PACKAGES=(openssh-client bsdutils libze1)
 # For a root named as 24.11+programs is, in which advice is tried on other people's programs.
