@@ -87,8 +87,7 @@ const struct formula total_formulas[] = {
     {NULL, NULL, NULL},
 };
 
-#define IS_ROBBED                                                                                  \
-    "sum(robbed_runs) >= 3 OR sum(taken) >= max(0.2 * sum(taken_known), 10)"
+#define IS_ROBBED "sum(robbed_runs) >= 3 OR sum(taken) >= max(0.2 * sum(taken_known), 10)"
 
 // The columns that the sums lack are those of comparisons.c.
 const struct formula node_formulas[] = {
