@@ -3,7 +3,7 @@
 
 import time
 from functools import partial
-from typing import Dict, List, NamedTuple, Optional
+from typing import Dict, List, NamedTuple, Optional, Set, Tuple
 
 import words
 from letters import Letter, Part
@@ -17,17 +17,20 @@ GROUPS_LISTED = 3
 EARLY_SECONDS_MAX = 7200
 
 
+# A job with one of these needed more than it had, and how much more is unknown.
+SHORTAGES = ("out_of_memory", "thrashing", "time_limit_reached")
+
+
 class Resource(NamedTuple):
     field: str  # of the totals
     unit: str
-    options: str  # the starts of those of sbatch that ask for it
 
 
 RESOURCES = {
-    "cores": Resource("unused_core_hours", "core-hours", "--cpus- --ntasks --nodes --mincpus --exclusive"),
-    "gpus": Resource("unused_gpu_hours", "GPU-hours", "--gres --gpus"),
-    "memory": Resource("unused_memory_gib_hours", "GiB-hours of memory", "--mem"),
-    "time": Resource("unused_time_limit_hours", "hours of time limit", "--time"),
+    "cores": Resource("unused_core_hours", "core-hours"),
+    "gpus": Resource("unused_gpu_hours", "GPU-hours"),
+    "memory": Resource("unused_memory_gib_hours", "GiB-hours of memory"),
+    "time": Resource("unused_time_limit_hours", "hours of time limit"),
 }
 
 
@@ -42,24 +45,22 @@ def round_due(last: Optional[Round], every: float, now: float) -> Optional[Round
     return None if last.is_done else last
 
 
-def helps(group: Item, resource: Resource) -> bool:
-    """Where the jobs' requests differed, the old options are not named."""
-    return any(change["old"] != change["new"] and (change["old"] or change["new"]).startswith(tuple(resource.options.split()))
-               for change in group["request"])
+def key_of(group: Item) -> Tuple[str, str]:
+    return group["kind"], group["name"]
 
 
-def group_lines(matching: Item, whole: Optional[Item], resource: Resource) -> List[str]:
+def helps(whole: Optional[Item], resource: str) -> bool:
+    return whole is not None and resource in whole["lowers"] and not any(rule in whole["notes"] for rule in SHORTAGES)
+
+
+def request_lines(whole: Item) -> List[str]:
     """The request is that for all jobs of the name, since those that wasted nothing may need more."""
-    name = words.printable(matching["name"])
-    lines = [f"  {name if matching['kind'] == 'Name' else matching['kind'] + ' ' + name}: {words.count(matching['count'], 'job')}"]
-    if not whole or not helps(whole, resource):
-        hint = f" To see why: jobeff-query {matching['worst'][0]['job']}" if matching["worst"] else ""
-        return lines + words.paragraphs(f"No smaller request is known to be safe.{hint}", "    ")
-    lines += [f"    For the same program and input, this fits {'it' if whole['count'] == 1 else 'all ' + str(whole['count']) + ' of that name'}:",
+    lines = [line for doubt in whole["doubts"] for line in words.paragraphs(doubt, "    ")]
+    lines += ["    For the same program and input:",
               "      #SBATCH " + " ".join(words.printable(change["new"], 200) for change in whole["request"] if change["new"])]
-    for change in whole["request"]:
-        if change["old"] and change["old"].partition("=")[0] != (change["new"] or "").partition("=")[0]:
-            lines.append(f"    Take {words.printable(change['old'], 200)} out of the script.")
+    changed = [change for change in whole["request"] if change["old"] and change["old"] != change["new"]]
+    if changed:
+        lines += words.paragraphs("in place of " + " ".join(words.printable(change["old"], 200) for change in changed), "    ")
     return lines + [line for caution in whole["cautions"] for line in words.paragraphs(caution, "    ")]
 
 
@@ -68,22 +69,42 @@ class Digests:
         self.reader = reader
         self.period = (latest.since, latest.until)
         self.thing = f"digest {latest.until:.0f}"
+        # Of the letter that is being written: all of its user's groups, and those that it has a line for.
         self.user = ""
-        self.groups: List[Item] = []
+        self.groups: Dict[Tuple[str, str], Item] = {}
+        self.mended: Set[Tuple[str, str]] = set()
+
+    def group_lines(self, matching: Item, resource: str) -> List[str]:
+        whole, name = self.groups.get(key_of(matching)), words.printable(matching["name"])
+        share = f"{matching['count']} of " if whole and whole["count"] != matching["count"] else ""
+        heading = (f"  {name if matching['kind'] == 'Name' else matching['kind'] + ' ' + name}: "
+                   f"{share}{words.count((whole or matching)['count'], 'job')}")
+        if not whole or not helps(whole, resource):
+            return [heading, "    No smaller request is known to be safe.",
+                    *(f"    To see why: jobeff-query {worst['job']}" for worst in matching["worst"][:1])]
+        if key_of(whole) in self.mended:
+            return [f"{heading}; its line above mends this too"]
+        self.mended.add(key_of(whole))
+        return [heading, *request_lines(whole)]
 
     def lines_of(self, rule: Rule, user: str, total: Item) -> List[str]:
         resource = RESOURCES[rule.digest]
         if user != self.user:
-            self.user, self.groups = user, self.reader.groups(rule, self.period, user, only_matching=False)
-        whole = {(group["kind"], group["name"]): group for group in self.groups}
+            self.user, self.mended = user, set()
+            self.groups = {key_of(group): group for group in self.reader.groups(rule, self.period, user, only_matching=False)}
         matching = self.reader.groups(rule, self.period, user, only_matching=True)
-        matching.sort(key=lambda group: -float(group["count"] * (group["elapsed_seconds"]["median"] or 0)))
+        matching.sort(key=lambda group: (not helps(self.groups.get(key_of(group)), rule.digest),
+                                         -float(group["count"] * (group["elapsed_seconds"]["median"] or 0))))
         lines = words.paragraphs(f"{words.count(total['runs'], 'job')} left {words.number(total[resource.field])} "
                                  f"{resource.unit} unused. {rule.say}")
-        for group in matching[:GROUPS_LISTED]:
-            lines += ["", *group_lines(group, whole.get((group["kind"], group["name"])), resource)]
-        if len(matching) > GROUPS_LISTED:
-            lines += ["", f"  For {words.count(len(matching) - GROUPS_LISTED, 'more name')}: jobeff-query --rollup -S {self.day(0)}"]
+        last = len(self.mended) + GROUPS_LISTED
+        while matching and len(self.mended) < last:
+            group = matching.pop(0)
+            lines += ["", *self.group_lines(group, rule.digest)]
+            if not helps(self.groups.get(key_of(group)), rule.digest):
+                break
+        if matching:
+            lines += ["", f"  For {words.count(len(matching), 'more name')}: jobeff-query --rollup -S {self.day(0)}"]
         return lines
 
     def day(self, edge: int) -> str:

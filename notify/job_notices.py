@@ -28,8 +28,9 @@ def matches_of(rule: Rule, jobs: List[Item]) -> List[Match]:
 
 
 def mail_deed(match: Match, job: Item) -> Deed:
-    """An array is one thing, however many of its tasks go wrong, and whenever."""
-    return Deed(match.user, match.rule.name, f"job {job['array_job_id'] or job['job_id']}")
+    """An array is one thing, however many of its tasks go wrong. But a command gets no task unannounced."""
+    thing = job["job"] if match.rule.command else job["array_job_id"] or job["job_id"]
+    return Deed(match.user, match.rule.name, f"job {thing}")
 
 
 def figures_of(job: Item) -> str:
@@ -53,8 +54,11 @@ def lines_of(rule: Rule, jobs: List[Item]) -> List[str]:
         lines += [f"  Job {job['job']}{name}{place}", f"    {figures_of(job)}"]
     if len(jobs) > JOBS_LISTED:
         lines.append(f"  and {words.count(len(jobs) - JOBS_LISTED, 'more job')}")
-    lines += ["", f"For the details:  jobeff-query {jobs[0]['job']}"]
-    return lines + ([f"To end the job:   scancel {jobs[0]['job']}"] if rule.jobs == "running" else [])
+    if not rule.command and any(job["array_job_id"] for job in jobs):
+        lines.append("  No further mail will come about this for other tasks of an array.")
+    which = jobs[0]["job"] if len(jobs) == 1 else "JOB"
+    lines += ["", f"For the details:  jobeff-query {which}"]
+    return lines + ([f"To end the job:   scancel {which}"] if rule.jobs == "running" else [])
 
 
 def new_jobs(match: Match, memory: Memory) -> List[Item]:

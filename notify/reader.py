@@ -27,6 +27,11 @@ def conditions_of(rule: Rule) -> List[str]:
     return [*chosen, "--where", rule.where]
 
 
+def ended_and(rule: Rule) -> List[str]:
+    """A digest leaves out running jobs, whose needs are not known yet."""
+    return ["--where", "End!=-", "--where", rule.where]
+
+
 def period_words(period: Period) -> List[str]:
     since, until = (time.strftime("%Y-%m-%dT%H:%M:%S", time.localtime(edge)) for edge in period)
     return ["-S", since, "-E", until]
@@ -69,8 +74,8 @@ class Reader:
     def totals(self, rule: Rule, period: Period, columns: str) -> List[Item]:
         having = ["--having", rule.having] if rule.having else []
         return self.ask("totals", rule, ["--totals", "user", "-a", "-o", f"User,Runs,{columns}", "--sort", columns,
-                                         *period_words(period), "--where", rule.where, *having])
+                                         *period_words(period), *ended_and(rule), *having])
 
     def groups(self, rule: Rule, period: Period, user: str, only_matching: bool) -> List[Item]:
-        chosen = ["--where", rule.where] if only_matching else []
+        chosen = ended_and(rule) if only_matching else []
         return self.ask("groups", rule, ["--rollup", f"--user={user}", *period_words(period), *chosen])

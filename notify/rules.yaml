@@ -10,7 +10,7 @@ notify:
         please end it.
     idle_job:
       title: An idle job
-      where: Idle>1h, GPUs=0
+      where: Idle>1h, GPUIdle=-
       say: >-
         For over an hour it has hardly used a CPU, nor read or written. If it has hung or you are
         done with it, please end it.

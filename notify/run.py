@@ -17,6 +17,7 @@ from reader import Item, Reader
 from settings import ADDRESS, Settings
 
 LINES_OF_A_HEADING = 200
+HANGS_MAX = 5  # then the server of the homes is taken to be down
 
 
 class Run:
@@ -25,7 +26,7 @@ class Run:
         self.news: Dict[str, List[str]] = {}  # for the staff, by heading
         self.exempted: List[str] = []
         self.failures: List[str] = []
-        self.mails = self.commands = 0
+        self.mails = self.commands = self.hangs = 0
 
     def note(self, heading: str, line: str) -> None:
         self.news.setdefault(heading, []).append(line)
@@ -44,17 +45,18 @@ class Run:
         if user in settings.exempt:
             self.exempted.append(line)
             return True
-        if self.mails >= settings.max_mails:
-            self.note(f"Waiting for a later run, as max_mails is {settings.max_mails}", line)
-            return False
-        wish = Wish.NO_MAIL if user in settings.opted_out else post.wish_of(user)
+        wish = Wish.NO_MAIL if user in settings.opted_out else post.wish_of(user) if self.hangs < HANGS_MAX else Wish.HOME_HANGS
         if wish == Wish.HOME_HANGS:
+            self.hangs += 1
             self.failures.append(f"no mail to {user} yet: their home, which may hold an opt-out, does not answer")
             return False
         if wish == Wish.NO_MAIL or user.isdigit() or not ADDRESS.fullmatch(user):
             self.memory.add(deeds)
             self.note("Not mailed, as they have opted out" if wish == Wish.NO_MAIL else "Not mailed, for lack of an address", line)
             return True
+        if self.mails >= settings.max_mails:
+            self.note(f"Waiting for a later run, as max_mails is {settings.max_mails}", line)
+            return False
         body = body_of(letter, settings, can_opt_out=wish == Wish.MAIL)
         self.mails += 1
         # In this order, a crash can lose a mail but never repeat one.

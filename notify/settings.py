@@ -117,6 +117,8 @@ def read_rule(name: str, node: yaml.Node) -> Rule:
     for key in ("jobs", "pause", "mail", "command") if digest else ("having",):
         if key in section.nodes:
             raise mistake(section.nodes[key], f"'{key}' is {'not' if digest else 'only'} for a rule with 'digest'")
+    if "pause" in section.nodes and "command" in section.nodes:
+        raise mistake(section.nodes["pause"], "'pause' does not go with 'command', which waits for each job's mail")
     if "where" not in section.nodes:
         raise mistake(node, f"the rule {name!r} needs 'where', with a condition such as Idle>1h")
     return Rule(
@@ -159,6 +161,8 @@ def load(path: str) -> Settings:
     section = Section("notify", top.nodes.get("notify"), "from domain staff exempt opted_out max_mails max_commands "
                       "digest_every sendmail state rules".split())
     rules = section.nodes.get("rules") or Section("notify", read_top(USUAL_RULES).nodes["notify"], None).nodes["rules"]
+    if not rules.value:
+        raise mistake(rules, f"'rules' is empty; take it out to get those of {USUAL_RULES}")
     for address in section.words("staff"):
         if not ADDRESS.fullmatch(address):
             raise mistake(section.nodes["staff"], f"{address!r} is no mail address")

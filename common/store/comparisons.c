@@ -17,7 +17,9 @@
 #define RUNS                                                                                       \
     "SELECT uid || ' ' || same_job(name, comment, ifnull(script, array_job_id)) || ' ' || cpus"    \
     " || ' ' || ifnull(gpu_count, 0) || ' ' || ifnull(\"partition\", '') AS job,"                  \
-    " node_list, start_time, end_time,"                                                            \
+    " node_list, uid, start_time, end_time, ifnull(array_job_id, job_id) + ifnull(array_task_id, " \
+    "0) / 1e8,"                                                                                    \
+    " cpu_stall_seconds / elapsed_seconds,"                                                        \
     " CASE WHEN state = 'COMPLETED' AND failed_step IS NULL AND attempt = 1"                       \
     " THEN elapsed_seconds END,"                                                                   \
     " CASE WHEN elapsed_seconds >= 10 THEN io_stall_seconds / elapsed_seconds END,"                \
@@ -25,7 +27,7 @@
 #define USABLE                                                                                     \
     " AND nodes_held = 1 AND node_list NOT NULL AND start_time NOT NULL AND end_time NOT NULL"     \
     " AND first_oom_time IS NULL AND job NOT NULL ORDER BY job, start_time"
-#define SIGN_COLUMN 4
+#define SIGN_COLUMN 7
 
 struct node {
     const char *name;
@@ -77,8 +79,9 @@ static void add_run(struct comparing *comparing, sqlite3_stmt *row)
 {
     const char *job = (const char *)sqlite3_column_text(row, 0);
     struct node *node = node_named(comparing, (const char *)sqlite3_column_text(row, 1));
-    struct compared_run run = {node ? &node->signs : NULL, sqlite3_column_int64(row, 2),
-                               .end_time = sqlite3_column_int64(row, 3)};
+    struct compared_run run = {node ? &node->signs : NULL,   (uint32_t)sqlite3_column_int64(row, 2),
+                               sqlite3_column_int64(row, 3), sqlite3_column_int64(row, 4),
+                               sql_double(row, 5),           .cpu_stall = sql_double(row, 6)};
 
     if (job && (!comparing->job || strcmp(job, comparing->job) != 0 ||
                 comparing->runs.size == RUNS_AT_A_TIME * sizeof run)) {

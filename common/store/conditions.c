@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "common/store/functions.h"
+#include "common/util/node_list.h"
 
 static bool matches(const Condition *condition, const char *text)
 {
@@ -12,6 +13,21 @@ static bool matches(const Condition *condition, const char *text)
             sqlite3_strglob(condition->patterns[i], text) == 0)
             return true;
     return false;
+}
+
+// A list such as "n[1-4]" matches if one of its nodes does.
+static bool matches_a_node(const Condition *condition, const char *text)
+{
+    struct arena arena = {0};
+    struct node_list list = {NULL, 0};
+    bool has_one = false;
+
+    if (text && strcmp(condition->field, "node_list") == 0 &&
+        node_list_expand(&arena, text, &list) == 0)
+        for (size_t i = 0; !has_one && i < list.count; i++)
+            has_one = matches(condition, list.names[i]);
+    arena_free(&arena);
+    return has_one;
 }
 
 bool condition_holds(const Condition *condition, const char *text, double number)
@@ -24,7 +40,7 @@ bool condition_holds(const Condition *condition, const char *text, double number
         // A user or a group without a name is its number.
         if (!text && !isnan(number))
             text = sqlite3_snprintf(sizeof digits, digits, "%.0f", number);
-        return matches(condition, text) == wants_equal;
+        return (matches(condition, text) || matches_a_node(condition, text)) == wants_equal;
     }
     if (!condition->has_number)
         return (!text && isnan(number)) == wants_equal;

@@ -123,7 +123,8 @@ void formulas_append_conditions(const struct question *question, sqlite3_str *sq
         bool is_slow = strcmp(conditions[i]->field, NOTES_FIELD) == 0;
         sqlite3_str_appendf(sql, " AND (%sholds(%d, ", is_slow ? "SELECT " : "",
                             (int)(of_jobs ? i : query->filter->n_conditions + i));
-        append_field(question->store, sql, formulas, conditions[i]->field, false);
+        append_field(question->store, sql, formulas, conditions[i]->field,
+                     conditions[i]->has_number);
         sqlite3_str_appendall(sql, "))");
     }
 }

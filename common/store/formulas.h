@@ -8,7 +8,7 @@
 
 struct formula {
     const char *name, *value;
-    const char *rank; // for sorting, if not the value
+    const char *rank; // for sorting and to compare with a number, if not the value
 };
 
 // Ends with one that has no name. Its fields are joined by the columns of `jobs`.

@@ -26,7 +26,7 @@ const char total_sums[] =
     ", sum(share * cpu_measured_seconds * with_overhead) AS cpu_covered"
     ", sum(cpu_share * cpu_seconds) AS cpu_used"
     ", sum(cpu_unused_seconds / max(cpu_unused(cpu_measured_seconds, cpu_seconds), 1e-9)"
-    " * cpu_unused(share * cpu_measured_seconds, cpu_share * cpu_seconds)) AS cpu_unused"
+    " * (share * cpu_measured_seconds - cpu_share * cpu_seconds)) AS cpu_unused"
     ", sum(cpu_share * waiting_seconds) AS cpu_waiting"
     ", sum(share * gpu_allocated_seconds) AS gpu_held"
     ", sum(share * gpu_measured_seconds * with_overhead) AS gpu_covered"
@@ -64,7 +64,7 @@ const struct formula total_formulas[] = {
     {"measured_core_hours", HOURS("cpu_measured"), NULL}, // for adding up several clusters
     {"first_runs", "sum(first_runs)", NULL},              // likewise
     {"cpu_efficiency", "sum(cpu_used) / sum(cpu_measured)", NULL},
-    {"unused_core_hours", HOURS("cpu_unused"), NULL},
+    {"unused_core_hours", "max(" HOURS("cpu_unused") ", 0)", NULL},
     {"waiting_core_hours", HOURS("cpu_waiting"), NULL},
     {"gpu_hours", "nullif(" HOURS("gpu_held") ", 0)", NULL},
     {"gpu_hours_not_measured", NOT_MEASURED("gpu"), NULL},

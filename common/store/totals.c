@@ -119,7 +119,7 @@ static const char part_columns[] =
     " CASE WHEN state = 'COMPLETED' AND end_time >= since AND end_time < until"
     " THEN max(time_limit_seconds - elapsed_seconds, 0) END AS spare_seconds";
 
-static void append_figures(sqlite3_str *sql, bool of_nodes)
+static void append_figures(sqlite3_str *sql, bool of_nodes, const char *nodes)
 {
     static const char *const own[] = {"cpu_allocated_seconds", "cpu_measured_seconds",
                                       "cpu_seconds",           "cpu_unused_seconds",
@@ -137,10 +137,18 @@ static void append_figures(sqlite3_str *sql, bool of_nodes)
         sqlite3_str_appendf(sql, of_nodes ? ", CASE nodes_held WHEN 1 THEN %s END AS %s" : ", %s",
                             efforts[i], efforts[i]);
     sqlite3_str_appendf(sql,
-                        ", elapsed_seconds * %s.memory_allocated_bytes AS memory_byte_seconds,"
+                        ","
                         " CASE WHEN large_waiting_share(jobs.cpu_waiting_seconds, jobs.cpu_seconds)"
                         " THEN %s.cpu_waiting_seconds END AS waiting_seconds",
-                        table, table);
+                        table);
+    // While a job runs, only the nodes that have reported may tell their memory.
+    sqlite3_str_appendf(
+        sql,
+        of_nodes ? ", elapsed_seconds * nodes.memory_allocated_bytes AS memory_byte_seconds"
+                 : ", elapsed_seconds * ifnull(memory_allocated_bytes, (SELECT "
+                   "sum(memory_allocated_bytes)"
+                   " FROM %s AS own WHERE own.run = jobs.run)) AS memory_byte_seconds",
+        nodes);
     if (of_nodes)
         sqlite3_str_appendall(sql, ", nodes.cpu_measured_seconds / nodes.cpus AS node_seconds,"
                                    " cpu_taken_seconds, nodes.io_stall_seconds AS io_stall_seconds,"
@@ -158,7 +166,7 @@ static void append_parts(const struct totals *totals)
     sqlite3_str_appendall(sql, "SELECT ");
     for (size_t i = 0; i < totals->key_count; i++)
         sqlite3_str_appendf(sql, "%s, ", totals->keys[i]->part);
-    append_figures(sql, totals->has[OF_NODE]);
+    append_figures(sql, totals->has[OF_NODE], question->nodes);
     sqlite3_str_appendall(sql, " FROM (SELECT *");
     if (!totals->has[OF_PERIOD])
         sqlite3_str_appendf(sql, ", %lld AS since, %lld AS until, 0 AS number",

@@ -111,6 +111,7 @@ int step_describe(spank_t spank, struct step *step, int argc, char **argv, struc
     spank_get_item(spank, S_JOB_LOCAL_TASK_COUNT, &facts->task_count);
     spank_get_item(spank, S_JOB_ALLOC_MEM, &facts->memory_mib);
     spank_get_item(spank, S_JOB_NODEID, &facts->node_index);
+    spank_get_item(spank, S_JOB_NNODES, &facts->node_count);
     // The extern step has one post_fork call, and no task.
     facts->task_count = facts->step_id == STEP_EXTERN ? 1 : MAX(facts->task_count, 1);
     add_texts(spank, step, argc, argv);

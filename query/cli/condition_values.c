@@ -7,6 +7,7 @@
 
 #include "common/config/rule_limits.h"
 #include "common/util/accounts.h"
+#include "common/util/node_list.h"
 #include "common/util/parse.h"
 #include "query/base/comma_list.h"
 #include "query/base/dates.h"
@@ -14,7 +15,7 @@
 #include "query/cli/filters.h"
 #include "query/source/options.h"
 
-#define PATTERNS_OF_A_CHOICE 4
+#define NODES_MAX 2000
 
 // A number as it was typed, and what follows it.
 struct amount {
@@ -126,9 +127,27 @@ static void check_rule(const char *pattern)
     refuse(pattern, names);
 }
 
-static void add_pattern(Condition *condition, char *pattern)
+static void add_pattern(struct arena *arena, Condition *condition, const char *pattern)
 {
-    condition->patterns[condition->n_patterns++] = must(pattern);
+    condition->patterns =
+        with_room(arena, condition->patterns, condition->n_patterns, sizeof(void *));
+    condition->patterns[condition->n_patterns++] = must(arena_strdup(arena, must((void *)pattern)));
+}
+
+// n[01-16] means those nodes, and not what it would as a wildcard. Returns whether it is such a
+// list.
+static bool add_nodes(struct arena *arena, Condition *condition, const char *choice)
+{
+    struct node_list list;
+
+    if (!is_one_of(condition->field, "node_list node") || strpbrk(choice, "*?") ||
+        node_list_expand(arena, choice, &list) < 0)
+        return false;
+    if (list.count > NODES_MAX)
+        refuse(choice, "has too many nodes for a condition; use a wildcard, or -N");
+    for (size_t i = 0; i < list.count; i++)
+        add_pattern(arena, condition, list.names[i]);
+    return list.count > 0;
 }
 
 static void add_choice(struct arena *arena, Condition *condition, char *choice)
@@ -143,29 +162,41 @@ static void add_choice(struct arena *arena, Condition *condition, char *choice)
         check_rule(choice);
     if (strcmp(field, "state") == 0 && !strpbrk(choice, "*?["))
         choice = state_name(arena, choice);
-    add_pattern(condition, choice);
+    add_pattern(arena, condition, choice);
     // A running job may have only the number.
     if ((strcmp(field, "user") == 0 && user_id(choice, &id) == 0) ||
         (strcmp(field, "group") == 0 && group_id(choice, &id) == 0))
-        add_pattern(condition, arena_printf(arena, "%u", id));
+        add_pattern(arena, condition, arena_printf(arena, "%u", id));
     // In a list, any item may match.
     if (separator) {
-        add_pattern(condition, arena_printf(arena, "%s%s*", choice, separator));
-        add_pattern(condition, arena_printf(arena, "*%s%s", separator, choice));
-        add_pattern(condition, arena_printf(arena, "*%s%s%s*", separator, choice, separator));
+        add_pattern(arena, condition, arena_printf(arena, "%s%s*", choice, separator));
+        add_pattern(arena, condition, arena_printf(arena, "*%s%s", separator, choice));
+        add_pattern(arena, condition,
+                    arena_printf(arena, "*%s%s%s*", separator, choice, separator));
     }
 }
 
 static void set_patterns(struct arena *arena, Condition *condition, const char *value)
 {
-    condition->patterns =
-        must(arena_array(arena, strlen(value) + 1, PATTERNS_OF_A_CHOICE * sizeof(void *)));
     for (const char *rest = value; rest; rest = strchr(rest, '|') ? strchr(rest, '|') + 1 : NULL) {
         char *choice = stored_form(arena, trimmed(arena, rest, strcspn(rest, "|")));
         if (!*choice)
             refuse(value, "has an empty choice");
-        add_choice(arena, condition, choice);
+        if (!add_nodes(arena, condition, choice))
+            add_choice(arena, condition, choice);
     }
+}
+
+// As the store ranks "CODE:SIGNAL". A plain number is an exit code.
+static void set_exit(Condition *condition, const char *value)
+{
+    const char *rest = value;
+    uint32_t code, signal = 0;
+
+    if (scan_uint32(&rest, &code) < 0 ||
+        (*rest && (*rest != ':' || parse_uint32(rest + 1, &signal) < 0)))
+        refuse(value, "is not an exit code such as 1, or one with a signal such as 0:9");
+    SET_FIELD(condition, number, code + 256.0 * signal);
 }
 
 void condition_set_value(struct arena *arena, Condition *condition, const struct column *column,
@@ -176,6 +207,10 @@ void condition_set_value(struct arena *arena, Condition *condition, const struct
 
     if (is_order && is_unknown)
         refuse(name, "can only equal a dash, or not");
+    if (!is_unknown && strcmp(column->field, "exit") == 0) {
+        set_exit(condition, value);
+        return;
+    }
     if (is_order && is_text)
         refuse(name, strcmp(column->field, "job") == 0
                          ? "is text; JobIDRaw is the number"

@@ -14,8 +14,7 @@
 #include "query/base/dates.h"
 #include "query/base/die.h"
 
-// Lists double when their length is a power of two.
-static void *with_room(struct arena *arena, void *list, size_t count, size_t size)
+void *with_room(struct arena *arena, void *list, size_t count, size_t size)
 {
     if (count & (count - 1))
         return list;

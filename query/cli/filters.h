@@ -17,3 +17,6 @@ char *stored_form(struct arena *arena, const char *text);
 
 // The whole name of a state that may be shortened, as to OOM. It exits if there is no such state.
 char *state_name(struct arena *arena, const char *typed);
+
+// The list with room for one more item. It doubles when its length is a power of two.
+void *with_room(struct arena *arena, void *list, size_t count, size_t size);

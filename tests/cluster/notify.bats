@@ -44,7 +44,7 @@ max_mails: 1
 rules:
   idle: {where: Idle>=5s, command: $TEST_DIR/note}
 END
-    submit -c2 -J "$ODD_NAME"$'\nBcc: root\n\n.\n$(touch owned)' --jobeff-interval=1 <<<'work await stop'
+    submit -N2 -c2 -J "$ODD_NAME"$'\nBcc: root\n\n.\n$(touch owned)' --jobeff-interval=1 <<<'work await stop'
     odd=$JOB
     JOB_USER=bob submit -a 1-2 -o /dev/null --jobeff-interval=1 <<<'work await stop'
     await_idle 3
@@ -118,7 +118,9 @@ END
     mail=$(mails_of alice 1)
     assert_matches "$mail" '^1 job left 0\.0[0-9]+ core-hours unused\.$'
     assert_lacks Unmet '^1 job left 24 hours of time limit unused\.$' echo "$mail"
-    line=$(sed -n 's/^ *\(#SBATCH.*\)/\1/p' <<<"$mail" | uniq)
+    assert_matches "$mail" '^    in place of --cpus-per-task=8 --mem=1500M --time=1-00:00:00$'
+    assert_equal "$(grep -c '^  digested: 1 job; its line above mends this too$' <<<"$mail")" 2
+    line=$(sed -n 's/^ *\(#SBATCH.*\)/\1/p' <<<"$mail")
     assert_matches "${line//$'\n'/;}" '^#SBATCH --cpus-per-task=1 --mem=1[2-9]0M --time=00:10:00$'
     run_job <<<"$line"$'\nwork hold 100 spin 21'
     assert_job '.state == "COMPLETED" and .cpu_efficiency > 0.8 and .changes == []'

@@ -6,7 +6,7 @@ load gpus
 
 setup_file() {
     TEST_DIR=/var/tmp
-    with_gpus nvidia "${FOUR[@]}" "$CONFINED"
+    with_gpus nvidia "${FOUR[@]}" "$CONFINED" PrologFlags=Contain
     set_gpus
 }
 
@@ -47,9 +47,23 @@ matches() {
     guest 'touch stop'
 }
 
-@test "a second node on which nothing was started does not hide an idle job" {
-    submit -N2 --jobeff-interval=1 <<<'work await stop'
-    matches 'Idle>=5s'
-    assert_job '.nodes_held == 2 and .recent_cpu_cores < 0.1'
+@test "the script of a heterogeneous job is not idle while another component works" {
+    submit -w n1 --jobeff-interval=1 : -w n2 -c2 <<<"srun --het-group=1 work $(printf 'spin 0.3 sleep 0.7 %.0s' {1..200}) &
+        work await stop; kill \$!"
+    leader=$JOB JOB=$JOB+1
+    matches 'TotalCPU>4s,CoresNow>0'
+    assert_job '.cpus == 2 and .idle_seconds < 3 and .het_job_offset == 1'
+    JOB=$leader+0
+    matches 'CoresNow<0.2'
+    assert_job '.idle_seconds == null'
+    guest 'touch stop'
+}
+
+@test "an allocation that runs nothing is idle, with its GPU" {
+    guest "salloc -N2 --gres=gpu:1 -J unused${TEST_DIR##*-} work await stop >/dev/null 2>&1 &"
+    await "squeue -h -t R -n unused${TEST_DIR##*-} -o %i | grep . >id"
+    JOB=$(guest 'cat id')
+    matches 'Idle>=5s,NNodes=2'
+    assert_job '.gpu_count == 2 and .gpu_idle_seconds >= 5'
     guest 'touch stop'
 }

@@ -42,6 +42,8 @@ run_everywhere() {
 
 # bats test_tags=long
 @test "a node that lacks what the others have fails its jobs" {
-    run_everywhere 'sleep 3; [ $SLURMD_NODENAME = n2 ]'
+    JSON=$(guest "for node in n1 n2 n1 n2 n1 n2 n1 n2; do sbatch --parsable -w \$node -J ${TEST_DIR##*/} -o /dev/null \
+        --wrap 'sleep 3; [ \$SLURMD_NODENAME = n2 ]'; done >jobs; for job in \$(cat jobs); do await-job \$job 1; done
+        jobeff-query --sick-nodes --name ${TEST_DIR##*/} --json" | jq '.totals | INDEX(.node)')
     assert_json '.n1.alarm == "failures" and .n1.failed_runs == 4 and .n2.alarm == null'
 }

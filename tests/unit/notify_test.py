@@ -101,6 +101,24 @@ def test_a_command_waits_for_the_owners_mail():
     assert not Path("given").exists()
 
 
+def test_a_command_gets_no_task_that_no_mail_has_named():
+    with contextlib.closing(sqlite3.connect("db", isolation_level=None)) as db:
+        db.execute("UPDATE jobs SET uid = 1, user = 'ann', array_job_id = 9, array_task_id = run")
+    for last in (1, 2):
+        notify(f"rules: {{end: {{jobs: ended, where: array_task_id<={last}, command: /bin/true}}}}", "--send")
+    assert recipients() == ["ann", "ann"]
+
+
+def test_the_cap_does_not_hold_up_one_who_opted_out():
+    assert "opted out (1)" in notify(f"{ENDED}\nmax_mails: 0\nopted_out: u20002", "--send")[1]
+
+
+def test_a_digest_offers_no_line_for_a_name_that_ran_out_of_memory():
+    group = {"lowers": ["memory"], "notes": {"too_much_memory": 1}}
+    assert digests.helps(group, "memory") and not digests.helps(group, "time")
+    assert not digests.helps({**group, "notes": {"out_of_memory": 1}}, "memory")
+
+
 def test_a_name_stays_text_and_an_array_is_one_thing():
     with contextlib.closing(sqlite3.connect("db", isolation_level=None)) as db:
         db.execute("UPDATE jobs SET uid = 1, user = 'ann', array_job_id = 9, array_task_id = run, name = ?",
@@ -146,6 +164,8 @@ def test_a_mistake_is_named_and_nothing_is_sent():
         (f"{ENDED}\nstaff: -oQ", "is no mail address"),
         (f"{ENDED}\n\tx: y", "is not valid YAML"),
         ("rules: {done: {jobs: ended, where: NCPUS>0}, idle: {where: Idle>60}}", "rule idle: jobeff-query: '60' is no value of Idle"),
+        ("rules:", "'rules' is empty"),
+        ("rules: {idle: {where: Idle>1h, pause: 1h, command: /bin/true}}", "does not go with 'command'"),
         ("rules: {idle: {say: hello}}", "needs 'where'"),
         ("rules: {idle: {where: Idle>1h, command: scancel}}", "absolute path"),
         ("rules: {idle: {where: Idle>1h, digest: cores, command: /bin/true}}", "not for a rule with 'digest'"),

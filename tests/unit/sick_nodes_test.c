@@ -32,6 +32,35 @@ TEST(like_times_and_unlike_jobs_raise_no_alarm)
     assert_contains(query(EVER "--sick-nodes"), "No alarm on 2 nodes.");
 }
 
+// Tasks 1 to 4 run on n1, and the larger ones from 5 on fill n2.
+static void add_sweep(uint32_t array, uint32_t uid, double cpu_stall)
+{
+    for (uint32_t task = 1; task <= 8; task++) {
+        Run *run = add("sweep", task <= 4 ? "n1" : "n2", task <= 4 ? 600 : 1800, NULL);
+        run->records[0]->uid = uid;
+        SET_FIELD(run->records[0], array_job_id, array);
+        SET_FIELD(run->records[0], array_task_id, task);
+        set_total(run->reports[0], METRIC_CPU_STALL, task <= 4 ? 1 : cpu_stall);
+        store_run(run, array + task % 8, 0);
+    }
+}
+
+TEST(a_sorted_sweep_raises_no_alarm_unless_another_user_is_slow_there_too)
+{
+    begin_store();
+    add_sweep(100, 7, 3);
+    assert_string_equal(query(SIGNS), "n1,4,0,\nn2,4,4,\n");
+    add_sweep(200, 8, 3);
+    assert_string_equal(query(SIGNS), "n2,8,8,slow runs\nn1,8,0,\n");
+}
+
+TEST(runs_that_waited_for_a_cpu_were_not_simply_larger)
+{
+    begin_store();
+    add_sweep(100, 7, 1200);
+    assert_string_equal(query(SIGNS), "n2,4,4,slow runs\nn1,4,0,\n");
+}
+
 TEST(one_job_that_grew_later_raises_no_alarm_by_itself)
 {
     begin_store();
@@ -104,12 +133,16 @@ static void draw_cluster(struct node_signs nodes[NODES], unsigned short seed, do
         for (size_t i = 0; i < count; i++) {
             if (i % batch == 0)
                 like = (struct compared_run){&nodes[nrand48(state) % NODES],
+                                             (uint32_t)job % 50,
                                              0,
                                              1000,
+                                             0,
+                                             NAN,
                                              {erand48(state) < large ? 3000 : 600,
                                               erand48(state) < large ? 0.5 : 0.02,
                                               erand48(state) < broken}};
             runs[i] = like;
+            runs[i].order = (double)i;
             runs[i].values[SIGN_SLOW] *= exp(spread * (erand48(state) - erand48(state))) *
                                          (like.node == nodes ? slowdown : 1);
         }
@@ -137,6 +170,8 @@ TEST(of_many_drawn_clusters_the_slow_node_is_found_and_no_other)
 }
 
 RUN_TESTS(CASE(like_times_and_unlike_jobs_raise_no_alarm),
+          CASE(a_sorted_sweep_raises_no_alarm_unless_another_user_is_slow_there_too),
+          CASE(runs_that_waited_for_a_cpu_were_not_simply_larger),
           CASE(one_job_that_grew_later_raises_no_alarm_by_itself),
           CASE(failures_are_the_nodes_only_if_the_job_was_fine_elsewhere_meanwhile),
           CASE(stalls_are_the_nodes_only_if_the_job_has_fewer_elsewhere),

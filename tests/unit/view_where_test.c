@@ -29,6 +29,11 @@ TEST(values_are_in_the_units_that_a_list_shows)
                                            {"ReqMem<=1000MiB", "1 2 "},
                                            {"ReqMem>1.9gb", "3 "},
                                            {"NNodes>1", "3 "},
+                                           {"ExitCode!=0", "2 "},
+                                           {"Exit=0:15", "2 "},
+                                           {"NodeList=n2", "3 "},
+                                           {"NodeList!=n[02-16]|n2", "1 2 "},
+                                           {"NodeList=gpu*", "2 "},
                                            {"Start>2027-01-16T12:00", "3 "},
                                            {"Timelimit<unlimited", "1 2 3 "},
                                            {"complete=yes", "1 2 3 "},
@@ -105,6 +110,10 @@ TEST(conditions_go_with_every_view)
     assert_contains(query(EVER "--report --where NCPUS=8"), "Job 4 (w)");
     assert_int_equal(count_of(query(EVER "--json --advice too_many_cores"), "\"job_id\""), 1);
     assert_int_equal(count_of(query(EVER "--rollup --json --where User=cy"), "\"kind\""), 1);
+    assert_contains(query(EVER "--rollup --json --where User=cy"),
+                    "\"lowers\": [\n        \"cores\",\n        \"memory\"\n");
+    assert_contains(query(EVER "--rollup --json --where User=bob"),
+                    "\"1 run did not finish, and may need more");
     assert_string_equal(
         query(EVER "--totals user --csv -n -o User,Runs --where Elapsed<1h --sort User"),
         "ann,1\nbob,1\n");

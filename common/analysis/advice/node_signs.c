@@ -10,6 +10,10 @@
 #define SLOW_FACTOR 1.5
 #define SLOW_SECONDS_MIN 5
 #define STALL_SHARE_MIN 0.15
+#define STARVED_SHARE 0.25
+
+// Of a job with more good runs, this many stand for the rest.
+#define LOOKS_MAX 1000
 
 // Slurm packs like tasks onto a node, and users change their input. So one job's runs on a node
 // weigh as this many at most, and any run has at least this chance to be bad.
@@ -90,21 +94,41 @@ static size_t count_below(const struct ranked *sorted, size_t count, double boun
     return low;
 }
 
-// Otherwise the job itself may have changed in between.
-static bool was_fine_elsewhere(const struct rivals *rivals, size_t good, size_t own_good)
-{
-    int64_t from = INT64_MAX, to = 0;
+// How a node's bad runs lie among the good ones elsewhere.
+struct setting {
+    bool is_at_same_time;
+    bool is_in_between; // in a sweep, the larger tasks follow each other
+    bool has_starved;   // they waited for a CPU, and those did not
+};
 
+static struct setting setting_of(const struct rivals *rivals, size_t good, size_t own_good)
+{
+    struct setting setting = {false, false, false};
+    int64_t from = INT64_MAX, to = 0;
+    double first = INFINITY, last = -INFINITY, stall = 0, stall_elsewhere = 0, others = 0;
+
+    if (own_good == rivals->own_count)
+        return setting;
     for (size_t i = own_good; i < rivals->own_count; i++) {
-        from = MIN(from, rivals->own[i].run->start_time);
-        to = MAX(to, rivals->own[i].run->end_time);
+        const struct compared_run *run = rivals->own[i].run;
+        from = MIN(from, run->start_time);
+        to = MAX(to, run->end_time);
+        first = fmin(first, run->order);
+        last = fmax(last, run->order);
+        stall += run->cpu_stall / (double)(rivals->own_count - own_good);
     }
-    for (size_t i = 0; from <= to && i < good; i++) {
+    for (size_t i = 0; i < good; i += 1 + good / LOOKS_MAX) {
         const struct compared_run *run = rivals->all[i].run;
-        if (run->node != rivals->own->run->node && run->start_time <= to && run->end_time >= from)
-            return true;
+        if (run->node == rivals->own->run->node)
+            continue;
+        setting.is_at_same_time |= run->start_time <= to && run->end_time >= from;
+        setting.is_in_between |= run->order > first && run->order < last;
+        stall_elsewhere += run->cpu_stall;
+        others++;
     }
-    return false;
+    setting.has_starved =
+        rivals->sign == SIGN_SLOW && stall - stall_elsewhere / others >= STARVED_SHARE;
+    return setting;
 }
 
 static void judge_node(const struct rivals *rivals)
@@ -117,20 +141,23 @@ static void judge_node(const struct rivals *rivals)
     size_t bad = rivals->own_count - own_good, others = rivals->count - rivals->own_count;
     double chance = ((double)(rivals->count - good - bad) + 0.5) / (double)(others + 1);
     double trials = (double)MIN(rivals->own_count, TRIALS_OF_A_JOB);
-    bool is_confirmed = was_fine_elsewhere(rivals, good, own_good);
+    const struct setting setting = setting_of(rivals, good, own_good);
+    uint32_t uid = rivals->own->run->uid;
 
     // People try a script out on the first free node until it works.
-    if (rivals->sign == SIGN_FAILED && bad > 0 && !is_confirmed)
+    if (rivals->sign == SIGN_FAILED && bad > 0 && !setting.is_at_same_time)
         return;
     if (rivals->sign == SIGN_SLOW) {
         double here = sum_of_logs(rivals->own, rivals->own_count);
         node->log_ratios +=
             here - (rivals->logs - here) / (double)others * (double)rivals->own_count;
     }
+    tally->is_the_nodes_doing |= (setting.is_at_same_time && setting.is_in_between) ||
+                                 setting.has_starved ||
+                                 (bad > 0 && tally->bad_runs > 0 && tally->bad_uid != uid);
+    tally->bad_uid = bad > 0 ? uid : tally->bad_uid;
     tally->runs += rivals->own_count;
     tally->bad_runs += bad;
-    tally->bad_jobs += bad > 0;
-    tally->was_fine_elsewhere |= is_confirmed;
     tally->trials += trials;
     tally->observed += trials * (double)bad / (double)rivals->own_count;
     tally->expected += trials * fmax(chance, CHANCE_MIN);
@@ -176,8 +203,7 @@ bool sign_is_beyond_chance(const struct sign_tally *tally, size_t node_count)
 {
     double rate = tally->observed / tally->trials, usual = tally->expected / tally->trials;
 
-    if (tally->bad_runs < BAD_RUNS_MIN || !(rate >= 2 * usual) ||
-        !(tally->bad_jobs > 1 || tally->was_fine_elsewhere))
+    if (tally->bad_runs < BAD_RUNS_MIN || !(rate >= 2 * usual) || !tally->is_the_nodes_doing)
         return false;
     // Chernoff's bound on the chance of so many.
     double surprise =

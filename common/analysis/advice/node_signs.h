@@ -10,8 +10,9 @@ enum sign { SIGN_SLOW, SIGN_STALLED, SIGN_FAILED, SIGN_COUNT };
 
 struct sign_tally {
     size_t runs, bad_runs;
-    size_t bad_jobs;
-    bool was_fine_elsewhere;           // some job, at the very time of its bad runs here
+    uint32_t bad_uid; // the owner of the last bad run
+    // Bad runs may be those with larger input. This is set once something speaks against that.
+    bool is_the_nodes_doing;
     double trials, observed, expected; // the evidence, in runs
 };
 
@@ -23,7 +24,10 @@ struct node_signs {
 
 struct compared_run {
     struct node_signs *node;
+    uint32_t uid;
     int64_t start_time, end_time;
+    double order;              // in which the job's runs were submitted
+    double cpu_stall;          // the share of its time in which it waited for a CPU, or NAN
     double values[SIGN_COUNT]; // NAN where it tells nothing
 };
 

@@ -271,6 +271,14 @@ static double job_effort(const struct summary *summary, enum gpu_effort effort)
     return covered > 0 ? sum / covered : NAN;
 }
 
+static bool has_run_steps(const struct summary *summary)
+{
+    FOR_EACH_NODE (node, summary)
+        if (node->step_count > 0)
+            return true;
+    return false;
+}
+
 static void add_up_node(struct node_summary *node, bool is_shared)
 {
     double busy = 0, covered = 0;
@@ -313,6 +321,9 @@ void summarize_job_gpus(struct summary *summary)
             covered += gpu->covered_seconds;
         }
     }
+    // Only a step, or the epilog, is sure to know of them.
+    if (summary->gpu_count == 0 && summary_is_live(summary) && !has_run_steps(summary))
+        summary->gpu_count = summary->gpu_allocated_seconds = NAN;
     summary->gpu_utilization = covered > 0 ? busy / covered : NAN;
     summary->gpu_memory_efficiency = memory > 0 ? memory_peak / memory : NAN;
     for (enum gpu_effort effort = 0; effort < GPU_EFFORTS; effort++)

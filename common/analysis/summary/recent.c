@@ -16,6 +16,7 @@ struct adding {
     bool has_script, has_launcher, has_gpus;
     bool has_quiet_node; // on which no step is known to run
     bool lacks_idleness;
+    size_t job_nodes; // as a node tells, or 0
 };
 
 static void add_report(struct adding *adding, const Report *report)
@@ -27,6 +28,7 @@ static void add_report(struct adding *adding, const Report *report)
     adding->lacks_idleness |= !recent->has_busy_ms;
     adding->busy_time = fmax(adding->busy_time, start + to_seconds(recent->busy_ms));
     adding->launcher_time = fmax(adding->launcher_time, start + KNOWN(recent, launcher_ms) / 1000);
+    adding->job_nodes = MAX(adding->job_nodes, recent->job_nodes);
     if (!recent->has_period_ms)
         return;
     adding->has_script |= report->has_batch_step;
@@ -65,14 +67,20 @@ void summarize_recent(struct summary *summary)
                             .busy_time = NAN,
                             .launcher_time = NAN};
     struct recent_figures *sum = &adding.sum;
-    // Without its allocation, it may have nodes that have not been heard of.
-    bool is_known = summary_state_is(summary, "RUNNING") && !isnan(summary->cpus);
+    bool is_known = summary_state_is(summary, "RUNNING");
 
     FOR_EACH_NODE (node, summary)
         is_known = is_known && (node->is_closed || add_node(&adding, node));
     summary->recent = unknown;
-    if (!is_known || isnan(adding.read_until))
+    // Without its allocation, it may have nodes that have not been heard of.
+    if (!is_known || isnan(adding.read_until) ||
+        (isnan(summary->cpus) && adding.job_nodes != summary->node_count))
         return;
+    // The first component of a heterogeneous job waits for the others.
+    if (summary->het_job_offset == 0) {
+        adding.busy_time = fmax(adding.busy_time, adding.launcher_time);
+        adding.lacks_idleness |= adding.has_launcher;
+    }
     // A node sends nothing between steps, nor if it is cut off. It has no work only if the script
     // has started none there.
     if (adding.has_quiet_node) {

@@ -9,6 +9,7 @@
 #include "common/util/parse.h"
 
 #define NAME_MAX_BYTES 1024
+#define COMPONENTS_MAX 128 // Slurm's own limit
 
 struct environment {
     const struct step_info *step;
@@ -155,6 +156,20 @@ void environment_record_count_threads(Record *record, const struct step_info *st
         record->node_cpus[i] *= MAX(record->limits->cpus_per_core, 1);
 }
 
+// The job's place in a heterogeneous one, or -1. The components' ids follow each other.
+static int component_of(const struct step_info *step)
+{
+    int64_t leader = step_number(step, "SLURM_JOB_ID_HET_GROUP_0"),
+            offset = step->facts.job_id - leader;
+    char variable[64];
+
+    snprintf(variable, sizeof variable, "SLURM_JOB_ID_HET_GROUP_%lld", (long long)offset);
+    return leader > 0 && offset >= 0 && offset < COMPONENTS_MAX &&
+                   step_number(step, variable) == step->facts.job_id
+               ? (int)offset
+               : -1;
+}
+
 Record *environment_record_read(struct arena *arena, const struct step_info *step)
 {
     struct environment env = {step, arena, ""};
@@ -176,10 +191,13 @@ Record *environment_record_read(struct arena *arena, const struct step_info *ste
     if (facts->step_id != STEP_BATCH)
         SET_FIELD(record, restart_count, (uint32_t)MAX(step->inherited_restart_count, 0));
 
-    if (step_number(step, "SLURM_JOB_ID_HET_GROUP_0") == facts->job_id) {
-        env.suffix = "_HET_GROUP_0";
-        SET_FIELD(record, het_job_id, facts->job_id);
-        SET_FIELD(record, het_job_offset, 0);
+    int offset = component_of(step);
+    char suffix[32];
+    if (offset >= 0) {
+        snprintf(suffix, sizeof suffix, "_HET_GROUP_%d", offset);
+        env.suffix = suffix;
+        SET_FIELD(record, het_job_id, facts->job_id - (uint32_t)offset);
+        SET_FIELD(record, het_job_offset, (uint32_t)offset);
     } else if (step_number(step, "SLURM_JOB_ID") != facts->job_id) {
         return record; // the rest describes another job
     }
@@ -187,7 +205,9 @@ Record *environment_record_read(struct arena *arena, const struct step_info *ste
     record->partition = env_text(&env, "SLURM_JOB_PARTITION", NAME_MAX_BYTES);
     record->qos = env_text(&env, "SLURM_JOB_QOS", NAME_MAX_BYTES);
     read_allocation(&env, step->node, record);
-    read_typed(&env, record);
+    // What was typed is that of the first component.
+    if (offset <= 0)
+        read_typed(&env, record);
     // An srun step's variables tell what the step asked for.
     if (facts->step_id == STEP_BATCH)
         record->request = read_request(&env, facts->memory_mib);

@@ -149,6 +149,10 @@ static int64_t list_step(struct session *session, const struct habits *habits)
     environment_join(&ledger->environment, &environment);
     if (has_queued(step, ledger, entry.start_ms))
         ledger->habits.traits |= TRAIT_BIT(TRAIT_QUEUED_STEP);
+    if (step->facts.step_id == STEP_EXTERN) {
+        ledger->job_nodes = step->facts.node_count;
+        ledger->node_has_gpus = step_count_gpu_files(step) > 0 || step_is_denied_gpus(step);
+    }
     ledger->memory_mib = MAX(ledger->memory_mib, step->facts.memory_mib);
     ledger->core_count = MAX(ledger->core_count, step->core_count);
     return entry.start_ms;

@@ -42,6 +42,7 @@ struct step_facts {
     uint32_t job_id, uid, gid, array_job_id, array_task_id;
     uint32_t step_id, task_count, node_index;
     uint64_t memory_mib; // the job's, on this node; 0 if unknown
+    uint32_t node_count; // of the step; the extern step has all of the job's
 };
 
 // All other requests.

@@ -39,10 +39,13 @@ int report_add_recent(struct arena *arena, const struct ledger *ledger, Report *
     bool has_cpu =
         values_has(&ledger->totals, METRIC_CPU) && !(ledger->incomplete & METRIC_BIT(METRIC_CPU));
     double cores = has_cpu ? activity_rate(&ledger->cpu_activity) / 1000 : NAN;
+    bool may_use_others = ledger->gpus_cut || (report->lacks_gpus && ledger->node_has_gpus);
 
     recent->busy_ms =
         MAX(ledger->cpu_activity.busy_ms, ledger->io_activity.busy_ms) - ledger->start_ms;
-    recent->has_busy_ms = add_gpus(ledger, recent) && !report->lacks_gpus && !isnan(cores);
+    recent->has_busy_ms = add_gpus(ledger, recent) && !may_use_others && !isnan(cores);
+    if (ledger->job_nodes > 0)
+        SET_FIELD(recent, job_nodes, ledger->job_nodes);
     if (ledger->launcher_ms > 0)
         SET_FIELD(recent, launcher_ms, ledger->launcher_ms - ledger->start_ms);
     if (ledger->steps_running == 0 && !ledger->has_extern_step)

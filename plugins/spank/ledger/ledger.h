@@ -186,6 +186,8 @@ struct ledger {
     struct activity cpu_activity, io_activity;
     int64_t interval_ms; // of the latest step to begin
     int64_t launcher_ms; // when srun or ssh was last seen, which may have work on other nodes
+    uint32_t job_nodes;  // as the extern step tells, or 0
+    bool node_has_gpus;  // whoever holds them
 
     uint32_t step_count, steps_cut, task_count, tasks_cut, gpu_count;
     bool processes_cut;

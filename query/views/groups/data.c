@@ -59,6 +59,48 @@ static void put_failed_tasks(struct arena *arena, const struct job_group *group,
     put(object, "failed_tasks", text_or_null(failed.all));
 }
 
+// Where the request is smaller than the largest that a member had.
+static json_t *lowered_array(const struct rollup *rollup, const struct job_group *group,
+                             const struct group_need *need)
+{
+    const struct size *held = &group->need.held, size = group_need_size(need, rollup->limits);
+    const struct {
+        const char *name;
+        bool is_lower;
+    } resources[] = {
+        {"cores", size.tasks * size.cpus_per_task < group->need.most_cpus},
+        {"gpus", size.gpus_per_node * size.nodes < held->gpus_per_node * held->nodes},
+        {"memory", size.memory_per_node * size.nodes < held->memory_per_node * held->nodes},
+        {"time", size.seconds < held->seconds}};
+    json_t *array = json_array();
+
+    for (size_t i = 0; !group_need_obstacle(need, rollup->limits) && i < LENGTH(resources); i++)
+        if (resources[i].is_lower)
+            push(array, json_string(resources[i].name));
+    return array;
+}
+
+struct sentences {
+    struct text_writer writer; // first, so that a pointer to it points to the whole
+    json_t *array;
+};
+
+static void keep_sentence(struct text_writer *writer, enum text_kind kind, const char *text)
+{
+    (void)kind;
+    push(((struct sentences *)writer)->array, json_string(text));
+}
+
+static json_t *doubts_array(struct rollup *rollup, const struct job_group *group,
+                            const struct proposal *proposal)
+{
+    struct sentences sentences = {{.write = keep_sentence}, json_array()};
+
+    text_group_notes(&sentences.writer, &rollup->arena, group);
+    text_group_doubts(&sentences.writer, group, proposal);
+    return sentences.array;
+}
+
 static json_t *group_object(struct rollup *rollup, const struct job_group *group)
 {
     const struct proposal proposal = group_proposal(rollup, group);
@@ -86,6 +128,8 @@ static json_t *group_object(struct rollup *rollup, const struct job_group *group
     put(object, "worst", worst_array(group));
     put(object, "notes", notes);
     put(object, "request", changes_array(&request));
+    put(object, "lowers", lowered_array(rollup, group, proposal.need));
+    put(object, "doubts", doubts_array(rollup, group, &proposal));
     put(object, "cautions", texts_array(request.cautions, request.caution_count));
     put(object, "saving",
         saving_object(&request, proposal.need->seconds / (double)proposal.need->members));

@@ -131,6 +131,10 @@ void show_scaling(struct output *out, const struct scaling *scaling);
 // "Look first at the notes...", if members have notes on likely mistakes.
 void text_group_notes(struct text_writer *out, struct arena *arena, const struct job_group *group);
 
+// Why the proposal may be too small for some members, if it may.
+void text_group_doubts(struct text_writer *out, const struct job_group *group,
+                       const struct proposal *proposal);
+
 // failed_tasks.c
 
 // An array's failed tasks, by their cause with the most common first, and all of them. Tasks are

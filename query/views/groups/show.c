@@ -147,17 +147,21 @@ void text_group_notes(struct text_writer *out, struct arena *arena, const struct
         text_write(out, TEXT_PARAGRAPH, "Look first at the notes in their own reports: %s.", notes);
 }
 
-static void show_unfinished(struct output *out, const struct job_group *group)
+void text_group_doubts(struct text_writer *out, const struct job_group *group,
+                       const struct proposal *proposal)
 {
     size_t unfinished = group->need.members - group->need.succeeded;
     size_t running = MIN(group->running, unfinished), failed = unfinished - running;
 
+    if (proposal->scaling.count > 0)
+        text_write(out, TEXT_PARAGRAPH,
+                   "If the larger runs had more to do, size each input by its own report.");
     if (failed > 0)
-        output_write(out, TEXT_PARAGRAPH, "%s did not finish, and may need more than was seen.",
-                     format_count((double)failed, "run").chars);
+        text_write(out, TEXT_PARAGRAPH, "%s did not finish, and may need more than was seen.",
+                   format_count((double)failed, "run").chars);
     if (running > 0)
-        output_write(out, TEXT_PARAGRAPH, "%s %s still running, and may need more than was seen.",
-                     format_count((double)running, "job").chars, running == 1 ? "is" : "are");
+        text_write(out, TEXT_PARAGRAPH, "%s %s still running, and may need more than was seen.",
+                   format_count((double)running, "job").chars, running == 1 ? "is" : "are");
 }
 
 static void show_request(struct output *out, struct rollup *rollup, const struct job_group *group)
@@ -186,10 +190,7 @@ static void show_request(struct output *out, struct rollup *rollup, const struct
         text_saving(&out->writer, &request, need->seconds / (double)need->members);
     }
     text_cautions(&out->writer, &request);
-    if (is_pick)
-        output_write(out, TEXT_PARAGRAPH,
-                     "If the larger runs had more to do, size each input by its own report.");
-    show_unfinished(out, group);
+    text_group_doubts(&out->writer, group, &proposal);
 }
 
 static void show_overview(struct output *out, struct rollup *rollup,

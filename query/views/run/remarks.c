@@ -1,9 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 // The sentences that jobeff-query adds to those of the block.
+#include "common/analysis/summary/numbers.h"
 #include "common/analysis/text/caveats.h"
 #include "query/views/run/parts.h"
 
 #define EPILOG_SECONDS 15
+#define STALE_SECONDS 90
 
 // The kernel's high-water mark, which includes page cache, is shown if it is this far above the
 // peak.
@@ -31,6 +33,27 @@ static void explain_silence(struct output *out, const struct run_result *run)
             output_hint(out, " by running jobeff-query --check there"));
 }
 
+// The node that has been silent longest, although a step runs there.
+static void show_stale_node(struct output *out, const struct run_result *run)
+{
+    const struct summary *summary = run->summary;
+    const Report *oldest = NULL;
+
+    FOR_EACH_NODE (node, summary) {
+        for (size_t i = 0; !node->is_closed && i < node->report_count; i++) {
+            const Report *report = node->reports[i];
+            if (report->steps_running > 0 &&
+                (!oldest || report->start_ms + report->end_ms < oldest->start_ms + oldest->end_ms))
+                oldest = report;
+        }
+    }
+    double read = oldest ? report_time(oldest, oldest->end_ms) : NAN;
+    if (summary_state_is(summary, "RUNNING") && summary->last_reading_time - read > STALE_SECONDS)
+        output_write(out, TEXT_PARAGRAPH, "But the last readings of %s are %s old.",
+                     format_name(run->arena, oldest->node),
+                     format_duration(floor(run->now - read)).chars);
+}
+
 void show_remarks(struct output *out, const struct run_result *run)
 {
     const struct summary *summary = run->summary;
@@ -43,6 +66,7 @@ void show_remarks(struct output *out, const struct run_result *run)
         output_write(
             out, TEXT_LINE, "These figures are %s old.",
             format_count(floor(fmax(run->now - summary->last_reading_time, 0)), "second").chars);
+    show_stale_node(out, run);
     if (summary_state_is(summary, "UNKNOWN"))
         output_write(out, TEXT_PARAGRAPH, "Slurm's record of how it ended has not come.");
     if (summary_oom_node(summary))
