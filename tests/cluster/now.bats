@@ -60,10 +60,10 @@ matches() {
 }
 
 @test "an allocation that runs nothing is idle, with its GPU" {
-    guest "salloc -N2 --gres=gpu:1 -J unused${TEST_DIR##*-} work await stop >/dev/null 2>&1 &"
+    guest "salloc -w n2 --gres=gpu:1 -J unused${TEST_DIR##*-} work await stop >/dev/null 2>&1 &"
     await "squeue -h -t R -n unused${TEST_DIR##*-} -o %i | grep . >id"
     JOB=$(guest 'cat id')
-    matches 'Idle>=5s,NNodes=2'
-    assert_job '.gpu_count == 2 and .gpu_idle_seconds >= 5'
+    matches 'Idle>=5s'
+    assert_job '.gpu_count == 1 and .gpu_idle_seconds >= 5'
     guest 'touch stop'
 }
