@@ -40,6 +40,7 @@ libquery_views_a_SOURCES = \
 	query/views/list_arrays.c \
 	query/views/list_page.c query/views/list_page.h \
 	query/views/list_runs.c \
+	query/views/period.c query/views/period.h \
 	query/views/prometheus.c \
 	query/views/rollup.c \
 	query/views/rows.c query/views/rows.h \

@@ -1,8 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "common/store/filter.h"
 
+#include <time.h>
+
 #include "common/store/tables.h"
 #include "common/util/parse.h"
+
+#define CLOCK_SLACK_SECONDS 300
 
 void filter_append_texts(sqlite3_str *sql, const char *column, char *const *texts, size_t count)
 {
@@ -124,6 +128,10 @@ static void require_state_and_end(sqlite3_str *sql, const Filter *filter, const 
         sqlite3_str_appendf(sql, " AND %s" END_OR_NEVER " >= " NEVER, plus);
     else if (filter->has_since)
         sqlite3_str_appendf(sql, " AND %s" END_OR_NEVER " >= %lld", plus, (long long)filter->since);
+    // A job that runs now may well have ended by then.
+    if (filter->has_since && filter->since > time(NULL) + CLOCK_SLACK_SECONDS)
+        sqlite3_str_appendf(sql, " AND ifnull(end_time, last_reading_time) >= %lld",
+                            (long long)filter->since);
 }
 
 void filter_append(sqlite3_str *sql, const Filter *filter, struct viewer viewer)

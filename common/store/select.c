@@ -48,9 +48,10 @@ void select_append_list(const struct question *question, sqlite3_str *sql)
         append_where(question, sql, query->filter);
     }
     formulas_append_order(question, sql, job_formulas);
-    sqlite3_str_appendall(sql, query->filter->n_jobs > 0 ? "ifnull(start_time, end_time)"
-                                                         : END_OR_NEVER);
-    sqlite3_str_appendall(sql, " DESC, run DESC");
+    sqlite3_str_appendall(sql, query->filter->n_jobs > 0
+                                   ? "ifnull(start_time, end_time) DESC, het_job_offset"
+                                   : END_OR_NEVER " DESC");
+    sqlite3_str_appendall(sql, ", run DESC");
     if (query->has_limit)
         sqlite3_str_appendf(sql, " LIMIT %u", query->limit);
 }

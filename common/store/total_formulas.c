@@ -31,6 +31,7 @@ const char total_sums[] =
     ", sum(share * gpu_allocated_seconds) AS gpu_held"
     ", sum(share * gpu_measured_seconds * with_overhead) AS gpu_covered"
     ", sum(share * gpu_unused_seconds) AS gpu_unused"
+    ", sum(share * (gpu_measured_seconds - gpu_unused_seconds)) AS gpu_used"
     EFFORT_SUMS("gpu_sm_activity")
     EFFORT_SUMS("gpu_sm_occupancy")
     EFFORT_SUMS("gpu_tensor_activity")
@@ -64,10 +65,12 @@ const struct formula total_formulas[] = {
     {"measured_core_hours", HOURS("cpu_measured"), NULL}, // for adding up several clusters
     {"first_runs", "sum(first_runs)", NULL},              // likewise
     {"cpu_efficiency", "sum(cpu_used) / sum(cpu_measured)", NULL},
+    {"used_core_hours", HOURS("cpu_used"), NULL},
     {"unused_core_hours", "max(" HOURS("cpu_unused") ", 0)", NULL},
     {"waiting_core_hours", HOURS("cpu_waiting"), NULL},
     {"gpu_hours", "nullif(" HOURS("gpu_held") ", 0)", NULL},
     {"gpu_hours_not_measured", NOT_MEASURED("gpu"), NULL},
+    {"used_gpu_hours", HOURS("gpu_used"), NULL},
     {"unused_gpu_hours", HOURS("gpu_unused"), NULL},
     EFFORT_TOTALS("gpu_sm_activity"),
     EFFORT_TOTALS("gpu_sm_occupancy"),

@@ -33,7 +33,11 @@ function setUpChoices(form) {
     addEventListener("pagehide", () => sessionStorage.setItem(LAST_LIST, location.search + location.hash));
 }
 
-// The address holds the charts' view, and the history the folds and the place on the page.
+function isServed() {
+    return fetch("?ping", {redirect: "error"}).then(answer => answer.ok, () => false);
+}
+
+// The address holds the charts' view, and the history the folds, the place on the page and what is being typed.
 function keepRefreshing() {
     const folds = [...document.querySelectorAll("details")];
     const note = Object.assign(document.createElement("small"),
@@ -43,18 +47,23 @@ function keepRefreshing() {
     (document.querySelector(".ways") || document.body).append(note);
     for (const kind of ["pointerdown", "keydown", "wheel"])
         addEventListener(kind, () => { lastUse = Date.now(); }, {passive: true});
-    setInterval(() => {
-        if (document.hidden || Date.now() < lastUse + QUIET_SECONDS * 1000)
+    setInterval(async () => {
+        // The browser's own page for a server that is away would end the refreshing.
+        if (document.hidden || !await isServed() || Date.now() < lastUse + QUIET_SECONDS * 1000)
             return;
-        history.replaceState({open: folds.map(fold => fold.open), scroll: scrollY}, "");
+        const {name, value} = /** @type {HTMLInputElement} */ (document.activeElement);
+        history.replaceState({open: folds.map(fold => fold.open), scroll: scrollY, box: name, typed: value}, "");
         location.reload();
     }, REFRESH_SECONDS * 1000);
 }
 
 function restorePlace() {
-    /** @type {{open: boolean[], scroll: number}} */
-    const {open, scroll} = history.state;
+    /** @type {{open: boolean[], scroll: number, box?: string, typed: string}} */
+    const {open, scroll, box, typed} = history.state;
+    const input = [...document.querySelectorAll("input")].find(each => each.name === box);
 
+    if (input)
+        addEventListener("pageshow", () => Object.assign(input, {value: typed}).focus({preventScroll: true}), {once: true});
     document.querySelectorAll("details").forEach((fold, index) => { fold.open = Boolean(open[index]); });
     scrollTo(0, scroll);
     history.replaceState(null, "");

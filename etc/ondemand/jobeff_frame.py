@@ -81,6 +81,7 @@ def framed(page: bytes, choices: Choices, is_staff: bool, warnings: List[str]) -
         above += job_links(choices, page)
     elif view:
         page = page.replace(b"</h1>", b"</h1>" + choices_form(view, choices).encode(), 1)
+        page = re.sub(rb"(?<=<h1>)(Jobs|Roll-up)(?=</h1>)|(?<=<title>)(Jobs|Roll-up)(?= - )", view.title.encode(), page, count=2)
     above += "".join(f"<p class=advice>{escape(text)}</p>" for text in warnings)
     return page.replace(MAIN, b"\n" + above.encode() + MAIN, 1)
 

@@ -48,7 +48,7 @@ def ask(arguments: List[str]) -> Answer:
         done = subprocess.run([word.encode() for word in (program, *arguments)], timeout=SECONDS,
                               stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=subprocess.PIPE)
     except subprocess.TimeoutExpired:
-        raise unavailable(f"No answer came within {SECONDS} seconds. A shorter period takes less time.",
+        raise unavailable(f"No answer came within {SECONDS} seconds. If you chose a long period, try a shorter one.",
                           status="504 Gateway Timeout") from None
     except OSError as error:
         raise unavailable(f"The program {program} cannot be started: {error.strerror}.") from None

@@ -54,6 +54,9 @@ def page_for(choices: Choices) -> Tuple[bytes, List[str]]:
 def application(environ: Dict[str, str], start_response: Callable[[str, List[Tuple[str, str]]], object]) -> List[bytes]:
     choices = choices_in(environ.get("QUERY_STRING", ""))
     headers = [("Content-Type", "text/html; charset=utf-8"), ("Cache-Control", "no-store")]
+    if environ.get("QUERY_STRING") == "ping":
+        start_response("204 No Content", headers)
+        return []
     # A form sends a space as "+", so its box has another name than the address that it leads to.
     if "find" in choices:
         start_response("303 See Other", headers + [("Location", "?job=" + quote(choices["find"], safe=","))])

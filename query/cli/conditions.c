@@ -31,8 +31,8 @@ static struct typed take_apart(struct arena *arena, const char *text)
                               trimmed(arena, text + before + signs, strlen(text + before + signs))};
 
     if (signs == 0 || !*typed.name)
-        refuse(typed.whole, "is not a condition such as CPUEff<20%. Quote < and > from the shell, "
-                            "and put | between choices");
+        refuse(typed.whole, "is not a condition such as CPUEff<20%. Put | between choices, and in "
+                            "a shell quote it");
     if (!*typed.value)
         refuse(typed.whole, "has no value; a dash stands for unknown");
     for (size_t i = 0; i < LENGTH(operators); i++) {

@@ -27,6 +27,7 @@ const TIME_STEPS = [1, 2, 5, 10, 30, 60, 120, 300, 600, 1800, 3600, 7200, 21600,
 const TIME_UNITS = {s: 1, m: 60, h: 3600, d: 86400};
 // In a job that is shorter than this, a plain number means seconds, and not minutes as in Slurm.
 const BRIEF_SECONDS = 600;
+const DOUBLE_CLICK_MS = 400;
 const DRAG_PIXELS = 6;
 
 /** @param {string} name */
@@ -176,6 +177,7 @@ class Figure {
         const {plot, panel} = this, band = addElement(plot, "div", "band");
         /** @type {{x: number, time: number, span: Span, pans: boolean} | null} */
         let drag = null;
+        let choosing = 0;
         const endDrag = () => {
             drag = null;
             band.style.width = "0";
@@ -204,13 +206,19 @@ class Figure {
                 panel.zoom(panel.span);
             else if (ended && Math.abs(event.clientX - ended.x) >= DRAG_PIXELS)
                 panel.zoom([Math.min(ended.time, time), Math.max(ended.time, time)]);
-            else if (ended && node)
+            else if (ended && node && String(panel.span) === String(panel.whole))
                 panel.choose(node);
+            else if (ended && node && !choosing) // it may be the first half of a double click
+                choosing = setTimeout(() => panel.choose(node), DOUBLE_CLICK_MS);
         };
         plot.onpointercancel = endDrag;
         // What a finger has tapped stays in the legends.
         plot.onpointerleave = event => event.pointerType === "touch" || panel.point(null, this, null);
-        plot.ondblclick = () => panel.zoom(panel.whole);
+        plot.ondblclick = () => {
+            clearTimeout(choosing);
+            choosing = 0;
+            panel.zoom(panel.whole);
+        };
     }
 
     area() {

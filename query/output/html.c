@@ -31,7 +31,8 @@ static FILE *body(struct output *out)
     fprintf(stream,
             "<!DOCTYPE html>\n<html lang=en>\n<meta charset=utf-8>\n"
             "<meta http-equiv=Content-Security-Policy content=\"default-src 'none'; "
-            "style-src 'unsafe-inline'; script-src 'unsafe-inline'; img-src data:\">\n"
+            "style-src 'unsafe-inline'; script-src 'unsafe-inline'; img-src data:; connect-src "
+            "'self'\">\n"
             "<meta name=viewport content=\"width=device-width, initial-scale=1\">\n"
             "<link rel=icon href=data:,>\n<style>\n%s</style>\n<title>",
             page_css);

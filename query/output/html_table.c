@@ -2,6 +2,7 @@
 // The lines of a table as HTML.
 #include <ctype.h>
 #include <float.h>
+#include <fnmatch.h>
 #include <libsmartcols/libsmartcols.h>
 #include <math.h>
 #include <stdlib.h>
@@ -11,7 +12,8 @@
 #include "query/base/die.h"
 #include "query/output/html.h"
 
-// More columns than this do not fit a telephone, and longer text is folded.
+// More columns than this do not fit a telephone, nor do sbatch's options, and longer text is
+// folded.
 #define NARROW_COLUMNS 4
 #define SHORT_TEXT_BYTES 20
 
@@ -28,19 +30,21 @@ static void write_label_rule(struct output *out, size_t table, size_t column, co
 void html_table_begin(struct output *out, const char *const *headings, size_t count)
 {
     size_t table = ++((struct html *)out)->tables;
+    bool is_wide = count > NARROW_COLUMNS || strcmp(headings[count - 1], "Request") == 0;
 
-    if (count > NARROW_COLUMNS) {
+    if (is_wide) {
         html_markup(out, "<style>");
         for (size_t i = 1; i < count; i++)
             write_label_rule(out, table, i, headings[i]);
         html_markup(out, "</style>\n");
     }
-    html_markup(out, "<div class=\"table%s\"><table id=table-%zu>\n",
-                count > NARROW_COLUMNS ? " wide" : "", table);
+    html_markup(out, "<div class=\"table%s\"><table id=table-%zu>\n", is_wide ? " wide" : "",
+                table);
 }
 
-// Each in an element of its own, as a line would otherwise break at their hyphens.
-static void write_options(struct output *out, const char *text)
+// Options or a date, each word in an element of its own, as a line would otherwise break at their
+// hyphens.
+static void write_words(struct output *out, const char *text)
 {
     char *copy = must(strdup(text));
 
@@ -74,11 +78,17 @@ void html_cell(struct output *out, const struct page_cell *cell, bool is_number)
         html_markup(out, " style=--share:%ld%%", MIN(percent, 100));
     if (!isnan(cell->order))
         html_markup(out, " data-figure=%.12g", fmin(cell->order, FLT_MAX));
+    if (cell->hint) {
+        html_markup(out, " title=\"");
+        html_text(out, cell->hint);
+        html_markup(out, "\"");
+    }
     html_markup(out, ">");
     if (cell->is_badge)
         html_element(out, "span class=badge", cell->text);
-    else if (!cell->link && strncmp(cell->text, "--", 2) == 0)
-        write_options(out, cell->text);
+    else if (!cell->link && (strncmp(cell->text, "--", 2) == 0 ||
+                             fnmatch("2*-[01]?-[0-3]? [0-2]?:*", cell->text, 0) == 0))
+        write_words(out, cell->text);
     else
         html_link(out, cell->text, cell->link);
     if (cell->detail) {

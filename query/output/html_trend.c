@@ -8,17 +8,18 @@
 #define TREND_LABELS 8
 #define TREND_TICKS 4
 
-static const char *const part_names[] = {"used", "unused", "unmeasured"};
+static const char *const part_names[] = {"used", "unused", "unmeasured", "excused"};
 
 static double part_of(const struct trend_bar *bar, size_t part)
 {
-    return (double[]){bar->used, bar->unused, bar->unmeasured}[part];
+    return (double[]){bar->used, bar->unused, bar->unmeasured, bar->excused}[part];
 }
 
 // fmax takes 0 for NAN, so an unknown part has no height.
 static double height_of(const struct trend_bar *bar)
 {
-    return fmax(bar->used, 0) + fmax(bar->unused, 0) + fmax(bar->unmeasured, 0);
+    return fmax(bar->used, 0) + fmax(bar->unused, 0) + fmax(bar->unmeasured, 0) +
+           fmax(bar->excused, 0);
 }
 
 // The least of 1, 2, 5, 10 and so on that is enough.

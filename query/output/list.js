@@ -90,6 +90,8 @@ class JobList {
     /** @param {string | null} array */
     open(array) {
         this.change({array}, true);
+        if (array)
+            this.closer.focus({preventScroll: true});
         this.search.scrollIntoView({block: "nearest"});
     }
 
@@ -106,7 +108,7 @@ class JobList {
 
         if (words.length > 0 && this.texts.length === 0)
             this.texts = this.cells.map(cells => cells.map(cell =>
-                [...cell.childNodes].map(node => node.textContent).join(" ")).join(" ").toLowerCase());
+                [cell.title, ...[...cell.childNodes].map(node => node.textContent)].join(" ")).join(" ").toLowerCase());
         this.chosen = this.rows.map(({className, dataset: {array}}, index) => {
             const matches = words.every(word => this.texts[index].includes(word));
             if (className !== "array")

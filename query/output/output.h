@@ -108,6 +108,7 @@ void output_charts(struct output *out, const struct chart_menu *menu);
 struct trend_bar {
     const char *label;
     double used, unused, unmeasured; // NAN for unknown
+    double excused;                  // idle, but not counted as unused
 };
 
 // Stacked bars in order of time, up to some 400. They need no script, so that a page can be sent on

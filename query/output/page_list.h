@@ -16,6 +16,7 @@ struct page_cell {
     const char *text;
     const char *detail; // a smaller line under it, or NULL
     const char *link;   // the job to which it links, or NULL
+    const char *hint;   // for the pointer and for searches, or NULL
     double order;       // NAN for none
     enum tone tone;
     bool is_badge;

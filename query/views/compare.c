@@ -15,6 +15,7 @@
 #define SIDE_BY_SIDE_MAX 5
 #define LABEL_COLUMNS 17
 #define RUN_COLUMNS 12
+#define PAGE_CELL_CHARACTERS 200
 
 static const struct {
     const char *label, *field;
@@ -82,9 +83,10 @@ static struct text change_of(enum style style, double a, double b)
                       : format_text("%+.0f%%", fmax(100 * (b / a - 1), -99));
 }
 
-static const char *text_of(struct arena *arena, size_t line, const struct summary *summary)
+static const char *text_of(struct arena *arena, size_t line, const struct summary *summary,
+                           size_t width)
 {
-    const struct column column = {.style = lines[line].style, .width = CELL_CHARACTERS};
+    const struct column column = {.style = lines[line].style, .width = width};
 
     return column_text(arena, &column, cell_named(summary, lines[line].field));
 }
@@ -96,7 +98,8 @@ static bool differ(struct arena *arena, size_t line, const struct summary *a,
                       right = cell_named(b, lines[line].field);
 
     return left.text && right.text ? strcmp(left.text, right.text) != 0
-                                   : strcmp(text_of(arena, line, a), text_of(arena, line, b)) != 0;
+                                   : strcmp(text_of(arena, line, a, CELL_CHARACTERS),
+                                            text_of(arena, line, b, CELL_CHARACTERS)) != 0;
 }
 
 // Two runs also get a column with the change.
@@ -118,7 +121,8 @@ static void show_side_by_side(struct output *out, struct arena *arena,
         bool do_differ = false;
         cells[0] = lines[line].label;
         for (size_t i = 0; i < count; i++) {
-            cells[i + 1] = text_of(arena, line, runs[i]);
+            cells[i + 1] = text_of(arena, line, runs[i],
+                                   out->is_page ? PAGE_CELL_CHARACTERS : CELL_CHARACTERS);
             do_differ |= differ(arena, line, runs[0], runs[i]);
         }
         cells[count + 1] = do_differ ? change.chars : "";

@@ -107,7 +107,8 @@ static size_t show_job(struct showing *showing, size_t index)
         options->format == FORMAT_JSON || (options->format == FORMAT_TEXT && !options->parts);
     size_t count = show_runs(showing);
     bool is_lone_task = options->format == FORMAT_TEXT && count == 1 && showing->arrays.runs == 1 &&
-                        members == 0 && options->job_count == showing->id_count;
+                        members == 0 && options->job_count == showing->id_count &&
+                        !rollup_lacks_tasks(&showing->arrays);
     // The first query had no series, in case the id was a whole array's. It was not, so a page asks
     // again with them.
     bool needs_series =
@@ -135,7 +136,8 @@ static void finish_text(struct showing *showing)
         output_write(out, TEXT_LINE, "These are the latest %d of %zu tasks.%s", TASKS_IN_DETAIL,
                      showing->tasks, output_hint(out, " Name others as 123_4, or see --list."));
     }
-    if (showing->is_live)
+    if (showing->is_live ||
+        (showing->job && !showing->job->id.has_first_task && rollup_lacks_tasks(&showing->arrays)))
         output_mark_live(out);
     if (showing->shown + showing->arrays.runs > 0 && *help_url) {
         output_gap(out);

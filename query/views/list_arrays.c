@@ -33,7 +33,11 @@ static void fold(struct arena *arena, struct listed_run *const *runs, size_t cou
 
     *array =
         (struct listed_array){must(arena_printf(arena, "%.0f", runs[0]->extras[ARRAY_ID].number)),
-                              runs[0], must(arena_array(arena, count, sizeof(void *))), 0};
+                              runs[0],
+                              must(arena_array(arena, count, sizeof(void *))),
+                              0,
+                              runs,
+                              count};
     for (size_t i = 0; i < count; i++) {
         array->first = MIN(array->first, runs[i]);
         if (i == 0 || runs[i]->extras[TASK_ID].number != runs[i - 1]->extras[TASK_ID].number)
@@ -143,21 +147,40 @@ static int compare_numbers(const void *left, const void *right)
     return COMPARE(*(const double *)left, *(const double *)right);
 }
 
-// The first date, or the median of another figure, among the tasks that have it.
+// The first date of any attempt, or the median of another figure among the tasks that have it.
 static double typical_number(struct arena *arena, const struct column *column, size_t index,
                              const struct listed_array *array)
 {
-    double *numbers = must(arena_array(arena, array->count, sizeof *numbers));
+    double *numbers = must(arena_array(arena, array->count, sizeof *numbers)), first = NAN;
     size_t count = 0;
 
+    for (size_t i = 0; i < array->run_count; i++)
+        first = fmin(first, array->runs[i]->cells[index].number);
+    if (column->style == AS_DATE)
+        return first;
     for (size_t i = 0; i < array->count; i++)
         if (!isnan(array->tasks[i]->cells[index].number))
             numbers[count++] = array->tasks[i]->cells[index].number;
     if (count == 0)
         return NAN;
     qsort(numbers, count, sizeof *numbers, compare_numbers);
-    return column->style == AS_DATE ? *numbers
-                                    : (numbers[(count - 1) / 2] + numbers[count / 2]) / 2;
+    return (numbers[(count - 1) / 2] + numbers[count / 2]) / 2;
+}
+
+// Such as "2 of 20 tasks, 1 requeued".
+static const char *count_tasks(struct arena *arena, const struct listed_array *array)
+{
+    double submitted = (double)array->count;
+    size_t requeued = 0;
+
+    for (size_t i = 0; i < array->count; i++) {
+        submitted = fmax(submitted, array->tasks[i]->extras[TASK_COUNT].number);
+        requeued += array->tasks[i]->glance.attempt > 1;
+    }
+    return must(arena_printf(
+        arena, "%s%.0f tasks%s",
+        submitted > (double)array->count ? format_text("%zu of ", array->count).chars : "",
+        submitted, requeued > 0 ? format_text(", %zu requeued", requeued).chars : ""));
 }
 
 struct page_cell array_cell(struct arena *arena, const struct column *column, size_t index,
@@ -176,6 +199,6 @@ struct page_cell array_cell(struct arena *arena, const struct column *column, si
 
     struct page_cell shown = run_cell(arena, column, cell, &(struct glance){.note = RULE_COUNT});
     if (column_is(column, "job"))
-        shown.detail = must(arena_printf(arena, "%zu tasks", array->count));
+        shown.detail = count_tasks(arena, array);
     return shown;
 }

@@ -2,12 +2,10 @@
 // A list as a page, which its reader can sort and search.
 #include "query/views/list_page.h"
 
-#include <time.h>
-
 #include "common/store/store.h"
-#include "query/base/dates.h"
 #include "query/output/terminal.h"
 #include "query/source/clusters.h"
+#include "query/views/period.h"
 #include "query/views/rows.h"
 #include "query/views/titles.h"
 #include "query/views/views.h"
@@ -20,8 +18,9 @@
 #define RUNNING_COLUMNS                                                                            \
     "Idle,?Advice,Elapsed,NCPUS,CoresNow,CPUEff,ReqMem,MemNow,?GPUEff,?GPUsNow,?GPUIdle"
 
-static char extra_fields[EXTRAS][sizeof "array_task_id"] = {
-    "problem", "exit_code", "signal", "attempt", "array_job_id", "array_task_id", "uid", "cluster"};
+static char extra_fields[EXTRAS][sizeof "array_task_count"] = {
+    "problem",       "exit_code",        "signal", "attempt", "array_job_id",
+    "array_task_id", "array_task_count", "uid",    "cluster"};
 
 struct listing {
     struct arena *arena;
@@ -117,18 +116,6 @@ static void show_runs(struct output *out, const struct listing *listing,
             "An array's line has its tasks' first start, and the medians of their figures.");
 }
 
-static void show_period(struct output *out, const Filter *filter)
-{
-    const struct text until =
-        format_local_time((double)(filter->has_until ? filter->until : time(NULL)));
-
-    if (filter_is_of_running(filter))
-        output_write(out, TEXT_PARAGRAPH, "Running at %s.", until.chars);
-    else if (filter->has_since)
-        output_write(out, TEXT_PARAGRAPH, "From %s to %s.",
-                     format_local_time((double)filter->since).chars, until.chars);
-}
-
 static void ask_for_fields(struct listing *listing, Query *query)
 {
     const struct columns *columns = &listing->columns;
@@ -167,6 +154,8 @@ int view_list_page(const struct source *source, struct output *out)
     if (options->job_count == 0 && !options->columns && !options->sort)
         fold_arrays(options->arena, runs, count);
     show_period(out, query.filter);
+    if (filter_is_of_running(query.filter))
+        output_mark_live(out);
     if (options->where)
         output_write(out, TEXT_PARAGRAPH, "Only jobs with %s.",
                      printable(options->arena, options->where, SIZE_MAX));

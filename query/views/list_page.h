@@ -17,10 +17,22 @@ struct glance {
     double attempt;
     enum rule note; // the worst that the cause does not tell of; RULE_COUNT if there is none
     size_t note_count;
+    const char *titles; // of all those notes, or NULL
 };
 
 // The fields that a page asks for beside its columns.
-enum extra { PROBLEM, EXIT_CODE, SIGNAL, ATTEMPT, ARRAY_ID, TASK_ID, OWNER_ID, CLUSTER, EXTRAS };
+enum extra {
+    PROBLEM,
+    EXIT_CODE,
+    SIGNAL,
+    ATTEMPT,
+    ARRAY_ID,
+    TASK_ID,
+    TASK_COUNT,
+    OWNER_ID,
+    CLUSTER,
+    EXTRAS
+};
 
 struct listed_run {
     struct cell *cells; // one for each column
@@ -34,6 +46,8 @@ struct listed_array {
     const struct listed_run *first;  // in the list's order
     const struct listed_run **tasks; // the latest attempt of each
     size_t count;
+    struct listed_run *const *runs; // with the earlier attempts
+    size_t run_count;
 };
 
 static inline bool column_is(const struct column *column, const char *field)

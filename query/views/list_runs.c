@@ -40,8 +40,13 @@ struct glance glance_at(struct arena *arena, const char *state, const char *note
         enum rule rule = rule_named(*name);
         bool is_cause = state && (rule == RULE_TIME_LIMIT_REACHED || rule == RULE_OUT_OF_MEMORY);
         ran_out_of_time |= rule == RULE_TIME_LIMIT_REACHED;
-        if (rule != RULE_COUNT && !is_cause && glance.note_count++ == 0)
+        if (rule == RULE_COUNT || is_cause)
+            continue;
+        if (glance.note_count++ == 0)
             glance.note = rule;
+        glance.titles = glance.titles
+                            ? must(arena_printf(arena, "%s, %s", glance.titles, rules[rule].title))
+                            : rules[rule].title;
     }
     if (glance.ran_out_of_memory)
         glance.cause = "out of memory";
@@ -63,7 +68,7 @@ static struct page_cell note_cell(struct arena *arena, const struct glance *glan
         rules[glance->note].title,
         glance->note_count > 1 ? must(arena_printf(arena, "and %zu more", glance->note_count - 1))
                                : NULL,
-        .order = RULE_COUNT - glance->note,
+        .hint = glance->note_count > 1 ? glance->titles : NULL, .order = RULE_COUNT - glance->note,
         .tone = rules[glance->note].verdict == WASTE ? TONE_PLAIN : TONE_WARNING};
 }
 
@@ -85,6 +90,6 @@ struct page_cell run_cell(struct arena *arena, const struct column *column, stru
         shown.detail = must(arena_printf(arena, "attempt %.0f", glance->attempt));
     // The sum over several nodes, or a peak between readings, would pass for a good figure.
     if (column_is(column, "memory_efficiency") && glance->ran_out_of_memory)
-        shown.tone = TONE_BAD;
+        return (struct page_cell){"OOM kill", .order = INFINITY, .tone = TONE_BAD};
     return shown;
 }

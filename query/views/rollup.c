@@ -3,6 +3,7 @@
 #include <err.h>
 
 #include "query/views/groups/rollup.h"
+#include "query/views/period.h"
 #include "query/views/views.h"
 
 int view_rollup(const struct source *source, struct output *out)
@@ -30,6 +31,8 @@ int view_rollup(const struct source *source, struct output *out)
     } else if (options->format == FORMAT_CSV) {
         rollup_csv(&rollup, !options->no_header);
     } else {
+        if (out->is_page && count > 0)
+            show_period(out, query.filter);
         rollup_show(out, &rollup);
     }
     rollup_free(&rollup);

@@ -28,7 +28,7 @@ static const struct {
 
     {"CPUTaken", "CPU taken"},              {"IOStall", "I/O stalls"},
     {"WentDown", "Lost with the node"},     {"Compared", "Compared runs"},
-    {"Slow", "Slow runs"},                  {"TimeRatio", "Run time / elsewhere"},
+    {"Slow", "Slow runs"},                  {"TimeRatio", "Run time ratio"},
 };
 // clang-format on
 

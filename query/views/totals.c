@@ -33,7 +33,7 @@ static const char of_hours[] =
 
 static const char of_signs[] =
     "Compared runs are those on one node of a job that also completed three times elsewhere. "
-    "TimeRatio is their run time here over that elsewhere. Slow runs, I/O stalls and failures "
+    "The ratio is their run time here over that elsewhere. Slow runs, I/O stalls and failures "
     "raise an "
     "alarm only if the same jobs did better elsewhere, and by more than chance.";
 

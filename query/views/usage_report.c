@@ -19,10 +19,12 @@ enum figure {
     RUNS,
     CORE_HOURS,
     UNMEASURED,
+    USED_CORES,
     CPU_EFFICIENCY,
     UNUSED_CORES,
     GPU_HOURS,
     GPU_UNMEASURED,
+    USED_GPUS,
     UNUSED_GPUS,
     UNUSED_MEMORY,
     FAILED,
@@ -38,10 +40,12 @@ static const struct {
     [RUNS] = {"Runs", "Runs"},
     [CORE_HOURS] = {"CoreHrs", "Core-hours held"},
     [UNMEASURED] = {"Unmeasured", "Of those, not measured"},
+    [USED_CORES] = {"UsedCoreHrs", "Core-hours used"},
     [CPU_EFFICIENCY] = {"CPUEff", "CPU use"},
     [UNUSED_CORES] = {"UnusedCoreHrs", "Core-hours unused"},
     [GPU_HOURS] = {"GPUHrs", "GPU-hours held"},
     [GPU_UNMEASURED] = {"GPUUnmeasured", "Of those, not measured"},
+    [USED_GPUS] = {"UsedGPUHrs", "GPU-hours used"},
     [UNUSED_GPUS] = {"UnusedGPUHrs", "GPU-hours unused"},
     [UNUSED_MEMORY] = {"UnusedGiBHrs", "Memory unused, in GiB-hours"},
     [FAILED] = {"Failed", "Runs that failed"},
@@ -169,7 +173,7 @@ static void show_change(struct output *out, struct arena *arena, const struct su
                  format_local_time((double)filter->until).chars);
 }
 
-// `held` is followed by its share that was not measured.
+// `held` is followed by its share that was not measured, and by the hours that were used.
 static void show_trend(struct output *out, struct arena *arena, const struct span_totals *totals,
                        const char *title, enum figure held, enum figure unused)
 {
@@ -183,8 +187,9 @@ static void show_trend(struct output *out, struct arena *arena, const struct spa
             continue;
         bars[i].unmeasured = of[held] * of[held + 1];
         bars[i].unused = of[unused];
-        bars[i].used =
-            of[held + 1] < 1 ? fmax(of[held] - bars[i].unmeasured - fmax(of[unused], 0), 0) : NAN;
+        bars[i].used = of[held + 2];
+        bars[i].excused =
+            fmax(of[held] - bars[i].unmeasured - fmax(of[unused], 0) - fmax(bars[i].used, 0), 0);
     }
     if (totals->whole.of[held] > 0)
         output_trend(out, &(struct trend){title, bars, count});
@@ -229,6 +234,9 @@ bool usage_report_begin(const struct source *source, struct output *out, const F
                CORE_HOURS, UNUSED_CORES);
     show_trend(out, arena, &now, format_text("GPU-hours in each %s", units[unit]).chars, GPU_HOURS,
                UNUSED_GPUS);
+    output_write(out, TEXT_PARAGRAPH,
+                 "Excused hours were neither used nor wasted, such as those of idle cores beside a "
+                 "busy GPU.");
     output_write(out, TEXT_HEADING, "By %s", source->options->totals_by);
     return true;
 }

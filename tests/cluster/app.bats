@@ -42,6 +42,13 @@ teardown_file() {
     in_browser app.the_list "$ALICE" "$KILLED" "$ARRAY" "$RUNNING"
 }
 
+@test "an array whose other tasks wait does not seem to be over" {
+    submit -J "partly-${TAG:1}" --hold --array=1-5 <<<'true'
+    guest "scontrol release ${JOB}_[1-2] && await-job $JOB 2"
+    in_browser app.partly_started "$ALICE" "$JOB"
+    guest "scancel $JOB"
+}
+
 @test "the app's list has a period that can be changed" {
     in_browser app.periods "$ALICE" "$KILLED"
 }

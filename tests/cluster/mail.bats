@@ -81,7 +81,7 @@ sys.stdout.buffer.write((mail["Subject"] + "\n" + mail.get_content()).encode())'
 @test "with either mail program, a name that is not ASCII reaches each of several recipients" {
     for program in s-nail bsd-mailx; do
         as root "ln -sf $program /usr/bin/mail"
-        submit -w n1 --mail-type=END --mail-user="alice,-bbob,$TEST_DIR/file,carol" -J $'größe字\xe9' <<<'true'
+        submit -w n1 --mail-type=END --mail-user="alice,-bbob,$TEST_DIR/file,bob Jr <carol>" -J $'größe字\xe9' <<<'true'
         for user in alice carol; do
             mail=$(decoded $user)
             assert_matches "$mail" "^Slurm Job_id=$JOB Name=größe字 Ended"

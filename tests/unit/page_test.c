@@ -64,7 +64,8 @@ TEST(a_list_names_the_cause_of_an_ending_and_the_worst_note)
     assert_contains(line_with(page, "job=3\""), " COMPLETED unused cores and 1 more ");
     assert_contains(line_with(page, "job=4\""), " TIMEOUT out of time 2027-");
     assert_int_equal(count_of(page, "<td class=\"bad\""), 3);
-    assert_int_equal(count_of(page, "<td class=\"number share bad\""), 1);
+    assert_int_equal(count_of(page, ">OOM kill</td>"), 1);
+    assert_contains(page, " title=\"unused cores, unused memory\">");
     assert_contains(line_with(query(PAGE "-o JobID,Advice 4"), "job=4\""), "4 out of time");
     assert_contains(query(PAGE EVER "--limit 3"), "this page has only the latest 3 runs.");
     assert_null(strstr(query(PAGE EVER "--limit 4"), "There are more"));
@@ -85,10 +86,10 @@ TEST(an_arrays_line_counts_each_task_once_and_has_their_medians)
     const char *page = query(PAGE EVER "--list"), *line = line_with(page, "class=array");
     assert_int_equal(count_of(page, "class=array>"), 1);
     assert_int_equal(count_of(page, "data-array=\"5\""), 5);
-    assert_contains(page, "<a href=\"?job=5\">5</a> <small>3 tasks</small>");
+    assert_contains(page, "<a href=\"?job=5\">5</a> <small>3 tasks, 1 requeued</small>");
     assert_contains(line, " 1 of 3 FAILED 1 out of time; 2 completed ");
     assert_contains(page, "5_1</a> <small>attempt 2</small>");
-    assert_contains(line, " 2027-01-15 00:01:00 00:20:00 50% 1 75% ");
+    assert_contains(line, " 2027-01-15 00:00:00 00:20:00 50% 1 75% ");
     assert_int_equal(count_of(query(PAGE EVER "--sort Elapsed"), "data-array="), 0);
 }
 
@@ -164,7 +165,7 @@ TEST(a_job_without_charts_has_a_reason_and_no_controls)
 
 TEST(a_trend_has_bars_to_scale_and_shows_what_is_unknown)
 {
-    const struct trend_bar bars[] = {{"<a>", 30, 10, 0}, {"b", NAN, NAN, NAN}};
+    const struct trend_bar bars[] = {{"<a>", 30, 10, 0, 0}, {"b", NAN, NAN, NAN, NAN}};
     struct output *out = output_open_html(&scratch, (struct page_setup){.title = ""});
     char *page = NULL;
     size_t size;
@@ -172,10 +173,13 @@ TEST(a_trend_has_bars_to_scale_and_shows_what_is_unknown)
     out->writer.stream = open_memstream(&page, &size);
     output_trend(out, &(struct trend){"Hours", bars, LENGTH(bars)});
     fclose(out->writer.stream);
-    assert_contains(page, "<title>&#60;a&#62;: used 30, unused 10, unmeasured 0</title>");
+    assert_contains(page,
+                    "<title>&#60;a&#62;: used 30, unused 10, unmeasured 0, excused 0</title>");
     assert_contains(page, "class=used x=5.000% width=40.000% y=25.00% height=75.00% />"
                           "<rect class=unused x=5.000% width=40.000% y=0.00% height=25.00% /></g>");
-    assert_contains(page, "<title>b: used unknown, unused unknown, unmeasured unknown</title>");
+    assert_contains(
+        page,
+        "<title>b: used unknown, unused unknown, unmeasured unknown, excused unknown</title>");
     assert_contains(page, ">?</text>");
     free(page);
 }

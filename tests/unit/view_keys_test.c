@@ -153,7 +153,21 @@ TEST(a_page_has_the_change_the_trend_and_the_worst_jobs)
                     "no such jobs in the period before, from 2025-02-22 00:00:00 to 2025-03-01");
 }
 
-RUN_TESTS(CASE(a_run_is_split_at_midnight_by_its_series_and_counts_once_in_all),
+TEST(the_trend_does_not_show_idle_cores_beside_a_busy_gpu_as_used)
+{
+    Run *run = SCENE(.cpus = 8, .busy = "1");
+
+    begin_store();
+    add_gpu(run->reports[0], 0.75, 1000);
+    store_run(run, 1, 0);
+
+    const char *page = query("--html --totals user -S 2027-01-10 -E 2027-01-20");
+    assert_contains(page, "2027-01-15: used 1, unused 0, unmeasured 0, excused 7");
+    assert_contains(page, "2027-01-15: used 0.75, unused 0.25, unmeasured 0, excused 0");
+}
+
+RUN_TESTS(CASE(the_trend_does_not_show_idle_cores_beside_a_busy_gpu_as_used),
+          CASE(a_run_is_split_at_midnight_by_its_series_and_counts_once_in_all),
           CASE(days_are_those_of_the_callers_time_zone_also_when_clocks_change),
           CASE(a_run_that_ended_long_after_the_period_is_in_it),
           CASE(nodes_get_their_own_parts_which_add_up_to_the_jobs),

@@ -59,7 +59,7 @@ TEST(values_are_in_the_units_that_a_list_shows)
 TEST(a_mistake_is_named)
 {
     static const char *const cases[][2] = {
-        {"--where Elapsed", "Quote < and >"},
+        {"--where Elapsed", "in a shell quote it"},
         {"--where Elapsed>", "has no value"},
         {"--where Elapsed=>1h", "needs one of"},
         {"--where Elapsed>60", "with its unit"},

@@ -42,6 +42,12 @@ static bool has_phases(const struct evidence *evidence)
            evidence->summary->cpu_peak_cores >= WORKING_CORES;
 }
 
+// Only the first component of a heterogeneous job has the script, if there is one.
+static bool is_session(const struct summary *summary)
+{
+    return !summary->is_batch && !(summary->het_job_offset > 0);
+}
+
 const char *check_idle_start(const struct evidence *evidence, double threshold)
 {
     double share = evidence_idle_start(evidence);
@@ -62,9 +68,9 @@ const char *check_idle_tail(const struct evidence *evidence, double threshold)
         return NULL;
     return arena_printf(evidence->arena, "It was idle for about its last %s. %s",
                         evidence_stretch(evidence, share).chars,
-                        evidence->summary->is_batch
-                            ? "Did the program hang, or does the script wait for something?"
-                            : "Leave a session once you are done with it.");
+                        is_session(evidence->summary)
+                            ? "Leave a session once you are done with it."
+                            : "Did the program hang, or does the script wait for something?");
 }
 
 const char *check_idle(const struct evidence *evidence, double threshold)
@@ -80,8 +86,8 @@ const char *check_idle(const struct evidence *evidence, double threshold)
         return NULL;
     return arena_printf(evidence->arena, "It was idle for about %s. %s",
                         evidence_stretch(evidence, share).chars,
-                        evidence->summary->is_batch ? "What was it waiting for?"
-                                                    : "Leave a session once you are done with it.");
+                        is_session(evidence->summary) ? "Leave a session once you are done with it."
+                                                      : "What was it waiting for?");
 }
 
 const char *check_long_time_limit(const struct evidence *evidence, double threshold)

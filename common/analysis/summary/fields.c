@@ -33,6 +33,7 @@ static const struct member job_members[] = {
     {JOB(job_id), FIELD_INTEGER, "Slurm's raw job id, which several runs may share"},
     {JOB(array_job_id), FIELD_INTEGER, "the 123 of 123_4"},
     {JOB(array_task_id), FIELD_INTEGER, "the 4 of 123_4"},
+    {JOB(array_task_count), FIELD_INTEGER, "the tasks that its array was submitted with"},
     {JOB(het_job_id), FIELD_INTEGER, "the 123 of 123+1"},
     {JOB(het_job_offset), FIELD_INTEGER, "the 1 of 123+1"},
     {JOB(attempt), FIELD_INTEGER, "1, and one more after each requeue"},

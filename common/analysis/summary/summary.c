@@ -29,6 +29,8 @@ static void describe(struct arena *arena, const Run *run, const struct timeline 
     summary->gid = NUMBER(record, gid);
     summary->array_job_id = NUMBER(record, array_job_id);
     summary->array_task_id = NUMBER(record, array_task_id);
+    summary->array_task_count =
+        environment_record ? NUMBER(environment_record, array_task_count) : NAN;
     summary->het_job_id = NUMBER(record, het_job_id);
     summary->het_job_offset = NUMBER(record, het_job_offset);
     summary->attempt = record->is_from_scrontab ? 1 : NUMBER(record, restart_count) + 1;

@@ -64,7 +64,8 @@ struct attempts {
 };
 
 struct summary {
-    double job_id, array_job_id, array_task_id, het_job_id, het_job_offset, attempt, uid, gid;
+    double job_id, array_job_id, array_task_id, array_task_count, het_job_id, het_job_offset,
+        attempt, uid, gid;
     const char *cluster, *user, *group, *account, *partition, *qos, *name, *comment;
     const char *work_dir, *stdout_path, *state, *node_list, *cancelled_by, *failed_node, *tres;
     const char *oom_victim, *script, *program, *modules;

@@ -187,6 +187,8 @@ Record *environment_record_read(struct arena *arena, const struct step_info *ste
         facts->array_task_id != NO_ARRAY_TASK) {
         SET_FIELD(record, array_job_id, facts->array_job_id);
         SET_FIELD(record, array_task_id, facts->array_task_id);
+        if (env_count(&env, "SLURM_ARRAY_TASK_COUNT") > 0)
+            SET_FIELD(record, array_task_count, env_count(&env, "SLURM_ARRAY_TASK_COUNT"));
     }
     if (facts->step_id != STEP_BATCH)
         SET_FIELD(record, restart_count, (uint32_t)MAX(step->inherited_restart_count, 0));

@@ -135,6 +135,8 @@ void rollup_add(void *context, const struct run_result *run)
     }
     bool is_rest = !isnan(summary->array_job_id) && isnan(summary->array_task_id);
     group->has_cancelled_rest |= is_rest;
+    if (rollup->grouping == BY_ARRAY)
+        group->task_count = fmax(group->task_count, summary->array_task_count);
     if (summary->attempts.later > 0 || is_rest)
         return;
 
@@ -174,6 +176,17 @@ struct job_group *const *rollup_groups(struct rollup *rollup, size_t *count)
     if (*count > 0)
         qsort(rollup->groups.bytes, *count, sizeof(void *), most_unused_first);
     return (struct job_group *const *)rollup->groups.bytes;
+}
+
+bool rollup_lacks_tasks(struct rollup *rollup)
+{
+    size_t count;
+    struct job_group *const *groups = rollup_groups(rollup, &count);
+
+    for (size_t i = 0; i < count; i++)
+        if (!groups[i]->has_cancelled_rest && (double)group_size(groups[i]) < groups[i]->task_count)
+            return true;
+    return false;
 }
 
 static void free_group(void *group)

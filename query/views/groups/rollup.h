@@ -53,6 +53,7 @@ struct job_group {
     double uid;
     size_t generation;       // counts the arrays that had the same id
     double submit_time;      // of an array; NAN until a first attempt is added
+    double task_count;       // that an array was submitted with; 0 if unknown
     bool has_cancelled_rest; // tasks that never started, of which Slurm makes one record
     struct buffer members;   // of struct group_member: each job's latest attempt
     struct {
@@ -75,6 +76,9 @@ struct rollup {
     void *index;
     struct buffer groups; // of struct job_group *
 };
+
+// Whether some array has tasks of which nothing is known.
+bool rollup_lacks_tasks(struct rollup *rollup);
 
 // Adds a run to its group. It is a run_fn, whose context is the struct rollup.
 void rollup_add(void *rollup, const struct run_result *run);

@@ -40,6 +40,11 @@ static void show_heading(struct output *out, struct rollup *rollup, const struct
                  format_count((double)group_size(group), is_array ? "task" : "job").chars, states);
     if (group->has_cancelled_rest)
         output_write(out, TEXT_LINE, "Further tasks were cancelled before they started.");
+    else if ((double)group_size(group) < group->task_count)
+        output_write(
+            out, TEXT_PARAGRAPH,
+            "The array has %.0f tasks. The others have not started, or were not asked for.",
+            group->task_count);
     if (group->cpu_measured_seconds > 0)
         output_write(out, TEXT_PARAGRAPH, "CPU efficiency %s: %s of %s used.",
                      format_percent(group->cpu_seconds / group->cpu_measured_seconds).chars,

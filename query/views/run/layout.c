@@ -166,7 +166,8 @@ void run_show_full(struct output *out, const struct run_result *run, const struc
     result_add_details(run);
     output_begin(out, SECTION_RUN, NULL);
     output_begin(out, SECTION_LINKS, NULL);
-    link_to_whole(out, "Roll-up of array", run->summary->array_job_id);
+    if (!isnan(run->summary->array_task_id) && run->summary->array_task_count != 1)
+        link_to_whole(out, "Roll-up of array", run->summary->array_job_id);
     if (options->job_count != 1 || options->jobs->id.has_het_job_offset ||
         options->jobs->id.id != run->summary->het_job_id)
         link_to_whole(out, "All parts of job", run->summary->het_job_id);

@@ -52,10 +52,12 @@ double *trace_node(struct arena *arena, struct grid grid, const struct run_resul
 
     for (const Sample *sample; (sample = result_next_sample(run, node->name, &cursor));)
         add_bucket(&trace, (double)sample->time, sample->seconds, sample_value(sample, quantity));
-    // No reading sees the moment of a kill, at which the node was full.
+    // No reading sees the moment of a kill, at which the node was full. It came before the reading
+    // that counted it.
     double killed = quantity == METRIC_MEMORY ? node_marks(run, node).of[MARK_KILL].time : NAN;
     if (!isnan(killed) && run->series_count > 0 && node_reached_memory_limit(node))
-        add_bucket(&trace, killed, 1, node_total(node, METRIC_MEMORY_PEAK));
+        add_bucket(&trace, fmax(fmin(killed, node->first_oom_time - 1), run->summary->start_time),
+                   1, node_total(node, METRIC_MEMORY_PEAK));
     return trace_end(&trace);
 }
 

@@ -27,7 +27,7 @@ def the_list(browser, url, killed, array, running):
     browser.type("search", TAG)
     same(browser.texts("nav a"), OWN_TABS)
     assert browser.texts(".choices + p")[0].startswith("From 2")
-    assert " FAILED out of memory " in line_of(browser, killed)
+    assert " FAILED out of memory " in line_of(browser, killed) and line_of(browser, killed).endswith(" OOM kill")
     assert line_of(browser, array).startswith(f"{array} 3 tasks sweep-{TAG} 1 of 3 FAILED 1 with exit code 3; 2 completed ")
     assert " RUNNING " in line_of(browser, running)
     assert not [job for job in column(browser, "Job") if job.startswith(array + "_")]
@@ -69,6 +69,8 @@ def periods(browser, url, killed):
     browser.execute_script("for (const box of document.querySelectorAll('[type=date]')) box.value = '2020-02-03'")
     browser.leave(browser.one(".choices button").click)
     same(browser.texts("main p"), ["You have run no jobs in this period."])
+    browser.get(f"{url}?period=dates&from=2099-01-01")
+    same(browser.texts("main p"), ["You have run no jobs in this period."])
 
 
 def ids(browser, url, killed, parts, requeued):
@@ -78,7 +80,7 @@ def ids(browser, url, killed, parts, requeued):
     browser.get(f"{url}?job={parts}+1")
     same([text.split()[1] for text in browser.texts("h1")], [parts + "+1"])
     browser.follow(f"All parts of job {parts}")
-    same(sorted(text.split()[1] for text in browser.texts("h1")), [parts + "+0", parts + "+1"])
+    same([text.split()[1] for text in browser.texts("h1")], [parts + "+0", parts + "+1"])
     browser.leave(lambda: browser.type("find", f" {parts}+0 ", Keys.ENTER))
     same([text.split()[1] for text in browser.texts("h1")], [parts + "+0"])
 
@@ -93,7 +95,7 @@ def ids(browser, url, killed, parts, requeued):
         browser.get(f"{url}?job={typed}")
         assert browser.texts("main")[0].count(words) == 1 and "jobeff-query" not in browser.texts("main")[0], typed
     browser.follow("\u2190 Back to the list")
-    same(heading(browser), "Jobs")
+    same(heading(browser), "My jobs")
 
 
 def others(browser, bobs_url, carols_url, killed, running):
@@ -129,7 +131,7 @@ def widths(browser, staffs_url, url, killed, array, running):
                   f"view=compare&job={killed},{running}", f"view=compare&job={killed},{running},{array}_1,{array}_2"):
         browser.get(f"{staffs_url if query[5:] in STAFF_VIEWS else url}?{query}")
         assert browser.texts("td, dd"), query
-        for width in (390, 1920):
+        for width in (390, 768, 1000, 1280, 1500, 1920):
             browser.resize(width)
             same((query, width, browser.cut_off()), (query, width, []))
 
@@ -153,6 +155,16 @@ def refreshing(browser, url, killed, running):
     browser.get(f"{url}?job={running}#from=2")
     first = heading(browser)
     browser.execute_script("document.querySelector('details:last-of-type').open = true; scrollTo(0, 400)")
+    browser.execute_script("Object.assign(document.querySelector('[name=find]'), {value: '12'}).focus({preventScroll: true})")
     browser.until(lambda: refresh() or heading(browser) != first)
     same(browser.values("[name=from]"), ["00:00:02"])
     same(browser.execute_script("return [document.querySelector('details:last-of-type').open, scrollY]"), [True, 400])
+    browser.until(lambda: browser.execute_script("return document.activeElement.value") == "12")
+
+
+def partly_started(browser, url, array):
+    browser.get(f"{url}#search=partly-{TAG[1:]}")
+    same(column(browser, "Job"), [f"{array} 2 of 5 tasks"])
+    browser.follow(array)
+    assert "The array has 5 tasks. The others have not started" in browser.texts("main")[0]
+    assert browser.texts(".ways small")[0].startswith("Shown at ")
