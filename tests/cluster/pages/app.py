@@ -27,7 +27,7 @@ def the_list(browser, url, killed, array, running):
     browser.type("search", TAG)
     same(browser.texts("nav a"), OWN_TABS)
     assert browser.texts(".choices + p")[0].startswith("From 2")
-    assert " FAILED out of memory " in line_of(browser, killed) and line_of(browser, killed).endswith(" OOM kill")
+    assert " FAILED out of memory " in line_of(browser, killed) and " MiB OOM kill" in line_of(browser, killed)
     assert line_of(browser, array).startswith(f"{array} 3 tasks sweep-{TAG} 1 of 3 FAILED 1 with exit code 3; 2 completed ")
     assert " RUNNING " in line_of(browser, running)
     assert not [job for job in column(browser, "Job") if job.startswith(array + "_")]
