@@ -44,6 +44,18 @@ TEST(phases_are_named)
     assert_gist(SCENE("-c8 --mem=1000", .cpus = 8, .busy = "1 8"), "serial_phase |");
 }
 
+TEST(a_later_component_of_a_heterogeneous_job_is_not_taken_for_a_session)
+{
+    Run *run = SCENE(.busy = "1 1 0");
+
+    run->records[0]->batch_node = NULL;
+    run->reports[0]->has_batch_step = false;
+    assert_contains(advice_of(run).notes[0].text, "Leave a session");
+    SET_FIELD(run->records[0], het_job_id, 6);
+    SET_FIELD(run->records[0], het_job_offset, 1);
+    assert_contains(advice_of(run).notes[0].text, "Did the program hang");
+}
+
 TEST(suspension_is_not_taken_for_idleness)
 {
     Run *run = SCENE(.busy = "1 0 0 1");
@@ -96,7 +108,9 @@ TEST(a_stretch_and_its_percentage_agree_with_the_elapsed_time)
     assert_contains(advice_of(idle).notes[0].text, "00:01:10 (100% of the run)");
 }
 
-RUN_TESTS(CASE(time_limits), CASE(a_checkpointing_job_gets_no_advice_on_time),
+RUN_TESTS(CASE(time_limits),
+          CASE(a_later_component_of_a_heterogeneous_job_is_not_taken_for_a_session),
+          CASE(a_checkpointing_job_gets_no_advice_on_time),
           CASE(an_idle_session_is_told_its_idle_time_and_not_to_ask_for_more),
           CASE(phases_are_named), CASE(suspension_is_not_taken_for_idleness),
           CASE(waiting_on_io_is_named_in_place_of_idleness),

@@ -174,6 +174,11 @@ TEST(a_kill_on_one_node_shows_in_the_gauge_the_list_and_the_charts)
     const char *plot = query("--plot=memory 1");
     assert_contains(plot, "   200 MiB |-----------------------# limit\n");
     assert_contains(plot, "\n                          OOM kill ^\n");
+
+    // The reading that counts a kill comes after it, and so the peak lies before that.
+    killed->first_oom_ms = 24000;
+    store_run(run, 4, 300);
+    assert_contains(query("--plot=memory 4"), "   200 MiB |-----------#------------ limit\n");
 }
 
 static Record *scrontab_record(uint32_t restarts, int start, int end)

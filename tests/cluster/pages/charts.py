@@ -130,10 +130,19 @@ def gestures(browser, page):
 
 def clicks(browser, page):
     """Of a job with enough nodes for a map."""
+    def find_map():
+        plot = browser.find_element(By.XPATH, "//figure[starts-with(., \"Each node's CPUs\")]/div")
+        browser.execute_script("arguments[0].scrollIntoView({block: 'center'})", plot)
+        return plot
+
     browser.get(page)
-    nodes = browser.values("option")[1:]
-    plot = browser.find_element(By.XPATH, "//figure[starts-with(., \"Each node's CPUs\")]/div")
-    browser.execute_script("arguments[0].scrollIntoView({block: 'center'})", plot)
+    nodes, whole = browser.values("option")[1:], view_of(browser)
+    browser.type("from", "2")
+    assert view_of(browser) != whole
+    ActionChains(browser).double_click(find_map()).perform()
+    same(view_of(browser), whole)
+
+    plot = find_map()
     ActionChains(browser).move_to_element_with_offset(plot, 0, 20).perform()
     pointed_at = plot.find_element(By.XPATH, "following-sibling::div").text.split(":")[0]
     assert pointed_at in nodes[len(nodes) // 2:], pointed_at
