@@ -30,8 +30,10 @@ static void write_label_rule(struct output *out, size_t table, size_t column, co
 void html_table_begin(struct output *out, const char *const *headings, size_t count)
 {
     size_t table = ++((struct html *)out)->tables;
-    bool is_wide = count > NARROW_COLUMNS || strcmp(headings[count - 1], "Request") == 0;
+    bool is_wide = count > NARROW_COLUMNS;
 
+    for (size_t i = 0; i < count; i++)
+        is_wide |= strcmp(headings[i], "Request") == 0;
     if (is_wide) {
         html_markup(out, "<style>");
         for (size_t i = 1; i < count; i++)

@@ -47,7 +47,9 @@ static void show_stale_node(struct output *out, const struct run_result *run)
                 oldest = report;
         }
     }
-    double read = oldest ? report_time(oldest, oldest->end_ms) : NAN;
+    if (!oldest)
+        return;
+    double read = report_time(oldest, oldest->end_ms);
     if (summary_state_is(summary, "RUNNING") && summary->last_reading_time - read > STALE_SECONDS)
         output_write(out, TEXT_PARAGRAPH, "But the last readings of %s are %s old.",
                      format_name(run->arena, oldest->node),
