@@ -214,10 +214,11 @@ static const char *busiest_process(const Run *run)
 {
     const Process *busiest = NULL;
 
-    for (Report *const *report = run->reports; report < run->reports + run->n_reports; report++)
-        if ((*report)->n_processes > 0 &&
-            (!busiest || (*report)->processes[0]->cpu_ms > busiest->cpu_ms))
-            busiest = (*report)->processes[0];
+    for (size_t i = 0; i < run->n_reports; i++) {
+        const Report *report = run->reports[i];
+        if (report->n_processes > 0 && (!busiest || report->processes[0]->cpu_ms > busiest->cpu_ms))
+            busiest = report->processes[0];
+    }
     return busiest && busiest->cpu_ms > 0 ? busiest->name : NULL;
 }
 
@@ -227,9 +228,9 @@ const char *run_main_program(const Run *run)
     const struct usage_summary *most = NULL;
     size_t count = 0;
 
-    for (Report *const *report = run->reports; report < run->reports + run->n_reports; report++) {
-        for (size_t i = 0; i < (*report)->n_programs; i++) {
-            const Usage *usage = (*report)->programs[i];
+    for (size_t r = 0; r < run->n_reports; r++) {
+        for (size_t i = 0; i < run->reports[r]->n_programs; i++) {
+            const Usage *usage = run->reports[r]->programs[i];
             struct usage_summary *sum = sums;
             while (sum < sums + count && strcmp(sum->name, usage->name) != 0)
                 sum++;
