@@ -6,6 +6,7 @@
 #include "query/base/comma_list.h"
 #include "query/base/die.h"
 #include "query/views/list_page.h"
+#include "query/views/titles.h"
 
 static enum rule rule_named(const char *name)
 {
@@ -44,9 +45,7 @@ struct glance glance_at(struct arena *arena, const char *state, const char *note
             continue;
         if (glance.note_count++ == 0)
             glance.note = rule;
-        glance.titles = glance.titles
-                            ? must(arena_printf(arena, "%s, %s", glance.titles, rules[rule].title))
-                            : rules[rule].title;
+        glance.titles = with_rule_title(arena, glance.titles, rule);
     }
     if (glance.ran_out_of_memory)
         glance.cause = "out of memory";

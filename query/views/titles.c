@@ -3,6 +3,9 @@
 
 #include <string.h>
 
+#include "common/analysis/advice/rules.h"
+#include "query/base/die.h"
+
 // By the first of a column's names.
 // clang-format off
 static const struct {
@@ -47,4 +50,9 @@ struct columns with_titles(struct columns columns)
     for (size_t i = 0; i < columns.count; i++)
         columns.list[i].title = title_of(&columns.list[i]);
     return columns;
+}
+
+const char *with_rule_title(struct arena *arena, const char *list, enum rule rule)
+{
+    return list ? must(arena_printf(arena, "%s, %s", list, rules[rule].title)) : rules[rule].title;
 }

@@ -253,8 +253,7 @@ static const char *titles_of(struct arena *arena, const char *notes)
 
     for (enum rule rule = 0; notes && rule < RULE_COUNT; rule++)
         if (list_has(notes, rule_defaults[rule].name))
-            titles = titles ? must(arena_printf(arena, "%s, %s", titles, rules[rule].title))
-                            : rules[rule].title;
+            titles = with_rule_title(arena, titles, rule);
     return titles;
 }
 
