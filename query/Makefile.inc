@@ -97,7 +97,9 @@ libquery_source_a_SOURCES = \
 	query/source/own_job.c query/source/own_job.h \
 	query/source/queue.c query/source/queue.h \
 	query/source/result.c query/source/result.h \
-	query/source/source.c query/source/source.h
+	query/source/run_series.c query/source/run_series.h \
+	query/source/source.c query/source/source.h \
+	query/source/stash.c query/source/stash.h
 
 include query/output/Makefile.inc
 
@@ -105,7 +107,8 @@ libquery_base_a_SOURCES = \
 	query/base/calendar.c query/base/calendar.h \
 	query/base/comma_list.c query/base/comma_list.h \
 	query/base/dates.c query/base/dates.h \
-	query/base/die.c query/base/die.h
+	query/base/die.c query/base/die.h \
+	query/base/temporary.c query/base/temporary.h
 
 up_to_query = $(query_libs) libstore.a $(up_to_text)
 

@@ -45,6 +45,7 @@ check_PROGRAMS = \
 	tests/unit/upgrade_test \
 	tests/unit/options_test \
 	tests/unit/page_test \
+	tests/unit/reader_memory_test \
 	tests/unit/reader_output_test \
 	tests/unit/view_agreement_test \
 	tests/unit/view_job_test \

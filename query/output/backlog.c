@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "common/util/clock.h"
+#include "query/base/temporary.h"
 
 // The collector waits ten seconds for each frame to be taken.
 #define PATIENCE_MS (3 * SECOND_MS)
@@ -27,7 +28,7 @@ static ssize_t write_or_put_aside(void *unused, const char *bytes, size_t size)
         int64_t start_ms = monotonic_ms();
         int ready = poll(&reader, 1, (int)MAX(PATIENCE_MS - backlog.waited_ms, 0));
         backlog.waited_ms += monotonic_ms() - start_ms;
-        if (ready == 0 && (backlog.rest = tmpfile()))
+        if (ready == 0 && (backlog.rest = temporary_file()))
             break;
         ssize_t written = write(STDOUT_FILENO, bytes + done, MIN(size - done, PIPE_BUF));
         if (written < 0)

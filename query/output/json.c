@@ -77,15 +77,21 @@ void push(json_t *array, json_t *value)
     must_succeed(json_array_append_new(array, value));
 }
 
+// jansson gives each line's end as a piece of its own.
+static int write_piece(const char *piece, size_t size, void *indent)
+{
+    fwrite_unlocked(piece, 1, size, stdout);
+    for (int i = size == 1 && *piece == '\n' ? *(const int *)indent : 0; i > 0; i--)
+        putchar_unlocked(' ');
+    return 0;
+}
+
 static void print_indented(const json_t *value, int indent)
 {
     // In ASCII, a name cannot reach a terminal as control characters.
-    char *text = must(json_dumps(value, JSON_INDENT(2) | JSON_ENSURE_ASCII | JSON_ENCODE_ANY |
-                                            JSON_REAL_PRECISION(SIGNIFICANT_DIGITS)));
-
-    for (char *rest = text, *line; (line = strsep(&rest, "\n"));)
-        printf("%s%s%*s", line, rest ? "\n" : "", rest ? indent : 0, "");
-    free(text);
+    must_succeed(json_dump_callback(value, write_piece, &indent,
+                                    JSON_INDENT(2) | JSON_ENSURE_ASCII | JSON_ENCODE_ANY |
+                                        JSON_REAL_PRECISION(SIGNIFICANT_DIGITS)));
 }
 
 static void print_opening(const struct json_answer *answer)
@@ -93,12 +99,49 @@ static void print_opening(const struct json_answer *answer)
     printf("{\n  \"schema\": %d,\n  \"%s\": [", SCHEMA, answer->list);
 }
 
-void json_answer_add(struct json_answer *answer, json_t *item)
+static void begin_item(struct json_answer *answer)
 {
     if (answer->count == 0)
         print_opening(answer);
     fputs(answer->count++ > 0 ? ",\n    " : "\n    ", stdout);
+}
+
+void json_answer_add(struct json_answer *answer, json_t *item)
+{
+    begin_item(answer);
     print_indented(item, 4);
+    json_decref(item);
+}
+
+static void print_long_list(const struct json_long_list *list)
+{
+    putchar('[');
+    for (size_t i = 0; i < list->count; i++) {
+        json_t *element = list->make(list->context, i);
+        fputs(i > 0 ? ",\n        " : "\n        ", stdout);
+        print_indented(element, 8);
+        json_decref(element);
+    }
+    fputs(list->count > 0 ? "\n      ]" : "]", stdout);
+}
+
+void json_answer_add_long(struct json_answer *answer, json_t *item,
+                          const struct json_long_list *list)
+{
+    const char *key, *before = "{";
+    const json_t *value;
+
+    begin_item(answer);
+    json_object_foreach(item, key, value)
+    {
+        printf("%s\n      \"%s\": ", before, key);
+        if (strcmp(key, list->key) == 0)
+            print_long_list(list);
+        else
+            print_indented(value, 6);
+        before = ",";
+    }
+    fputs("\n    }", stdout);
     json_decref(item);
 }
 

@@ -27,3 +27,15 @@ struct json_answer {
 };
 void json_answer_add(struct json_answer *answer, json_t *item);
 void json_answer_end(struct json_answer *answer, json_t *rest);
+
+// A list whose elements are made, printed and freed one at a time.
+struct json_long_list {
+    const char *key;
+    size_t count;
+    json_t *(*make)(const void *context, size_t index);
+    const void *context;
+};
+
+// As json_answer_add, for an object in which the member of that key stands for the list.
+void json_answer_add_long(struct json_answer *answer, json_t *item,
+                          const struct json_long_list *list);

@@ -12,36 +12,26 @@
 void result_add_details(const struct run_result *run)
 {
     FOR_EACH_NODE (node, run->summary)
-        must_succeed(summarize_details(run->arena, node, run->summary->name));
+        must_succeed(summarize_lists(run->arena, node, run->summary->name));
 }
 
-static size_t first_piece(const struct run_result *run, const char *node)
+struct node_summary result_whole_node(const struct run_result *run, const struct node_summary *node,
+                                      struct arena *arena)
 {
-    size_t low = 0, high = run->series_count;
+    struct node_summary whole = *node;
 
-    while (low < high) {
-        size_t middle = (low + high) / 2;
-        if (strcmp(run->series[middle]->node, node) < 0)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    must_succeed(summarize_details(arena, &whole, run->summary->name));
+    return whole;
 }
 
 const Sample *result_next_sample(const struct run_result *run, const char *node,
                                  struct sample_cursor *cursor)
 {
-    if (cursor->piece == 0 && cursor->sample == 0)
-        cursor->piece = first_piece(run, node);
-    for (; cursor->piece < run->series_count; cursor->piece++, cursor->sample = 0) {
-        const NodeSeries *piece = run->series[cursor->piece];
-        if (cursor->sample == 0 && strcmp(piece->node, node) != 0)
-            break;
-        if (cursor->sample < piece->n_samples)
-            return piece->samples[cursor->sample++];
-    }
-    return NULL;
+    if (!cursor->series)
+        cursor->series = run_series_of(run->series, node);
+    return cursor->series && cursor->next < cursor->series->n_samples
+               ? cursor->series->samples[cursor->next++]
+               : NULL;
 }
 
 static const char *known_name(uint32_t id, bool of_group)

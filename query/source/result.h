@@ -4,22 +4,28 @@
 
 #include "common/analysis/advice/advice.h"
 #include "common/analysis/summary/fields.h"
+#include "query/source/run_series.h"
 
 struct run_result {
     struct arena *arena; // lasts as long as the run does
     struct summary *summary;
     struct advice advice;
-    NodeSeries *const *series; // in pieces, by node as strcmp orders them
-    size_t series_count;
-    double now; // on the collector's clock
+    struct run_series *series; // only while the run is being handed on
+    double now;                // on the collector's clock
 };
 
-// Fills in each node's steps, processes and cores.
+// Fills in each node's steps, processes, programs and cores, but none of their series.
 void result_add_details(const struct run_result *run);
 
-// Walks a node's samples in order of time. Start with a zeroed cursor; NULL marks the end.
+// A copy of the node with all its details and their series, which are in the arena.
+struct node_summary result_whole_node(const struct run_result *run, const struct node_summary *node,
+                                      struct arena *arena);
+
+// Walks a node's samples in order of time. Start with a zeroed cursor; NULL marks the end. Walks
+// over different nodes must not overlap.
 struct sample_cursor {
-    size_t piece, sample;
+    const NodeSeries *series;
+    size_t next;
 };
 const Sample *result_next_sample(const struct run_result *run, const char *node,
                                  struct sample_cursor *cursor);

@@ -31,9 +31,10 @@ struct answer {
 
     int64_t now_ms;
     size_t count;
-    uint64_t lacking;     // a bit for each of the query's fields that the collector does not know
-    struct buffer series; // of NodeSeries *, whose run is still to come
-    struct arena series_arena;
+    uint64_t lacking; // a bit for each of the query's fields that the collector does not know
+    struct run_series series; // of the run that is still to come
+    struct stash put_off;     // parts of the answer
+    struct buffer put_off_places;
 };
 
 static void take_run(struct answer *answer, const Run *run)
@@ -45,8 +46,7 @@ static void take_run(struct answer *answer, const Run *run)
     struct run_result result = {
         .arena = arena,
         .summary = must(summarize(arena, run, answer->now_ms)),
-        .series = (NodeSeries *const *)answer->series.bytes,
-        .series_count = answer->series.size / sizeof(void *),
+        .series = &answer->series,
         .now = (double)answer->now_ms / 1000,
     };
     // Names come with the record, which a running job does not have yet.
@@ -59,8 +59,7 @@ static void take_run(struct answer *answer, const Run *run)
     result.advice = advise(arena, result.summary, answer->source->settings->advice);
     summary_catch_up(result.summary, result.now);
     answer->take_run(answer->context, &result);
-    answer->series.size = 0;
-    arena_free(&answer->series_arena);
+    run_series_free(&answer->series);
     arena_free(&scratch);
 }
 
@@ -98,24 +97,15 @@ static void warn_once(const char *warning)
     last = strdup(warning);
 }
 
-static int take_part(void *context, const struct buffer *part, struct failure *failure)
+static int take_reply(struct answer *answer, const Reply *reply, struct failure *failure)
 {
-    struct answer *answer = context;
-    struct arena arena = {0};
-    const Reply *reply = arena_unpack(&arena, &reply__descriptor, part->bytes, part->size);
-
-    if (!reply || reply->error) {
-        failure_describe(failure, "%s", reply ? reply->error : "the answer cannot be decoded");
-        arena_free(&arena);
-        return -1;
-    }
+    if (!reply || reply->error)
+        return FAIL(failure, "%s", reply ? reply->error : "the answer cannot be decoded");
     // A collector's first piece has the time.
-    if (reply->has_now_ms && !reply->knows_conditions && needs_this_release(answer->query)) {
-        arena_free(&arena);
+    if (reply->has_now_ms && !reply->knows_conditions && needs_this_release(answer->query))
         return FAIL(failure,
                     "the collector is of an earlier release, which knows neither conditions "
                     "nor such totals; ask an admin to upgrade it");
-    }
     if (reply->warning)
         warn_once(reply->warning);
     if (reply->has_sight)
@@ -125,20 +115,59 @@ static int take_part(void *context, const struct buffer *part, struct failure *f
         take_row(answer, reply->rows[i]);
     for (size_t run = 0, piece = 0; answer->take_run; answer->count++) {
         for (; piece < reply->n_series && reply->series[piece]->run == answer->count; piece++)
-            MUST_APPEND(&answer->series, (const void *){reply->series[piece]});
+            run_series_add(&answer->series, reply->series[piece]);
         if (run == reply->n_runs)
             break;
         take_run(answer, reply->runs[run++]);
     }
-    if (answer->keep || answer->series.size > 0)
-        arena_adopt(answer->keep ? answer->keep : &answer->series_arena, &arena);
-    arena_free(&arena);
     return 0;
 }
 
-static int take_piece(void *answer, const Reply *piece, struct failure *failure)
+static int take_part(struct answer *answer, const struct buffer *part, struct failure *failure)
 {
+    struct arena scratch = {0}, *arena = answer->keep ? answer->keep : &scratch;
+    int status = take_reply(
+        answer, arena_unpack(arena, &reply__descriptor, part->bytes, part->size), failure);
+
+    arena_free(&scratch);
+    return status;
+}
+
+// To print a large run's series takes longer than a collector waits. So from the first such run on,
+// the answer is only taken in, and is read when it is whole.
+static int take_or_put_off(void *context, const struct buffer *part, struct failure *failure)
+{
+    struct answer *answer = context;
+
+    if (!stash_is_large(&answer->series.stash))
+        return take_part(answer, part, failure);
+    const struct stashed place = stash_put(&answer->put_off, part);
+    MUST_APPEND(&answer->put_off_places, place);
+    return 0;
+}
+
+static int take_put_off(struct answer *answer, struct failure *failure)
+{
+    const struct stashed *places = (const struct stashed *)answer->put_off_places.bytes;
+    int status = 0;
+
+    for (size_t i = 0; status == 0 && i < answer->put_off_places.size / sizeof *places; i++) {
+        struct arena scratch = {0}, *arena = answer->keep ? answer->keep : &scratch;
+        status = take_reply(
+            answer, stash_get(&answer->put_off, &places[i], 1, arena, &reply__descriptor), failure);
+        arena_free(&scratch);
+    }
+    return status;
+}
+
+// A piece lasts only for the call, so one that is to be kept is copied.
+static int take_piece(void *context, const Reply *piece, struct failure *failure)
+{
+    struct answer *answer = context;
     struct buffer part = {0};
+
+    if (!answer->keep)
+        return take_reply(answer, piece, failure);
     int status = buffer_append_message(&part, &piece->base) < 0 ? FAIL(failure, "%m")
                                                                 : take_part(answer, &part, failure);
     buffer_free(&part);
@@ -189,7 +218,11 @@ static int ask_collector(struct answer *answer, struct cluster_query *share,
                                       .deadline = monotonic_ms() + PATIENCE_MS};
         struct buffer encoded = {0};
         must_succeed(buffer_append_message(&encoded, &request.base));
-        status = client_stream(&client, &encoded, PATIENCE_MS, take_part, answer, failure);
+        status = client_stream(&client, &encoded, PATIENCE_MS, take_or_put_off, answer, failure);
+        if (status == 0)
+            status = take_put_off(answer, failure);
+        stash_free(&answer->put_off);
+        buffer_free(&answer->put_off_places);
         buffer_free(&encoded);
     } while (status < 0 && do_without_field(answer, &query, failure));
     return status;
@@ -205,7 +238,7 @@ static int ask_cluster(struct answer *answer, struct cluster_query *share, struc
     struct arena arena = {0};
 
     if (can_stand_in && answer->count == 0) {
-        answer->series.size = 0;
+        run_series_free(&answer->series);
         status = take_piece(answer, own_job_reply(&arena, &own, &share->query), failure);
     }
     arena_free(&arena);
@@ -227,8 +260,7 @@ static size_t ask_one(struct answer answer, struct cluster_query *share)
                  failure.text);
         errx(EXIT_UNREACHABLE, "%s", failure.text);
     }
-    buffer_free(&answer.series);
-    arena_free(&answer.series_arena);
+    run_series_free(&answer.series);
     return answer.count;
 }
 

@@ -59,7 +59,7 @@ static void show(void *context, const struct run_result *run)
     if (is_member)
         rollup_add(&showing->arrays, run);
     if (options->format == FORMAT_JSON) {
-        json_answer_add(&showing->json, run_json(run, options));
+        run_json(&showing->json, run, options);
     } else if (options->format == FORMAT_CSV) {
         run_csv(run, options, showing->shown++ == 0);
     } else if (!is_member && is_of_whole_array(showing, summary) &&

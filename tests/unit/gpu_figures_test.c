@@ -45,7 +45,10 @@ static struct summary *summary_of(void)
 
 static const struct gpu_summary *gpus_of(void)
 {
-    return summary_of()->nodes->gpus.items;
+    struct node_summary *node = summary_of()->nodes;
+
+    assert_int_equal(summarize_gpu_series(&scratch, node), 0);
+    return node->gpus.items;
 }
 
 TEST(a_gpu_is_idle_between_steps_and_one_that_none_was_given_is_unused)

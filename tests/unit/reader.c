@@ -3,6 +3,7 @@
 
 #include <fcntl.h>
 #include <stdlib.h>
+#include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -72,6 +73,35 @@ static _Noreturn void run_query(char *words)
     terminal_open();
     int status = dispatch(&(struct source){&options, &settings});
     _exit(backlog_finish() < 0 ? 9 : status);
+}
+
+// AddressSanitizer needs all the address space that there is.
+static void limit_growth(size_t bytes)
+{
+#ifdef __SANITIZE_ADDRESS__
+    (void)bytes;
+#else
+    char pages[64];
+    FILE *file = fopen("/proc/self/statm", "re");
+
+    if (!file || !fgets(pages, sizeof pages, file))
+        abort();
+    rlim_t most = strtoul(pages, NULL, 10) * (rlim_t)getpagesize() + bytes;
+    setrlimit(RLIMIT_AS, &(struct rlimit){most, most});
+#endif
+}
+
+int query_within(const char *words, size_t bytes)
+{
+    int status;
+
+    fflush(stdout);
+    if (fork() == 0) {
+        limit_growth(bytes);
+        run_query(arena_printf(&scratch, "jobeff-query --db db %s", words));
+    }
+    wait(&status);
+    return status;
 }
 
 const char *query(const char *words)

@@ -25,4 +25,8 @@ Run *half_busy(void);
 // Returns jobeff-query's stdout and stderr, and then "status N" unless its exit status is 0.
 const char *query(const char *words);
 
+// Leaves those in the file "out" instead, and returns the status from wait. The memory of the
+// process may grow by that many bytes.
+int query_within(const char *words, size_t bytes);
+
 size_t count_of(const char *text, const char *part);

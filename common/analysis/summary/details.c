@@ -107,7 +107,7 @@ static bool has_ended(const Report *report, const Process *process)
 }
 
 static int add_process(struct arena *arena, const Report *report, const Process *message,
-                       struct list *processes)
+                       bool with_series, struct list *processes)
 {
     struct process_summary *process = LIST_NEXT(processes, struct process_summary);
     const char state[] = {(char)message->state, '\0'};
@@ -130,7 +130,7 @@ static int add_process(struct arena *arena, const Report *report, const Process 
         .resident_peak_bytes = (double)message->resident_bytes,
         .virtual_peak_bytes = (double)message->virtual_bytes,
     };
-    return add_cpu_points(arena, report, message->cpu_series, 0,
+    return add_cpu_points(arena, report, with_series ? message->cpu_series : NULL, 0,
                           (struct span){MAX(message->start_ms, 0), message->seen_ms}, message->pid,
                           &process->series);
 }
@@ -150,9 +150,10 @@ bool cores_are_shared(const struct node_summary *node)
     return foreign > allowed;
 }
 
-static int add_cores(struct arena *arena, const Report *report, struct list *list)
+static int add_cores(struct arena *arena, const Report *report, bool with_series, struct list *list)
 {
     const Cores *cores = report->cores;
+    const Series *series = with_series ? cores->series : NULL;
     const struct span covered = {cores->from_ms, cores->to_ms};
 
     // The kernel counts in hundredths of a second, too coarse for less than one.
@@ -164,7 +165,7 @@ static int add_cores(struct arena *arena, const Report *report, struct list *lis
         core->busy_seconds = to_seconds((int64_t)cores->busy_ms[i]);
         core->covered_seconds = to_seconds(covered.to_ms - covered.from_ms);
         core->utilization = to_4_places(core->busy_seconds / core->covered_seconds);
-        if (add_cpu_points(arena, report, cores->series, i, covered, core->cpu, &core->series) < 0)
+        if (add_cpu_points(arena, report, series, i, covered, core->cpu, &core->series) < 0)
             return -1;
     }
     return 0;
@@ -176,7 +177,7 @@ static int by_start(const void *left, const void *right)
     return a->start_ms != b->start_ms ? COMPARE(a->start_ms, b->start_ms) : COMPARE(a->id, b->id);
 }
 
-static int add_report(struct arena *arena, Report *report, const char *job_name,
+static int add_report(struct arena *arena, Report *report, const char *job_name, bool with_series,
                       struct node_summary *node)
 {
     if (report->n_steps > 0)
@@ -185,12 +186,13 @@ static int add_report(struct arena *arena, Report *report, const char *job_name,
         if (add_step(arena, report, report->steps[i], job_name, &node->steps) < 0)
             return -1;
     for (size_t i = 0; i < report->n_processes; i++)
-        if (add_process(arena, report, report->processes[i], &node->processes) < 0)
+        if (add_process(arena, report, report->processes[i], with_series, &node->processes) < 0)
             return -1;
     return 0;
 }
 
-int summarize_details(struct arena *arena, struct node_summary *node, const char *job_name)
+static int add_lists(struct arena *arena, struct node_summary *node, const char *job_name,
+                     bool with_series)
 {
     const Report *with_cores = NULL; // of several ledgers, the one that watched longest
     size_t steps = 0, processes = 0;
@@ -209,7 +211,19 @@ int summarize_details(struct arena *arena, struct node_summary *node, const char
         summarize_programs(arena, node) < 0)
         return -1;
     for (size_t i = 0; i < node->report_count; i++)
-        if (add_report(arena, node->reports[i], job_name, node) < 0)
+        if (add_report(arena, node->reports[i], job_name, with_series, node) < 0)
             return -1;
-    return with_cores && !cores_are_shared(node) ? add_cores(arena, with_cores, &node->cores) : 0;
+    return with_cores && !cores_are_shared(node)
+               ? add_cores(arena, with_cores, with_series, &node->cores)
+               : 0;
+}
+
+int summarize_lists(struct arena *arena, struct node_summary *node, const char *job_name)
+{
+    return add_lists(arena, node, job_name, false);
+}
+
+int summarize_details(struct arena *arena, struct node_summary *node, const char *job_name)
+{
+    return add_lists(arena, node, job_name, true) < 0 ? -1 : summarize_gpu_series(arena, node);
 }

@@ -79,10 +79,15 @@ bool gpu_may_be_needed(const struct gpu_summary *gpu);
 struct node_summary;
 struct summary;
 
-// These fill in the node's lists from its reports: the first its GPUs, the second its steps,
-// processes, programs, libraries and cores. Utilization is a share of `covered_seconds`. Both
-// return -1 when memory runs out.
+// These fill in the node's lists from its reports, and return -1 when memory runs out.
+
+// Its GPUs, without their series. Utilization is a share of `covered_seconds`.
 int summarize_gpus(struct arena *arena, struct node_summary *node, double covered_seconds);
+int summarize_gpu_series(struct arena *arena, struct node_summary *node);
+
+// Its steps, processes, programs, libraries and cores. The second adds the series of processes,
+// cores and GPUs, which are many times larger: use it on a copy of one node at a time.
+int summarize_lists(struct arena *arena, struct node_summary *node, const char *job_name);
 int summarize_details(struct arena *arena, struct node_summary *node, const char *job_name);
 
 // environment.c. The first sets the node's variables, and returns -1 when memory runs out. The

@@ -138,18 +138,15 @@ static void add_totals(const Gpu *message, struct gpu_summary *gpu)
                                                 total_of(message, GPU_EFFORT_MS + effort) / 1000);
 }
 
-static int add_gpu(struct arena *arena, const Report *report, const Gpu *message,
-                   size_t points_at_most, struct node_summary *node)
+static void add_gpu(struct arena *arena, const Report *report, const Gpu *message,
+                    struct node_summary *node)
 {
     struct gpu_summary *gpu = find_gpu(node, message->uuid, message->index);
 
-    if (!gpu) {
+    if (!gpu)
         gpu = new_gpu(&node->gpus, message->index);
-        if (list_reserve(arena, &gpu->series, points_at_most, sizeof(struct gpu_point)) < 0)
-            return -1;
-    }
     if (!message->has_read_ms)
-        return 0;
+        return;
     describe(arena, message, gpu);
     add_totals(message, gpu);
     gpu->unread_seconds = to_seconds(message->unread_ms);
@@ -157,9 +154,6 @@ static int add_gpu(struct arena *arena, const Report *report, const Gpu *message
     gpu->ahead_seconds = report->steps_running > 0 && !report->is_suspended
                              ? fmax(to_seconds(message->read_ms - report->end_ms), 0)
                              : 0;
-    if (gpu->series.count + buckets_count(message->series) <= points_at_most)
-        add_points(report, message, gpu);
-    return 0;
 }
 
 // The first release did not read GPUs for the extern step, and did not say so.
@@ -220,24 +214,51 @@ static int by_index(const void *left, const void *right)
 
 int summarize_gpus(struct arena *arena, struct node_summary *node, double covered_seconds)
 {
-    size_t count = 0, points = 0;
+    size_t count = 0;
 
-    for (size_t i = 0; i < node->report_count; i++) {
-        const Report *report = node->reports[i];
-        count += report->n_gpus + report->n_gpus_held;
-        points += report->n_gpus > 0 ? buckets_count(report->gpus[0]->series) : 0;
-    }
+    for (size_t i = 0; i < node->report_count; i++)
+        count += node->reports[i]->n_gpus + node->reports[i]->n_gpus_held;
     if (list_reserve(arena, &node->gpus, count, sizeof(struct gpu_summary)) < 0)
         return -1;
     for (size_t i = 0; i < node->report_count; i++)
         for (size_t j = 0; j < node->reports[i]->n_gpus; j++)
-            if (add_gpu(arena, node->reports[i], node->reports[i]->gpus[j], points, node) < 0)
-                return -1;
+            add_gpu(arena, node->reports[i], node->reports[i]->gpus[j], node);
     for (size_t i = 0; node->complete && i < node->report_count; i++)
         add_unused(node->reports[i], node);
     qsort(node->gpus.items, node->gpus.count, sizeof(struct gpu_summary), by_index);
     FOR_EACH_GPU (gpu, node)
         set_shares(gpu, covered_seconds + gpu->ahead_seconds);
+    return 0;
+}
+
+int summarize_gpu_series(struct arena *arena, struct node_summary *node)
+{
+    const struct list bare = node->gpus;
+    size_t points = 0;
+
+    for (size_t i = 0; i < node->report_count; i++)
+        if (node->reports[i]->n_gpus > 0)
+            points += buckets_count(node->reports[i]->gpus[0]->series);
+    if (bare.count == 0 || points == 0)
+        return 0;
+    // The node may be a copy, whose original must not point into this arena.
+    if (list_reserve(arena, &node->gpus, bare.count, sizeof(struct gpu_summary)) < 0)
+        return -1;
+    for (size_t i = 0; i < bare.count; i++) {
+        struct gpu_summary *gpu = LIST_NEXT(&node->gpus, struct gpu_summary);
+        *gpu = ((const struct gpu_summary *)bare.items)[i];
+        if (list_reserve(arena, &gpu->series, points, sizeof(struct gpu_point)) < 0)
+            return -1;
+    }
+    for (size_t i = 0; i < node->report_count; i++) {
+        for (size_t j = 0; j < node->reports[i]->n_gpus; j++) {
+            const Gpu *message = node->reports[i]->gpus[j];
+            struct gpu_summary *gpu = find_gpu(node, message->uuid, message->index);
+            if (gpu && message->has_read_ms &&
+                gpu->series.count + buckets_count(message->series) <= points)
+                add_points(node->reports[i], message, gpu);
+        }
+    }
     return 0;
 }
 

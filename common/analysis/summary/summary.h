@@ -36,7 +36,7 @@ struct node_summary {
     struct values totals;
     struct sampling sampling;
     struct list gpus, ranks, variables;
-    struct list steps, processes, programs, libraries, cores; // empty until summarize_details
+    struct list steps, processes, programs, libraries, cores; // empty until summarize_lists
 
     enum coverage coverage;
     bool was_read_to_the_end; // although it is cut off: only a lost step's readings stop early

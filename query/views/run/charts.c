@@ -148,7 +148,8 @@ static struct chart_menu_entry make_entry(struct charting *charting, struct aren
     charting->scratch = &scratch;
     charting->charts = json_array();
     if (node) {
-        charts_of_node(charting, node);
+        const struct node_summary whole = result_whole_node(charting->run, node, &scratch);
+        charts_of_node(charting, &whole);
         entry.label = must(arena_printf(arena, "%s: CPU %s, memory %s", entry.node,
                                         format_percent(node->cpu_efficiency).chars,
                                         format_percent(node->memory_efficiency).chars));
@@ -176,7 +177,7 @@ void show_charts(struct output *out, const struct run_result *run, const struct 
     FOR_EACH_NODE (node, run->summary)
         if (is_node_selected(options, node->name))
             charting.nodes[charting.node_count++] = node;
-    if (run->series_count == 0 || charting.node_count == 0) {
+    if (run_series_is_empty(run->series) || charting.node_count == 0) {
         explain_no_charts(out, run->summary);
         return;
     }
@@ -184,17 +185,19 @@ void show_charts(struct output *out, const struct run_result *run, const struct 
         return;
 
     const struct node_summary *failed = failed_node(run->summary);
+    struct arena arena = {0};
     struct chart_menu menu = {
         charting.from, charting.to,
-        must(arena_array(run->arena, charting.node_count + 1, sizeof *menu.entries)), .count = 0};
+        must(arena_array(&arena, charting.node_count + 1, sizeof *menu.entries)), .count = 0};
     if (charting.node_count > 1)
-        menu.entries[menu.count++] = make_entry(&charting, run->arena, NULL);
+        menu.entries[menu.count++] = make_entry(&charting, &arena, NULL);
     for (size_t i = 0; i < charting.node_count; i++) {
         menu.first = charting.nodes[i] == failed ? menu.count : menu.first;
-        menu.entries[menu.count++] = make_entry(&charting, run->arena, charting.nodes[i]);
+        menu.entries[menu.count++] = make_entry(&charting, &arena, charting.nodes[i]);
     }
     if (charting.has_values)
         output_charts(out, &menu);
     else
         explain_no_charts(out, run->summary);
+    arena_free(&arena);
 }

@@ -7,121 +7,167 @@
 
 #define COLUMNS_MAX 720
 #define MAP_COLUMNS 120
+#define CHARTS_OF_NODES 5 // beside those of GPUs, and the maps
 
-struct line {
-    const char *name;
-    const double *values;
-    double limit;
+// One chart, to which the nodes are added one by one.
+struct gathering {
+    const char *title, *unit;
+    quantity_t quantity;
+    struct grid grid;
+    size_t count;
+    double limit; // drawn only if all have the same
+    struct line {
+        const char *name;
+        const double *values;
+    } first[FEW_NODES];
+    double *sum, *known, *most, *least;
 };
 
-static void add_range(struct charting *charting, json_t *chart, const struct line *lines,
-                      size_t count, struct grid grid)
+static double *columns_of(struct arena *arena, struct grid grid, double value)
 {
-    double *most = must(arena_array(charting->scratch, grid.columns, 3 * sizeof *most));
-    double *mean = most + grid.columns, *least = mean + grid.columns;
+    double *columns = must(arena_array(arena, grid.columns, sizeof *columns));
 
-    for (size_t column = 0; column < grid.columns; column++) {
-        double known = 0;
-        most[column] = mean[column] = least[column] = NAN;
-        for (size_t i = 0; i < count; i++) {
-            double value = lines[i].values[column];
-            most[column] = fmax(most[column], value);
-            least[column] = fmin(least[column], value);
-            mean[column] = add_known(mean[column], value);
-            known += !isnan(value);
-        }
-        mean[column] /= known;
-    }
-    chart_add_line(chart, "mean", mean, grid);
-    chart_add_line(chart, "most", most, grid);
-    chart_add_line(chart, "least", least, grid);
+    for (size_t column = 0; column < grid.columns; column++)
+        columns[column] = value;
+    return columns;
 }
 
-static void add_lines(const struct charting *charting, const struct node_summary *node,
-                      quantity_t quantity, struct grid grid, struct buffer *lines)
+static struct gathering gathering_begin(const struct charting *charting, const char *title,
+                                        const char *unit, quantity_t quantity, struct grid grid)
 {
-    struct arena *scratch = charting->scratch;
-    const struct gpu_summary *gpus = node->gpus.items;
-    const char *name = printable(scratch, node->name, SIZE_MAX);
+    struct arena *arena = charting->scratch;
+
+    return (struct gathering){title,
+                              unit,
+                              quantity,
+                              grid,
+                              .sum = columns_of(arena, grid, NAN),
+                              .known = columns_of(arena, grid, 0),
+                              .most = columns_of(arena, grid, NAN),
+                              .least = columns_of(arena, grid, NAN)};
+}
+
+static void add_line(struct gathering *chart, struct line line, double limit)
+{
+    chart->limit = chart->count == 0 || limit == chart->limit ? limit : NAN;
+    if (chart->count < FEW_NODES)
+        chart->first[chart->count] = line;
+    chart->count++;
+    for (size_t column = 0; column < chart->grid.columns; column++) {
+        double value = line.values[column];
+        chart->most[column] = fmax(chart->most[column], value);
+        chart->least[column] = fmin(chart->least[column], value);
+        chart->sum[column] = add_known(chart->sum[column], value);
+        chart->known[column] += !isnan(value);
+    }
+}
+
+static void add_node(const struct charting *charting, struct gathering *chart,
+                     const struct node_summary *node, struct arena *scratch)
+{
+    // The first lines are kept, in case they stay few.
+    struct arena *arena = chart->count < FEW_NODES ? charting->scratch : scratch;
+    const char *name = printable(arena, node->name, SIZE_MAX);
+    quantity_t quantity = chart->quantity;
 
     if (quantity < GPU_BUSY) {
-        const struct line line = {name, trace_node(scratch, grid, charting->run, node, quantity),
-                                  node_limit(node, quantity)};
-        MUST_APPEND(lines, line);
-    }
-    for (size_t i = 0; quantity >= GPU_BUSY && i < node->gpus.count && gpus_have(node, quantity);
-         i++) {
-        const struct line line = {must(arena_printf(scratch, "%s GPU %.0f", name, gpus[i].gpu)),
-                                  trace_gpu(scratch, grid, &gpus[i], quantity),
-                                  gpu_limit(&gpus[i], quantity)};
-        MUST_APPEND(lines, line);
+        add_line(chart,
+                 (struct line){name, trace_node(arena, chart->grid, charting->run, node, quantity)},
+                 node_limit(node, quantity));
+    } else if (gpus_have(node, quantity)) {
+        FOR_EACH_GPU (gpu, node)
+            add_line(chart,
+                     (struct line){must(arena_printf(arena, "%s GPU %.0f", name, gpu->gpu)),
+                                   trace_gpu(arena, chart->grid, gpu, quantity)},
+                     gpu_limit(gpu, quantity));
     }
 }
 
-static void chart_quantity(struct charting *charting, const char *title, const char *unit,
-                           quantity_t quantity, struct grid grid)
+static void gathering_end(struct charting *charting, struct gathering *gathered)
 {
-    struct buffer gathered = {0};
+    const struct grid grid = gathered->grid;
 
-    for (size_t i = 0; i < charting->node_count; i++)
-        add_lines(charting, charting->nodes[i], quantity, grid, &gathered);
-    const struct line *lines = (const struct line *)gathered.bytes;
-    size_t count = gathered.size / sizeof *lines;
-    if (count == 0)
+    if (gathered->count == 0)
         return;
-
-    // A limit is drawn only if all have the same.
-    double limit = lines->limit;
-    for (size_t i = 0; i < count; i++)
-        limit = lines[i].limit == limit ? limit : NAN;
-    json_t *chart = chart_begin(charting, title, unit, grid, limit);
-    for (size_t i = 0; count <= FEW_NODES && i < count; i++)
-        chart_add_line(chart, lines[i].name, lines[i].values, grid);
-    if (count > FEW_NODES)
-        add_range(charting, chart, lines, count, grid);
-    chart_add_marks(charting, chart, charting->nodes, charting->node_count, quantity);
-    buffer_free(&gathered);
+    json_t *chart = chart_begin(charting, gathered->title, gathered->unit, grid, gathered->limit);
+    for (size_t i = 0; gathered->count <= FEW_NODES && i < gathered->count; i++)
+        chart_add_line(chart, gathered->first[i].name, gathered->first[i].values, grid);
+    if (gathered->count > FEW_NODES) {
+        double *mean = gathered->sum;
+        for (size_t column = 0; column < grid.columns; column++)
+            mean[column] /= gathered->known[column];
+        chart_add_line(chart, "mean", mean, grid);
+        chart_add_line(chart, "most", gathered->most, grid);
+        chart_add_line(chart, "least", gathered->least, grid);
+    }
+    chart_add_marks(charting, chart, charting->nodes, charting->node_count, gathered->quantity);
 }
 
-static void chart_map(struct charting *charting, const char *title, quantity_t quantity,
-                      struct grid grid)
+// Each map has a row for each node, with the share of its limit.
+static void chart_maps(struct charting *charting, struct grid grid)
 {
-    json_t *chart = chart_begin(charting, title, "map", grid, NAN);
+    static const quantity_t quantities[] = {METRIC_CPU, METRIC_MEMORY};
+    json_t *maps[LENGTH(quantities)];
 
+    maps[0] = chart_begin(charting, "Each node's CPUs", "map", grid, NAN);
+    maps[1] = chart_begin(charting, "Each node's memory", "map", grid, NAN);
     for (size_t i = 0; i < charting->node_count; i++) {
         const struct node_summary *node = charting->nodes[i];
-        double *shares = trace_node(charting->scratch, grid, charting->run, node, quantity);
-        for (size_t column = 0; column < grid.columns; column++)
-            shares[column] /= node_limit(node, quantity);
-        chart_add_line(chart, printable(charting->scratch, node->name, SIZE_MAX), shares, grid);
+        struct arena scratch = {0};
+        for (size_t map = 0; map < LENGTH(maps); map++) {
+            double *shares = trace_node(&scratch, grid, charting->run, node, quantities[map]);
+            for (size_t column = 0; column < grid.columns; column++)
+                shares[column] /= node_limit(node, quantities[map]);
+            chart_add_line(maps[map], printable(&scratch, node->name, SIZE_MAX), shares, grid);
+        }
+        arena_free(&scratch);
     }
+}
+
+static struct node_summary with_gpu_series(struct arena *arena, const struct node_summary *node)
+{
+    struct node_summary copy = *node;
+
+    must_succeed(summarize_gpu_series(arena, &copy));
+    return copy;
 }
 
 void charts_of_all(struct charting *charting)
 {
+    struct gathering charts[CHARTS_OF_NODES + CHART_KINDS - NODE_CHARTS];
+    struct arena scratch = {0};
     double widest = 0, widest_of_gpus = 0;
+    size_t count = 0;
 
     for (size_t i = 0; i < charting->node_count; i++) {
-        const struct node_summary *node = charting->nodes[i];
-        const struct gpu_summary *gpus = node->gpus.items;
-        widest = fmax(widest, widest_sample(charting, node));
-        for (size_t j = 0; j < node->gpus.count; j++)
-            widest_of_gpus = fmax(widest_of_gpus, WIDEST_POINT(gpus[j].series, struct gpu_point));
+        const struct node_summary node = with_gpu_series(&scratch, charting->nodes[i]);
+        widest = fmax(widest, widest_sample(charting, &node));
+        FOR_EACH_GPU (gpu, &node)
+            widest_of_gpus = fmax(widest_of_gpus, WIDEST_POINT(gpu->series, struct gpu_point));
+        arena_free(&scratch);
     }
+
     const struct grid grid = chart_grid(charting, widest, COLUMNS_MAX);
-    chart_quantity(charting, "CPUs busy on a node", "number", METRIC_CPU, grid);
-    chart_quantity(charting, "Memory on a node", "bytes", METRIC_MEMORY, grid);
-    if (charting->node_count > FEW_NODES) {
-        chart_map(charting, "Each node's CPUs", METRIC_CPU,
-                  chart_grid(charting, widest, MAP_COLUMNS));
-        chart_map(charting, "Each node's memory", METRIC_MEMORY,
-                  chart_grid(charting, widest, MAP_COLUMNS));
-    }
+    charts[count++] = gathering_begin(charting, "CPUs busy on a node", "number", METRIC_CPU, grid);
+    charts[count++] = gathering_begin(charting, "Memory on a node", "bytes", METRIC_MEMORY, grid);
     for (const struct chart_kind *kind = &chart_kinds[NODE_CHARTS];
          widest_of_gpus > 0 && kind < chart_kinds + CHART_KINDS; kind++)
-        chart_quantity(charting, kind->title, kind->unit, kind->quantities[0],
-                       chart_grid(charting, widest_of_gpus, COLUMNS_MAX));
-    chart_quantity(charting, "Read on a node", "rate", METRIC_READ, grid);
-    chart_quantity(charting, "Written on a node", "rate", METRIC_WRITTEN, grid);
-    chart_quantity(charting, "Processes on a node", "number", METRIC_PROCESSES, grid);
+        charts[count++] = gathering_begin(charting, kind->title, kind->unit, kind->quantities[0],
+                                          chart_grid(charting, widest_of_gpus, COLUMNS_MAX));
+    charts[count++] = gathering_begin(charting, "Read on a node", "rate", METRIC_READ, grid);
+    charts[count++] = gathering_begin(charting, "Written on a node", "rate", METRIC_WRITTEN, grid);
+    charts[count++] =
+        gathering_begin(charting, "Processes on a node", "number", METRIC_PROCESSES, grid);
+
+    for (size_t i = 0; i < charting->node_count; i++) {
+        const struct node_summary node = with_gpu_series(&scratch, charting->nodes[i]);
+        for (size_t chart = 0; chart < count; chart++)
+            add_node(charting, &charts[chart], &node, &scratch);
+        arena_free(&scratch);
+    }
+    for (size_t chart = 0; chart < count; chart++) {
+        gathering_end(charting, &charts[chart]);
+        if (charts[chart].quantity == METRIC_MEMORY && charting->node_count > FEW_NODES)
+            chart_maps(charting, chart_grid(charting, widest, MAP_COLUMNS));
+    }
 }

@@ -86,14 +86,18 @@ void run_csv(const struct run_result *run, const struct options *options, bool i
         print_row(&writing, NULL);
     if (writing.subject == SUBJECT_JOB)
         print_row(&writing, run->summary);
-    result_add_details(run);
     FOR_EACH_NODE (node, run->summary) {
         struct sample_cursor cursor = {0};
+        struct arena arena = {0};
         if (!is_node_selected(options, node->name))
             continue;
         writing.node = node->name;
         writing.marks = series_marks(run, node);
-        print_below(&writing, SUBJECT_NODE, node);
+        if (writing.subject != NODE_SERIES) {
+            const struct node_summary whole = result_whole_node(run, node, &arena);
+            print_below(&writing, SUBJECT_NODE, &whole);
+            arena_free(&arena);
+        }
         for (const Sample *sample; writing.subject == NODE_SERIES &&
                                    (sample = result_next_sample(run, node->name, &cursor));)
             if (is_time_selected(run, options, (double)sample->time, sample->seconds))

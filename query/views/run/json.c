@@ -96,6 +96,8 @@ static void put_programs(const struct writing *writing, json_t *job)
     const struct node_summary *node = summary_environment_node(run->summary);
     struct list programs, libraries;
 
+    FOR_EACH_NODE (each, run->summary)
+        must_succeed(summarize_programs(run->arena, each));
     must_succeed(summarize_job_programs(run->arena, run->summary, &programs, &libraries));
     put(job, "programs", list_array(writing, SUBJECT_PROGRAM, programs));
     put(job, "libraries", list_array(writing, SUBJECT_LIBRARY, libraries));
@@ -103,31 +105,39 @@ static void put_programs(const struct writing *writing, json_t *job)
         node ? list_array(writing, SUBJECT_VARIABLE, node->variables) : json_null());
 }
 
-json_t *run_json(const struct run_result *run, const struct options *options)
+static json_t *node_object(const void *context, size_t index)
+{
+    const struct writing *writing = context;
+    struct arena arena = {0};
+    const struct node_summary node =
+        result_whole_node(writing->run, &writing->run->summary->nodes[index], &arena);
+    json_t *object = subject_object(writing, SUBJECT_NODE, &node);
+
+    if (writing->options->parts & PART_BIT(PART_SERIES))
+        put(object, "series", series_array(writing, &node));
+    arena_free(&arena);
+    return object;
+}
+
+void run_json(struct json_answer *answer, const struct run_result *run,
+              const struct options *options)
 {
     const struct writing writing = {run, options};
     const struct summary *summary = run->summary;
-    json_t *job = subject_object(&writing, SUBJECT_JOB, summary);
-    json_t *nodes = json_array(), *reasons = json_array();
+    const struct json_long_list nodes = {"nodes", summary->node_count, node_object, &writing};
+    json_t *job = subject_object(&writing, SUBJECT_JOB, summary), *reasons = json_array();
 
-    result_add_details(run);
-    FOR_EACH_NODE (node, summary) {
-        json_t *object = subject_object(&writing, SUBJECT_NODE, node);
-        if (options->parts & PART_BIT(PART_SERIES))
-            put(object, "series", series_array(&writing, node));
-        push(nodes, object);
-    }
     for (size_t i = 0; i < summary->not_measured_count; i++)
         push(reasons, json_string(summary->not_measured[i].text));
     put_programs(&writing, job);
     put(job, "not_measured", reasons);
     put(job, "all_attempts", attempts_object(&summary->attempts));
-    put(job, "nodes", nodes);
+    put(job, nodes.key, json_null());
     put(job, "advice", advice_array(&run->advice));
     put(job, "changes", changes_array(&run->advice.changes));
     put(job, "saving", saving_object(&run->advice.changes, summary->elapsed_seconds));
     put(job, "script_lines", texts_array(run->advice.script_lines, run->advice.script_line_count));
     put(job, "cautions",
         texts_array(run->advice.changes.cautions, run->advice.changes.caution_count));
-    return job;
+    json_answer_add_long(answer, job, &nodes);
 }

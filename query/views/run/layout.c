@@ -127,6 +127,7 @@ static void show_folds(struct output *out, const struct run_result *run, unsigne
     const struct summary *summary = run->summary;
     bool is_small = summary->node_count <= FEW_NODES;
 
+    result_add_details(run);
     output_begin(out, SECTION_OPEN_FOLD, "Job");
     show_facts(out, run);
     show_environment(out, run, true);
@@ -163,7 +164,6 @@ static void show_folds(struct output *out, const struct run_result *run, unsigne
 void run_show_full(struct output *out, const struct run_result *run, const struct options *options,
                    const char *step)
 {
-    result_add_details(run);
     output_begin(out, SECTION_RUN, NULL);
     output_begin(out, SECTION_LINKS, NULL);
     if (!isnan(run->summary->array_task_id) && run->summary->array_task_count != 1)

@@ -36,7 +36,7 @@ void show_programs(struct output *out, const struct run_result *run, bool all_ra
 // The modules and thread variables. Unless `all`, only the last few modules.
 void show_environment(struct output *out, const struct run_result *run, bool all);
 
-// The series as a table, as plots and as charts. Call result_add_details before show_charts.
+// The series as a table, as plots and as charts.
 void show_series(struct output *out, const struct run_result *run, const struct options *options);
 void show_plots(struct output *out, const struct run_result *run, const struct options *options);
 void show_charts(struct output *out, const struct run_result *run, const struct options *options);

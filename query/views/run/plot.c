@@ -58,16 +58,18 @@ static void add_node(struct drawing *drawing, const struct node_summary *node)
     const struct plot *plot = &drawing->plot;
     const struct grid grid = {drawing->run->summary->start_time + plot->from,
                               (plot->to - plot->from) / plot->columns, (size_t)plot->columns};
-    const struct gpu_summary *gpus = node->gpus.items;
+    struct node_summary copy = *node;
     quantity_t quantity = drawing->kind->quantity;
     struct arena scratch = {0};
 
     if (quantity < GPU_BUSY)
         add_trace(drawing, trace_node(&scratch, grid, drawing->run, node, quantity),
                   node_limit(node, quantity));
-    for (size_t i = 0; quantity >= GPU_BUSY && i < node->gpus.count; i++)
-        add_trace(drawing, trace_gpu(&scratch, grid, &gpus[i], quantity),
-                  gpu_limit(&gpus[i], quantity));
+    if (quantity >= GPU_BUSY) {
+        must_succeed(summarize_gpu_series(&scratch, &copy));
+        FOR_EACH_GPU (gpu, &copy)
+            add_trace(drawing, trace_gpu(&scratch, grid, gpu, quantity), gpu_limit(gpu, quantity));
+    }
     arena_free(&scratch);
 }
 

@@ -17,8 +17,9 @@ void run_show_brief(struct output *out, const struct run_result *run, const stru
 void run_show_full(struct output *out, const struct run_result *run, const struct options *options,
                    const char *step);
 
-// A new object with all of the run's fields.
-json_t *run_json(const struct run_result *run, const struct options *options);
+// Adds an object with all of the run's fields to the answer.
+void run_json(struct json_answer *answer, const struct run_result *run,
+              const struct options *options);
 
 // Prints the run's rows of the one table that the options ask for, after the header if `is_first`.
 void run_csv(const struct run_result *run, const struct options *options, bool is_first);

@@ -55,7 +55,7 @@ double *trace_node(struct arena *arena, struct grid grid, const struct run_resul
     // No reading sees the moment of a kill, at which the node was full. It came before the reading
     // that counted it.
     double killed = quantity == METRIC_MEMORY ? node_marks(run, node).of[MARK_KILL].time : NAN;
-    if (!isnan(killed) && run->series_count > 0 && node_reached_memory_limit(node))
+    if (!isnan(killed) && !run_series_is_empty(run->series) && node_reached_memory_limit(node))
         add_bucket(&trace, fmax(fmin(killed, node->first_oom_time - 1), run->summary->start_time),
                    1, node_total(node, METRIC_MEMORY_PEAK));
     return trace_end(&trace);
