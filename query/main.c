@@ -36,6 +36,8 @@ int main(int argc, char **argv)
     else
         options_parse(&options, &arena, argc, argv);
     complain_fn *tell = options.view == VIEW_CHECK ? ignore : complain;
+    if (options.watch_ms == 0)
+        site_read_once();
     settings_load(&settings, options.config, tell);
     if (!options.config && !options.db && options.view != VIEW_COLUMNS) {
         plugstack_add_collector(&settings, tell);

@@ -73,6 +73,34 @@ static void keep_known(void *context, const struct conf_pair *pair)
         note_controller(conf, pair->value, !conf_key_is(pair, "BackupController"));
 }
 
+static struct {
+    bool is_wanted;
+    char path[PATH_MAX]; // empty until it has been read
+    struct conf_values conf;
+} kept;
+
+void site_read_once(void)
+{
+    kept.is_wanted = true;
+}
+
+static int read_values(const char *path, struct conf_values *conf)
+{
+    if (*kept.path && strcmp(kept.path, path) == 0) {
+        *conf = kept.conf;
+        conf->path = path;
+        return 0;
+    }
+    *conf = (struct conf_values){.path = path};
+    if (slurm_conf_read(path, keep_known, conf) < 0)
+        return -1;
+    if (kept.is_wanted) {
+        snprintf(kept.path, sizeof kept.path, "%s", path);
+        kept.conf = *conf;
+    }
+    return 0;
+}
+
 static void copy_cluster(const struct conf_values *conf, char cluster[CLUSTER_NAME_BYTES])
 {
     snprintf(cluster, CLUSTER_NAME_BYTES, "%s", conf->values[CLUSTER]);
@@ -82,26 +110,26 @@ static void copy_cluster(const struct conf_values *conf, char cluster[CLUSTER_NA
 
 void site_cluster(const char *conf_path, char cluster[CLUSTER_NAME_BYTES])
 {
-    struct conf_values conf = {.path = conf_path};
+    struct conf_values conf;
 
-    slurm_conf_read(conf_path, keep_known, &conf);
+    read_values(conf_path, &conf);
     copy_cluster(&conf, cluster);
 }
 
 void site_plugstack(const char *conf_path, char path[PATH_MAX])
 {
-    struct conf_values conf = {.path = conf_path};
+    struct conf_values conf;
 
-    slurm_conf_read(conf_path, keep_known, &conf);
+    read_values(conf_path, &conf);
     conf_path_beside(conf_path, *conf.values[PLUGSTACK] ? conf.values[PLUGSTACK] : "plugstack.conf",
                      path);
 }
 
 void site_plugin_dirs(const char *conf_path, char folders[PATH_MAX])
 {
-    struct conf_values conf = {.path = conf_path};
+    struct conf_values conf;
 
-    slurm_conf_read(conf_path, keep_known, &conf);
+    read_values(conf_path, &conf);
     snprintf(folders, PATH_MAX, "%s",
              *conf.values[PLUGIN_DIR] ? conf.values[PLUGIN_DIR] : SLURM_PLUGINDIR);
 }
@@ -119,19 +147,19 @@ static int find_uid(const struct conf_values *conf, enum key key, uid_t *uid,
 
 bool site_keeps_history(const char *conf_path)
 {
-    struct conf_values conf = {.path = conf_path};
+    struct conf_values conf;
 
-    slurm_conf_read(conf_path, keep_known, &conf);
+    read_values(conf_path, &conf);
     return strcmp(conf.values[JOB_COMP_TYPE], "jobcomp/jobeff") == 0;
 }
 
 void site_node_log(const char *conf_path, const char *node, char path[PATH_MAX])
 {
-    struct conf_values conf = {.path = conf_path};
+    struct conf_values conf;
     char host[256] = "";
     size_t used = 0;
 
-    slurm_conf_read(conf_path, keep_known, &conf);
+    read_values(conf_path, &conf);
     gethostname(host, sizeof host - 1);
     host[strcspn(host, ".")] = '\0';
     path[0] = '\0';
@@ -148,9 +176,9 @@ void site_node_log(const char *conf_path, const char *node, char path[PATH_MAX])
 
 int site_load(struct site *site, const char *conf_path, struct failure *failure)
 {
-    struct conf_values conf = {.path = conf_path};
+    struct conf_values conf;
 
-    if (slurm_conf_read(conf_path, keep_known, &conf) < 0)
+    if (read_values(conf_path, &conf) < 0)
         snprintf(conf.values[SLURM_USER], sizeof conf.values[SLURM_USER], "slurm");
 
     copy_cluster(&conf, site->cluster);

@@ -27,6 +27,10 @@ struct site {
 // Without the file, SlurmUser is taken to be "slurm". Looks users up, so it may block.
 int site_load(struct site *site, const char *conf_path, struct failure *failure);
 
+// From now on, these functions do not read the same file again. It is for a brief program with one
+// thread: a large site's slurm.conf takes longer to read than a job's report to write.
+void site_read_once(void);
+
 // These look no one up.
 void site_cluster(const char *conf_path, char cluster[CLUSTER_NAME_BYTES]);
 void site_plugstack(const char *conf_path, char path[PATH_MAX]);

@@ -266,6 +266,23 @@ TEST(a_host_takes_its_own_clusters_collector_and_above_that_the_one_of_plugstack
     assert_int_equal(settings.collector.port, 8);
 }
 
+// The last test, as it changes the process for good.
+TEST(a_brief_program_reads_slurm_conf_once)
+{
+    char cluster[CLUSTER_NAME_BYTES];
+
+    site_read_once();
+    site_cluster("slurm.conf", cluster);
+    write_file("slurm.conf", "ClusterName=first\n");
+    site_cluster("slurm.conf", cluster);
+    write_file("slurm.conf", "ClusterName=changed\n");
+    site_cluster("slurm.conf", cluster);
+    assert_string_equal(cluster, "first");
+    write_file("other.conf", "ClusterName=other\n");
+    site_cluster("other.conf", cluster);
+    assert_string_equal(cluster, "other");
+}
+
 RUN_TESTS(CASE(an_empty_file_gives_the_defaults), CASE(rules_of_advice_can_be_tuned_and_turned_off),
           CASE(a_wrong_rule_is_named_and_the_rest_counts),
           CASE(groups_are_given_accounts_in_any_form_of_list),
@@ -276,4 +293,5 @@ RUN_TESTS(CASE(an_empty_file_gives_the_defaults), CASE(rules_of_advice_can_be_tu
           CASE(what_precedes_a_syntax_error_counts), CASE(a_file_that_cannot_be_read_is_named),
           CASE(slurmctld_reads_also_jobcomp_as_the_collector_does),
           CASE(slurm_conf_is_read_through_includes), CASE(only_a_later_controller_is_a_backup),
-          CASE(a_host_takes_its_own_clusters_collector_and_above_that_the_one_of_plugstack))
+          CASE(a_host_takes_its_own_clusters_collector_and_above_that_the_one_of_plugstack),
+          CASE(a_brief_program_reads_slurm_conf_once))
