@@ -37,6 +37,7 @@ check_PROGRAMS = \
 	tests/unit/settings_test \
 	tests/unit/sick_nodes_test \
 	tests/unit/validate_test \
+	tests/unit/spare_test \
 	tests/unit/spool_test \
 	tests/unit/store_test \
 	tests/unit/summary_test \

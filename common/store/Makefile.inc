@@ -25,6 +25,7 @@ libstore_a_SOURCES = \
 	common/store/rows.c common/store/rows.h \
 	common/store/schema.c common/store/schema.h \
 	common/store/select.c common/store/select.h \
+	common/store/spare.c common/store/spare.h \
 	common/store/sql.c common/store/sql.h \
 	common/store/statements.c common/store/statements.h \
 	common/store/store.h \

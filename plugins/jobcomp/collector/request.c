@@ -6,6 +6,7 @@
 #include <sys/syscall.h>
 
 #include "common/analysis/summary/runs.h"
+#include "common/store/spare.h"
 #include "common/util/buffer.h"
 #include "common/util/clock.h"
 #include "common/wire/frame.h"
@@ -94,7 +95,7 @@ static int send_answer(const struct collector *collector, const Query *query, st
     Reply opening = REPLY__INIT;
 
     inbox_catch_up();
-    struct store *store = store_open(collector->settings.store, STORE_READ, failure);
+    struct store *store = store_borrow(collector->settings.store, failure);
     SET_FIELD(&opening, now_ms, wall_ms());
     SET_FIELD(&opening, knows_conditions, true);
     SET_FIELD(&opening, sight,
@@ -106,7 +107,7 @@ static int send_answer(const struct collector *collector, const Query *query, st
         status = store_answer(store, query, viewer, send_piece, answer, failure);
     if (store)
         store_mark_if_damaged(store);
-    store_close(store);
+    store_give_back(store);
     return status;
 }
 

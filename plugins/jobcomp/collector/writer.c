@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 // Deliveries that arrive during one commit share the next, so the disk's speed limits how often
 // the store is written, not how much.
+#include "common/store/spare.h"
 #include "common/util/accounts.h"
 #include "common/util/clock.h"
 #include "common/util/disk.h"
@@ -46,6 +47,7 @@ static int open_store(struct failure *failure)
 {
     if (!writer.store) {
         writer.store = store_open(writer.settings->store, STORE_WRITE, failure);
+        store_allow_spare(writer.store != NULL);
         if (writer.store && writer.upgrade_due_ms == NEVER)
             writer.upgrade_due_ms = monotonic_ms();
     }
@@ -66,6 +68,7 @@ static void close_store(void)
         if (store_fold_log(writer.store, &failure) < 0 && !writer.stopping)
             return;
     }
+    store_allow_spare(false);
     store_close(writer.store);
     writer.store = NULL;
 }
