@@ -30,9 +30,9 @@ void html_link(struct output *out, const char *text, const char *target);
 
 void html_needs(struct output *out, enum script script);
 
-// Opens a table, in an element that scrolls. On a narrow screen, each row of one with many columns
-// becomes a card, on which the headings label the cells.
-void html_table_begin(struct output *out, const char *const *headings, size_t count);
+// Opens a table, in an element that scrolls. On a narrow screen, each row of one that is wide or
+// has many columns becomes a card, on which the headings label the cells.
+void html_table_begin(struct output *out, const char *const *headings, size_t count, bool is_wide);
 void html_cell(struct output *out, const struct page_cell *cell, bool is_number);
 void html_table_part(const struct table *table);
 void html_table_end(struct output *out);

@@ -14,7 +14,7 @@ void page_list_begin(const struct page_list *list)
                      "<input type=search name=search placeholder=Search aria-label=Search>"
                      "<select name=sort aria-label=Order></select>"
                      "<button type=button name=array hidden></button></form>\n");
-    html_table_begin(out, headings, list->count);
+    html_table_begin(out, headings, list->count, false);
     html_markup(out, "<thead><tr>");
     for (const struct page_column *column = list->columns; column < list->columns + list->count;
          column++) {

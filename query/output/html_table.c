@@ -2,7 +2,6 @@
 // The lines of a table as HTML.
 #include <ctype.h>
 #include <float.h>
-#include <fnmatch.h>
 #include <libsmartcols/libsmartcols.h>
 #include <math.h>
 #include <stdlib.h>
@@ -12,8 +11,7 @@
 #include "query/base/die.h"
 #include "query/output/html.h"
 
-// More columns than this do not fit a telephone, nor do sbatch's options, and longer text is
-// folded.
+// More columns than this do not fit a telephone, and longer text is folded.
 #define NARROW_COLUMNS 4
 #define SHORT_TEXT_BYTES 20
 
@@ -27,13 +25,11 @@ static void write_label_rule(struct output *out, size_t table, size_t column, co
     html_markup(out, "\"}");
 }
 
-void html_table_begin(struct output *out, const char *const *headings, size_t count)
+void html_table_begin(struct output *out, const char *const *headings, size_t count, bool is_wide)
 {
     size_t table = ++((struct html *)out)->tables;
-    bool is_wide = count > NARROW_COLUMNS;
 
-    for (size_t i = 0; i < count; i++)
-        is_wide |= strcmp(headings[i], "Request") == 0;
+    is_wide |= count > NARROW_COLUMNS;
     if (is_wide) {
         html_markup(out, "<style>");
         for (size_t i = 1; i < count; i++)
@@ -89,7 +85,7 @@ void html_cell(struct output *out, const struct page_cell *cell, bool is_number)
     if (cell->is_badge)
         html_element(out, "span class=badge", cell->text);
     else if (!cell->link && (strncmp(cell->text, "--", 2) == 0 ||
-                             fnmatch("2*-[01]?-[0-3]? [0-2]?:*", cell->text, 0) == 0))
+                             (cell->is_date && isdigit((unsigned char)*cell->text))))
         write_words(out, cell->text);
     else
         html_link(out, cell->text, cell->link);
@@ -131,14 +127,17 @@ static void write_headings(struct output *out, struct libscols_table *lines)
     html_markup(out, "</tr>\n");
 }
 
-static void write_line(struct output *out, struct libscols_table *lines, struct libscols_line *line)
+static void write_line(const struct table *table, struct libscols_line *line)
 {
+    struct output *out = table->out;
+    struct libscols_table *lines = table->lines;
+
     html_markup(out, "<tr>");
     for (size_t i = 0; i < scols_table_get_ncols(lines); i++) {
         struct libscols_column *column = scols_table_get_column(lines, i);
         struct libscols_cell *source = scols_line_get_cell(line, i);
         struct page_cell cell = {text_of(source), .link = scols_cell_get_userdata(source),
-                                 .order = NAN};
+                                 .order = NAN, .is_date = table->dates >> i & 1};
         if (is_one_of(text_of(scols_column_get_header(column)), "JobID JobIDRaw Job"))
             cell.link = as_job(cell.text);
         if (!scols_column_is_hidden(column))
@@ -157,11 +156,11 @@ void html_table_part(const struct table *table)
         if (!scols_column_is_hidden(scols_table_get_column(lines, i)))
             headings[count++] = text_of(scols_column_get_header(scols_table_get_column(lines, i)));
     if (!table->has_begun)
-        html_table_begin(table->out, headings, count);
+        html_table_begin(table->out, headings, count, table->has_requests);
     if (!scols_table_is_noheadings(lines))
         write_headings(table->out, lines);
     for (size_t i = 0; i < scols_table_get_nlines(lines); i++)
-        write_line(table->out, lines, scols_table_get_line(lines, i));
+        write_line(table, scols_table_get_line(lines, i));
 }
 
 void html_table_end(struct output *out)

@@ -19,7 +19,7 @@ struct page_cell {
     const char *hint;   // for the pointer and for searches, or NULL
     double order;       // NAN for none
     enum tone tone;
-    bool is_badge;
+    bool is_badge, is_date;
 };
 
 struct page_row {

@@ -10,6 +10,8 @@ struct table {
     struct output *out;
     struct libscols_table *lines; // those not printed yet
     uint64_t optional;            // a bit for each optional column that has held only dashes so far
+    uint64_t dates;               // a bit for each column of dates, which a page keeps whole
+    bool has_requests;            // sbatch's options, which do not fit a telephone beside anything
     bool has_begun;               // some lines are printed
     bool follows_text;            // a gap comes first; true unless the caller clears it
     const char

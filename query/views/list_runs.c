@@ -75,7 +75,8 @@ struct page_cell run_cell(struct arena *arena, const struct column *column, stru
                           const struct glance *glance)
 {
     struct page_cell shown = {column_text(arena, column, cell),
-                              .order = column->style >= AS_DATE ? cell.number : NAN};
+                              .order = column->style >= AS_DATE ? cell.number : NAN,
+                              .is_date = column->style == AS_DATE};
 
     if (column_is(column, "notes"))
         return note_cell(arena, glance);

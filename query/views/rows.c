@@ -64,13 +64,15 @@ struct rows rows_begin(struct output *out, const struct options *options, struct
                        const char *list)
 {
     struct rows rows = {options, columns, .json.list = list};
-    const char *headings[ROW_FIELDS_MAX];
+    const char *headings[ROW_FIELDS_MAX] = {0};
 
     if (!is_table(options))
         return rows;
     for (size_t i = 0; i < columns.count; i++)
         headings[i] = must(arena_strdup(options->arena, column_heading(&columns.list[i]).chars));
     rows.table = table_new(out, headings, columns.count);
+    for (size_t i = 0; i < columns.count; i++)
+        rows.table.dates |= (uint64_t)(columns.list[i].style == AS_DATE) << i;
     rows.table.follows_text = false;
     if (options->no_header)
         table_hide_headings(&rows.table);

@@ -185,7 +185,19 @@ TEST(a_trend_has_bars_to_scale_and_shows_what_is_unknown)
 }
 
 // The last one leaves this process with a page's way to write durations.
-RUN_TESTS(CASE(a_list_names_the_cause_of_an_ending_and_the_worst_note),
+TEST(the_view_tells_which_cells_are_dates_and_requests)
+{
+    begin_store();
+    store_run(owned(SCENE(.busy = "0.5"), "ann", 7, "2020-02-02 02:02"), 1, 0);
+    store_run(owned(SCENE(.busy = "0.5"), "ann", 7, "other"), 2, 0);
+    const char *page = query("--html --list -o JobName,Start 1");
+    assert_contains(page, ">2020-02-02 02:02</td>");
+    assert_contains(page, "<span>2027-01-15</span> <span>00:00:00</span>");
+    assert_contains(query("--html --rollup 1 2"), "<div class=\"table wide\"><table id=table-1>");
+}
+
+RUN_TESTS(CASE(the_view_tells_which_cells_are_dates_and_requests),
+          CASE(a_list_names_the_cause_of_an_ending_and_the_worst_note),
           CASE(an_arrays_line_counts_each_task_once_and_has_their_medians),
           CASE(each_job_id_is_a_link),
           CASE(a_rollups_overview_comes_first_in_a_page_and_leads_to_each_group),

@@ -203,6 +203,7 @@ static void show_overview(struct output *out, struct rollup *rollup,
 {
     struct table table = TABLE_OF(out, "Group", ">Jobs", ">CPU eff.", "?>Waiting", "Request");
 
+    table.has_requests = true;
     for (size_t i = 0; i < count; i++) {
         const char *line = group_request_line(rollup, groups[i]);
         const char *name = printable(&rollup->arena, groups[i]->name, NAME_CHARACTERS);
