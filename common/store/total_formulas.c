@@ -2,9 +2,11 @@
 #include "common/store/total_formulas.h"
 
 // An average over the GPU time for which it is known. Clusters are merged by those hours.
+// clang-format off
 #define EFFORT_SUMS(name)                                                                          \
-    ", sum(share * gpu_measured_seconds * " name ") AS " name "_sum"                               \
-    ", sum(CASE WHEN " name " NOT NULL THEN share * gpu_measured_seconds END) AS " name "_known"
+    {name "_sum", "sum(share * gpu_measured_seconds * " name ")"},                                 \
+    {name "_known", "sum(CASE WHEN " name " NOT NULL THEN share * gpu_measured_seconds END)"}
+// clang-format on
 #define EFFORT_TOTALS(name)                                                                        \
     {name, "sum(" name "_sum) / sum(" name "_known)", NULL},                                       \
     {                                                                                              \
@@ -12,48 +14,53 @@
     }
 
 // A run counts in the period in which it ended, and its hours in those in which they passed.
+// clang-format off
 #define LOSS_SUMS(name, end)                                                                       \
-    ", count(CASE WHEN bad_end = " end " AND ends_here THEN 1 END) AS " name "_runs"               \
-    ", total(CASE bad_end WHEN " end " THEN share * cpu_allocated_seconds END) AS " name "_held"
+    {name "_runs", "count(CASE WHEN bad_end = " end " AND ends_here THEN 1 END)"},                 \
+    {name "_held", "total(CASE bad_end WHEN " end " THEN share * cpu_allocated_seconds END)"}
+// clang-format on
 
 // `share` is the part of a run's time that lies in the period, and `cpu_share` that of its CPU
 // time. `with_overhead` adds the time around a batch script, which is not missing any readings.
-// clang-format off
-const char total_sums[] =
-    "count(*) AS runs, sum(begins_here) AS first_runs"
-    ", sum(share * cpu_allocated_seconds) AS cpu_held"
-    ", sum(share * cpu_measured_seconds) AS cpu_measured"
-    ", sum(share * cpu_measured_seconds * with_overhead) AS cpu_covered"
-    ", sum(cpu_share * cpu_seconds) AS cpu_used"
-    ", sum(cpu_unused_seconds / max(cpu_unused(cpu_measured_seconds, cpu_seconds), 1e-9)"
-    " * (share * cpu_measured_seconds - cpu_share * cpu_seconds)) AS cpu_unused"
-    ", sum(cpu_share * waiting_seconds) AS cpu_waiting"
-    ", sum(share * gpu_allocated_seconds) AS gpu_held"
-    ", sum(share * gpu_measured_seconds * with_overhead) AS gpu_covered"
-    ", sum(share * gpu_unused_seconds) AS gpu_unused"
-    ", sum(share * (gpu_measured_seconds - gpu_unused_seconds)) AS gpu_used"
-    EFFORT_SUMS("gpu_sm_activity")
-    EFFORT_SUMS("gpu_sm_occupancy")
-    EFFORT_SUMS("gpu_tensor_activity")
-    EFFORT_SUMS("gpu_memory_bandwidth")
-    ", sum(share * memory_byte_seconds) AS memory_held"
-    ", sum(share * memory_unused_byte_seconds) AS memory_unused"
-    ", sum(spare_seconds) AS time_unused"
-    LOSS_SUMS("failed", FAILED)
-    LOSS_SUMS("timeout", TIMED_OUT)
-    LOSS_SUMS("oom", OOM_KILLED)
-    ", total(CASE WHEN bad_end THEN share * gpu_allocated_seconds END) AS gpu_lost";
+const struct sum total_sums[] = {
+    {"first_runs", "sum(begins_here)"},
+    {"cpu_held", "sum(share * cpu_allocated_seconds)"},
+    {"cpu_measured", "sum(share * cpu_measured_seconds)"},
+    {"cpu_covered", "sum(share * cpu_measured_seconds * with_overhead)"},
+    {"cpu_used", "sum(cpu_share * cpu_seconds)"},
+    {"cpu_unused",
+     "sum(cpu_unused_seconds / max(cpu_unused(cpu_measured_seconds, cpu_seconds), 1e-9)"
+     " * (share * cpu_measured_seconds - cpu_share * cpu_seconds))"},
+    {"cpu_waiting", "sum(cpu_share * waiting_seconds)"},
+    {"gpu_held", "sum(share * gpu_allocated_seconds)"},
+    {"gpu_covered", "sum(share * gpu_measured_seconds * with_overhead)"},
+    {"gpu_unused", "sum(share * gpu_unused_seconds)"},
+    {"gpu_used", "sum(share * (gpu_measured_seconds - gpu_unused_seconds))"},
+    EFFORT_SUMS("gpu_sm_activity"),
+    EFFORT_SUMS("gpu_sm_occupancy"),
+    EFFORT_SUMS("gpu_tensor_activity"),
+    EFFORT_SUMS("gpu_memory_bandwidth"),
+    {"memory_held", "sum(share * memory_byte_seconds)"},
+    {"memory_unused", "sum(share * memory_unused_byte_seconds)"},
+    {"time_unused", "sum(spare_seconds)"},
+    LOSS_SUMS("failed", FAILED),
+    LOSS_SUMS("timeout", TIMED_OUT),
+    LOSS_SUMS("oom", OOM_KILLED),
+    {"gpu_lost", "total(CASE WHEN bad_end THEN share * gpu_allocated_seconds END)"},
+    {NULL, NULL},
+};
 
 // A run is robbed as for the rule cpu_taken at its defaults.
-const char node_sums[] =
-    ", sum(share * cpu_taken_seconds) AS taken"
-    ", sum(CASE WHEN cpu_taken_seconds NOT NULL THEN share * node_seconds END) AS taken_known"
-    ", count(CASE WHEN node_seconds >= 20 AND cpu_taken_seconds >= 0.25 * node_seconds THEN 1 END)"
-    " AS robbed_runs"
-    ", sum(share * io_stall_seconds) AS stalled"
-    ", sum(CASE WHEN io_stall_seconds NOT NULL THEN share * node_seconds END) AS stalled_known"
-    ", count(CASE WHEN has_failed AND ends_here THEN 1 END) AS lost_runs";
-// clang-format on
+const struct sum node_sums[] = {
+    {"taken", "sum(share * cpu_taken_seconds)"},
+    {"taken_known", "sum(CASE WHEN cpu_taken_seconds NOT NULL THEN share * node_seconds END)"},
+    {"robbed_runs",
+     "count(CASE WHEN node_seconds >= 20 AND cpu_taken_seconds >= 0.25 * node_seconds THEN 1 END)"},
+    {"stalled", "sum(share * io_stall_seconds)"},
+    {"stalled_known", "sum(CASE WHEN io_stall_seconds NOT NULL THEN share * node_seconds END)"},
+    {"lost_runs", "count(CASE WHEN has_failed AND ends_here THEN 1 END)"},
+    {NULL, NULL},
+};
 
 #define HOURS(seconds) "sum(" seconds ") / 3600"
 #define NOT_MEASURED(kind) "round(max(1 - total(" kind "_covered) / sum(" kind "_held), 0), 12)"

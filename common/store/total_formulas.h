@@ -4,10 +4,14 @@
 
 #include "common/store/formulas.h"
 
-// Aggregates over the parts of runs that totals.c selects. The second are for those of nodes.
-extern const char total_sums[], node_sums[];
+// Aggregates over the parts of runs that totals.c selects, and counts as `runs`. The second are for
+// those of nodes.
+struct sum {
+    const char *name, *value;
+};
+extern const struct sum total_sums[], node_sums[];
 
-// Aggregates over those sums. Each ends with one that has no name.
+// Aggregates over those sums. All four end with one that has no name.
 extern const struct formula total_formulas[], node_formulas[];
 
 // How a run ended badly, in the parts' column `bad_end`.

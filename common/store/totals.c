@@ -46,6 +46,7 @@ struct totals {
     const struct question *question;
     const struct periods *periods;
     sqlite3_str *sql;
+    char *rows; // the SQL of the last stage, which is made first
     const struct key *keys[KEYS_MAX];
     size_t key_count;
     bool has[OF_MODULE + 1];
@@ -119,7 +120,7 @@ static const char part_columns[] =
     " CASE WHEN state = 'COMPLETED' AND end_time >= since AND end_time < until"
     " THEN max(time_limit_seconds - elapsed_seconds, 0) END AS spare_seconds";
 
-static void append_figures(sqlite3_str *sql, bool of_nodes, const char *nodes)
+static void append_figures(sqlite3_str *sql, bool of_nodes, const char *nodes, const char *rows)
 {
     static const char *const own[] = {"cpu_allocated_seconds", "cpu_measured_seconds",
                                       "cpu_seconds",           "cpu_unused_seconds",
@@ -134,8 +135,10 @@ static void append_figures(sqlite3_str *sql, bool of_nodes, const char *nodes)
         sqlite3_str_appendf(sql, ", %s.%s AS %s", table, own[i], own[i]);
     // Only the job has these, so they tell of a node only if it had no other.
     for (size_t i = 0; i < LENGTH(efforts); i++)
-        sqlite3_str_appendf(sql, of_nodes ? ", CASE nodes_held WHEN 1 THEN %s END AS %s" : ", %s",
-                            efforts[i], efforts[i]);
+        if (strstr(rows, efforts[i]))
+            sqlite3_str_appendf(sql,
+                                of_nodes ? ", CASE nodes_held WHEN 1 THEN %s END AS %s" : ", %s",
+                                efforts[i], efforts[i]);
     sqlite3_str_appendf(sql,
                         ","
                         " CASE WHEN large_waiting_share(jobs.cpu_waiting_seconds, jobs.cpu_seconds)"
@@ -166,7 +169,7 @@ static void append_parts(const struct totals *totals)
     sqlite3_str_appendall(sql, "SELECT ");
     for (size_t i = 0; i < totals->key_count; i++)
         sqlite3_str_appendf(sql, "%s, ", totals->keys[i]->part);
-    append_figures(sql, totals->has[OF_NODE], question->nodes);
+    append_figures(sql, totals->has[OF_NODE], question->nodes, totals->rows);
     sqlite3_str_appendall(sql, " FROM (SELECT *");
     if (!totals->has[OF_PERIOD])
         sqlite3_str_appendf(sql, ", %lld AS since, %lld AS until, 0 AS number",
@@ -188,6 +191,14 @@ static void append_parts(const struct totals *totals)
     sqlite3_str_appendall(sql, " LIMIT -1");
 }
 
+// Each sum costs time for every run, so those that no row names are left out.
+static void append_named(const struct totals *totals, const struct sum *sums)
+{
+    for (const struct sum *sum = sums; sum->name; sum++)
+        if (strstr(totals->rows, sum->name))
+            sqlite3_str_appendf(totals->sql, ", %s AS %s", sum->value, sum->name);
+}
+
 static void append_sums(const struct totals *totals)
 {
     sqlite3_str *sql = totals->sql;
@@ -195,7 +206,11 @@ static void append_sums(const struct totals *totals)
     sqlite3_str_appendall(sql, "SELECT ");
     for (size_t i = 0; i < totals->key_count; i++)
         sqlite3_str_appendf(sql, "%s, ", totals->keys[i]->sum);
-    sqlite3_str_appendf(sql, "%s%s FROM (", total_sums, totals->compares_nodes ? node_sums : "");
+    sqlite3_str_appendall(sql, "count(*) AS runs");
+    append_named(totals, total_sums);
+    if (totals->compares_nodes)
+        append_named(totals, node_sums);
+    sqlite3_str_appendall(sql, " FROM (");
     append_parts(totals);
     sqlite3_str_appendall(sql, ") AS jobs");
     for (size_t i = 0; i < totals->key_count; i++)
@@ -270,25 +285,36 @@ static void append_rows(const struct totals *totals)
         sqlite3_str_appendf(sql, " LIMIT %u", question->query->limit);
 }
 
+static void append_grand_total(const struct totals *totals)
+{
+    struct formula formulas[FORMULAS_MAX];
+
+    list_formulas(totals, true, formulas);
+    sqlite3_str_appendall(totals->sql, " UNION ALL SELECT ");
+    formulas_append_fields(totals->question, totals->sql, formulas);
+    sqlite3_str_appendall(totals->sql, " FROM sums GROUP BY NULL HAVING count(*) > 1");
+}
+
 void totals_append(const struct question *question, const struct periods *periods, sqlite3_str *sql)
 {
-    struct totals totals = {question, periods, .sql = sql};
-    struct formula formulas[FORMULAS_MAX];
+    struct totals totals = {question, periods, .sql = sqlite3_str_new(question->store->db)};
 
     read_keys(&totals);
     totals.compares_nodes =
         totals.key_count == 1 && totals.has[OF_NODE] && names_health(question->query);
     if (totals.compares_nodes)
         comparisons_fill(question);
+    sqlite3_str_appendall(totals.sql, "SELECT * FROM (");
+    append_rows(&totals);
+    sqlite3_str_appendall(totals.sql, ")");
+    if (question->query->grand_total)
+        append_grand_total(&totals);
+    if (!(totals.rows = sql_finish_text(question->store, totals.sql, "")))
+        return;
+
+    totals.sql = sql;
     sqlite3_str_appendall(sql, "WITH sums AS (");
     append_sums(&totals);
-    sqlite3_str_appendall(sql, ") SELECT * FROM (");
-    append_rows(&totals);
-    sqlite3_str_appendall(sql, ")");
-    if (!question->query->grand_total)
-        return;
-    list_formulas(&totals, true, formulas);
-    sqlite3_str_appendall(sql, " UNION ALL SELECT ");
-    formulas_append_fields(question, sql, formulas);
-    sqlite3_str_appendall(sql, " FROM sums GROUP BY NULL HAVING count(*) > 1");
+    sqlite3_str_appendf(sql, ") %s", totals.rows);
+    sqlite3_free(totals.rows);
 }
