@@ -9,6 +9,7 @@ check_PROGRAMS = \
 	tests/unit/advice_memory_test \
 	tests/unit/advice_node_test \
 	tests/unit/advice_time_test \
+	tests/unit/agent_caches_test \
 	tests/unit/cgroup_test \
 	tests/unit/details_test \
 	tests/unit/failure_test \
@@ -34,6 +35,7 @@ check_PROGRAMS = \
 	tests/unit/recent_test \
 	tests/unit/request_test \
 	tests/unit/runs_test \
+	tests/unit/scan_pace_test \
 	tests/unit/settings_test \
 	tests/unit/sick_nodes_test \
 	tests/unit/validate_test \
@@ -119,17 +121,13 @@ EXTRA_PROGRAMS += tests/bench/fill
 simulation = tests/bench/simulation.c tests/bench/simulation.h
 tests_bench_fill_SOURCES = tests/bench/fill.c $(simulation)
 tests_bench_fill_LDADD = $(all_libs)
-EXTRA_PROGRAMS += tests/bench/load tests/bench/reads tests/bench/upgrade
+EXTRA_PROGRAMS += tests/bench/load tests/bench/upgrade
 tests_bench_load_SOURCES = tests/bench/load.c $(simulation)
 tests_bench_load_LDADD = $(all_libs)
-tests_bench_reads_LDADD = $(all_libs)
 tests_bench_upgrade_LDADD = $(all_libs)
 
-EXTRA_PROGRAMS += tests/bench/spank_stopwatch.so tests/bench/jobcomp_stopwatch.so
-tests_bench_spank_stopwatch_so_SOURCES = tests/bench/spank_stopwatch.c tests/bench/stopwatch.h
-tests_bench_spank_stopwatch_so_LDFLAGS = $(plugin_ldflags)
-tests_bench_spank_stopwatch_so_LDADD = -ldl
-tests_bench_jobcomp_stopwatch_so_SOURCES = tests/bench/jobcomp_stopwatch.c
+EXTRA_PROGRAMS += tests/bench/jobcomp_stopwatch.so
+tests_bench_jobcomp_stopwatch_so_SOURCES = tests/bench/jobcomp_stopwatch.c tests/bench/stopwatch.h
 tests_bench_jobcomp_stopwatch_so_LDFLAGS = $(plugin_ldflags)
 tests_bench_jobcomp_stopwatch_so_LDADD = -ldl
 

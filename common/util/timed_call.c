@@ -14,6 +14,14 @@ struct timed_call {
     bool over, released;
 };
 
+// One thread stays for the next call, as waking it costs less than starting another.
+static struct {
+    pthread_mutex_t mutex;
+    pthread_cond_t called;
+    bool exists;
+    struct timed_call *call; // that it has yet to take
+} spare = {PTHREAD_MUTEX_INITIALIZER, .called = PTHREAD_COND_INITIALIZER};
+
 static void destroy(struct timed_call *call)
 {
     call->discard(call->data);
@@ -34,11 +42,42 @@ static void let_go(struct timed_call *call, bool *own_flag)
         destroy(call);
 }
 
-static void *run_call(void *argument)
+// Returns NULL if another thread is the spare one.
+static struct timed_call *await_call(void)
 {
-    struct timed_call *call = argument;
-    call->work(call->data);
-    let_go(call, &call->over);
+    struct timed_call *call = NULL;
+
+    pthread_mutex_lock(&spare.mutex);
+    if (!spare.exists) {
+        spare.exists = true;
+        while (!spare.call)
+            pthread_cond_wait(&spare.called, &spare.mutex);
+        call = spare.call;
+        spare.call = NULL;
+        spare.exists = false;
+    }
+    pthread_mutex_unlock(&spare.mutex);
+    return call;
+}
+
+static bool give_to_spare(struct timed_call *call)
+{
+    pthread_mutex_lock(&spare.mutex);
+    bool is_free = spare.exists && !spare.call;
+    if (is_free)
+        spare.call = call;
+    pthread_mutex_unlock(&spare.mutex);
+    if (is_free)
+        pthread_cond_signal(&spare.called);
+    return is_free;
+}
+
+static void *run_calls(void *first)
+{
+    for (struct timed_call *call = first; call; call = await_call()) {
+        call->work(call->data);
+        let_go(call, &call->over);
+    }
     return NULL;
 }
 
@@ -53,7 +92,7 @@ struct timed_call *timed_call_start(void (*work)(void *data), void (*discard)(vo
     *call = (struct timed_call){.work = work, .discard = discard, .data = data};
     pthread_mutex_init(&call->mutex, NULL);
     monotonic_cond_init(&call->ended);
-    if (thread_start(run_call, call) < 0) {
+    if (!give_to_spare(call) && thread_start(run_calls, call) < 0) {
         destroy(call);
         return NULL;
     }

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 // A call on a thread of its own, so that the caller can stop waiting. This puts a deadline on calls
-// that have none: libmunge, name look-ups, a GPU's driver, a hung file system.
+// that have none: libmunge, name look-ups, a GPU's driver, a hung file system. A process
+// that has made one must not make another in a forked child.
 #pragma once
 
 #include "common/util/thread.h"

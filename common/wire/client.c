@@ -5,6 +5,7 @@
 #include <netdb.h>
 #include <poll.h>
 #include <stdio.h>
+#include <string.h>
 #include <unistd.h>
 
 #include "common/util/clock.h"
@@ -12,16 +13,16 @@
 
 #define REPLY_MAX_BYTES (1024 * MIB)
 
-static int connect_to(const struct addrinfo *address, int64_t deadline)
+static int connect_to(const struct sockaddr *address, socklen_t address_size, int64_t deadline)
 {
     struct channel channel = {.deadline = deadline};
     int problem = 0;
     socklen_t size = sizeof problem;
 
-    channel.fd = socket(address->ai_family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
+    channel.fd = socket(address->sa_family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
     if (channel.fd < 0)
         return -1;
-    if (connect(channel.fd, address->ai_addr, address->ai_addrlen) < 0 &&
+    if (connect(channel.fd, address, address_size) < 0 &&
         (errno != EINPROGRESS || channel_wait(&channel, POLLOUT) < 0 ||
          getsockopt(channel.fd, SOL_SOCKET, SO_ERROR, &problem, &size) < 0))
         problem = errno;
@@ -32,7 +33,7 @@ static int connect_to(const struct addrinfo *address, int64_t deadline)
     return -1;
 }
 
-static int open_connection(const struct client *client, struct failure *failure)
+static int look_up_and_connect(const struct client *client, struct failure *failure)
 {
     const struct addrinfo hints = {.ai_socktype = SOCK_STREAM, .ai_flags = AI_NUMERICSERV};
     struct addrinfo *addresses;
@@ -47,11 +48,28 @@ static int open_connection(const struct client *client, struct failure *failure)
          address = address->ai_next) {
         // An address that swallows packets must leave time for the next.
         int64_t spare = address->ai_next ? ms_until(client->deadline) / 2 : 0;
-        if ((fd = connect_to(address, client->deadline - spare)) < 0)
+        if ((fd = connect_to(address->ai_addr, address->ai_addrlen, client->deadline - spare)) <
+            0) {
             failure_describe(failure, "%m");
+        } else if (client->route) {
+            *client->route = (struct route){*client->collector, .size = address->ai_addrlen};
+            memcpy(&client->route->address, address->ai_addr, address->ai_addrlen);
+        }
     }
     freeaddrinfo(addresses);
     return fd;
+}
+
+static int open_connection(const struct client *client, struct failure *failure)
+{
+    const struct route *route = client->route;
+    bool is_known = route && route->size > 0 && route->collector.port == client->collector->port &&
+                    strcmp(route->collector.host, client->collector->host) == 0;
+    int fd = is_known ? connect_to((const struct sockaddr *)&route->address, route->size,
+                                   client->deadline - ms_until(client->deadline) / 2)
+                      : -1;
+
+    return fd >= 0 ? fd : look_up_and_connect(client, failure);
 }
 
 struct exchange {

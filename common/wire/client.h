@@ -2,16 +2,26 @@
 // Asking the collector.
 #pragma once
 
+#include <sys/socket.h>
+
 #include "common/config/settings.h"
 #include "common/config/site.h"
 #include "common/util/buffer.h"
 #include "common/wire/frame.h"
+
+// Where the collector was last reached. Zeroed at first.
+struct route {
+    struct address collector;
+    struct sockaddr_storage address;
+    socklen_t size;
+};
 
 struct client {
     const struct address *collector;
     const struct site *site;
     int64_t deadline;       // name look-ups and MUNGE may overrun it; the agent uses a timed call
     int64_t clock_error_ms; // as the collector has just measured it, or 0
+    struct route *route;    // spares a look-up of the name while it works; may be NULL
 };
 
 // Takes the encoding of one Reply, of those that together are the answer.

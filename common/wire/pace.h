@@ -8,6 +8,9 @@
 #define DELIVERY_MIN_MS (30 * SECOND_MS)
 #define DELIVERY_MAX_MS (5 * MINUTE_MS)
 
+// The most time between two scans of a step's processes, unless the interval is longer.
+#define SCAN_GAP_MAX_MS MINUTE_MS
+
 // A running job's recent figures are averages over this long, or over the time between two
 // readings.
 #define RECENT_MS (2 * MINUTE_MS)

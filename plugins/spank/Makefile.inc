@@ -25,6 +25,7 @@ libsources_a_SOURCES = \
 	plugins/spank/sources/oom_log.c plugins/spank/sources/oom_log.h \
 	plugins/spank/sources/process_memory.c plugins/spank/sources/process_memory.h \
 	plugins/spank/sources/processes.c plugins/spank/sources/processes.h \
+	plugins/spank/sources/scan_pace.c plugins/spank/sources/scan_pace.h \
 	plugins/spank/sources/script.c plugins/spank/sources/script.h \
 	plugins/spank/sources/process_stat.c plugins/spank/sources/process_stat.h \
 	plugins/spank/sources/step_cpu.c plugins/spank/sources/step_cpu.h \
@@ -56,6 +57,7 @@ libagent_a_SOURCES = \
 	plugins/spank/agent/closed_job.c plugins/spank/agent/closed_job.h \
 	plugins/spank/agent/ending.c \
 	plugins/spank/agent/environment_record.c plugins/spank/agent/environment_record.h \
+	plugins/spank/agent/freezer_watch.c plugins/spank/agent/freezer_watch.h \
 	plugins/spank/agent/fresh_job.c plugins/spank/agent/fresh_job.h \
 	plugins/spank/agent/gpu_choice.c plugins/spank/agent/gpu_choice.h \
 	plugins/spank/agent/gpu_lookup.c plugins/spank/agent/gpu_lookup.h \
@@ -67,6 +69,7 @@ libagent_a_SOURCES = \
 	plugins/spank/agent/ledger_copy.c plugins/spank/agent/ledger_copy.h \
 	plugins/spank/agent/ledgers.c plugins/spank/agent/ledgers.h \
 	plugins/spank/agent/node_settings.c plugins/spank/agent/node_settings.h \
+	plugins/spank/agent/open_ledgers.c plugins/spank/agent/open_ledgers.h \
 	plugins/spank/agent/outbox.c plugins/spank/agent/outbox.h \
 	plugins/spank/agent/profile.c \
 	plugins/spank/agent/program_watch.c plugins/spank/agent/program_watch.h \
@@ -78,6 +81,7 @@ libagent_a_SOURCES = \
 	plugins/spank/agent/scanner.c plugins/spank/agent/scanner.h \
 	plugins/spank/agent/sender.c plugins/spank/agent/sender.h \
 	plugins/spank/agent/session.c plugins/spank/agent/session.h \
+	plugins/spank/agent/settings_cache.c plugins/spank/agent/settings_cache.h \
 	plugins/spank/agent/site_limits.c plugins/spank/agent/site_limits.h \
 	plugins/spank/agent/step_info.c plugins/spank/agent/step_info.h \
 	plugins/spank/agent/summary_place.c plugins/spank/agent/summary_place.h \

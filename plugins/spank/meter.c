@@ -23,6 +23,8 @@
 // All that is read without the ledger's lock.
 struct reading {
     enum occasion occasion;
+    bool is_routine; // a tick, and nothing but the clock asks for it
+    enum scan_depth depth;
     int64_t now_ms;
     struct values values; // the step's, cumulative
     bool is_scanned;
@@ -47,13 +49,17 @@ static bool ask_agent(struct meter *meter, struct step_request request, int64_t 
 static void scan(struct meter *meter, struct reading *reading, int64_t deadline)
 {
     bool is_worth_a_try = reading->occasion == AT_END || ms_until(meter->agent_retry_ms) == 0;
+    const struct step_request request = {AGENT_SCAN, reading->occasion, reading->depth};
 
     reading->is_scanned =
         reading->occasion == AT_START ||
-        (is_worth_a_try &&
-         ask_agent(meter, (struct step_request){AGENT_SCAN, reading->occasion}, deadline));
-    if (reading->is_scanned)
+        (reading->depth != SCAN_NONE && is_worth_a_try && ask_agent(meter, request, deadline));
+    if (reading->is_scanned) {
         reading->scan = meter->agent.answer.scan;
+        meter->pace.is_changing = reading->scan.is_changing;
+    }
+    if (reading->depth != SCAN_NONE)
+        meter->page_tables = reading->scan.page_tables;
 }
 
 // The CPU time since the last reading counts at the frequency of a CPU that the step is on now.
@@ -72,14 +78,19 @@ static void count_cycles(struct meter *meter, struct reading *reading)
 
 static void read_step(struct meter *meter, struct reading *reading, int64_t deadline)
 {
-    struct cgroup_reading cgroup = cgroup_read(&meter->step_cgroup);
+    struct cgroup_reading cgroup =
+        reading->is_routine ? cgroup_read_if_run(&meter->step_cgroup, meter->pace.latest.cpu_us)
+                            : cgroup_read(&meter->step_cgroup);
 
     reading->now_ms = now_in(meter->file.ledger);
-    getrusage(RUSAGE_CHILDREN, &reading->waited);
+    reading->depth = scan_pace_next(&meter->pace, &cgroup, reading->now_ms, !reading->is_routine);
+    if (reading->depth != SCAN_NONE)
+        getrusage(RUSAGE_CHILDREN, &reading->waited);
     scan(meter, reading, deadline);
-    memory_add_process_facts(&cgroup.memory, &reading->scan.values,
-                             (uint64_t)reading->waited.ru_maxrss * KIB);
-    memory_add_page_tables(&cgroup.memory, reading->scan.page_tables);
+    memory_add_process_facts(
+        &cgroup.memory, reading->depth == SCAN_NONE ? &meter->entry.totals : &reading->scan.values,
+        (uint64_t)reading->waited.ru_maxrss * KIB);
+    memory_add_page_tables(&cgroup.memory, meter->page_tables);
     reading->values = cgroup_values(&cgroup, &meter->step_memory);
     values_join(&reading->values, &reading->scan.values);
     count_cycles(meter, reading);
@@ -101,13 +112,16 @@ static void count_job(struct meter *meter, const struct reading *step)
     memory_add_page_tables(&reading.memory, ledger->levels.of[METRIC_PAGE_TABLES]);
     // Other steps have yet to enter this interval's I/O. Each step's own estimate has its own.
     reading.memory.has_storage &=
-        ledger->steps_running <= 1 && values_has(&step->scan.values, METRIC_STORAGE_WRITTEN);
+        ledger->steps_running <= 1 &&
+        (step->depth == SCAN_NONE || values_has(&step->scan.values, METRIC_STORAGE_WRITTEN));
     for (enum controller c = 0; c < CONTROLLER_COUNT; c++) {
         bool has_memory = c == CONTROLLER_MEMORY && reading.has_memory;
         if (has_memory || reading.values[c].known)
             ledger_count_job(ledger, c, meter->job_cgroup.inodes[c], reading.values[c],
                              has_memory ? &reading.memory : NULL, now_ms);
     }
+    if (step->depth == SCAN_NONE)
+        ledger_repeat_scans(ledger, ledger->job_read_ms, now_ms);
     ledger->job_read_ms = now_ms;
 }
 
@@ -148,9 +162,11 @@ static void count_suspension(const struct meter *meter, const struct reading *re
 static bool read_and_count(struct meter *meter, enum occasion occasion, int64_t deadline)
 {
     struct ledger *ledger = meter->file.ledger;
-    struct reading reading = {.occasion = occasion};
     int64_t since_ms = meter->entry.read_ms;
     bool is_called = meter->agent.is_called;
+    // A step that has lost its agent looks for the next.
+    struct reading reading = {occasion, .is_routine = occasion == AT_TICK && !is_called &&
+                                                      meter->agent.fd >= 0};
 
     meter->agent.is_called = false;
     read_step(meter, &reading, deadline);
@@ -166,6 +182,7 @@ static bool read_and_count(struct meter *meter, enum occasion occasion, int64_t 
     count_suspension(meter, &reading);
     if (occasion == AT_END)
         note_gaps(meter, &reading);
+    meter->has_left_nothing = occasion == AT_END && reading.scan.is_empty;
     return true;
 }
 
@@ -204,6 +221,8 @@ enum join_result meter_start(struct meter *meter, struct step *step, int doorbel
     meter->step_cgroup = answer->step;
     meter->interval_ms = answer->interval_ms;
     meter->watches_suspension = answer->watches_suspension;
+    meter->is_called_on_freeze = answer->calls_on_freeze;
+    meter->pace = (struct scan_pace){answer->start_ms, .interval_ms = answer->interval_ms};
     meter->entry.id = step->facts.step_id;
     meter->entry.start_ms = meter->entry.read_ms = answer->start_ms;
     if (ledger_file_map(&meter->file) < 0) {
@@ -244,6 +263,7 @@ void meter_check_freezer(struct meter *meter)
         meter->freezer_fd = -1;
     } else if (is_frozen != meter->is_frozen) {
         meter->is_frozen = is_frozen;
+        meter->agent.is_called = true; // a scan tells whether its processes had stopped before
         meter_tick(meter);
     }
 }
@@ -269,7 +289,7 @@ bool meter_stop(struct meter *meter)
     int64_t now_ms = monotonic_ms();
 
     // On v1 the cgroups are gone by now.
-    if (meter->step_cgroup.is_v2)
+    if (meter->step_cgroup.is_v2 && !meter->has_left_nothing)
         take_reading(meter, AT_EXIT, now_ms + SECOND_MS);
     if (meter->entry.id == STEP_BATCH)
         ask_agent(meter, (struct step_request){.request = AGENT_FINISH}, now_ms + HOOK_WAIT_MS);

@@ -15,10 +15,13 @@ struct meter {
 
     struct cgroup job_cgroup, step_cgroup;
     struct memory_watch step_memory;
-    uint64_t kilohertz, clocked_cpu_us;
+    struct scan_pace pace;
+    uint64_t page_tables, kilohertz, clocked_cpu_us;
     double megacycles;
 
-    bool watches_suspension, is_frozen;
+    bool has_left_nothing; // when its tasks ended
+
+    bool watches_suspension, is_frozen, is_called_on_freeze;
     int freezer_fd; // or -1
 };
 

@@ -11,7 +11,7 @@
 #include "plugins/spank/ledger/folder.h"
 #include "plugins/spank/meter.h"
 
-// cgroup v1 does not signal a freeze, so there it is looked for this often.
+// cgroup v1 does not signal a freeze. Without an agent that does, it is looked for this often.
 #define FREEZER_POLL_MS SECOND_MS
 
 // More than a reading needs, beside the texts of the cgroup's files.
@@ -31,7 +31,7 @@ static struct {
     pthread_mutex_t mutex; // guards the rest
     pthread_cond_t progressed;
     enum stage wanted, reached;
-    bool is_joined;
+    bool has_rung, is_joined;
     uint32_t tasks_forked, tasks_ended;
     pid_t first_task;
     int wait_status;
@@ -45,7 +45,9 @@ static enum stage reach(enum stage stage)
     sampler.reached = stage;
     pthread_cond_broadcast(&sampler.progressed);
     enum stage wanted = sampler.wanted;
-    eventfd_read(sampler.doorbell, &(eventfd_t){0});
+    if (sampler.has_rung)
+        eventfd_read(sampler.doorbell, &(eventfd_t){0});
+    sampler.has_rung = false;
     pthread_mutex_unlock(&sampler.mutex);
     return wanted;
 }
@@ -85,7 +87,8 @@ static void measure(struct meter *meter)
             meter_tick(meter);
             tick_ms = meter_next_tick(meter);
         }
-        bool polls_freezer = meter->freezer_fd >= 0 && !is_v2;
+        bool polls_freezer = meter->freezer_fd >= 0 && !is_v2 &&
+                             (!meter->is_called_on_freeze || meter->agent.fd < 0);
         int64_t wake_ms = polls_freezer ? MIN(tick_ms, monotonic_ms() + FREEZER_POLL_MS) : tick_ms;
         may_have_frozen = sleep_until(is_v2 ? meter->freezer_fd : -1, meter->agent.fd,
                                       meter->agent.is_called ? 0 : wake_ms);
@@ -150,6 +153,7 @@ static void advance(enum stage stage)
     int64_t deadline = monotonic_ms() + HOOK_WAIT_MS;
 
     sampler.wanted = stage;
+    sampler.has_rung = true;
     eventfd_write(sampler.doorbell, 1);
     while (sampler.reached < stage &&
            cond_wait_until(&sampler.progressed, &sampler.mutex, deadline))

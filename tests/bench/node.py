@@ -2,125 +2,117 @@
 the ratios mean anything."""
 
 import datetime
+import json
 import re
+import shlex
 import statistics
-import sys
 from collections import defaultdict
+from pathlib import Path
 
 from common import cluster, duration, guest, ratio_row, row
 
-TICKS = 30
-STEPS = 20
-JOBS = 20
+ROUNDS = 6
+IN_A_ROUND = 6
 PLUGINS = "/usr/lib/x86_64-linux-gnu/slurm-wlm"
-EVERY_SECOND = "--jobeff-interval=1 --acctg-freq=task=1"
+
+# Each has a node and so an agent to itself. Those that are slow to launch come first.
+JOBS = (("32 steps of one task", "n1", 32, "for i in $(seq 32); do srun --overlap -n1 TASK & done; wait", 1),
+        ("128 tasks", "n2", 128, "srun -O -n128 TASK", 0.3),
+        ("16 tasks", "n4", 16, "srun -O -n16 TASK", 0.3),
+        ("16 tasks that keep writing", "n5", 16, "srun -O -n16 TASK 100000", 0.3),
+        ("one task", "n6", 1, "TASK", 1))
 
 
-def reconfigure(*lines: str, plugstack: str = "optional spank_jobeff.so") -> None:
-    guest(f"slurm-service configure {' '.join(lines)}; echo {plugstack} >/etc/slurm/plugstack.conf; "
-          "install -m 666 /dev/null /run/stopwatch; slurm-service restart")
+def reconfigure(*lines: str) -> None:
+    guest(f"slurm-service configure {' '.join(lines)}; slurm-service restart")
 
 
-def start_sleepers(command: str, tasks: int) -> None:
-    guest(f"{command} >/dev/null 2>&1 </dev/null & await '[ $(pgrep -cfx \"/usr/bin/sleep 999\") = {tasks} ]'; sleep 12")
+def set_other_cpus(online: int) -> None:
+    """An emulated CPU also counts the time in which it waits for the emulator's other CPUs."""
+    guest(f"echo {online} | tee /sys/devices/system/cpu/cpu[1-9]*/online")
 
 
-def end_jobs() -> None:
-    guest("scancel --me; await '[ -z \"$(squeue -h)\" ]'")
+def minutes(cgroup: str) -> None:
+    set_other_cpus(0)
+    reconfigure("cgroup.conf:ConstrainCores=yes", "'NodeName=DEFAULT CPUs=1 RealMemory=2000'",
+                "'NodeName=n2 NodeHostname=ctl Port=6822\\nNodeName=n[4-6] NodeHostname=ctl Port=[6824-6826]'",
+                "'PartitionName=main Nodes=ALL Default=YES'")
+    guest("slurm-service restart n4 n5 n6")
+    with open(Path(__file__).with_name("node_minute.py")) as script:
+        results = guest("python3 - " + shlex.join(str(word) for job in JOBS for word in job[1:4]), script)
+    for (what, _, _, _, most), result in zip(JOBS, json.loads(results)):
+        ns, calls = result["ns"], result["calls"]
+        ratio_row(f"{cgroup}: a minute with {what}, against jobacct_gather/cgroup", (ns["sampler"] + ns["agent"]) / 1e9, ns["slurm"] / 1e9, most)
+        row("The samplers' part of that", duration(ns["sampler"] / 1e9))
+        ours = calls["sampler"] + calls["agent"]
+        row("Its system calls", str(ours), str(calls["slurm"]), f"{ours / calls['slurm']:.2f}x")
+    guest("scancel --me; await '[ -z \"$(squeue -h)\" ]'; slurm-service stop n4 n5 n6")
+    set_other_cpus(1)
 
 
-def seconds_for_a_tick(command: str, tasks: int) -> dict[str, float]:
-    """Of each kind of thread, summed over the slurmstepds. The agents' whole time counts as the sampler's."""
-    agents = "import sys, time; print('agents/comm:jobeff\\nagents/schedstat:%d' % sum(time.clock_gettime_ns(~int(pid) << 3 | 2) for pid in sys.argv[1:]))"
-    threads = ("for pid in $(pgrep ^slurmstepd); do grep -H . /proc/$pid/task/*/{comm,schedstat}; done; "
-               f'python3 -c "{agents}" $(agent-pids n1); cat /proc/uptime')
-    start_sleepers(command, tasks)
-    used: dict[str, float] = defaultdict(float)
-    before, after = guest(f"{threads}; echo ---; sleep {TICKS}; {threads}").split("---")
-    for sign, text in ((-1, before), (1, after)):
-        names = dict(re.findall(r"(\S+)/comm:(.*)", text))
-        for thread, ns in re.findall(r"(\S+)/schedstat:(\d+)", text):
-            used[names[thread]] += sign * int(ns) / 1e9
-    end_jobs()
-    ticks = float(after.split()[-2]) - float(before.split()[-2])
-    return {name: seconds / ticks for name, seconds in used.items()}
+def charged_memory(cgroup: str) -> None:
+    reconfigure()
+    for what, launcher in (("a batch job", ""), ("one with a step of 8 tasks", "srun -O -n8")):
+        without, charged = (int(guest(f"jobeff-switch {way}; job-charge '{launcher}'")) for way in ("off", "on"))
+        row(f"{cgroup}: memory charged to {what}", f"{charged} KiB", f"{without} KiB", f"{charged - without:+} KiB", "256 KiB",
+            charged - without < 256)
 
 
 def sampler() -> None:
     for slurm, cgroup in (("24.11", "v2"), ("22.05", "v1")):
         with cluster(slurm, cgroup):
-            reconfigure("cgroup.conf:ConstrainCores=yes", "'NodeName=DEFAULT CPUs=4 RealMemory=2000'")
-            for tasks in (1, 32):
-                tick = seconds_for_a_tick(f"srun -w n1 -O -n{tasks} {EVERY_SECOND} /usr/bin/sleep 999", tasks)
-                ratio_row(f"{cgroup}: a tick with {tasks} task{'s' * (tasks > 1)}, against Slurm's poll", tick["jobeff"], tick["acctg"], 0.5)
-            ours, bare, cold = guest("sbatch -Q --wait -o reads.out --wrap reads; cat reads.out").split()[:3]
-            ratio_row(f"{cgroup}: CPU and memory alone, against bare reads", int(ours) / 1e9, int(bare) / 1e9, 2)
-            row(f"{cgroup}: waking after a second for those bare reads", "", duration(int(cold) / 1e9))
-            script = "for i in $(seq 32); do srun --overlap -n1 /usr/bin/sleep 999 & done; wait"
-            steps = seconds_for_a_tick(f"sbatch -w n1 --mem=1900 --jobeff-interval=1 -o /dev/null --wrap '{script}'", 32)
-            ratio_row(f"{cgroup}: 32 steps, against one of 32 tasks", steps["jobeff"], tick["jobeff"], 3)
-            reconfigure()
-            for what, launcher in (("a batch job", ""), ("one with a step of 8 tasks", "srun -O -n8")):
-                without, charged = (int(guest(f"jobeff-switch {way}; job-charge '{launcher}'")) for way in ("off", "on"))
-                row(f"{cgroup}: memory charged to {what}", f"{charged} KiB", f"{without} KiB", f"{charged - without:+} KiB", "256 KiB",
-                    charged - without < 256)
+            minutes(cgroup)
+            charged_memory(cgroup)
 
 
-def take_times() -> dict[str, list[float]]:
+def time_steps(node: str) -> dict[str, list[float]]:
+    """In one job, steps with the plugin and without take turns."""
+    step = f"jobeff-switch $way; start=$EPOCHREALTIME; srun -N1 -n1 -w {node} true; echo $way $start $EPOCHREALTIME"
+    script = f"#!/bin/bash\nfor i in $(seq {ROUNDS * IN_A_ROUND}); do for way in off on; do {step}; done; done"
     times = defaultdict(list)
-    for line in guest("cat /run/stopwatch; : >/run/stopwatch").splitlines():
-        times[line.split()[0]].append(int(line.split()[1]) / 1e9)
+    for line in guest(f"echo {shlex.quote(script)} | JOBEFF_SUMMARY=off sbatch -Q --wait -N2 -o steps.out; cat steps.out").splitlines():
+        way, start, end = line.split()
+        times[way].append(float(end) - float(start))
     return times
 
 
-def seconds_in_hooks() -> float:
-    """For one step or job: the median of each hook, times how often it is called for one."""
-    times = take_times()
-    count = len(times["slurm_spank_task_init"])
-    in_turn = {name: [sum(taken[len(taken) * i // count:len(taken) * (i + 1) // count]) for i in range(count)] for name, taken in times.items()}
-    medians = {name: statistics.median(sums) for name, sums in in_turn.items()}
-    print({name.removeprefix("slurm_spank_"): duration(seconds) for name, seconds in medians.items()}, file=sys.stderr)
-    return sum(seconds for name, seconds in medians.items() if name != "loading")
-
-
-def time_steps(node: str) -> float:
-    script = (f"srun -N1 -n1 -w {node} true; : >/run/stopwatch; for i in $(seq {STEPS}); do date +%s.%N; srun -N1 -n1 -w {node} true; done; "
-              "cp /run/stopwatch times")
-    starts = guest(f"JOBEFF_SUMMARY=off sbatch -Q --wait -N2 -o steps.out --wrap '{script}'; "
-                   "await '[ -z \"$(squeue -h)\" ]'; cp times /run/stopwatch; cat steps.out").split()
-    return statistics.median(float(b) - float(a) for a, b in zip(starts, starts[1:]))
-
-
-def time_jobs() -> float:
+def run_jobs() -> list[float]:
     """From slurmctld's allocation to its note of the end, which leaves out the epilog."""
-    guest(f": >/var/log/slurm/slurmctld.log; sbatch -Q --array=1-{JOBS} -w n1 --exclusive --wrap true; sleep 5; await '[ -z \"$(squeue -h)\" ]'")
+    log = guest(f": >/var/log/slurm/slurmctld.log; sbatch -Q --array=1-{IN_A_ROUND} -w n1 --exclusive --wrap true; "
+                f"until [ $(grep -c '_job_complete:.*done' /var/log/slurm/slurmctld.log) = {IN_A_ROUND} ]; do sleep 3; done; "
+                "await '[ -z \"$(squeue -h)\" ]'; cat /var/log/slurm/slurmctld.log")
     moments = defaultdict(list)
-    for stamp, job in re.findall(r"\[(\S+)\] .*(?:Allocate|Started|_job_complete:) JobId=(\S+) (?:NodeList|in|done)", guest("cat /var/log/slurm/slurmctld.log")):
+    for stamp, job in re.findall(r"\[(\S+)\] .*(?:Allocate|Started|_job_complete:) JobId=(\S+) (?:NodeList|in|done)", log):
         moments[job].append(datetime.datetime.fromisoformat(stamp))
-    return statistics.median((end - start).total_seconds() for start, end in moments.values())
+    return [(end - start).total_seconds() for start, end in moments.values()]
+
+
+def time_jobs() -> dict[str, list[float]]:
+    times = defaultdict(list)
+    for way in ("off", "on") * ROUNDS:
+        guest(f"jobeff-switch {way}")
+        times[way] += run_jobs()
+    return times
+
+
+def launches() -> None:
+    for what, most, times in (("An empty step", 1.05, time_steps("n1")), ("An empty step on another node", 1.05, time_steps("n2")),
+                              ("An empty job", 1.08, time_jobs())):
+        ratio_row(f"{what}, against one without jobeff", statistics.median(times["on"]), statistics.median(times["off"]), most)
+
+
+def record() -> None:
+    guest(f"cp /opt/cluster/jobcomp_stopwatch.so {PLUGINS}; install -m 666 /dev/null /run/stopwatch")
+    reconfigure("JobCompType=jobcomp/stopwatch", "JobCompLoc=/var/log/slurm/jobs.txt")
+    for _ in range(ROUNDS):
+        run_jobs()
+    times = defaultdict(list)
+    for line in guest("cat /run/stopwatch").splitlines():
+        times[line.split()[0]].append(int(line.split()[1]) / 1e9)
+    ratio_row("A record under slurmctld's lock, against filetxt", statistics.median(times["jobeff"]), statistics.median(times["filetxt"]), 2)
 
 
 def hooks() -> None:
-    cases = (("an empty step", 0.05, lambda: time_steps("n1")), ("an empty step on another node", 0.05, lambda: time_steps("n2")),
-             ("an empty job, with the epilog", 0.15, time_jobs))
     with cluster("24.11", "v2"):
-        guest(f"cp /opt/cluster/*_stopwatch.so {PLUGINS}")
-        reconfigure("JobCompType=jobcomp/none", plugstack="")
-        without = [measure() for _, _, measure in cases]
-        reconfigure(plugstack="required spank_stopwatch.so")
-        for (what, most, measure), baseline in zip(cases, without):
-            take_times()
-            whole = measure()
-            ours = seconds_in_hooks()
-            row(f"Hooks for {what}", duration(ours), duration(baseline), f"{ours / baseline:.1%}", f"{most:.0%}", ours / baseline <= most)
-            row("The whole time of that", duration(whole), duration(baseline), f"{whole / baseline:.2f}x")
-        reconfigure("JobCompType=jobcomp/none", plugstack="required spank_stopwatch.so")
-        guest(": >/etc/jobeff.yaml")
-        time_jobs()
-        ours = seconds_in_hooks()
-        row("Those hooks where there is no collector", duration(ours), duration(without[-1]), f"{ours / without[-1]:.1%}")
-        reconfigure("JobCompType=jobcomp/stopwatch", "JobCompLoc=/var/log/slurm/jobs.txt")
-        time_jobs()
-        time_jobs()
-        times = take_times()
-        ratio_row("A record under slurmctld's lock, against filetxt", statistics.median(times["jobeff"]), statistics.median(times["filetxt"]), 2)
+        launches()
+        record()

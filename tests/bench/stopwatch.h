@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// For the two plugins that load real ones, and time each call that they pass on.
+// For a plugin that loads real ones, and times each call that it passes on.
 #pragma once
 
 #include <dlfcn.h>

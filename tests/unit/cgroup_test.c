@@ -47,6 +47,20 @@ TEST(a_job_folder_of_slurm_26_05_is_found)
     assert_int_equal(tasks[1].id, 10);
 }
 
+TEST(a_cgroup_that_has_not_run_is_read_no_further)
+{
+    struct cgroup step;
+
+    assert_int_equal(find(V2_MOUNT, "0::/s/job_1/step_3/user/task_0\n", 3), 0);
+    write_file("cg/s/job_1/step_3/user/cpu.stat", "usage_usec 70\n");
+    write_file("cg/s/job_1/step_3/user/memory.stat", "anon 4096\npgfault 5\n");
+    cgroup_open(&step, &tree, OF_STEP, tree.step.path);
+    struct cgroup_reading idle = cgroup_read_if_run(&step, 70), run = cgroup_read_if_run(&step, 69);
+    assert_true(idle.values[CONTROLLER_CPU].of[METRIC_CPU] == 70 && !idle.has_memory);
+    assert_true(run.has_memory && run.faults == 5);
+    cgroup_close(&step);
+}
+
 TEST(a_component_of_a_heterogeneous_step_is_found)
 {
     assert_int_equal(find(V2_MOUNT, "0::/s/job_1/step_3+1/user/task_0\n", 3), 0);
@@ -103,6 +117,7 @@ TEST(need_has_swap_and_kernel_memory_but_no_cache)
 }
 
 RUN_TESTS(CASE(a_job_folder_of_slurm_26_05_is_found),
+          CASE(a_cgroup_that_has_not_run_is_read_no_further),
           CASE(a_component_of_a_heterogeneous_step_is_found),
           CASE(a_mount_of_part_of_the_hierarchy_is_followed),
           CASE(a_cgroup_that_is_not_the_steps_is_never_read),

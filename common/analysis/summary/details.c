@@ -9,6 +9,7 @@
 #include "common/analysis/summary/summary.h"
 #include "common/util/utf8.h"
 #include "common/wire/buckets.h"
+#include "common/wire/pace.h"
 
 // What the node's own daemons and interrupts may take of the job's cores before they count as
 // shared.
@@ -103,7 +104,7 @@ static bool has_ended(const Report *report, const Process *process)
             return true;
     return !step_runs || process->state == 'Z' ||
            (report->processes_cut && outline &&
-            (report->end_ms - process->seen_ms) / 2 > outline->width_ms);
+            (report->end_ms - process->seen_ms - SCAN_GAP_MAX_MS) / 2 > outline->width_ms);
 }
 
 static int add_process(struct arena *arena, const Report *report, const Process *message,

@@ -11,6 +11,7 @@
 #include "common/util/log.h"
 #include "common/util/parse.h"
 #include "plugins/spank/agent/environment_record.h"
+#include "plugins/spank/agent/freezer_watch.h"
 #include "plugins/spank/agent/ledger_copy.h"
 #include "plugins/spank/agent/report.h"
 #include "plugins/spank/agent/sampling_policy.h"
@@ -41,6 +42,7 @@ static void open_sources(struct session *session)
 
 void session_leave(struct session *session)
 {
+    freezer_watch_end(&session->callable);
     scanner_close(&session->scanner);
     cgroup_close(&session->job_cgroup);
     cgroup_close(&session->step_cgroup);
@@ -61,6 +63,15 @@ static bool is_on_first_node(const struct step_facts *facts)
 {
     return facts->step_id == STEP_BATCH ||
            (facts->step_id != STEP_EXTERN && facts->node_index == 0);
+}
+
+// Sets what the answer says of suspension.
+static void watch_suspension(struct session *session, struct agent_answer *answer)
+{
+    answer->watches_suspension = watches_for_all(session) && is_on_first_node(&session->step.facts);
+    answer->freezer_fd = answer->watches_suspension ? cgroup_open_freezer(&session->tree) : -1;
+    answer->calls_on_freeze = answer->freezer_fd >= 0 && !session->tree.is_v2 &&
+                              freezer_watch_begin(&session->callable, answer->freezer_fd);
 }
 
 // Under an upgrade, a batch step of the earlier release goes on reading them.
@@ -142,7 +153,9 @@ static int64_t list_step(struct session *session, const struct habits *habits)
     memcpy(entry.cgroup, session->tree.step.path, sizeof entry.cgroup);
     ledger_share_cgroups(ledger, &session->job);
     ledger_limit_metrics(ledger, MIN(step->facts.metric_count, METRIC_COUNT));
+    int64_t due_ms = ledger->delivery_due_ms;
     ledger_begin_step(ledger, &entry, session->settings.interval_ms);
+    session->has_hastened_delivery = ledger->delivery_due_ms < due_ms;
     scanner_begin(&session->scanner);
     habits_join(&ledger->habits, habits);
     step_environment(step, &environment);
@@ -184,16 +197,12 @@ static void set_record(const struct session *session)
 // The step's own open file, whose locks last exactly as long as its slurmstepd.
 static int open_for_step(const struct session *session)
 {
-    struct ledger_file own;
-    int fd = -1;
+    int fd = ledger_reopen_unmapped(session->file.fd);
 
-    if (ledger_reopen(&own, session->file.fd) == 0 &&
-        ledger_file_attend(own.fd, session->step.facts.step_id)) {
-        fd = own.fd;
-        own.fd = -1;
-    }
-    ledger_file_close(&own);
-    return fd;
+    if (fd < 0 || ledger_file_attend(fd, session->step.facts.step_id))
+        return fd;
+    close(fd);
+    return -1;
 }
 
 enum join_result session_join(struct session *session, struct agent_answer *answer)
@@ -224,8 +233,7 @@ enum join_result session_join(struct session *session, struct agent_answer *answ
         log_message("job %u: not measured: %s", facts->job_id, session->problem.text);
 
     answer->interval_ms = session->settings.interval_ms;
-    answer->watches_suspension = watches_for_all(session) && is_on_first_node(facts);
-    answer->freezer_fd = answer->watches_suspension ? cgroup_open_freezer(&session->tree) : -1;
+    watch_suspension(session, answer);
     answer->job = session->job_cgroup;
     answer->step = session->step_cgroup;
     // The kernel charges a file's buffer to its first reader.
@@ -251,8 +259,13 @@ enum join_result session_rejoin(struct session *session, int ledger_fd)
     ledger_file_unlock(&session->file);
     if (is_running)
         watch_gpus(session);
-    if (is_running || !listed)
+    if (is_running || !listed) {
+        struct agent_answer unsent;
         watch_programs(session, true);
+        watch_suspension(session, &unsent);
+        if (unsent.freezer_fd >= 0)
+            close(unsent.freezer_fd);
+    }
     return JOIN_DONE;
 }
 

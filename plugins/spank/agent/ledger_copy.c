@@ -23,7 +23,7 @@ static void end_texts(struct ledger *ledger)
         END_TEXT(ledger->programs.programs.rows[i].name);
         END_TEXT(ledger->programs.libraries.rows[i].name);
     }
-    for (size_t i = 0; i < LEDGER_STEPS; i++) {
+    for (size_t i = 0; i < ledger->step_count; i++) {
         END_TEXT(ledger->steps[i].program);
         END_TEXT(ledger->steps[i].given_name);
     }
@@ -40,15 +40,45 @@ static void end_texts(struct ledger *ledger)
     }
 }
 
+static void copy_part(struct ledger *copy, const void *bytes, const void *from, const void *to)
+{
+    size_t offset = (size_t)((const char *)from - (const char *)copy);
+
+    memcpy((char *)copy + offset, (const char *)bytes + offset,
+           (size_t)((const char *)to - (const char *)from));
+}
+
+// Leaves out the room for further steps and buckets, which is most of a ledger. Each count is taken
+// from the copy, where it cannot change.
+static bool copy_used(struct ledger *copy, const void *bytes, size_t size)
+{
+    if (size < sizeof *copy)
+        return false;
+    copy_part(copy, bytes, copy, copy->steps);
+    copy_part(copy, bytes, copy->steps, copy->steps + MIN(copy->step_count, LEDGER_STEPS));
+    copy_part(copy, bytes, copy->steps + LEDGER_STEPS, copy + 1);
+    if (!ledger_shape_fits(copy, size))
+        return false;
+    copy_part(copy, bytes, copy + 1, ledger_series(copy, 0));
+    for (enum ledger_series which = 0; which < SERIES_COUNT; which++)
+        copy_part(copy, bytes, ledger_series(copy, which), ledger_series(copy, which) + 1);
+    if (!ledger_is_valid(copy, size))
+        return false;
+    for (enum ledger_series which = 0; which < SERIES_COUNT; which++) {
+        const struct series *series = ledger_series(copy, which);
+        struct series_shape used = series->shape;
+        used.capacity = series->count;
+        copy_part(copy, bytes, series + 1, (const char *)series + series_size(&used));
+    }
+    return true;
+}
+
 struct ledger *ledger_copy(const void *bytes, size_t size)
 {
-    struct ledger *copy = NULL;
+    bool is_old = size >= sizeof(uint32_t) && *(const uint32_t *)bytes == 3;
+    struct ledger *copy = is_old ? ledger_from_layout_3(bytes, &size) : malloc(size);
 
-    if (size >= sizeof(uint32_t) && *(const uint32_t *)bytes == 3)
-        copy = ledger_from_layout_3(bytes, &size);
-    else if ((copy = malloc(size)))
-        memcpy(copy, bytes, size);
-    if (copy && ledger_is_valid(copy, size)) {
+    if (copy && (is_old ? ledger_is_valid(copy, size) : copy_used(copy, bytes, size))) {
         end_texts(copy);
         return copy;
     }

@@ -7,8 +7,8 @@
 // Steps of an earlier release may still run, or have left their readings, after an upgrade.
 #define OLDEST_LAYOUT 3
 
-// Makes a valid ledger of this layout from one of any released layout. The caller frees it. NULL if
-// the bytes are no such ledger, or when memory runs out.
+// Makes a valid ledger of this layout from one of any released layout. No reading can be added to
+// it, and the caller frees it. NULL if the bytes are no such ledger, or when memory runs out.
 struct ledger *ledger_copy(const void *bytes, size_t size);
 
 // The same for a file. It waits a moment for the lock, and goes on without.

@@ -29,21 +29,32 @@ bool ledger_take(const struct ledger_file *file)
     return ledger_file_lock(file, monotonic_ms() + LOCK_WAIT_MS);
 }
 
-int ledger_open(struct ledger_file *file, const char *path)
+// Takes the descriptor over.
+static int map_valid(struct ledger_file *file, int fd)
 {
-    *file = (struct ledger_file){.fd = open(path, O_RDWR | O_CLOEXEC)};
-    if (file->fd >= 0 && ledger_file_map(file) == 0 && ledger_is_valid(file->ledger, file->size))
+    *file = (struct ledger_file){.fd = fd};
+    if (fd >= 0 && ledger_file_map(file) == 0 && ledger_is_valid(file->ledger, file->size))
         return 0;
     ledger_file_close(file);
     return -1;
 }
 
-int ledger_reopen(struct ledger_file *file, int fd)
+int ledger_open(struct ledger_file *file, const char *path)
+{
+    return map_valid(file, open(path, O_RDWR | O_CLOEXEC));
+}
+
+int ledger_reopen_unmapped(int fd)
 {
     char path[32];
 
     snprintf(path, sizeof path, "/proc/self/fd/%d", fd);
-    return ledger_open(file, path);
+    return open(path, O_RDWR | O_CLOEXEC);
+}
+
+int ledger_reopen(struct ledger_file *file, int fd)
+{
+    return map_valid(file, ledger_reopen_unmapped(fd));
 }
 
 static int make(struct ledger_file *file, const struct ledger_key *key)

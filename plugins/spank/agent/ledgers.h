@@ -29,6 +29,7 @@ int ledger_open(struct ledger_file *file, const char *path);
 
 // Opens it separately from whoever has that descriptor, even if it has been moved.
 int ledger_reopen(struct ledger_file *file, int fd);
+int ledger_reopen_unmapped(int fd);
 
 // Locks it, unless a step that is stuck keeps the lock for some seconds.
 bool ledger_take(const struct ledger_file *file);

@@ -8,6 +8,7 @@
 #include "common/config/site.h"
 #include "common/config/slurm_options.h"
 #include "common/util/log.h"
+#include "plugins/spank/agent/settings_cache.h"
 
 #define ARGUMENTS_MAX 16
 
@@ -55,7 +56,7 @@ static void load(struct settings *settings, const char *const *arguments, size_t
     }
     remember(latest_path, sizeof latest_path, path);
     remember(latest_collector, sizeof latest_collector, collector);
-    settings_load(settings, *path ? path : NULL, complain);
+    settings_cache_load(settings, *path ? path : NULL, complain);
     if (*collector && settings_set(settings, "collector", collector, &failure) < 0)
         log_message("plugstack.conf: %s", failure.text);
 
@@ -91,7 +92,7 @@ void node_settings_load(struct settings *settings)
     char path[PATH_MAX];
 
     node_settings_path(path);
-    settings_load(settings, *path ? path : NULL, NULL);
+    settings_cache_load(settings, *path ? path : NULL, NULL);
     pthread_mutex_lock(&mutex);
     if (*latest_collector)
         settings_set(settings, "collector", latest_collector, &(struct failure){""});

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 // The settings as a node sees them: jobeff.yaml, overridden by the plugstack.conf line, then by
-// JOBEFF_SUMMARY, then by the job's options. The file is read anew each time.
+// JOBEFF_SUMMARY, then by the job's options. A change of the file counts at once.
 #pragma once
 
 #include "plugins/spank/agent/step_info.h"

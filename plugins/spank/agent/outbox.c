@@ -3,7 +3,7 @@
 
 #include <dirent.h>
 #include <fcntl.h>
-#include <glob.h>
+#include <fnmatch.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -17,6 +17,7 @@
 #include "common/wire/spool_reader.h"
 #include "plugins/spank/agent/closed_job.h"
 #include "plugins/spank/agent/node_settings.h"
+#include "plugins/spank/agent/open_ledgers.h"
 #include "plugins/spank/agent/sampling_policy.h"
 #include "plugins/spank/agent/sender.h"
 
@@ -35,11 +36,19 @@ static struct {
     uint64_t passes_begun, passes_ended;
     struct failure failure; // of the latest flush
 
-    int64_t spool_due_ms; // the thread's own; INT64_MAX while the spool is known to be empty
+    // The thread's own.
+    int64_t spool_due_ms; // INT64_MAX while the spool is known to be empty
+    struct open_ledgers ledgers;
 } outbox = {.mutex = PTHREAD_MUTEX_INITIALIZER};
+
+struct file {
+    char path[sizeof RUN_DIR + NAME_MAX + 1];
+    ino_t inode;
+};
 
 struct pass {
     struct settings settings;
+    struct buffer files; // all in RUN_DIR
     bool is_flush, has_sent;
     int64_t next_ms;        // when another is due
     struct failure failure; // empty unless something still waits
@@ -49,8 +58,8 @@ struct pass {
     struct buffer requests;
     struct member {
         Request *request;
-        const char *folder;      // of an ended job
-        struct ledger_file file; // of a running one
+        const char *folder;             // of an ended job
+        const struct ledger_file *file; // of a running one
     } batch[BATCH_JOBS];
     size_t count;
 };
@@ -92,8 +101,7 @@ static void send_batch(struct pass *pass)
         if (job->folder)
             closed_job_remove(job->folder);
         else if (reply)
-            sender_acknowledge(&job->file, job->request->reports[0]->revision, reply);
-        ledger_file_close(&job->file);
+            sender_acknowledge(job->file, job->request->reports[0]->revision, reply);
     }
     pass->count = pass->requests.size = 0;
 }
@@ -105,8 +113,6 @@ static void add_to_batch(struct pass *pass, struct member job)
         send_batch(pass);
     if (buffer_append_message(&pass->requests, &job.request->base) == 0)
         pass->batch[pass->count++] = job;
-    else
-        ledger_file_close(&job.file);
 }
 
 static bool is_older_than(const char *path, int64_t age_ms)
@@ -115,36 +121,49 @@ static bool is_older_than(const char *path, int64_t age_ms)
     return stat(path, &status) == 0 && wall_ms() - status.st_mtime * SECOND_MS > age_ms;
 }
 
-static void for_each_file(const char *pattern, void (*visit)(struct pass *, const char *),
-                          struct pass *pass)
+static void list_files(struct buffer *files)
 {
-    glob_t files = {0};
+    DIR *listing = opendir(RUN_DIR);
 
-    glob(pattern, GLOB_NOSORT, NULL, &files);
-    for (size_t i = 0; i < files.gl_pathc; i++)
-        visit(pass, files.gl_pathv[i]);
-    send_batch(pass);
-    arena_free(&pass->arena);
-    globfree(&files);
+    for (const struct dirent *entry; listing && (entry = readdir(listing));) {
+        struct file file = {.inode = entry->d_ino};
+        stpcpy(stpcpy(file.path, RUN_DIR "/"), entry->d_name);
+        buffer_append(files, &file, sizeof file);
+    }
+    if (listing)
+        closedir(listing);
 }
 
-static void visit_closed(struct pass *pass, const char *folder)
+static void for_each_file(const char *pattern, void (*visit)(struct pass *, const struct file *),
+                          struct pass *pass)
 {
+    const struct file *files = (const struct file *)pass->files.bytes;
+
+    for (size_t i = 0; i < pass->files.size / sizeof *files; i++)
+        if (fnmatch(pattern, files[i].path, 0) == 0)
+            visit(pass, &files[i]);
+    send_batch(pass);
+    arena_free(&pass->arena);
+}
+
+static void visit_closed(struct pass *pass, const struct file *file)
+{
+    const char *folder = file->path;
     // Also while the settings name no collector by mistake: the readings are then spooled.
     bool is_wanted = *pass->settings.collector.host || site_keeps_history(slurm_conf_path());
     Request *request = is_wanted ? closed_job_read(&pass->arena, &pass->settings, folder) : NULL;
 
     if (request && request->n_reports > 0)
-        add_to_batch(pass, (struct member){request, folder, {.fd = -1}});
+        add_to_batch(pass, (struct member){request, .folder = folder});
     else if (request || !is_wanted)
         closed_job_remove(folder);
 }
 
 // An epilog died while it filled this.
-static void visit_draft(struct pass *pass, const char *folder)
+static void visit_draft(struct pass *pass, const struct file *file)
 {
-    if (is_older_than(folder, MINUTE_MS))
-        visit_closed(pass, folder);
+    if (is_older_than(file->path, MINUTE_MS))
+        visit_closed(pass, file);
     else
         pass->next_ms = MIN(pass->next_ms, monotonic_ms() + MINUTE_MS);
 }
@@ -164,28 +183,30 @@ static bool take_turn(struct pass *pass, struct ledger *ledger)
            *pass->settings.collector.host && sampling_policy_wants(&pass->settings, ledger);
 }
 
-static void visit_running(struct pass *pass, const char *path)
+static void visit_running(struct pass *pass, const struct file *listed)
 {
-    struct member job = {0};
+    struct ledger_file *file = open_ledgers_get(&outbox.ledgers, listed->path, listed->inode);
 
-    if (ledger_open(&job.file, path) < 0)
+    if (!file)
         return;
-    const struct job_files files = {RUN_DIR, job.file.ledger->node, job.file.ledger->job_id};
+    const struct job_files job = {RUN_DIR, file->ledger->node, file->ledger->job_id};
     bool is_due = false;
-    if (ledger_take(&job.file)) {
-        ledger_end_lost_steps(&job.file);
-        is_due = take_turn(pass, job.file.ledger);
-        if (!ledger_file_is_attended(job.file.fd) && is_older_than(path, ABANDONED_MS))
-            job_files_close(&files, NULL);
-        ledger_file_unlock(&job.file);
+    if (ledger_take(file)) {
+        // The report looks for lost steps itself. One that is lost makes the ledger due.
+        if (!(is_due = take_turn(pass, file->ledger))) {
+            ledger_end_lost_steps(file);
+            is_due = take_turn(pass, file->ledger);
+        }
+        if (!ledger_file_is_attended(file->fd) && is_older_than(listed->path, ABANDONED_MS))
+            job_files_close(&job, NULL);
+        ledger_file_unlock(file);
     } else {
         pass->next_ms = MIN(pass->next_ms, monotonic_ms() + RETRY_MS);
     }
-    Report *report = is_due ? sender_report(&pass->arena, &files, &job.file) : NULL;
-    if (report && (job.request = request_of_reports(&pass->arena, &report, 1)))
-        add_to_batch(pass, job);
-    else
-        ledger_file_close(&job.file);
+    Report *report = is_due ? sender_report(&pass->arena, &job, file) : NULL;
+    Request *request = report ? request_of_reports(&pass->arena, &report, 1) : NULL;
+    if (request)
+        add_to_batch(pass, (struct member){request, .file = file});
 }
 
 static int send_spooled(void *data, const struct buffer *requests, struct failure *failure)
@@ -211,11 +232,14 @@ static void send_spool(struct pass *pass)
 static void make_pass(struct pass *pass)
 {
     node_settings_load(&pass->settings);
+    list_files(&pass->files);
     for_each_file(RUN_DIR "/" CLOSED_PREFIX "*", visit_closed, pass);
     for_each_file(RUN_DIR "/" DRAFT_PREFIX "*", visit_draft, pass);
     for_each_file(RUN_DIR "/*" LEDGER_ENDING, visit_running, pass);
+    open_ledgers_sweep(&outbox.ledgers);
     if (ms_until(outbox.spool_due_ms) == 0 || (pass->has_sent && outbox.spool_due_ms < INT64_MAX))
         send_spool(pass);
+    buffer_free(&pass->files);
     buffer_free(&pass->requests);
 }
 

@@ -107,7 +107,10 @@ static void describe_main_step(const struct ledger *ledger, Profile *profile)
         return;
     SET_FIELD(profile, main_step, busiest->id);
     SET_FIELD(profile, main_tasks, count);
-    SET_FIELD(profile, main_ms, busiest->read_ms - busiest->start_ms);
+    // Tasks are as old as their last scan.
+    bool is_scanned = !busiest->ended && !busiest->is_one_task && busiest->scan.ms > 0;
+    SET_FIELD(profile, main_ms,
+              (is_scanned ? busiest->scan.ms : busiest->read_ms) - busiest->start_ms);
     SET_FIELD(profile, main_cpu_ms, sum / 1000);
     SET_FIELD(profile, busiest_task_cpu_ms, most / 1000);
     SET_FIELD(profile, idlest_task_cpu_ms, least / 1000);

@@ -6,7 +6,7 @@
 
 #include "common/config/agent_socket.h"
 #include "common/util/local_socket.h"
-#include "plugins/spank/sources/cgroup.h"
+#include "plugins/spank/sources/scan_pace.h"
 
 enum occasion {
     AT_START,
@@ -48,7 +48,7 @@ struct step_facts {
 // All other requests.
 struct step_request {
     uint32_t request;
-    uint32_t occasion; // of AGENT_SCAN
+    uint32_t occasion, depth; // of AGENT_SCAN
 };
 
 // What the agent has read for a step. The sampler joins it with its own reading of the cgroups.
@@ -58,6 +58,8 @@ struct scan_result {
     uint64_t kilohertz;   // of a CPU that the step is on; 0 if unknown
     uint64_t page_tables; // of its processes
     bool all_stopped;     // as by SIGSTOP
+    bool is_empty;        // no process is left
+    bool is_changing;     // since the last scan, processes came or went, or they read or wrote
 };
 
 enum join_result { JOIN_FAILED, JOIN_DECLINED, JOIN_DONE };
@@ -73,6 +75,7 @@ struct agent_answer {
     struct cgroup job, step;
     int64_t start_ms, interval_ms;
     bool watches_suspension;
+    bool calls_on_freeze; // and on a thaw, which cgroup v1 does not signal
 
     bool is_call; // it answers nothing, and asks for a reading now
 };

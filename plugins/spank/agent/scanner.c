@@ -78,7 +78,7 @@ void scanner_begin(struct scanner *scanner)
         listed->is_one_task = scanner->is_one_task;
     for (size_t i = 0; i < scanner->task_count; i++)
         ledger_count_task(ledger, id, scanner->task_cgroups[i].id, &scanner->tasks[i].totals, true);
-    scanner->scanned_ms = now_in(ledger);
+    scanner->progress.ms = now_in(ledger);
 }
 
 void scanner_resume(struct scanner *scanner)
@@ -86,14 +86,15 @@ void scanner_resume(struct scanner *scanner)
     struct ledger *ledger = scanner->file->ledger;
     const struct ledger_step *listed = ledger_find_step(ledger, scanner->step->facts.step_id);
 
-    scanner->scanned_ms = listed ? listed->read_ms : now_in(ledger);
     if (!listed) {
+        scanner->progress.ms = now_in(ledger);
         ledger_mark_incomplete(
             ledger, scanned_metrics(scanner) | METRIC_BIT(METRIC_PROCESSES),
             "processes and I/O, as jobeff's agent was restarted under more than 128 steps");
         return;
     }
     scanner->progress = listed->scan;
+    scanner->progress.ms = MAX(listed->scan.ms, listed->start_ms);
     for (size_t i = 0; i < scanner->task_count; i++) {
         scanner->tasks[i].is_new = true;
         for (const struct ledger_task *task = ledger->tasks;
@@ -109,16 +110,19 @@ static bool reads_tasks(const struct scanner *scanner, enum occasion occasion)
 }
 
 // Returns the tasks' OOM kills, which on v1 only the victim's own cgroup counts.
-static uint64_t read_tasks(struct scanner *scanner)
+static uint64_t read_tasks(struct scanner *scanner, enum scan_depth depth)
 {
-    bool step_has_swapped = scanner->file->ledger->totals.of[METRIC_SWAP] > 0;
+    bool has_swapped = scanner->file->ledger->totals.of[METRIC_SWAP] > 0;
+    enum cgroup_extent extent = depth != SCAN_ALL ? READ_CPU
+                                : has_swapped     ? READ_ALL
+                                                  : READ_ALL_BUT_SWAP;
     uint64_t oom_kills = 0;
 
     for (size_t i = 0; i < scanner->task_count; i++) {
         struct task_meter *task = &scanner->tasks[i];
         struct cgroup_reading reading =
             cgroup_read_branch(scanner->job_cgroup, &scanner->kept, OF_TASK,
-                               scanner->task_cgroups[i].branch.path, step_has_swapped);
+                               scanner->task_cgroups[i].branch.path, extent);
         if (task->is_new)
             task->memory.previous = reading.memory;
         task->is_new = false;
@@ -130,12 +134,13 @@ static uint64_t read_tasks(struct scanner *scanner)
 }
 
 // Returns false if the I/O could not all be read.
-static bool read_processes(struct scanner *scanner, enum occasion occasion, int64_t now_ms,
-                           struct scan *scan, struct values *values)
+static bool read_processes(struct scanner *scanner, enum occasion occasion, enum scan_depth depth,
+                           int64_t now_ms, struct scan *scan, struct values *values)
 {
     const struct scan_request request = {&scanner->members,
                                          &scanner->kept,
                                          scanner->step->facts.step_id,
+                                         depth,
                                          scanner->file->ledger->shape.ranked,
                                          now_ms,
                                          &scanner->io,
@@ -153,7 +158,7 @@ static bool read_processes(struct scanner *scanner, enum occasion occasion, int6
         processes_scan(scan, &request);
     if (request.cpu)
         step_cpu_end(request.cpu, &scanner->progress.cpu, values);
-    if (occasion == AT_TICK)
+    if (occasion == AT_TICK && (depth != SCAN_KNOWN || scan->has_others))
         process_memory_update(&scanner->memory, "", (const struct process *)scan->processes.bytes,
                               scan->count, now_ms);
     return step_io_end(&scanner->io, values);
@@ -182,7 +187,7 @@ static void count_node(struct scanner *scanner, enum occasion occasion, int64_t 
 
     if (occasion == AT_EXIT ||
         (occasion == AT_TICK && now_ms - ledger->node_read_ms <
-                                    MIN(scanner->interval_ms, now_ms - scanner->scanned_ms) / 2))
+                                    MIN(scanner->interval_ms, now_ms - scanner->progress.ms) / 2))
         return;
     node_read_state("", &scanner->kept, &node);
     ledger_count(ledger, &node, ledger->node_read_ms ? ledger->node_read_ms : now_ms, now_ms);
@@ -234,8 +239,10 @@ static void count_processes(struct scanner *scanner, enum occasion occasion,
     }
     if (occasion != AT_EXIT)
         ledger_count_levels(ledger, held, occasion == AT_END ? &none : &scan->levels,
-                            scanner->scanned_ms, now_ms);
-    ledger_count_processes(ledger, (const struct process *)scan->processes.bytes, scan->count);
+                            scanner->progress.ms, now_ms);
+    const struct process *processes = (const struct process *)scan->processes.bytes;
+    ledger_count_processes(ledger, processes, scan->count);
+    scanner->progress.has_launcher = processes_have_launcher(processes, scan->count);
 }
 
 // Slurm itself keeps a "sleep" in the extern step.
@@ -266,15 +273,24 @@ static void save_progress(const struct scanner *scanner)
         listed->scan = scanner->progress;
 }
 
+static bool moves_data(struct scanner *scanner, const struct values *values, int64_t now_ms)
+{
+    uint64_t before = scanner->io_bytes;
+
+    scanner->io_bytes = MAX(before, values->of[METRIC_READ] + values->of[METRIC_WRITTEN]);
+    return (double)(scanner->io_bytes - before) >
+           IDLE_BYTES_PER_SECOND * (double)(now_ms - scanner->progress.ms) / SECOND_MS;
+}
+
 struct scan_result scanner_scan(struct scanner *scanner, enum occasion occasion,
-                                bool (*is_wanted)(void *), void *context)
+                                enum scan_depth depth, bool (*is_wanted)(void *), void *context)
 {
     struct ledger *ledger = scanner->file->ledger;
     int64_t now_ms = now_in(ledger);
     struct scan scan = {.running_cpu = -1};
     struct scan_result result = {0};
-    bool has_io = read_processes(scanner, occasion, now_ms, &scan, &result.values);
-    uint64_t oom_kills = reads_tasks(scanner, occasion) ? read_tasks(scanner) : 0;
+    bool has_io = read_processes(scanner, occasion, depth, now_ms, &scan, &result.values);
+    uint64_t oom_kills = reads_tasks(scanner, occasion) ? read_tasks(scanner, depth) : 0;
     const struct process *processes = (const struct process *)scan.processes.bytes;
     struct kept_environment environment = {.weight = 0};
     char oom_victim[PROCESS_NAME_BYTES];
@@ -289,11 +305,13 @@ struct scan_result scanner_scan(struct scanner *scanner, enum occasion occasion,
         values_set(&result.values, METRIC_OOM_KILLS, oom_kills);
     result.kilohertz = read_frequency(scanner, occasion, scan.running_cpu);
     result.all_stopped = scan.all_stopped;
+    result.is_empty = scanner->tallied.size == 0;
+    result.is_changing = moves_data(scanner, &result.values, now_ms) || scan.has_others || !has_io;
     result.page_tables = occasion == AT_TICK ? scanner->memory.page_tables : 0;
     if (occasion == AT_END && is_wanted(context))
         gpu_watcher_end(&scanner->gpus);
     if (occasion == AT_TICK && has_adopted(scanner, &scan))
-        gpu_watcher_adopt(&scanner->gpus, scanner->scanned_ms);
+        gpu_watcher_adopt(&scanner->gpus, scanner->progress.ms);
     if (is_wanted(context) && ledger_take(scanner->file)) {
         for (size_t i = 0; reads_tasks(scanner, occasion) && i < scanner->task_count; i++)
             ledger_count_task(ledger, scanner->step->facts.step_id, scanner->task_cgroups[i].id,
@@ -311,12 +329,15 @@ struct scan_result scanner_scan(struct scanner *scanner, enum occasion occasion,
             ledger_mark_incomplete(
                 ledger, IO_METRICS,
                 "bytes read and written, as a process was stuck in the kernel when its step ended");
+        scanner->progress.ms = now_ms;
         save_progress(scanner);
         ledger_file_unlock(scanner->file);
     }
-    scanner->scanned_ms = now_ms;
+    scanner->progress.ms = now_ms;
     buffer_free(&scan.processes);
-    kept_sweep(&scanner->kept);
+    // Other scans leave out files that are still wanted.
+    if (occasion == AT_TICK && (depth == SCAN_ALL || scan.has_others))
+        kept_sweep(&scanner->kept);
     return result;
 }
 
@@ -324,7 +345,7 @@ void scanner_count_other_step(const struct scanner *scanner, struct ledger_step 
 {
     struct ledger *ledger = scanner->file->ledger;
     struct cgroup_reading reading =
-        cgroup_read_branch(scanner->job_cgroup, NULL, OF_STEP, listed->cgroup, true);
+        cgroup_read_branch(scanner->job_cgroup, NULL, OF_STEP, listed->cgroup, READ_ALL);
     struct values values = cgroup_values(&reading, NULL);
 
     ledger_count_step(ledger, listed, &values, now_in(ledger));

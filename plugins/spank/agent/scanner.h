@@ -24,8 +24,8 @@ struct scanner {
     int64_t interval_ms;
     struct gpu_watcher gpus;
 
-    int64_t scanned_ms;
     struct scan_progress progress;
+    uint64_t io_bytes; // read and written, by the last scan
 
     struct task_cgroup *task_cgroups;
     struct task_meter *tasks;
@@ -60,7 +60,7 @@ void scanner_resume(struct scanner *scanner);
 // Reads, which may block, and then enters what it read, unless `is_wanted` says by then that the
 // step has given up on this connection.
 struct scan_result scanner_scan(struct scanner *scanner, enum occasion occasion,
-                                bool (*is_wanted)(void *), void *context);
+                                enum scan_depth depth, bool (*is_wanted)(void *), void *context);
 
 // With the lock held: counts a listed step's cgroup, where its own slurmstepd cannot.
 void scanner_count_other_step(const struct scanner *scanner, struct ledger_step *listed);

@@ -75,21 +75,25 @@ bool sender_is_in_outage(void)
 static void send_requests(void *data)
 {
     static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
-    static struct site known;
-    static bool is_known;
+    static struct knowledge {
+        bool has_worked;
+        struct site site;
+        struct route route;
+    } kept;
     struct sending *sending = data;
 
     pthread_mutex_lock(&mutex);
-    struct site site = known;
-    bool was_known = is_known;
+    struct knowledge known = kept;
     pthread_mutex_unlock(&mutex);
-    if (was_known || site_load(&site, slurm_conf_path(), &sending->failure) == 0)
+    const struct client client = {&sending->collector, &known.site, sending->deadline,
+                                  .route = &known.route};
+    if (known.has_worked || site_load(&known.site, slurm_conf_path(), &sending->failure) == 0)
         sending->reply =
-            client_ask(&(struct client){&sending->collector, &site, .deadline = sending->deadline},
-                       &sending->arena, &sending->requests, &sending->failure);
+            client_ask(&client, &sending->arena, &sending->requests, &sending->failure);
+    known.has_worked = sending->reply != NULL;
+    known.route.size = known.has_worked ? known.route.size : 0;
     pthread_mutex_lock(&mutex);
-    known = site;
-    is_known = sending->reply != NULL;
+    kept = known;
     pthread_mutex_unlock(&mutex);
 }
 

@@ -42,9 +42,11 @@ static void reply(int fd, void *answer, size_t size, const struct attached *file
     local_send(fd, &(struct iovec){answer, size}, 1, files);
 }
 
-static struct scan_result scan(struct session *session, enum occasion occasion)
+static struct scan_result scan(struct session *session, enum occasion occasion,
+                               enum scan_depth depth)
 {
-    struct scan_result result = scanner_scan(&session->scanner, occasion, is_connected, session);
+    struct scan_result result =
+        scanner_scan(&session->scanner, occasion, depth, is_connected, session);
 
     if (occasion != AT_START)
         session_note_missing(session);
@@ -63,7 +65,7 @@ static bool join(struct session *session)
 
     answer.result = session_join(session, &answer);
     if (answer.result == JOIN_DONE) {
-        answer.scan = scan(session, AT_START);
+        answer.scan = scan(session, AT_START, SCAN_ALL);
         for (size_t count = answer_files(&answer, places); files.count < count; files.count++)
             files.fds[files.count] = *places[files.count];
     }
@@ -73,7 +75,8 @@ static bool join(struct session *session)
     close(answer.ledger_fd);
     if (answer.freezer_fd >= 0)
         close(answer.freezer_fd);
-    outbox_wake();
+    if (session->has_hastened_delivery)
+        outbox_wake();
     return true;
 }
 
@@ -100,7 +103,7 @@ static void answer_requests(struct session *session)
                                               session->settings.summary, &session->file);
         callable_note_reading(&session->callable);
         if (request.request == AGENT_SCAN)
-            answer.scan = scan(session, request.occasion);
+            answer.scan = scan(session, request.occasion, request.depth);
         else if (request.request == AGENT_DELIVER)
             session_deliver(session);
         else if (request.request == AGENT_FINISH && session->launch_socket >= 0 &&

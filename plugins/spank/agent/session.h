@@ -21,6 +21,7 @@ struct session {
 
     int launch_socket; // or -1
     bool has_launch, has_noted_missing;
+    bool has_hastened_delivery; // by joining
 };
 
 // session.c: serves any connection until it closes or the agent stops, and then closes it.

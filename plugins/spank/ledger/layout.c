@@ -95,12 +95,17 @@ static bool series_is_valid(const struct ledger *ledger, enum ledger_series whic
            series->width_ms > 0;
 }
 
+bool ledger_shape_fits(const struct ledger *ledger, size_t size)
+{
+    return size >= sizeof *ledger && ledger->layout == LEDGER_LAYOUT &&
+           ledger->shape.cores <= LEDGER_CORES_MAX && ledger->shape.metrics <= METRICS_MAX &&
+           ledger->shape.gpus <= LEDGER_GPUS && ledger->shape.gpu_columns <= SERIES_KINDS_MAX &&
+           size == ledger_size(&ledger->shape);
+}
+
 bool ledger_is_valid(const struct ledger *ledger, size_t size)
 {
-    if (size < sizeof *ledger || ledger->layout != LEDGER_LAYOUT || ledger->id == 0 ||
-        ledger->shape.cores > LEDGER_CORES_MAX || ledger->shape.metrics > METRICS_MAX ||
-        ledger->shape.gpus > LEDGER_GPUS || ledger->shape.gpu_columns > SERIES_KINDS_MAX ||
-        size != ledger_size(&ledger->shape))
+    if (!ledger_shape_fits(ledger, size) || ledger->id == 0)
         return false;
     for (enum ledger_series which = 0; which < SERIES_COUNT; which++)
         if (!series_is_valid(ledger, which))

@@ -64,6 +64,8 @@ struct io_progress {
 
 // What the agent needs to go on with a step after it has been restarted.
 struct scan_progress {
+    int64_t ms;           // of the last scan, or 0
+    bool has_launcher;    // it saw srun or ssh
     struct values levels; // the step's share of the ledger's
     struct io_progress io;
     struct tally_progress cpu; // only where no cgroup counts it
@@ -76,7 +78,8 @@ struct ledger_step {
     bool is_one_task; // whose figures are the step's, and need no reading of their own
     int32_t wait_status;
     int64_t start_ms, read_ms;
-    int64_t failed_ms; // when a task first ended with an error, or 0
+    int64_t io_read_ms; // of the last reading that had the I/O, or 0
+    int64_t failed_ms;  // when a task first ended with an error, or 0
     struct values totals;
     char program[STEP_NAME_BYTES], given_name[STEP_NAME_BYTES];
     char cgroup[CGROUP_BRANCH_BYTES]; // below the job's
@@ -219,6 +222,9 @@ size_t ledger_size(const struct ledger_shape *shape);
 void ledger_init(struct ledger *ledger, const struct ledger_shape *shape, int64_t interval_ms,
                  int64_t wall_ms, int64_t monotonic_ms);
 
+// Whether a ledger of this layout and shape takes `size` bytes. Looks at no series.
+bool ledger_shape_fits(const struct ledger *ledger, size_t size);
+
 // Whether `size` bytes hold a finished ledger of this layout, all of whose parts lie within them.
 bool ledger_is_valid(const struct ledger *ledger, size_t size);
 
@@ -271,6 +277,9 @@ void ledger_count_step(struct ledger *ledger, struct ledger_step *step,
 void ledger_count_levels(struct ledger *ledger, struct values *held, const struct values *reading,
                          int64_t from_ms, int64_t now_ms);
 
+// For a tick without a scan: what the last ones found stands for this stretch too.
+void ledger_repeat_scans(struct ledger *ledger, int64_t from_ms, int64_t now_ms);
+
 void ledger_count_task(struct ledger *ledger, uint32_t step_id, uint32_t task_id,
                        const struct values *totals, bool is_new);
 
@@ -279,6 +288,9 @@ void ledger_count_task(struct ledger *ledger, uint32_t step_id, uint32_t task_id
 // Sets `kept` for the `ranked` busiest, and then for the largest until twice as many are set.
 // Returns -1 when memory runs out.
 int processes_rank(const struct process *const *processes, size_t count, size_t ranked, bool *kept);
+
+// Whether one of them may have work on other nodes.
+bool processes_have_launcher(const struct process *processes, size_t count);
 
 // Takes all the processes of a step, in order of pid.
 void ledger_count_processes(struct ledger *ledger, const struct process *processes, size_t count);

@@ -92,6 +92,14 @@ static void admit(struct ledger *ledger, const struct process **candidates, size
     }
 }
 
+bool processes_have_launcher(const struct process *processes, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        if (strcmp(processes[i].name, "srun") == 0 || strcmp(processes[i].name, "ssh") == 0)
+            return true;
+    return false;
+}
+
 void ledger_count_processes(struct ledger *ledger, const struct process *processes, size_t count)
 {
     const struct process *slots = ledger_processes(ledger);
@@ -103,9 +111,8 @@ void ledger_count_processes(struct ledger *ledger, const struct process *process
     size_t listed_count = 0;
 
     ledger->revision++;
-    for (const struct process *process = processes; process < processes + count; process++)
-        if (strcmp(process->name, "srun") == 0 || strcmp(process->name, "ssh") == 0)
-            ledger->launcher_ms = process->seen_ms;
+    if (processes_have_launcher(processes, count))
+        ledger->launcher_ms = processes->seen_ms;
     if (count > 0 && candidates && kept && is_listed) {
         for (uint32_t slot = 0; slot < slot_count; slot++) {
             const struct process *reading =

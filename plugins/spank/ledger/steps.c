@@ -111,6 +111,23 @@ void ledger_lose_step(struct ledger *ledger, struct ledger_step *listed)
     ledger_end_step(ledger, listed, NULL);
 }
 
+// Only a scan brings the I/O, which is that of all the time since the one before.
+static void count_for_job(struct ledger *ledger, struct ledger_step *step, struct values *change,
+                          int64_t now_ms)
+{
+    int64_t io_from_ms = step->io_read_ms;
+    uint64_t all = change->known;
+
+    if (all & IO_METRICS)
+        step->io_read_ms = now_ms;
+    if (all & IO_METRICS && io_from_ms > 0 && io_from_ms < step->read_ms) {
+        const struct values io = values_only(change, IO_METRICS);
+        ledger_count(ledger, &io, io_from_ms, now_ms);
+        *change = values_only(change, ~IO_METRICS);
+    }
+    ledger_count(ledger, change, step->read_ms, now_ms);
+}
+
 void ledger_count_step(struct ledger *ledger, struct ledger_step *step,
                        const struct values *reading, int64_t now_ms)
 {
@@ -119,6 +136,7 @@ void ledger_count_step(struct ledger *ledger, struct ledger_step *step,
     if (listed) {
         step->totals = listed->totals;
         step->read_ms = listed->read_ms;
+        step->io_read_ms = listed->io_read_ms;
     }
 
     struct values change = values_advance(&step->totals, reading), for_job = {0};
@@ -132,12 +150,13 @@ void ledger_count_step(struct ledger *ledger, struct ledger_step *step,
             (is_peak || (metrics[metric].kind == COUNTER && !job_has_it)))
             values_set(&for_job, metric, change.of[metric]);
     }
-    ledger_count(ledger, &for_job, step->read_ms, now_ms);
+    count_for_job(ledger, step, &for_job, now_ms);
     step->read_ms = MAX(step->read_ms, now_ms);
     if (!listed)
         return;
     listed->totals = step->totals;
     listed->read_ms = step->read_ms;
+    listed->io_read_ms = step->io_read_ms;
     for (uint32_t i = 0; listed->is_one_task && i < ledger->task_count; i++)
         if (ledger->tasks[i].step_id == step->id)
             ledger_count_task(ledger, step->id, ledger->tasks[i].id, &step->totals, false);
@@ -154,6 +173,17 @@ void ledger_count_levels(struct ledger *ledger, struct values *held, const struc
         values_set(held, metric, reading->of[metric]);
     }
     ledger_count(ledger, &ledger->levels, from_ms, now_ms);
+}
+
+void ledger_repeat_scans(struct ledger *ledger, int64_t from_ms, int64_t now_ms)
+{
+    struct values gauges = values_only(&ledger->latest, NODE_METRICS);
+
+    values_join(&gauges, &ledger->levels);
+    ledger_count(ledger, &gauges, from_ms, now_ms);
+    for (uint32_t i = 0; i < ledger->step_count; i++)
+        if (!ledger->steps[i].ended && ledger->steps[i].scan.has_launcher)
+            ledger->launcher_ms = now_ms;
 }
 
 static struct ledger_task *room_for_task(struct ledger *ledger, uint32_t step_id)

@@ -51,7 +51,8 @@ static const struct {
 
 enum unit { AS_IS, NANOSECONDS, TICKS, PRESSURE };
 
-// Metrics that are one number in one file. An empty key is a file that holds only the number.
+// Metrics that are one number in one file. An empty key is a file that holds only the number. CPU
+// time comes first.
 struct figure {
     enum metric metric;
     enum cgroup_file file;
@@ -324,6 +325,8 @@ static struct cgroup_reading interpret(const struct texts *texts, enum cgroup_le
             values_set(&reading.values[files[figure->file].controller], figure->metric, value);
 
     reading.has_memory = (is_v2 ? read_memory_v2 : read_memory_v1)(texts, &reading.memory);
+    reading.faults =
+        kernel_file_number_or_0(texts->of[FILE_MEMORY_STAT], is_v2 ? "pgfault" : "total_pgfault");
     reading.memory.has_mark =
         kernel_file_number(texts->of[FILE_MEMORY_MARK], "", &reading.memory.mark);
 
@@ -346,19 +349,35 @@ static bool read_text(struct texts *texts, enum cgroup_file file, int fd)
     return is_read;
 }
 
-struct cgroup_reading cgroup_read(const struct cgroup *cgroup)
+// `idle_cpu_us` may be NULL.
+static struct cgroup_reading read_files(const struct cgroup *cgroup, const uint64_t *idle_cpu_us)
 {
     char bytes[cgroup_text_bytes(cgroup->is_v2)];
     struct texts texts = {cgroup, bytes, .size = sizeof bytes};
+    const struct figure *cpu = cgroup->is_v2 ? v2_figures : v1_figures;
+    uint64_t cpu_us;
 
-    for (enum cgroup_file file = 0; file < FILE_COUNT; file++)
-        read_text(&texts, file, cgroup->fds[file]);
+    read_text(&texts, FILE_CPU, cgroup->fds[FILE_CPU]);
+    bool is_idle =
+        idle_cpu_us && read_figure(cpu, texts.of[FILE_CPU], &cpu_us) && cpu_us == *idle_cpu_us;
+    for (enum cgroup_file file = FILE_CPU + 1; file < FILE_COUNT; file++)
+        read_text(&texts, file, is_idle ? -1 : cgroup->fds[file]);
     return interpret(&texts, cgroup->level);
+}
+
+struct cgroup_reading cgroup_read(const struct cgroup *cgroup)
+{
+    return read_files(cgroup, NULL);
+}
+
+struct cgroup_reading cgroup_read_if_run(const struct cgroup *cgroup, uint64_t cpu_us)
+{
+    return read_files(cgroup, &cpu_us);
 }
 
 struct cgroup_reading cgroup_read_branch(const struct cgroup *job, struct kept_files *kept,
                                          enum cgroup_level level, const char *branch,
-                                         bool may_have_swapped)
+                                         enum cgroup_extent extent)
 {
     char bytes[cgroup_text_bytes(job->is_v2)];
     struct texts texts = {job, bytes, .size = sizeof bytes};
@@ -369,7 +388,8 @@ struct cgroup_reading cgroup_read_branch(const struct cgroup *job, struct kept_f
         char path[2 * CGROUP_BRANCH_BYTES];
 
         texts.of[file] = "";
-        if (!name || dir_fd < 0 || (file == FILE_SWAP && !may_have_swapped))
+        if (!name || dir_fd < 0 || (extent == READ_ALL_BUT_SWAP && file == FILE_SWAP) ||
+            (extent == READ_CPU && file != FILE_CPU))
             continue;
         stpcpy(stpcpy(stpcpy(path, branch), "/"), name);
         int fd = kept_open(kept, dir_fd, name[0] == '/' ? name : path);

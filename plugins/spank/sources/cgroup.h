@@ -41,6 +41,7 @@ struct cgroup_reading {
     struct values values[CONTROLLER_COUNT]; // cumulative
     bool has_memory;
     struct memory_reading memory;
+    uint64_t faults; // a count of its own page faults
 };
 
 // `branch` is "" for the job's own cgroup. What is missing is left out of the readings.
@@ -54,11 +55,15 @@ void cgroup_close_files(struct cgroup *cgroup);
 // A cgroup that has been removed gives an empty reading.
 struct cgroup_reading cgroup_read(const struct cgroup *cgroup);
 
-// Reads a cgroup below the job's, without opening it for good. It has no swap if `above`, a reading
-// of a cgroup that holds it, had none; that may be NULL.
+// Gives only the CPU time if that is still `cpu_us`, as nothing in the cgroup has then run.
+struct cgroup_reading cgroup_read_if_run(const struct cgroup *cgroup, uint64_t cpu_us);
+
+enum cgroup_extent { READ_ALL, READ_ALL_BUT_SWAP, READ_CPU };
+
+// Reads a cgroup below the job's, without opening it for good.
 struct cgroup_reading cgroup_read_branch(const struct cgroup *job, struct kept_files *kept,
                                          enum cgroup_level level, const char *branch,
-                                         bool may_have_swapped);
+                                         enum cgroup_extent extent);
 
 // All of a reading's values. The memory peak is worked out only if there is a watch.
 struct values cgroup_values(const struct cgroup_reading *reading, struct memory_watch *watch);

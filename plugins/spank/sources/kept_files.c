@@ -16,32 +16,50 @@ static uint64_t hash_of(int dir_fd, const char *path)
     return hash;
 }
 
+// Half of the process's descriptors are left for what cannot do without one.
+static bool can_spare(int fd)
+{
+    static _Atomic long most;
+
+    if (most == 0)
+        most = sysconf(_SC_OPEN_MAX) / 2;
+    return fd < most;
+}
+
+// Files are read in much the same order each time, so the search begins at the latest.
 int kept_open(struct kept_files *kept, int dir_fd, const char *path)
 {
     uint64_t hash = hash_of(dir_fd, path);
 
     for (size_t i = 0; kept && i < kept->count; i++) {
-        if (kept->list[i].name_hash == hash) {
-            kept->list[i].is_wanted = true;
-            return kept->list[i].fd;
+        size_t place = (kept->latest + i) % kept->count;
+        if (kept->list[place].name_hash == hash) {
+            kept->latest = place;
+            kept->list[place].is_wanted = true;
+            return kept->list[place].fd;
         }
     }
     int fd = openat(dir_fd, path, O_RDONLY | O_CLOEXEC);
-    if (fd >= 0 && kept && kept->count < KEPT_FILES_MAX)
-        kept->list[kept->count++] = (struct kept_file){hash, fd, true};
+    if (fd >= 0 && kept && kept->count < KEPT_FILES_MAX && can_spare(fd)) {
+        kept->latest = kept->count++;
+        kept->list[kept->latest] = (struct kept_file){hash, fd, true};
+    }
     return fd;
+}
+
+static void drop(struct kept_files *kept, size_t place)
+{
+    close(kept->list[place].fd);
+    kept->list[place] = kept->list[--kept->count];
 }
 
 void kept_release(struct kept_files *kept, int fd, bool was_read)
 {
-    for (size_t i = 0; kept && i < kept->count; i++) {
-        if (kept->list[i].fd != fd)
-            continue;
-        if (was_read)
-            return;
-        kept->list[i] = kept->list[--kept->count];
-    }
-    if (fd >= 0)
+    bool is_kept = kept && kept->latest < kept->count && kept->list[kept->latest].fd == fd;
+
+    if (is_kept && !was_read)
+        drop(kept, kept->latest);
+    else if (!is_kept && fd >= 0)
         close(fd);
 }
 
@@ -60,7 +78,7 @@ void kept_sweep(struct kept_files *kept)
         if (kept->list[i].is_wanted)
             kept->list[i].is_wanted = false;
         else
-            kept_release(kept, kept->list[i].fd, false);
+            drop(kept, i);
     }
 }
 

@@ -3,6 +3,8 @@
 
 #include <dirent.h>
 #include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -72,8 +74,9 @@ static void add_process(struct scan *scan, const struct process *process, int32_
         scan->count++;
 }
 
+// Without padding, so that lists can be compared as bytes.
 struct tallied {
-    pid_t pid;
+    int64_t pid;
     uint64_t birth;
 };
 
@@ -98,7 +101,7 @@ static void tally_zombies(const struct scan_request *request, const struct pids 
     const struct tallied *list = (const struct tallied *)before->bytes;
 
     for (size_t i = 0; i < before->size / sizeof *list; i++) {
-        struct process process = {.pid = list[i].pid};
+        struct process process = {.pid = (pid_t)list[i].pid};
         struct process_stat stat;
 
         if (pids_has(pids, process.pid) || !process_stat_read(request->kept, process.pid, &stat) ||
@@ -110,8 +113,23 @@ static void tally_zombies(const struct scan_request *request, const struct pids 
     }
 }
 
+static int compare_pids(const void *left, const void *right)
+{
+    return COMPARE(((const struct tallied *)left)->pid, ((const struct tallied *)right)->pid);
+}
+
+// Without a new list from the cgroup, a pid may have become a stranger's.
+static bool is_still_member(const struct buffer *before, const struct process *process)
+{
+    const struct tallied *known =
+        bsearch(&(struct tallied){.pid = process->pid}, before->bytes, before->size / sizeof *known,
+                sizeof *known, compare_pids);
+
+    return known && known->birth == process->birth;
+}
+
 static void read_processes(struct scan *scan, const struct scan_request *request,
-                           const struct pids *pids)
+                           const struct pids *pids, const struct buffer *before)
 {
     struct timespec up = {0};
 
@@ -130,18 +148,34 @@ static void read_processes(struct scan *scan, const struct scan_request *request
             (pid_t)stat.of[STAT_PARENT] == request->members->stepd)
             continue;
         process_describe(&stat, &process);
+        if (request->depth == SCAN_KNOWN && !is_still_member(before, &process))
+            continue;
         process.start_ms = boot_ms + (int64_t)kernel_ticks_to_ms(process.birth);
-        add_process(scan, &process, (int32_t)stat.of[STAT_CPU]);
+        if (process.state != 'Z' || process.threads > 1)
+            add_process(scan, &process, (int32_t)stat.of[STAT_CPU]);
         tally(request, pids, &process, &stat);
     }
 }
 
+static bool list_pids(const struct scan_request *request, struct pids *pids)
+{
+    const struct tallied *known = (const struct tallied *)request->tallied->bytes;
+    size_t count = request->tallied->size / sizeof *known;
+
+    if (request->depth != SCAN_KNOWN || count >= MEMBERS_MAX)
+        return members_list(request->members, request->kept, pids);
+    for (pids->count = pids->beyond = 0; pids->count < count; pids->count++)
+        pids->list[pids->count] = (pid_t)known[pids->count].pid;
+    return true;
+}
+
 void processes_scan(struct scan *scan, const struct scan_request *request)
 {
+    struct buffer *tallied = request->tallied, before = *tallied;
     struct pids pids;
 
     *scan = (struct scan){.running_cpu = -1};
-    if (!members_list(request->members, request->kept, &pids))
+    if (!list_pids(request, &pids))
         return;
 
     scan->is_partial = pids.beyond > 0;
@@ -149,10 +183,15 @@ void processes_scan(struct scan *scan, const struct scan_request *request)
     values_set(&scan->levels, METRIC_THREADS, 0);
     values_set(&scan->levels, METRIC_VIRTUAL, 0);
 
-    struct buffer before = *request->tallied;
-    *request->tallied = (struct buffer){0};
-    read_processes(scan, request, &pids);
+    *tallied = (struct buffer){0};
+    read_processes(scan, request, &pids, &before);
     tally_zombies(request, &pids, &before);
+    if (tallied->size > 0)
+        qsort(tallied->bytes, tallied->size / sizeof(struct tallied), sizeof(struct tallied),
+              compare_pids);
+    scan->has_others = tallied->size != before.size ||
+                       (before.size > 0 && memcmp(tallied->bytes, before.bytes, before.size) != 0);
     buffer_free(&before);
-    look_up_ranked((struct process *)scan->processes.bytes, scan->count, request->ranked);
+    if (request->depth == SCAN_ALL || scan->has_others)
+        look_up_ranked((struct process *)scan->processes.bytes, scan->count, request->ranked);
 }

@@ -5,6 +5,7 @@
 #include "common/util/buffer.h"
 #include "plugins/spank/ledger/ledger.h"
 #include "plugins/spank/sources/members.h"
+#include "plugins/spank/sources/scan_pace.h"
 #include "plugins/spank/sources/step_cpu.h"
 #include "plugins/spank/sources/step_io.h"
 
@@ -12,6 +13,7 @@ struct scan {
     struct buffer processes; // of struct process, in order of pid
     size_t count;
     bool is_partial;      // there were more than MEMBERS_MAX
+    bool has_others;      // than the scan before
     bool all_stopped;     // as by SIGSTOP; false if there are none
     int32_t running_cpu;  // where one of them is running, or -1
     struct values levels; // processes, threads and virtual size
@@ -21,6 +23,7 @@ struct scan_request {
     struct members *members;
     struct kept_files *kept;
     uint32_t step_id;
+    enum scan_depth depth;
     uint32_t ranked; // the allowed CPUs are looked up only for those that a ledger may keep
     int64_t now_ms;  // on the ledger's clock
     // Both are told of each process. The second is NULL if a cgroup counts CPU time.

@@ -14,8 +14,8 @@
 #include "plugins/spank/sources/process_stat.h"
 
 // slurmstepd's ended threads cannot be told from its ended children. Looking this often keeps
-// all but the last minute of the threads' few kilobytes out of the job's figure.
-#define LOOK_AGAIN_MS MINUTE_MS
+// all but the last minutes of the threads' few kilobytes out of the job's figure.
+#define LOOK_AGAIN_MS (5 * MINUTE_MS)
 
 #define BLOCKED_MS 500
 #define INHERITED_TRIES 4
