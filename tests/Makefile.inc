@@ -131,7 +131,7 @@ tests_bench_jobcomp_stopwatch_so_SOURCES = tests/bench/jobcomp_stopwatch.c tests
 tests_bench_jobcomp_stopwatch_so_LDFLAGS = $(plugin_ldflags)
 tests_bench_jobcomp_stopwatch_so_LDADD = -ldl
 
-EXTRA_DIST += tests/bench/run $(srcdir)/tests/bench/*.py tests/cluster/pages tests/cluster/package
+EXTRA_DIST += tests/bench/run tests/bench/lockstep.c $(srcdir)/tests/bench/*.py tests/cluster/pages tests/cluster/package
 
 bench:
 	$(srcdir)/tests/bench/run

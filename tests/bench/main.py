@@ -14,6 +14,7 @@ from common import shell
 PARTS = {
     "sampler": node.sampler,
     "hooks": node.hooks,
+    "mpi": node.mpi,
     "accounting": accounting.run,
     "queries": store.queries,
     "year": year.run,

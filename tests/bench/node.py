@@ -13,6 +13,7 @@ from common import cluster, duration, guest, ratio_row, row
 
 ROUNDS = 6
 IN_A_ROUND = 6
+LOOP_SECONDS = 30
 PLUGINS = "/usr/lib/x86_64-linux-gnu/slurm-wlm"
 
 # Each has a node and so an agent to itself. Those that are slow to launch come first.
@@ -63,6 +64,30 @@ def sampler() -> None:
         with cluster(slurm, cgroup):
             minutes(cgroup)
             charged_memory(cgroup)
+
+
+def lockstep() -> None:
+    """Both ranks share the one CPU with jobeff, so all that it takes is the loop's loss. A run has a delivery, and a scan at
+    every tick. The agent's clocks would run on after a job, so slurmd is restarted for each."""
+    set_other_cpus(0)
+    mpirun = "env -u SLURM_JOBID mpirun.openmpi --allow-run-as-root --oversubscribe --bind-to none --mca mpi_yield_when_idle 1 -n 2"
+    rates, losses = defaultdict(list), defaultdict(list)
+    for way in ("off", "on", "on", "off") * 2:
+        rate, cpu = guest(f"jobeff-switch {way}; slurm-service restart n1; "
+                          f"JOBEFF_SUMMARY=off sbatch -Q --wait -w n1 -n2 -o loop.out --wrap '{mpirun} lockstep {LOOP_SECONDS}'; "
+                          "await '[ -z \"$(squeue -h)\" ]'; tail -n1 loop.out").split()
+        rates[way].append(float(rate))
+        losses[way].append(100 * (1 - float(cpu)))
+    ours, without = (f"{statistics.mean(rates[way]):.0f} ± {statistics.stdev(rates[way]):.0f}" for way in ("on", "off"))
+    slowing = statistics.mean(rates["off"]) - statistics.mean(rates["on"])
+    row("Rounds of MPI_Allreduce in a second", ours, without, f"{1 - slowing / statistics.mean(rates['off']):.3f}x", "within the noise",
+        slowing <= statistics.stdev(rates["off"]))
+    row("The CPU's time that the ranks did not get", *(f"{statistics.mean(losses[way]):.2f} ± {statistics.stdev(losses[way]):.2f}%" for way in ("on", "off")))
+
+
+def mpi() -> None:
+    with cluster("24.11+programs", "v2"):
+        lockstep()
 
 
 def time_steps(node: str) -> dict[str, list[float]]:

@@ -1,8 +1,10 @@
 """Runs in the guest, with arguments NODE TASKS SCRIPT for each job. Prints, as JSON, what each job's node spent in
-the job's second minute, and how many system calls it made in the third. Tracing slows them, so the two are apart."""
+the job's second minute, and how many system calls it made in the third. Counting slows them, so the two are apart."""
 
+import ctypes
 import json
-import re
+import os
+import struct
 import subprocess
 import sys
 import time
@@ -12,6 +14,8 @@ from pathlib import Path
 
 MINUTE = 60
 CPU_CLOCK_OF_PROCESS = 2
+PERF_EVENT_OPEN = 298  # on x86-64
+TRACING = Path("/sys/kernel/tracing")
 
 # It has the address space of a real program, and runs every second, to write as many bytes as its argument says.
 TASK = """open NULL, "+<", "/dev/null"; sysread NULL, $room, 64 << 20; $bytes = "x" x $ARGV[0]; $0 = "task of $ENV{SLURM_JOB_ID}";
@@ -34,13 +38,22 @@ def nanoseconds_used(threads: dict[str, list[Path]], agents: list[str]) -> Count
     return Counter(used)
 
 
-def count_calls(node: str, threads: dict[str, list[Path]], agents: list[str]) -> dict[str, int]:
-    traced = {name: [f"-p{thread.name}" for thread in some] for name, some in threads.items()}
-    traced["agent"] = ["-f"] + [f"-p{pid}" for pid in agents]
-    for tracer in [subprocess.Popen(["timeout", str(MINUTE), "strace", "-qq", "-tt", "-o", f"{node}.{name}.calls", *options])
-                   for name, options in traced.items()]:
-        tracer.wait()
-    return {name: len(re.findall(r"^[\d :.]+ (?!restart_syscall)\w+\(", Path(f"{node}.{name}.calls").read_text(), re.M)) for name in traced}
+def open_counter(thread: Path) -> int:
+    """Of the system calls of that thread, and of those that it starts. The numbers are in perf_event_open(2)."""
+    tracepoint, size, inherit = 2, 64, 2
+    event = int((TRACING / "events/raw_syscalls/sys_enter/id").read_text())
+    attributes = struct.pack("IIQ24xQ16x", tracepoint, size, event, inherit)
+    counter = ctypes.CDLL(None).syscall(PERF_EVENT_OPEN, attributes, int(thread.name), -1, -1, 0)
+    if counter < 0:
+        sys.exit(f"cannot count the calls of {thread}")
+    return counter
+
+
+def count_calls(threads: dict[str, list[Path]], agents: list[str]) -> dict[str, int]:
+    threads = {**threads, "agent": [thread for pid in agents for thread in Path("/proc", pid, "task").iterdir()]}
+    counters = {name: [open_counter(thread) for thread in some] for name, some in threads.items()}
+    time.sleep(MINUTE)
+    return {name: sum(struct.unpack("Q", os.read(counter, 8))[0] for counter in some) for name, some in counters.items()}
 
 
 def submit(node: str, tasks: str, script: str) -> tuple[str, str, float]:
@@ -59,9 +72,11 @@ def watch(started: tuple[str, str, float]) -> dict[str, dict[str, int]]:
     time.sleep(MINUTE)
     used = nanoseconds_used(threads, agents) - before
     time.sleep(max(last_start + 2 * MINUTE + 2 - time.monotonic(), 0))
-    return {"ns": used, "calls": count_calls(node, threads, agents)}
+    return {"ns": used, "calls": count_calls(threads, agents)}
 
 
+if not TRACING.is_mount():
+    subprocess.run(["mount", "-t", "tracefs", "none", TRACING], check=True)
 Path("task.pl").write_text(TASK)
 jobs = [submit(*sys.argv[i:i + 3]) for i in range(1, len(sys.argv), 3)]
 last_start = jobs[-1][2]

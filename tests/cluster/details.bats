@@ -33,6 +33,18 @@ END
         and all(.[1:][]; .memory_peak_bytes | about_mib(50)) and .[0].cpu_seconds > .[1].cpu_seconds'
 }
 
+# bats test_tags=core,long
+@test "what a step does after a quiet minute is seen, and its series has no holes" {
+    run_job -n2 -N1 --mem=400M --jobeff-interval=2 <<'END'
+srun sh -c 'sleep 86; head -c 30M /dev/zero >/dev/null; work name late hold $((SLURM_PROCID ? 50 : 150)) sleep 6'
+END
+    assert_memory_peak 200
+    assert_job '.written_bytes | about_mib(60)'
+    assert_job '[.nodes[0].processes[] | select(.name == "late")] | length == 2'
+    assert_job '.nodes[0].steps[1].tasks | (.[0].memory_peak_bytes | about_mib(150)) and (.[1].memory_peak_bytes | about_mib(50))'
+    assert_job '.nodes[0].series[5:-2] | all(.[]; .processes >= 6 and .node_load != null and .memory_bytes > 0 and .read_bytes_per_second != null)'
+}
+
 @test "each rank of an mpirun shows, with its CPU and memory" {
     run_job -n4 -N1 --mem=400M --jobeff-interval=1 <<'END'
 /opt/mpich/usr/bin/mpiexec.hydra -n 4 work tally cpu hold 40 spin 2 sleep 4

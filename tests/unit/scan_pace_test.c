@@ -42,7 +42,7 @@ static const char *ticks(struct step *step, size_t count, uint64_t faults_each)
 static struct step step_of_age(int seconds, double cores)
 {
     struct step step = {{at_ms(0), .interval_ms = INTERVAL * SECOND_MS},
-                        {{cpu_values(1)}, true, {.need = 1024 * MIB}, .faults = 1},
+                        {{cpu_values(1)}, true, {.need = 1024 * MIB}, .faults = 0},
                         .cores = cores};
 
     ticks(&step, (size_t)seconds / INTERVAL, 0);

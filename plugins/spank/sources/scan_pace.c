@@ -42,6 +42,7 @@ static struct step_state state_after(struct step_state state, const struct cgrou
     state.cpu_us = reading->values[CONTROLLER_CPU].of[METRIC_CPU];
     if (!reading->has_memory)
         return state;
+    state.has_memory = true;
     state.need = memory->need;
     state.cache = memory->cache;
     state.mark = memory->mark;
@@ -89,7 +90,7 @@ enum scan_depth scan_pace_next(struct scan_pace *pace, const struct cgroup_readi
                    (double)MAX(now_ms - before.ms, 1);
     // Without these there is nothing to go by.
     bool can_tell =
-        values_has(&reading->values[CONTROLLER_CPU], METRIC_CPU) && pace->latest.faults > 0;
+        values_has(&reading->values[CONTROLLER_CPU], METRIC_CPU) && pace->latest.has_memory;
     enum scan_depth depth = is_required || !can_tell ? SCAN_ALL : choose(pace, cores);
 
     if (depth == SCAN_NONE)

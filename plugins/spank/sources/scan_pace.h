@@ -19,6 +19,7 @@ struct scan_pace {
 
     struct step_state {
         int64_t ms;
+        bool has_memory;
         uint64_t cpu_us, need, cache, mark, faults, troubles;
     } latest, scanned, scanned_all;
     double cores;    // in the interval before the last scan
