@@ -11,8 +11,9 @@ from pathlib import Path
 
 from common import cluster, duration, guest, ratio_row, row
 
-ROUNDS = 6
-IN_A_ROUND = 6
+STEPS = 40
+ROUNDS = 3
+IN_A_ROUND = 8
 LOOP_SECONDS = 30
 PLUGINS = "/usr/lib/x86_64-linux-gnu/slurm-wlm"
 
@@ -93,7 +94,7 @@ def mpi() -> None:
 def time_steps(node: str) -> dict[str, list[float]]:
     """In one job, steps with the plugin and without take turns."""
     step = f"jobeff-switch $way; start=$EPOCHREALTIME; srun -N1 -n1 -w {node} true; echo $way $start $EPOCHREALTIME"
-    script = f"#!/bin/bash\nfor i in $(seq {ROUNDS * IN_A_ROUND}); do for way in off on; do {step}; done; done"
+    script = f"#!/bin/bash\nfor i in $(seq {STEPS}); do for way in off on; do {step}; done; done"
     times = defaultdict(list)
     for line in guest(f"echo {shlex.quote(script)} | JOBEFF_SUMMARY=off sbatch -Q --wait -N2 -o steps.out; cat steps.out").splitlines():
         way, start, end = line.split()
@@ -101,9 +102,9 @@ def time_steps(node: str) -> dict[str, list[float]]:
     return times
 
 
-def run_jobs() -> list[float]:
+def run_jobs(variables: str = "") -> list[float]:
     """From slurmctld's allocation to its note of the end, which leaves out the epilog."""
-    log = guest(f": >/var/log/slurm/slurmctld.log; sbatch -Q --array=1-{IN_A_ROUND} -w n1 --exclusive --wrap true; "
+    log = guest(f": >/var/log/slurm/slurmctld.log; {variables} sbatch -Q --array=1-{IN_A_ROUND} -w n1 --exclusive --wrap true; "
                 f"until [ $(grep -c '_job_complete:.*done' /var/log/slurm/slurmctld.log) = {IN_A_ROUND} ]; do sleep 3; done; "
                 "await '[ -z \"$(squeue -h)\" ]'; cat /var/log/slurm/slurmctld.log")
     moments = defaultdict(list)
@@ -114,16 +115,26 @@ def run_jobs() -> list[float]:
 
 def time_jobs() -> dict[str, list[float]]:
     times = defaultdict(list)
-    for way in ("off", "on") * ROUNDS:
-        guest(f"jobeff-switch {way}")
-        times[way] += run_jobs()
+    for _ in range(ROUNDS):
+        reconfigure("JobCompType=jobcomp/none")
+        guest("jobeff-switch off")
+        times["off"] += run_jobs()
+        reconfigure()
+        times["on"] += run_jobs()
+        times["no summary"] += run_jobs("JOBEFF_SUMMARY=off")
+        guest(": >/etc/jobeff.yaml")
+        times["no collector"] += run_jobs("JOBEFF_SUMMARY=off")
     return times
 
 
 def launches() -> None:
-    for what, most, times in (("An empty step", 1.05, time_steps("n1")), ("An empty step on another node", 1.05, time_steps("n2")),
-                              ("An empty job", 1.08, time_jobs())):
-        ratio_row(f"{what}, against one without jobeff", statistics.median(times["on"]), statistics.median(times["off"]), most)
+    for what, node in (("An empty step", "n1"), ("An empty step on another node", "n2")):
+        times = time_steps(node)
+        ratio_row(f"{what}, against one without jobeff", statistics.median(times["on"]), statistics.median(times["off"]), 1.05)
+    jobs = {way: statistics.median(taken) for way, taken in time_jobs().items()}
+    ratio_row("An empty job, against one without jobeff", jobs["on"], jobs["off"], 1.08)
+    for what, way in (("The same without its summary", "no summary"), ("And without a collector", "no collector")):
+        row(what, duration(jobs[way]), duration(jobs["off"]), f"{jobs[way] / jobs['off']:.2f}x")
 
 
 def record() -> None:

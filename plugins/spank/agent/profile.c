@@ -187,6 +187,7 @@ static Habits *describe_habits(struct arena *arena, const struct ledger *ledger)
 Profile *ledger_profile(struct arena *arena, const struct ledger *ledger)
 {
     Profile *profile = arena_message(arena, &profile__descriptor);
+    long online_cpus = sysconf(_SC_NPROCESSORS_ONLN);
 
     if (!profile || !(profile->outline = outline(arena, ledger)) ||
         !(profile->habits = describe_habits(arena, ledger)))
@@ -194,7 +195,7 @@ Profile *ledger_profile(struct arena *arena, const struct ledger *ledger)
     if (ledger->steps_cut == 0)
         SET_FIELD(profile, most_tasks, most_tasks_at_once(ledger));
     SET_FIELD(profile, page_bytes, (uint32_t)getpagesize());
-    SET_FIELD(profile, online_cpus, (uint32_t)MAX(sysconf(_SC_NPROCESSORS_ONLN), 0));
+    SET_FIELD(profile, online_cpus, (uint32_t)MAX(online_cpus, 0));
     SET_FIELD(profile, heavy_io_ms, heavy_io_ms(ledger));
     describe_main_step(ledger, profile);
     describe_processes(ledger, profile);
