@@ -1,6 +1,9 @@
 """The store's size, and the reader's speed on large stores and large jobs. All is native."""
 
 import sqlite3
+import subprocess
+import sys
+from pathlib import Path
 
 from common import FIRST_JOB, QUERY, TOOLS, duration, median_seconds, ratio_row, row, scratch_dir, shell
 
@@ -8,11 +11,18 @@ SEED_JOBS = 1000
 SECONDS_BETWEEN_SEEDS = 8640  # 10,000 jobs a day
 FULLEST_SECONDS = 7170 * 256  # 21 days: the series of the node and of its cores are then both full
 
-BARE_TOTALS = """SELECT max(user), count(*), sum(cpu_allocated_seconds) / 3600,
+# The columns of --totals user, without cutting runs at the edges of the period.
+IS_OOM = "(state = 'OUT_OF_MEMORY' OR ifnull(oom_kills, 0) > 0 OR first_oom_time NOT NULL)"
+BARE_TOTALS = f"""SELECT max(user), count(*), sum(cpu_allocated_seconds) / 3600,
     1 - sum(cpu_measured_seconds) / sum(cpu_allocated_seconds), sum(cpu_seconds) / sum(cpu_measured_seconds),
     sum(cpu_unused_seconds) / 3600 AS unused, sum(gpu_allocated_seconds) / 3600,
     1 - sum(gpu_measured_seconds) / sum(gpu_allocated_seconds), sum(gpu_unused_seconds) / 3600,
-    sum(elapsed_seconds * memory_allocated_bytes) / 3600, sum(memory_unused_byte_seconds) / 3600
+    sum(gpu_measured_seconds * gpu_sm_activity) / sum(CASE WHEN gpu_sm_activity NOT NULL THEN gpu_measured_seconds END),
+    sum(elapsed_seconds * memory_allocated_bytes) / 3600, sum(memory_unused_byte_seconds) / 3600,
+    sum(cpu_waiting_seconds) / 3600,
+    count(CASE WHEN state IN ('FAILED', 'NODE_FAIL', 'BOOT_FAIL') AND NOT {IS_OOM} THEN 1 END),
+    count(CASE WHEN state = 'TIMEOUT' AND NOT {IS_OOM} THEN 1 END), count(CASE WHEN {IS_OOM} THEN 1 END),
+    total(CASE WHEN state IN ('FAILED', 'NODE_FAIL', 'BOOT_FAIL', 'TIMEOUT') OR {IS_OOM} THEN cpu_allocated_seconds END) / 3600
     FROM jobs WHERE end_time >= 1000000000 GROUP BY uid ORDER BY unused DESC"""
 
 
@@ -67,7 +77,7 @@ def queries() -> None:
         make_history(middle, 10**6)
         totals = f"{QUERY} --totals user -S 2001-09-10 --db"
         ratio_row("Totals by user over 1 million jobs, against bare SQL",
-                  *median_seconds(f"{totals} {middle}", f"sqlite3 -readonly {middle} '{BARE_TOTALS}'", runs=3), 1.2)
+                  *median_seconds(f"{totals} {middle}", f'sqlite3 -readonly {middle} "{BARE_TOTALS}"', runs=3), 1.2)
         many, few = peak_mib(f"{totals} {middle}"), peak_mib(f"{totals} {small}")
         row("Their memory, against 100,000 jobs", f"{many:.1f} MiB", f"{few:.1f} MiB", f"{many / few:.2f}x", "constant", many < 1.2 * few)
         make_history(huge, 10**7)
@@ -107,6 +117,8 @@ def large() -> None:
             row(f"The {what} of 1,000 nodes, against 100", duration(many), duration(few), f"{many / few:.1f}x", "10x", many <= 10 * few)
         many, few = (len(shell(f"{QUERY} --db {work}/{nodes} --html {FIRST_JOB}")) / 1e6 for nodes in (1000, 100))
         row("That page's size", f"{many:.1f} MB", f"{few:.1f} MB", f"{many / few:.1f}x", "10x", many <= 10 * few)
+        reader = Path(__file__).with_name("reader.py")
+        subprocess.run(["unshare", "--net", sys.executable, "-B", reader, f"{work}/1000", f"{work}/100"], check=True)
 
 
 def measure_upgrade(what: str, path: str, runs: int, most_seconds: int) -> None:
