@@ -273,13 +273,22 @@ static void save_progress(const struct scanner *scanner)
         listed->scan = scanner->progress;
 }
 
-static bool moves_data(struct scanner *scanner, const struct values *values, int64_t now_ms)
+static bool is_changing(struct scanner *scanner, const struct scan *scan,
+                        const struct values *values, int64_t now_ms)
 {
     uint64_t before = scanner->io_bytes;
 
     scanner->io_bytes = MAX(before, values->of[METRIC_READ] + values->of[METRIC_WRITTEN]);
-    return (double)(scanner->io_bytes - before) >
-           IDLE_BYTES_PER_SECOND * (double)(now_ms - scanner->progress.ms) / SECOND_MS;
+    return scan->has_others || scanner->io.lacks_some ||
+           (double)(scanner->io_bytes - before) >
+               IDLE_BYTES_PER_SECOND * (double)(now_ms - scanner->progress.ms) / SECOND_MS;
+}
+
+// A lesser scan leaves out files that are still wanted.
+static void sweep_files(struct scanner *scanner, enum scan_depth depth, const struct scan *scan)
+{
+    if (depth == SCAN_ALL || scan->has_others)
+        kept_sweep(&scanner->kept);
 }
 
 struct scan_result scanner_scan(struct scanner *scanner, enum occasion occasion,
@@ -306,7 +315,7 @@ struct scan_result scanner_scan(struct scanner *scanner, enum occasion occasion,
     result.kilohertz = read_frequency(scanner, occasion, scan.running_cpu);
     result.all_stopped = scan.all_stopped;
     result.is_empty = scanner->tallied.size == 0;
-    result.is_changing = moves_data(scanner, &result.values, now_ms) || scan.has_others || !has_io;
+    result.is_changing = is_changing(scanner, &scan, &result.values, now_ms);
     result.page_tables = occasion == AT_TICK ? scanner->memory.page_tables : 0;
     if (occasion == AT_END && is_wanted(context))
         gpu_watcher_end(&scanner->gpus);
@@ -335,9 +344,8 @@ struct scan_result scanner_scan(struct scanner *scanner, enum occasion occasion,
     }
     scanner->progress.ms = now_ms;
     buffer_free(&scan.processes);
-    // Other scans leave out files that are still wanted.
-    if (occasion == AT_TICK && (depth == SCAN_ALL || scan.has_others))
-        kept_sweep(&scanner->kept);
+    if (occasion == AT_TICK)
+        sweep_files(scanner, depth, &scan);
     return result;
 }
 
