@@ -40,7 +40,7 @@ both_ways() {
     guest "strace -qq -o calls -p $thread & await '[ \$(grep -c ^sendmsg calls) -ge 5 ]'; kill \$!; wait"
     assert_equal "$(guest "$faults")" "$before"
     assert_equal "$(guest "grep -oE '^[a-z0-9_]+' calls" | sort -u | grep -vxE 'futex|restart_syscall|clock_nanosleep' | xargs)" \
-        'fcntl getrusage poll pread64 read recvmsg sendmsg'
+        'fcntl getrusage poll pread64 recvmsg sendmsg'
     guest 'touch stop'
     await_job
 }
