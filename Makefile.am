@@ -9,7 +9,7 @@ AM_CPPFLAGS = -D_GNU_SOURCE -include config.h \
 	-DBINDIR='"$(bindir)"' -DLIBEXECDIR='"$(pkglibexecdir)"' -DSLURM_CONFDIR='"$(slurmconfdir)"' \
 	-DSLURM_PLUGINDIR='"$(slurmplugindir)"' \
 	$(SLURM_CPPFLAGS) $(PROTOBUF_CFLAGS) $(YAML_CFLAGS) $(MUNGE_CFLAGS) $(SODIUM_CFLAGS) $(SQLITE_CFLAGS) \
-	$(JANSSON_CFLAGS) $(SMARTCOLS_CFLAGS) $(CMOCKA_CFLAGS)
+	$(ZSTD_CFLAGS) $(JANSSON_CFLAGS) $(SMARTCOLS_CFLAGS) $(CMOCKA_CFLAGS)
 AM_LDFLAGS = -Wl,--gc-sections -Wl,--as-needed
 
 # nodelete: a thread that is stuck in a system call may outlive Slurm's dlclose.
@@ -24,7 +24,7 @@ up_to_summary = libsummary.a $(up_to_wire)
 up_to_text = libtext.a libadvice.a $(up_to_summary)
 up_to_store = libstore.a libadvice.a $(up_to_summary)
 up_to_agent = libagent.a libgpus.a libprograms.a libsources.a libledger.a $(up_to_wire)
-system_libs = $(JANSSON_LIBS) $(SMARTCOLS_LIBS) $(SQLITE_LIBS) $(MUNGE_LIBS) $(SODIUM_LIBS) $(PROTOBUF_LIBS) \
+system_libs = $(JANSSON_LIBS) $(SMARTCOLS_LIBS) $(SQLITE_LIBS) $(ZSTD_LIBS) $(MUNGE_LIBS) $(SODIUM_LIBS) $(PROTOBUF_LIBS) \
 	$(YAML_LIBS) -ldl -lm
 
 # Links the whole of each library against those below it alone.

@@ -23,6 +23,7 @@ AS_IF([test "$with_munge" != no], [PKG_CHECK_MODULES([MUNGE], [munge],
   [AC_MSG_ERROR([MUNGE is missing; install libmunge-dev or munge-devel, or with auth/slurm use --without-munge])])])
 PKG_CHECK_MODULES([SODIUM], [libsodium >= 1.0.16])
 PKG_CHECK_MODULES([SQLITE], [sqlite3 >= 3.26])
+PKG_CHECK_MODULES([ZSTD], [libzstd >= 1.4])
 PKG_CHECK_MODULES([JANSSON], [jansson >= 2.11])
 PKG_CHECK_MODULES([SMARTCOLS], [smartcols >= 2.32])
 PKG_CHECK_MODULES([CMOCKA], [cmocka], [have_cmocka=yes], [have_cmocka=no])

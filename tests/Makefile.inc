@@ -121,9 +121,11 @@ EXTRA_PROGRAMS += tests/bench/fill
 simulation = tests/bench/simulation.c tests/bench/simulation.h
 tests_bench_fill_SOURCES = tests/bench/fill.c $(simulation)
 tests_bench_fill_LDADD = $(all_libs)
-EXTRA_PROGRAMS += tests/bench/load tests/bench/upgrade
+EXTRA_PROGRAMS += tests/bench/load tests/bench/upgrade tests/bench/writes
 tests_bench_load_SOURCES = tests/bench/load.c $(simulation)
 tests_bench_load_LDADD = $(all_libs)
+tests_bench_writes_SOURCES = tests/bench/writes.c $(simulation)
+tests_bench_writes_LDADD = $(all_libs)
 tests_bench_upgrade_LDADD = $(all_libs)
 
 EXTRA_PROGRAMS += tests/bench/jobcomp_stopwatch.so

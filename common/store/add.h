@@ -7,6 +7,7 @@
 
 struct additions {
     struct store *store;
+    int64_t now_ms;
     bool has_room_for_series;
     struct buffer touched; // the jobs whose rows add_finish has yet to rewrite
 };
@@ -16,5 +17,12 @@ struct additions {
 void add_record(struct additions *additions, const Record *record);
 void add_report(struct additions *additions, const Report *report, int64_t clock_error_ms);
 
+// Adds what the journal has of a ledger, which those two also do as needed. Returns that as one
+// report, or NULL if there is nothing to add.
+const Report *add_journaled(struct additions *additions, struct arena *arena, struct ledger_id id);
+
+// Has add_finish rewrite a job's rows from about then on.
+void add_rows(struct additions *additions, int64_t job_id, int64_t uid, int64_t since_ms);
+
 // Rewrites the derived rows of the jobs that got messages. Call it even after a fault: it frees.
-void add_finish(struct additions *additions, int64_t now_ms);
+void add_finish(struct additions *additions);

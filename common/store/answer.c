@@ -1,22 +1,19 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 // Answers a Query, piece by piece, from one snapshot of the store.
-#include <math.h>
-#include <string.h>
-
 #include "common/analysis/summary/failed_step.h"
-#include "common/analysis/summary/numbers.h"
+#include "common/store/attempts.h"
 #include "common/store/conditions.h"
 #include "common/store/current.h"
+#include "common/store/fresh.h"
 #include "common/store/messages.h"
 #include "common/store/namesakes.h"
 #include "common/store/notes.h"
 #include "common/store/open.h"
+#include "common/store/samples.h"
 #include "common/store/select.h"
 #include "common/store/totals.h"
 #include "common/util/clock.h"
 #include "common/wire/buckets.h"
-
-#define SAMPLES_IN_A_PIECE 256
 
 // Some hundredths of a second of SQLite's work.
 #define KEEP_ALIVE_STEPS 500000
@@ -28,6 +25,8 @@ struct answering {
     void *context;
     uint32_t runs_sent;
     struct namesakes namesakes;
+    struct attempts_cache attempts;
+    struct fresh_reader fresh;
 };
 
 static void send_piece(struct answering *answering, const Reply *piece)
@@ -37,93 +36,15 @@ static void send_piece(struct answering *answering, const Reply *piece)
         sql_fail(answering->store, failure.text);
 }
 
-static Sample *read_sample(sqlite3_stmt *row, struct arena *arena)
+static void send_samples(void *context, NodeSeries *series)
 {
-    Sample *sample = arena_message(arena, &sample__descriptor);
-    int column = 3;
-
-    if (!sample || !(sample->values = arena_array(arena, METRIC_COUNT, sizeof(double))))
-        return NULL;
-    sample->time = sqlite3_column_int64(row, 1);
-    sample->seconds = sqlite3_column_double(row, 2);
-    FOR_EACH_METRIC (metric) {
-        if (!metrics[metric].series.name)
-            continue;
-        if (sqlite3_column_type(row, column) != SQLITE_NULL) {
-            sample->known |= METRIC_BIT(metric);
-            sample->values[sample->n_values++] = sqlite3_column_double(row, column);
-        }
-        column++;
-    }
-    return sample;
-}
-
-static bool is_of_node(sqlite3_stmt *row, const char *node)
-{
-    const char *name = (const char *)sqlite3_column_text(row, 0);
-    return name && strcmp(name, node) == 0;
-}
-
-// Sends the current row and the next of the same node. Returns whether rows are left.
-static bool send_samples(struct answering *answering, sqlite3_stmt *rows)
-{
-    struct arena arena = {0};
-    Sample *samples[SAMPLES_IN_A_PIECE];
-    NodeSeries series = NODE_SERIES__INIT, *list = &series;
+    struct answering *answering = context;
     Reply piece = REPLY__INIT;
-    const char *node = (const char *)sqlite3_column_text(rows, 0);
-    bool more = true;
 
-    series.run = answering->runs_sent;
-    series.node = node ? arena_strdup(&arena, node) : NULL;
-    series.samples = samples;
-    do {
-        if (!series.node || !(samples[series.n_samples++] = read_sample(rows, &arena)))
-            sql_fail(answering->store, "out of memory");
-        more = sql_step(answering->store, rows);
-    } while (more && series.node && series.n_samples < SAMPLES_IN_A_PIECE &&
-             is_of_node(rows, series.node));
-    piece.series = &list;
+    series->run = answering->runs_sent;
+    piece.series = &series;
     piece.n_series = 1;
     send_piece(answering, &piece);
-    arena_free(&arena);
-    return more;
-}
-
-// Attempt numbers rise with time. Where one does not, Slurm has reused the id for another job, or
-// for the next run of a scrontab entry.
-static OtherAttempts find_other_attempts(struct store *store, int64_t run, int64_t job_id,
-                                         int64_t uid)
-{
-    static const char attempts[] =
-        "SELECT run, attempt, elapsed_seconds, cpu_seconds, cpu_allocated_seconds, "
-        "cpu_measured_seconds"
-        " FROM jobs WHERE job_id = ?1 AND +uid = ?2 ORDER BY ifnull(start_time, end_time), run";
-    OtherAttempts none = OTHER_ATTEMPTS__INIT, others;
-    double *const sums[] = {&others.elapsed_seconds, &others.cpu_seconds,
-                            &others.cpu_allocated_seconds, &others.cpu_measured_seconds};
-    double previous = NAN;
-    bool is_passed = false;
-
-    none.elapsed_seconds = none.cpu_seconds = none.cpu_allocated_seconds =
-        none.cpu_measured_seconds = NAN;
-    others = none;
-    for (sqlite3_stmt *row = sql_bind(store, attempts, "ii", job_id, uid); sql_step(store, row);) {
-        bool is_new_job = !(sql_double(row, 1) > previous);
-        if (is_new_job && is_passed)
-            break;
-        if (is_new_job)
-            others = none;
-        previous = sql_double(row, 1);
-        if (sqlite3_column_int64(row, 0) == run) {
-            is_passed = true;
-            continue;
-        }
-        ++*(is_passed ? &others.later : &others.earlier);
-        for (size_t i = 0; i < LENGTH(sums); i++)
-            *sums[i] = add_known(*sums[i], sql_double(row, 2 + (int)i));
-    }
-    return others;
 }
 
 static void send_run(struct answering *answering, sqlite3_stmt *row)
@@ -131,19 +52,16 @@ static void send_run(struct answering *answering, sqlite3_stmt *row)
     struct store *store = answering->store;
     int64_t id = sqlite3_column_int64(row, 0), job_id = sqlite3_column_int64(row, 1),
             uid = sqlite3_column_int64(row, 2);
-    OtherAttempts others = find_other_attempts(store, id, job_id, uid);
-    struct messages messages = {0};
+    OtherAttempts others = attempts_find(store, &answering->attempts, id, job_id, uid);
+    struct messages messages = {.wants_series = answering->query->series};
     Reply piece = REPLY__INIT;
 
     messages_load(store, &messages, job_id, uid, id);
-    if (answering->query->series && messages.rows.size > 0) {
-        sqlite3_stmt *rows = sql_bind(store, store->get_samples, "i", id);
-        for (bool more = sql_step(store, rows); more;)
-            more = send_samples(answering, rows);
-    }
-
     Run run = messages_as_run(&messages), *list = &run;
+    if (answering->query->series)
+        samples_read(store, id, &run, send_samples, answering);
     for (size_t i = 0; !store->fault && i < run.n_reports; i++) {
+        run.reports[i]->series = NULL;
         if (!answering->query->series)
             report_drop_detail_series(run.reports[i]);
         if (!answering->query->details) {
@@ -200,12 +118,17 @@ static void choose_tables(struct answering *answering, struct question *question
 {
     static char warning[] = "another release of jobeff worked out some of these figures, so they "
                             "may differ from the jobs' reports; ask for fewer jobs to avoid that";
+    static char just_started[] = "the collector has just started, so running jobs' figures may be "
+                                 "up to 45 minutes old; ask again in some seconds";
     const Query *query = answering->query;
     Reply piece = REPLY__INIT;
 
-    piece.warning = warning;
-    if (query->n_fields + query->n_order + query->filter->n_conditions > 0 &&
-        !current_rows(question, wall_ms()))
+    if (query->n_fields + query->n_order + query->filter->n_conditions == 0)
+        return;
+    fresh_begin(&answering->fresh, question);
+    piece.warning = answering->fresh.is_lacking ? just_started : NULL;
+    piece.warning = current_rows(question, wall_ms()) ? piece.warning : warning;
+    if (piece.warning)
         send_piece(answering, &piece);
 }
 
@@ -249,6 +172,8 @@ int store_answer(struct store *store, const Query *query, struct viewer viewer, 
     sqlite3_free(text);
     periods_free(&periods);
     namesakes_free(&answering.namesakes);
+    buffer_free(&answering.attempts.attempts);
+    fresh_end(&answering.fresh);
     check_unchanged(store);
     return sql_finish(store, failure);
 }

@@ -147,6 +147,8 @@ static void stand_in(struct store *store, const struct table *table)
     sqlite3_str_appendf(sql, "CREATE TEMP VIEW %s AS SELECT %srun", table->name, key_prefix);
     if (table->has_view)
         sqlite3_str_appendf(sql, ", %snode", key_prefix);
+    if (table->number == TABLE_SAMPLES)
+        sqlite3_str_appendf(sql, ", %sreport", key_prefix);
     if (table->has_item)
         sqlite3_str_appendf(sql, ", %sitem", key_prefix);
     for (size_t cursor = 0; table_next_field(table, &cursor, &field);) {

@@ -87,7 +87,8 @@ static void derive_row(struct store *store, sqlite3_stmt *row, int64_t now_ms)
 
 bool current_rows(struct question *question, int64_t now_ms)
 {
-    static const char stale[] = "SELECT run, job_id, uid FROM " CURRENT " WHERE run <= ?1";
+    static const char stale[] =
+        "SELECT run, job_id, uid FROM " CURRENT " WHERE run <= ?1 OR end_time IS NULL";
     struct store *store = question->store;
     const Filter *filter = question->query->filter;
     int64_t last_stale = upgrade_last_stale_run(store);

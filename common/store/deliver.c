@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 // Commits deliveries, so that one bad message costs no other, and no disk is filled.
+#include "common/store/deliver.h"
+
 #include "common/store/add.h"
 #include "common/store/schema.h"
 
@@ -8,19 +10,19 @@
 
 struct delivering {
     struct additions additions;
-    int64_t now_ms;
+    const struct work *work;
     bool one_by_one; // each message has a savepoint, which is slower
     size_t rejected;
     struct failure why;
 };
 
-// Keeps what the message wrote, or undoes it and moves the message to `rejected`.
+// Keeps what the message wrote, or undoes it and moves the message, if any, to `rejected`.
 static void finish_message(struct delivering *delivering, const char *kind,
                            const ProtobufCMessage *message)
 {
     struct store *store = delivering->additions.store;
 
-    add_finish(&delivering->additions, delivering->now_ms);
+    add_finish(&delivering->additions);
     if (store->fault == FAULT_OF_MESSAGE) {
         delivering->why = store->failure;
         delivering->rejected++;
@@ -30,15 +32,39 @@ static void finish_message(struct delivering *delivering, const char *kind,
             sql_bind(store, "SELECT 1 FROM rejected LIMIT 1 OFFSET " REJECTED_MAX, "");
         if (sql_step(store, room))
             sql_fail(store, "its table of rejected messages is full");
-        SQL_RUN(store, "INSERT INTO rejected (time, why, kind, message) VALUES (?1, ?2, ?3, ?4)",
-                "ittm", delivering->now_ms / SECOND_MS, delivering->why.text, kind, message);
+        if (message)
+            SQL_RUN(store,
+                    "INSERT INTO rejected (time, why, kind, message) VALUES (?1, ?2, ?3, ?4)",
+                    "ittm", delivering->additions.now_ms / SECOND_MS, delivering->why.text, kind,
+                    message);
     }
     sql_script(store, "RELEASE message; SAVEPOINT message");
 }
 
-static void add_all(struct delivering *delivering, const struct delivery *deliveries, size_t count)
+static void add_from_journal(struct delivering *delivering)
 {
     struct additions *additions = &delivering->additions;
+    const struct work *work = delivering->work;
+
+    for (size_t i = 0; i < work->ledger_count; i++) {
+        struct arena arena = {0};
+        const Report *report = add_journaled(additions, &arena, work->ledgers[i]);
+        if (delivering->one_by_one && report)
+            finish_message(delivering, "Report", &report->base);
+        arena_free(&arena);
+    }
+    for (const struct run_id *run = work->runs; run < work->runs + work->run_count; run++) {
+        add_rows(additions, run->job_id, run->uid, run->start_ms);
+        if (delivering->one_by_one)
+            finish_message(delivering, "Report", NULL);
+    }
+}
+
+static void add_all(struct delivering *delivering)
+{
+    struct additions *additions = &delivering->additions;
+    const struct delivery *deliveries = delivering->work->deliveries;
+    size_t count = delivering->work->delivery_count;
 
     if (delivering->one_by_one)
         sql_script(additions->store, "SAVEPOINT message");
@@ -55,7 +81,8 @@ static void add_all(struct delivering *delivering, const struct delivery *delive
                 finish_message(delivering, "Report", &request->reports[i]->base);
         }
     }
-    add_finish(additions, delivering->now_ms);
+    add_from_journal(delivering);
+    add_finish(additions);
 }
 
 static enum room find_room(struct store *store)
@@ -68,19 +95,19 @@ static enum room find_room(struct store *store)
     return room;
 }
 
-int store_add(struct store *store, const struct delivery *deliveries, size_t count, int64_t now_ms,
-              struct failure *failure)
+int deliver_work(struct store *store, const struct work *work, int64_t now_ms,
+                 struct failure *failure)
 {
-    struct delivering delivering = {.additions.store = store, .now_ms = now_ms};
+    struct delivering delivering = {{store, .now_ms = now_ms}, .work = work};
 
     schema_begin_writing(store);
     delivering.additions.has_room_for_series = find_room(store) == ROOM_FOR_ALL;
-    add_all(&delivering, deliveries, count);
+    add_all(&delivering);
     if (store->fault == FAULT_OF_MESSAGE) {
         sql_finish(store, failure);
         schema_begin_writing(store);
         delivering.one_by_one = true;
-        add_all(&delivering, deliveries, count);
+        add_all(&delivering);
     }
     if (sql_finish(store, failure) < 0)
         return -1;
@@ -92,4 +119,11 @@ int store_add(struct store *store, const struct delivery *deliveries, size_t cou
         failure_describe(failure, "the store's disk is nearly full, so new series are given up; "
                                   "summaries are still stored");
     return delivering.rejected > 0 || !delivering.additions.has_room_for_series;
+}
+
+int store_add(struct store *store, const struct delivery *deliveries, size_t count, int64_t now_ms,
+              struct failure *failure)
+{
+    return deliver_work(store, &(struct work){deliveries, .delivery_count = count}, now_ms,
+                        failure);
 }

@@ -12,15 +12,15 @@
 #define WEEK_SECONDS "604800"
 #define LATEST_RUNS "100000"
 
-// Each delivery rewrites some pages of the store, and asks the controller's munged twice.
-#define DELIVERIES_A_SECOND 500
+// So many reports take about half of a core.
+#define REPORTS_A_SECOND 2000
 
 int64_t store_delivery_ms(struct store *store)
 {
     int64_t ledgers = sql_number(
         store,
         "SELECT count(*) FROM jobs CROSS JOIN reports USING (run) WHERE state IN " OPEN_STATES);
-    int64_t ms = roundup(ledgers * SECOND_MS / DELIVERIES_A_SECOND, DELIVERY_MIN_MS);
+    int64_t ms = roundup(ledgers * SECOND_MS / REPORTS_A_SECOND, DELIVERY_MIN_MS);
 
     return MIN(MAX(ms, DELIVERY_MIN_MS), DELIVERY_MAX_MS);
 }

@@ -1,17 +1,19 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "common/store/messages.h"
 
+#include "common/wire/buckets.h"
+
 struct source {
     const ProtobufCMessageDescriptor *type;
     const char *select, *copy_aside, *delete;
 };
 
 // The + keeps SQLite on the index of runs: one job id can have very many.
-#define SOURCE(type, table, is_detailed, kind)                                                     \
+#define SOURCE(type, table, columns, order, kind)                                                  \
     {                                                                                              \
         &(type),                                                                                   \
-            "SELECT rowid, message, " is_detailed " FROM " table                                   \
-            " WHERE run = ?1 AND +job_id = ?2 AND uid = ?3",                                       \
+            "SELECT rowid, message, " columns " FROM " table                                       \
+            " WHERE run = ?1 AND +job_id = ?2 AND uid = ?3" order,                                 \
             "INSERT INTO rejected (time, why, kind, message) SELECT strftime('%s'), 'it cannot "   \
             "be decoded', '" kind "', message FROM " table " WHERE rowid = ?1",                    \
             "DELETE FROM " table " WHERE rowid = ?1"                                               \
@@ -26,18 +28,43 @@ static void set_aside(struct store *store, const struct source *source, int64_t 
     SQL_RUN(store, source->delete, "i", rowid);
 }
 
+// A report comes from the journal if that has a later one.
+static void *read_message(struct store *store, struct messages *messages, sqlite3_stmt *row,
+                          const struct source *source, struct ledger_id id)
+{
+    struct arena *arena = &messages->arena;
+    Report *later =
+        store->journal && source->type == &report__descriptor
+            ? store->read_journal(store->journal, arena, id, (uint64_t)sqlite3_column_int64(row, 4),
+                                  messages->wants_series)
+            : NULL;
+
+    if (later && !messages->wants_series) {
+        later->series = NULL;
+        report_drop_detail_series(later);
+        return later;
+    }
+    void *stored = sql_message(row, 1, arena, source->type);
+    if (later && stored && report_carry_over(arena, stored, later) < 0)
+        sql_fail(store, "out of memory");
+    return later ? later : stored;
+}
+
 void messages_load(struct store *store, struct messages *messages, int64_t job_id, int64_t uid,
                    int64_t run)
 {
     static const struct source sources[] = {
-        SOURCE(record__descriptor, "records", "1", "Record"),
-        SOURCE(report__descriptor, "reports", "detailed", "Report")};
+        SOURCE(record__descriptor, "records", "1, 0, 0", "", "Record"),
+        SOURCE(report__descriptor, "reports", "detailed, ledger, revision", " ORDER BY node",
+               "Report")};
     struct buffer *const lists[] = {&messages->records, &messages->reports};
 
     for (size_t i = 0; i < LENGTH(sources); i++) {
         for (sqlite3_stmt *rows = sql_bind(store, sources[i].select, "iii", run, job_id, uid);
              sql_step(store, rows);) {
-            void *message = sql_message(rows, 1, &messages->arena, sources[i].type);
+            const struct ledger_id id = {(uint32_t)job_id, (uint32_t)uid,
+                                         (uint64_t)sqlite3_column_int64(rows, 3)};
+            void *message = read_message(store, messages, rows, &sources[i], id);
             struct message_row row = {message, sqlite3_column_int64(rows, 0), run,
                                       sqlite3_column_int(rows, 2)};
             messages->undecodable += !message;

@@ -17,11 +17,14 @@ struct messages {
     struct buffer records, reports; // of pointers
     struct buffer rows;             // of struct message_row, in the order of loading
     bool leaves_undecodable;        // makes a writer do as a reader does
+    // Otherwise a report from the journal has no series at all. With it, it has its details' whole
+    // series, and the part of the node's that `samples` lacks.
+    bool wants_series;
     size_t undecodable;
 };
 
-// Adds a run's records, and then its reports. Run 0 holds those that are not assigned yet. A writer
-// moves a message that cannot be decoded to the table `rejected`; a reader leaves it out.
+// Adds a run's records, and then its reports by node. Run 0 holds those that are not assigned yet.
+// A writer moves a message that cannot be decoded to the table `rejected`; a reader leaves it out.
 void messages_load(struct store *store, struct messages *messages, int64_t job_id, int64_t uid,
                    int64_t run);
 

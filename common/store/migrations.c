@@ -5,6 +5,7 @@
 #include "common/store/long_runs.h"
 #include "common/store/outcomes.h"
 #include "common/store/rebuild.h"
+#include "common/store/starts.h"
 #include "common/store/tables.h"
 
 static void add_derivation_to_records(struct store *store)
@@ -26,6 +27,7 @@ const struct migration migrations[] = {
     {"records.derivation", 2, .begin = add_derivation_to_records},
     {"outcomes", 2, .begin = outcomes_create, .stand_in = outcomes_stand_in},
     {"long_runs", 2, .begin = long_runs_create},
+    {"starts", 2, .begin = starts_create},
     {REBUILD_NAME, 2, .begin = mark_newest_record, .convert = rebuild_run, .repeats = true},
     {0},
 };

@@ -8,5 +8,5 @@ struct question {
     struct store *store;
     const Query *query;
     struct viewer viewer;
-    const char *jobs, *nodes; // the tables to read: the store's own, or those of current.c
+    const char *jobs, *nodes; // what to read: the store's tables, or those of fresh.c or current.c
 };

@@ -4,12 +4,11 @@
 #include <stdlib.h>
 
 #include "common/analysis/summary/runs.h"
+#include "common/store/fresh.h"
 #include "common/store/messages.h"
 #include "common/store/rows.h"
+#include "common/store/starts.h"
 #include "common/util/clock.h"
-
-// A new message can only change the run that was under way this long before it, and later runs.
-#define LOOK_BACK_SECONDS 120
 
 struct rebuilding {
     struct store *store;
@@ -118,51 +117,66 @@ static void put_details(struct rebuilding *rebuilding, const struct summary *sum
 static void write_details(struct rebuilding *rebuilding, const struct summary *summary,
                           const struct node_summary *node, int64_t id, bool has_new_script)
 {
-    struct store *store = rebuilding->store;
     bool has_changed = !summary->has_record || (has_new_script && node->gpus.count > 0);
 
     for (size_t i = 0; i < node->report_count; i++) {
         const struct message_row *row = row_of(rebuilding, node->reports[i]);
-        if (row->is_detailed && row->run == id)
-            continue;
-        has_changed = true;
-        SQL_RUN(store, "UPDATE reports SET detailed = 1 WHERE report = ?1", "i", row->rowid);
+        has_changed |= !row->is_detailed || row->run != id;
     }
     if (has_changed)
         put_details(rebuilding, summary, node, id);
 }
 
+// Whether it has ended, and its rows were written from these very messages. A record that changes
+// marks its run's reports as not detailed.
+static bool is_settled(const struct rebuilding *rebuilding, const Run *run, int64_t id)
+{
+    bool has_ended = false;
+
+    for (size_t i = 0; i < run->n_records + run->n_reports; i++) {
+        const struct message_row *row = row_at(rebuilding, run, i);
+        if (row->run != id || !row->is_detailed)
+            return false;
+        has_ended |= i < run->n_records && !run->records[i]->resizing;
+    }
+    return has_ended && run->n_reports > 0;
+}
+
 static void write_run(struct rebuilding *rebuilding, const Run *run)
 {
+    int64_t id = inherit_id(rebuilding, run);
+
+    if (id != 0 && is_settled(rebuilding, run, id))
+        return;
     struct summary *summary = summarize(&rebuilding->messages.arena, run, rebuilding->now_ms);
     if (!summary) {
         sql_fail(rebuilding->store, "out of memory");
         return;
     }
 
-    int64_t id = rows_put_run(rebuilding->store, inherit_id(rebuilding, run), summary);
     bool has_new_script = false;
 
+    id = rows_put_run(rebuilding->store, id, summary);
+    fresh_put(rebuilding->store, id, summary, true, rebuilding->now_ms);
     move_messages(rebuilding, run, id);
     for (size_t i = 0; i < run->n_reports; i++) {
         const struct message_row *row = row_of(rebuilding, run->reports[i]);
         has_new_script |= run->reports[i]->has_batch_step && !(row->is_detailed && row->run == id);
     }
-    for (size_t i = 0; has_details(summary) && i < summary->node_count; i++)
+    if (!has_details(summary))
+        return;
+    for (size_t i = 0; i < summary->node_count; i++)
         write_details(rebuilding, summary, &summary->nodes[i], id, has_new_script);
+    SQL_RUN(rebuilding->store, "UPDATE reports SET detailed = 1 WHERE run = ?1 AND NOT detailed",
+            "i", id);
 }
 
-static void load_runs(struct rebuilding *rebuilding, int64_t job_id, int64_t uid, int64_t since_ms)
+// From that RUN_TIME on.
+static void load_runs(struct rebuilding *rebuilding, int64_t job_id, int64_t uid, int64_t from)
 {
-    // An epilog's report that arrived before the rest of its run may be in a much earlier run.
-    static const char recent_runs[] =
-        "SELECT run FROM jobs WHERE job_id = ?1 AND +uid = ?2 AND ifnull(start_time, ?3) >= min("
-        "ifnull((SELECT max(start_time) FROM jobs WHERE job_id = ?1 AND +uid = ?2 AND start_time"
-        " <= ?3), 0), ifnull((SELECT min(start_time) FROM reports JOIN jobs USING (run) WHERE"
-        " reports.job_id = ?1 AND reports.uid = ?2 AND start_ms >= ?3 * 1000), ?3))";
     struct store *store = rebuilding->store;
     sqlite3_stmt *rows =
-        sql_bind(store, recent_runs, "iii", job_id, uid, since_ms / SECOND_MS - LOOK_BACK_SECONDS);
+        sql_bind(store, STARTS_QUERY(store, "run", "WHERE time >= ?3"), "iii", job_id, uid, from);
 
     while (sql_step(store, rows)) {
         int64_t run = sqlite3_column_int64(rows, 0);
@@ -186,11 +200,11 @@ static bool index_rows(struct rebuilding *rebuilding)
 }
 
 static struct runs assign_runs(struct rebuilding *rebuilding, int64_t job_id, int64_t uid,
-                               int64_t since_ms)
+                               int64_t from)
 {
     struct runs runs = {0};
 
-    load_runs(rebuilding, job_id, uid, since_ms);
+    load_runs(rebuilding, job_id, uid, from);
     Run all = messages_as_run(&rebuilding->messages);
     if (index_rows(rebuilding) && runs_assign(&rebuilding->messages.arena, &all, &runs) < 0)
         sql_fail(rebuilding->store, "out of memory");
@@ -203,11 +217,11 @@ static void rebuilding_free(struct rebuilding *rebuilding)
     messages_free(&rebuilding->messages);
 }
 
-static bool rebuild_once(struct store *store, int64_t job_id, int64_t uid, int64_t since_ms,
+static bool rebuild_once(struct store *store, int64_t job_id, int64_t uid, int64_t from,
                          int64_t now_ms)
 {
     struct rebuilding rebuilding = {.store = store, .now_ms = now_ms};
-    const struct runs runs = assign_runs(&rebuilding, job_id, uid, since_ms);
+    const struct runs runs = assign_runs(&rebuilding, job_id, uid, from);
 
     for (size_t i = 0; !store->fault && i < runs.count; i++)
         write_run(&rebuilding, &runs.list[i]);
@@ -222,15 +236,18 @@ static bool rebuild_once(struct store *store, int64_t job_id, int64_t uid, int64
 
 void rebuild_job(struct store *store, int64_t job_id, int64_t uid, int64_t since_ms, int64_t now_ms)
 {
-    if (!rebuild_once(store, job_id, uid, since_ms, now_ms))
-        rebuild_once(store, job_id, uid, 0, now_ms);
+    int64_t from = starts_look_back(store, job_id, uid, since_ms);
+
+    if (!rebuild_once(store, job_id, uid, from, now_ms))
+        rebuild_once(store, job_id, uid, from, now_ms);
 }
 
 // Whether this release would sort the job's messages into other runs than they are in.
 static bool needs_sorting(struct store *store, int64_t job_id, int64_t uid, int64_t since_ms)
 {
     struct rebuilding rebuilding = {.store = store, .messages.leaves_undecodable = true};
-    const struct runs runs = assign_runs(&rebuilding, job_id, uid, since_ms);
+    const struct runs runs =
+        assign_runs(&rebuilding, job_id, uid, starts_look_back(store, job_id, uid, since_ms));
     bool differs = false;
 
     for (size_t i = 0; !store->fault && i < runs.count; i++) {

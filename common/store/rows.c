@@ -5,8 +5,10 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "common/store/fresh.h"
 #include "common/store/long_runs.h"
 #include "common/store/outcomes.h"
+#include "common/store/starts.h"
 #include "common/store/tables.h"
 
 // The statement has the columns of its key bound, and `bound` says how many those are.
@@ -68,8 +70,10 @@ static void put_nodes(struct store *store, int64_t run, const struct summary *su
 
 int64_t rows_put_run(struct store *store, int64_t run, const struct summary *summary)
 {
-    if (run != 0)
+    if (run != 0) {
+        starts_leave(store, run, summary);
         rows_put_job(store, store->refresh_job, run, summary);
+    }
     if (run == 0 || sqlite3_changes(store->db) == 0)
         rows_put_job(store, store->put[SUBJECT_JOB], run, summary);
     if (run == 0)
@@ -77,6 +81,7 @@ int64_t rows_put_run(struct store *store, int64_t run, const struct summary *sum
     put_nodes(store, run, summary);
     outcomes_put(store, run, summary);
     long_runs_put(store, run, summary);
+    starts_put(store, run, summary);
     return run;
 }
 
@@ -153,6 +158,8 @@ void rows_delete_run(struct store *store, int64_t run)
     FOR_EACH_DETAIL (subject)
         SQL_RUN(store, store->delete_of_run[subject], "i", run);
     outcomes_put(store, run, NULL);
+    starts_leave(store, run, NULL);
+    fresh_drop(store, run);
     SQL_RUN(store, "DELETE FROM long_runs WHERE run = ?1", "i", run);
     SQL_RUN(store, "DELETE FROM nodes WHERE run = ?1", "i", run);
     SQL_RUN(store, "DELETE FROM jobs WHERE run = ?1", "i", run);

@@ -27,7 +27,7 @@ void select_append_runs(const struct question *question, sqlite3_str *sql, const
     if (goes_by_period(question, filter)) {
         sqlite3_str_appendall(sql, " FROM (");
         long_runs_append_candidates(sql, filter->since, filter->until);
-        sqlite3_str_appendall(sql, ") CROSS JOIN jobs ON run = candidate");
+        sqlite3_str_appendf(sql, ") CROSS JOIN %s AS jobs ON run = candidate", question->jobs);
     } else {
         sqlite3_str_appendf(sql, " FROM %s AS jobs", question->jobs);
     }

@@ -10,10 +10,11 @@
 #include <time.h>
 
 #include "common/analysis/summary/fields.h"
+#include "common/store/journal.h"
 #include "common/store/store.h"
 
 // Those that are written out, and those that are built for each table.
-#define STATEMENTS_MAX (96 + 4 * SUBJECT_COUNT)
+#define STATEMENTS_MAX (128 + 4 * SUBJECT_COUNT)
 
 enum fault {
     NO_FAULT,
@@ -29,7 +30,15 @@ struct store {
     enum fault fault;
     bool is_damaged;
     bool lacks_outcomes; // an empty temporary table stands in for that one
+    bool has_starts;     // that table is known to be whole
     struct failure failure;
+
+    // From store_attach, or NULL. The journal is read through a pointer, so that jobeff-query need
+    // not load its compression.
+    struct journal *journal;
+    struct fresh *fresh;
+    Report *(*read_journal)(struct journal *, struct arena *, struct ledger_id, uint64_t, bool);
+
     struct {
         const char *sql;
         sqlite3_stmt *statement;

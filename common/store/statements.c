@@ -41,7 +41,6 @@ char *statements_put(struct store *store, const struct table *table)
 // column would. While a job runs, this saves writing a page of each index.
 static char *build_refresh(struct store *store)
 {
-    static const char indexed[] = "job_id array_job_id array_task_id het_job_id uid end_time state";
     sqlite3_str *sql = sqlite3_str_new(store->db), *same = sqlite3_str_new(store->db),
                 *differs = sqlite3_str_new(store->db);
     struct field field;
@@ -49,7 +48,7 @@ static char *build_refresh(struct store *store)
 
     for (size_t cursor = 0, argument = 2; field_next(SUBJECT_JOB, NULL, &cursor, &field);
          argument++) {
-        if (is_one_of(field.name, indexed)) {
+        if (is_one_of(field.name, INDEXED_JOB_COLUMNS)) {
             sqlite3_str_appendf(same, " AND %s IS ?%d", field.name, (int)argument);
         } else {
             sqlite3_str_appendf(sql, "%s \"%w\" = ?%d", before, field.name, (int)argument);
@@ -78,10 +77,12 @@ void statements_build(struct store *store, enum store_mode mode)
     const struct table samples = table_at(TABLE_SAMPLES);
     sqlite3_str *sql = sqlite3_str_new(store->db);
 
-    sqlite3_str_appendall(sql, "SELECT node");
+    sqlite3_str_appendall(sql, "SELECT report");
     statements_append_fields(sql, &samples, ", \"%w\"");
     store->get_samples =
-        sql_finish_text(store, sql, " FROM samples WHERE run = ?1 ORDER BY node, time");
+        sql_finish_text(store, sql,
+                        " FROM samples WHERE report = (SELECT report FROM reports WHERE run = ?1"
+                        " AND node = ?2 AND ledger = ?3) AND time < ?4");
     if (mode != STORE_WRITE)
         return;
     for (int subject = 0; subject < SUBJECT_COUNT; subject++) {

@@ -77,8 +77,8 @@ enum upgrade_status {
 enum upgrade_status store_upgrade(struct store *store, int64_t now_ms, int64_t budget_ms,
                                   struct upgrade *upgrade, struct failure *failure);
 
-// How often each node of a running job should deliver, for all of them to make 500 a second at
-// most.
+// How often each node of a running job should deliver, for all of them to make 2,000 reports a
+// second at most.
 int64_t store_delivery_ms(struct store *store);
 
 // Free pages within the file count too.

@@ -6,6 +6,7 @@
 
 #include "common/store/long_runs.h"
 #include "common/store/outcomes.h"
+#include "common/store/starts.h"
 
 #define DERIVATION_HELP "upgrades.derivation when it was stored; null from the first release"
 
@@ -198,5 +199,6 @@ void tables_append(sqlite3_str *sql)
     sqlite3_str_appendall(sql, source_tables);
     outcomes_append_table(sql);
     long_runs_append_table(sql);
+    starts_append_table(sql);
     tables_append_upgrades(sql);
 }

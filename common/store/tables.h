@@ -15,6 +15,9 @@
 #define NEVER "1000000000000"
 #define END_OR_NEVER "ifnull(end_time, " NEVER ")"
 
+// The columns of `jobs` that some index has.
+#define INDEXED_JOB_COLUMNS "job_id array_job_id array_task_id het_job_id uid end_time state"
+
 // Tables are numbered as the subjects are, and `samples` comes last.
 enum { TABLE_SAMPLES = SUBJECT_COUNT, TABLE_COUNT };
 

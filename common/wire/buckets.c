@@ -4,6 +4,9 @@
 #include <math.h>
 #include <string.h>
 
+// More than the settings allow.
+#define NODE_BUCKETS_MAX 4096
+
 size_t buckets_count(const Series *series)
 {
     return series && series->columns > 0 && series->width_ms > 0 ? series->n_cells / series->columns
@@ -24,7 +27,9 @@ double buckets_value(const Series *series, size_t bucket, uint32_t column)
     return cell == CELL_UNKNOWN ? NAN : (double)(cell - 1);
 }
 
-Series *buckets_splice(struct arena *arena, Series *stored, Series *latest)
+// Puts the stored buckets in front of those that have changed. Either may be NULL. So is the result
+// if both are, and when memory runs out.
+static Series *splice(struct arena *arena, Series *stored, Series *latest, size_t most)
 {
     if (!latest)
         return stored;
@@ -33,7 +38,7 @@ Series *buckets_splice(struct arena *arena, Series *stored, Series *latest)
         return latest;
     // It may exceed what is stored: series that were given up leave a gap.
     int64_t older = (latest->from_ms - stored->from_ms) / stored->width_ms;
-    if (older <= 0 || (size_t)older + buckets_count(latest) > DETAIL_BUCKETS_MAX)
+    if (older <= 0 || (size_t)older + buckets_count(latest) > most)
         return latest;
 
     size_t older_cells = (size_t)older * stored->columns;
@@ -48,6 +53,36 @@ Series *buckets_splice(struct arena *arena, Series *stored, Series *latest)
     if (latest->n_cells > 0)
         memcpy(whole->cells + older_cells, latest->cells, latest->n_cells * sizeof(cell_t));
     return whole;
+}
+
+int report_carry_over(struct arena *arena, const Report *earlier, Report *later)
+{
+    Cores *cores = arena_array(arena, 1, sizeof *cores);
+    Gpu *gpus = arena_array(arena, later->n_gpus, sizeof *gpus), **own = later->gpus;
+
+    if (!cores || !gpus || !(later->gpus = arena_array(arena, later->n_gpus, sizeof(void *))))
+        return -1;
+    if (earlier->series_cut)
+        SET_FIELD(later, series_cut, true);
+    if (earlier->series &&
+        !(later->series = splice(arena, earlier->series, later->series, NODE_BUCKETS_MAX)))
+        return -1;
+    if (later->cores && earlier->cores && earlier->cores->series) {
+        *cores = *later->cores;
+        later->cores = cores;
+        if (!(cores->series =
+                  splice(arena, earlier->cores->series, cores->series, DETAIL_BUCKETS_MAX)))
+            return -1;
+    }
+    for (size_t i = 0; i < later->n_gpus; i++) {
+        gpus[i] = *own[i];
+        later->gpus[i] = &gpus[i];
+        if (i < earlier->n_gpus && earlier->gpus[i]->series &&
+            !(gpus[i].series =
+                  splice(arena, earlier->gpus[i]->series, gpus[i].series, DETAIL_BUCKETS_MAX)))
+            return -1;
+    }
+    return 0;
 }
 
 void report_drop_detail_series(Report *report)

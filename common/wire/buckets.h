@@ -22,9 +22,9 @@ bool buckets_span(const Series *series, size_t bucket, struct span covered, stru
 // NAN if unknown.
 double buckets_value(const Series *series, size_t bucket, uint32_t column);
 
-// A report holds a series only from where it changed. This puts the stored buckets before that in
-// front. Either may be NULL. So is the result if both are, and when memory runs out.
-Series *buckets_splice(struct arena *arena, Series *stored, Series *latest);
+// A report holds its series only from where they changed. This puts an earlier report's buckets in
+// front. It changes nothing that `later` points to. Returns -1 when memory runs out.
+int report_carry_over(struct arena *arena, const Report *earlier, Report *later);
 
 // Unlinks the series of cores, processes and GPUs.
 void report_drop_detail_series(Report *report);

@@ -6,6 +6,7 @@ import ctypes
 import json
 import os
 import shutil
+import signal
 import statistics
 import subprocess
 import sys
@@ -74,7 +75,8 @@ def watch(work: str, pid: int, phase) -> dict:
     stop, munge_times, query_times = threading.Event(), [], []
     probes = [threading.Thread(target=time_munge, args=(f"{work}/controller", munge_times, stop)),
               threading.Thread(target=time_queries, args=(query_times, stop))]
-    start, cpu, written = time.monotonic(), cpu_seconds(pid), number_in(pid, "io", "write_bytes")
+    start, cpu = time.monotonic(), cpu_seconds(pid)
+    written, calls = number_in(pid, "io", "write_bytes"), number_in(pid, "io", "syscw")
     for probe in probes:
         probe.start()
     try:
@@ -86,26 +88,53 @@ def watch(work: str, pid: int, phase) -> dict:
         probe.join()
     return {**seen, "seconds": seconds, "cpu": (cpu_seconds(pid) - cpu) / seconds, "slowest_query": max(query_times),
             "written": (number_in(pid, "io", "write_bytes") - written) / seconds,
+            "write_calls": (number_in(pid, "io", "syscw") - calls) / seconds,
             "munge": statistics.median(munge_times), "munge_99": statistics.quantiles(munge_times, n=100)[-1]}
 
 
-def report(idle: dict, catching_up: dict, steady: dict, flat_out: dict, peak_mib: float) -> None:
-    stored = shell(f"sqlite3 {STORE} 'SELECT count(*) FROM jobs WHERE complete; SELECT round(sum(seconds)) FROM samples'").split()
-    is_whole = [float(number) for number in stored] == [flat_out["jobs_ended"], flat_out["seconds_read"]]
-    keeps_up = steady["seconds"] < 92 and steady["failures"] == 0
-    row("Collector at 10,000 nodes: share of one CPU", f"{steady['cpu']:.0%}", target="keeps up", is_met=keeps_up)
-    row("The time between a job's deliveries that it asks for", duration(steady["delivery_ms"] / 1000))
+def report_steady(idle: dict, steady: dict) -> None:
+    """The ages of running jobs' figures are those of their deliveries only if the list has all that was delivered."""
+    start = time.perf_counter()
+    listed = shell(f"{QUERY} -a -s R --csv -n -o TotalCPU --sort -Idle").split()
+    seconds = time.perf_counter() - start
+    is_fresh = abs(sum(map(float, listed)) - steady["running_cpu_seconds"]) < len(listed) / 100
+    keeps_up = steady["seconds"] < 122 and steady["failures"] == 0
+    row("Collector at 10,000 nodes: share of one CPU", f"{steady['cpu']:.0%}", target="50%", is_met=keeps_up and steady["cpu"] <= 0.5)
+    row("The age of running jobs' figures, at most", duration(steady["delivery_ms"] / 1000) if is_fresh else "the list lags",
+        target="30 s", is_met=is_fresh and steady["delivery_ms"] <= 30000)
+    row("The list of all running jobs by idle time", duration(seconds))
     row("Its longest delivery", duration(steady["longest_wait_ms"] / 1000))
-    row("Its writes to disk", f"{steady['written'] / 2**20:.0f} MiB/s")
-    row("Its peak memory, in any phase", f"{peak_mib:.0f} MiB", target="200 MiB", is_met=peak_mib < 200)
-    row("The most that it holds", f"{flat_out['deliveries'] / flat_out['seconds']:,.0f} deliveries/s",
-        f"{steady['deliveries'] / steady['seconds']:,.0f}/s at 10,000 nodes",
-        f"{flat_out['deliveries'] / flat_out['seconds'] / steady['deliveries'] * steady['seconds']:.1f}x")
+    row("Its writes to disk", f"{steady['written'] / 2**20:.1f} MiB/s", target="4 MiB/s", is_met=steady["written"] <= 4 * 2**20)
+    row("Those for each report, and their system calls",
+        f"{steady['written'] * steady['seconds'] / steady['reports'] / 1024:.1f} KiB, {steady['write_calls'] * steady['seconds'] / steady['reports']:.1f}")
+    row("The journal's growth", f"{steady['journal'] / steady['seconds'] / 2**20:.1f} MiB/s")
     for what, key in (("median", "munge"), ("99th percentile", "munge_99")):
         row(f"MUNGE's latency at 10,000 nodes, against none: {what}", duration(steady[key]), duration(idle[key]), f"{steady[key] / idle[key]:.2f}x")
-    row("Catching up after 10 minutes", duration(catching_up["seconds"]), result="nothing lost" if is_whole else f"stored {stored} of {flat_out}",
+
+
+def report_rest(steady: dict, flat_out: dict, catching_up: dict, peak_mib: float, seconds_stored: float) -> None:
+    ended = int(shell(f"sqlite3 {STORE} 'SELECT count(*) FROM jobs WHERE complete'"))
+    is_whole = (ended, seconds_stored) == (catching_up["jobs_ended"], catching_up["seconds_read"])
+    most, usual = (phase["reports"] / phase["seconds"] for phase in (flat_out, steady))
+    row("Its peak memory, in any phase", f"{peak_mib:.0f} MiB", target="200 MiB", is_met=peak_mib < 200)
+    row("The most that it holds", f"{most:,.0f} reports/s", f"{usual:,.0f}/s at 10,000 nodes", f"{most / usual:.1f}x")
+    row("Catching up after a kill and 10 minutes, and killed again", duration(catching_up["seconds"]),
+        result="nothing lost" if is_whole else f"stored {ended} and {seconds_stored} of {catching_up}",
         target="600 s", is_met=is_whole and catching_up["seconds"] < 600)
     row("The slowest query meanwhile", duration(catching_up["slowest_query"]), target="answered", is_met=catching_up["slowest_query"] < 30)
+
+
+def journal_bytes() -> int:
+    return sum(file.stat().st_size for file in STORE.parent.glob("*-running.*"))
+
+
+def kill_collector(pid: int) -> float:
+    """Its parent goes first, or it would start another. Returns its peak memory in MiB."""
+    peak_mib = number_in(pid, "status", "VmHWM") / 1024
+    for victim in (number_in(pid, "status", "PPid"), pid):
+        os.kill(victim, signal.SIGKILL)
+    wait_for(lambda: not shell("ss -Hltn"))
+    return peak_mib
 
 
 def prepare_site(work: str, stack: contextlib.ExitStack, store: Path) -> None:
@@ -138,8 +167,19 @@ def measure(work: str, stack: contextlib.ExitStack) -> None:
         return json.loads(load.stdout.readline())
 
     pid = start_collector(stack, "taskset", "-c", str(own_cpu))
-    phases = [watch(work, pid, next_phase) for _ in range(3)]
-    report(watch(work, pid, lambda: time.sleep(10)), *phases, number_in(pid, "status", "VmHWM") / 1024)
+    idle = watch(work, pid, lambda: time.sleep(5))
+    next_phase()
+    journal = journal_bytes()
+    steady = watch(work, pid, next_phase)
+    report_steady(idle, steady | {"journal": journal_bytes() - journal})
+    flat_out = watch(work, pid, next_phase)
+    peak_mib = kill_collector(pid)
+    next_phase()
+    pid = start_collector(stack, "taskset", "-c", str(own_cpu))
+    catching_up = watch(work, pid, next_phase)
+    wait_for(lambda: not any((STORE.parent / "spool").iterdir()))
+    peak_mib = max(peak_mib, kill_collector(pid))
+    report_rest(steady, flat_out, catching_up, peak_mib, next_phase()["seconds_stored"])
 
 
 def run() -> None:

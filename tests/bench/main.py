@@ -20,6 +20,7 @@ PARTS = {
     "year": year.run,
     "collector": collector.run,
     "sizes": store.sizes,
+    "extremes": store.extremes,
     "large": store.large,
     "upgrade": store.upgrade,
 }

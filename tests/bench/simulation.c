@@ -67,10 +67,32 @@ void node_begin(struct simulated_node *node, struct workload workload, uint32_t 
         environment_record->has_end_time = environment_record->has_submit_time =
             environment_record->has_wait_status = false;
         ledger_set_record(node->ledger, environment_record);
+        node->ledger->environment = (struct kept_environment){
+            WEIGHT_OF_PROCESS,
+            "gmx_mpi",
+            "site/1:gcc/13.2.0:ucx/1.16.0:hwloc/2.9.2:openmpi/5.0.3:fftw/3.3.10:gromacs/2024.2",
+            {"1"}};
         begin_step(node, &node->batch, STEP_BATCH);
     }
     begin_step(node, &node->step, 0);
     arena_free(&scratch);
+}
+
+// A rank's samples fall into some libraries at random, about one for each second.
+static void count_samples(struct simulated_node *node, uint32_t rank, uint64_t used_ms)
+{
+    static const char *const libraries[] = {"libgromacs_mpi.so.9", "libmpi.so.40", "libfftw3f.so.3",
+                                            "libucp.so.0",         "libm.so.6",    "(kernel)"};
+    struct program_counts *counts = &node->ledger->programs;
+    size_t library = (size_t)(pow(chance(node), 3) * (double)LENGTH(libraries));
+    uint64_t waiting_ms = library == 1 || library == 3 ? used_ms : 0;
+
+    counts->samples += used_ms / 1100;
+    counts->kind_ms[waiting_ms > 0 ? CODE_MPI : CODE_OTHER] += used_ms;
+    usage_add(&counts->programs, "gmx_mpi", used_ms, waiting_ms);
+    usage_add(&counts->libraries, libraries[library], used_ms, waiting_ms);
+    if (node->workload.cpus > 1)
+        ranks_add(counts, &(struct rank_usage){rank, used_ms, waiting_ms});
 }
 
 // Returns the CPU time that they gained, in microseconds.
@@ -85,6 +107,7 @@ static double count_tasks(struct simulated_node *node, double busy, double ms)
             (uint64_t)(ms * (i == 0 ? node->pace : busy) * (1 - 0.08 * chance(node)));
         struct values totals = {0};
         gained_ms += (double)used_ms;
+        count_samples(node, i, used_ms);
         node->busy_ms[i] += used_ms;
         node->task_ms[i] += used_ms;
         values_set(&totals, METRIC_CPU, node->task_ms[i] * 1000 + i);

@@ -52,17 +52,32 @@ def make_history(path: str, jobs: int, for_upgrade: bool = False) -> None:
                      f"ATTACH '{path}.seed' AS seed; BEGIN")
     copies = jobs // SEED_JOBS
     job_id = f"job_id - {FIRST_JOB - 1} + :copy * {SEED_JOBS}"
-    for table in ("jobs", "records", "reports") + (("nodes", "steps_data") if for_upgrade else ()):
+    for table in ("jobs", "records", "reports", "starts") + (("nodes", "steps_data") if for_upgrade else ()):
         age = 0 if for_upgrade else f"(({copies - 1} - :copy) * {SECONDS_BETWEEN_SEEDS})"
         changed = {"run": f"run + :copy * {SEED_JOBS}", "job_id": job_id, "report": f"report + :copy * {2 * SEED_JOBS}"}
         if for_upgrade:
             changed["message"] = f"with_job_id(message, {1 if table == 'records' else 3}, {job_id})"
-        columns = [f'"{name}" - {age}' if name.endswith("_time") else changed.get(name, f'"{name}"')
+        columns = [f'"{name}" - {age}' if name.endswith("time") else changed.get(name, f'"{name}"')
                    for _, name, *_ in db.execute(f"PRAGMA main.table_info({table})")]
         db.executemany(f"INSERT INTO main.{table} SELECT {', '.join(columns)} FROM seed.{table}",
                        ({"copy": copy} for copy in range(copies)))
     db.commit()
     db.executescript("DETACH seed; PRAGMA journal_mode = WAL")
+    db.close()
+
+
+def add_running_jobs(path: str, seed: str) -> None:
+    """The seed's jobs once more, as if they had not ended."""
+    db = sqlite3.connect(path)
+    db.execute(f"ATTACH '{seed}' AS seed")
+    for table in ("jobs", "nodes", "reports"):
+        changed = {"run": "run + 1e8", "report": "report + 1e8", "job_id": "job_id + 1e8", "state": "'RUNNING'", "end_time": "NULL",
+                   "message": "with_job_id(message, 3, job_id + 100000000)"}
+        db.create_function("with_job_id", 3, with_job_id)
+        columns = [changed.get(name, f'"{name}"') for _, name, *_ in db.execute(f"PRAGMA main.table_info({table})")]
+        db.execute(f"INSERT INTO main.{table} SELECT {', '.join(columns)} FROM seed.{table}"
+                   + (" WHERE length(message) > 100" if table == "reports" else ""))
+    db.commit()
     db.close()
 
 
@@ -84,6 +99,27 @@ def queries() -> None:
         for what, words in (("One job", "77777"), ("One user's last week", "-u 20007 -S now-7days")):
             ratio_row(f"{what} in 10 million jobs, against 100,000",
                       *median_seconds(f"{QUERY} --db {huge} {words}", f"{QUERY} --db {small} {words}", runs=51), 1.5)
+        fill(f"{work}/none.db", 0, 1, 1, 20)
+        for path in (huge, f"{work}/none.db"):
+            add_running_jobs(path, f"{small}.seed")
+        ratio_row(f"--prometheus -a for {SEED_JOBS:,} running jobs beside 10 million that have ended, against none",
+                  *median_seconds(*(f"{QUERY} --db {path} --prometheus -a" for path in (huge, f"{work}/none.db"))), 1.5)
+
+
+def extremes() -> None:
+    with scratch_dir() as work:
+        def write(name: str, words: str) -> list[float]:
+            return [float(line) for line in shell(f"{TOOLS}/writes {work}/{name} {words}").split()]
+
+        running, between, suspended = write("wide", "wide")
+        for what, seconds in (("between steps", between), ("suspended", suspended)):
+            ratio_row(f"A delivery for a job of 4,000 nodes that is {what}, against one that runs", seconds, running, 2)
+        ratio_row("One more run of a scrontab id after 10,000, against an ordinary job", *write("many", "scrontab 10000"), 1.5)
+        for kind in ("scrontab", "requeued"):
+            for runs in (2880, 720):
+                write(f"{kind}{runs}", f"{kind} {runs}")
+            ratio_row(f"--rollup over 2,880 runs of one id ({kind}), against 720",
+                      *median_seconds(*(f"{QUERY} --db {work}/{kind}{runs} --rollup 1" for runs in (2880, 720))), 5)
 
 
 def size_of(path: str, condition: str = "1") -> int:
@@ -98,12 +134,12 @@ def sizes() -> None:
             ("A 64-core node of a long job with one step", 16, 64, FULLEST_SECONDS, 1, 200),
             ("The same with 1,000 steps", 16, 64, FULLEST_SECONDS, 1000, 200),
             ("A one-minute job on one core", 2000, 1, 60, 1, 4),
-            ("A one-hour job on 16 cores", 200, 16, 3600, 1, None),
+            ("A one-hour job on 16 cores", 200, 16, 3600, 1, 25),
         ):
             path = f"{work}/{jobs}-{steps}"
             fill(path, jobs, 1, cpus, seconds, steps)
             kib = (size_of(path) - empty) / jobs / 1024
-            row(what, f"{kib:.3g} KiB", target=f"{most_kib} KiB" if most_kib else "", is_met=kib <= (most_kib or kib))
+            row(what, f"{kib:.3g} KiB", target=f"{most_kib} KiB", is_met=kib <= most_kib)
         size = size_of(path, "name = 'samples_data'") / int(shell(f"sqlite3 {path} 'SELECT count(*) FROM samples'"))
         row("A sample row, with its share of its page", f"{size:.0f} B", target="120 B", is_met=size <= 120)
 

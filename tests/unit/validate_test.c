@@ -67,14 +67,16 @@ static Series *make_series(int64_t first, size_t count)
 
 TEST(the_series_of_a_detail_is_bounded_even_if_it_comes_in_parts)
 {
-    Report *report = report_with_details();
-    Series *whole = NULL;
+    Report *report = report_with_details(), *whole = report_with_details();
 
     report->cores->series = make_series(0, DETAIL_BUCKETS_MAX + 1);
     assert_false(report_is_valid(report));
     for (int64_t first = 0; first < 2000; first += 100) {
-        whole = buckets_splice(&scratch, whole, make_series(first, 1));
-        assert_between(buckets_count(whole), 1, DETAIL_BUCKETS_MAX);
+        report = report_with_details();
+        report->cores->series = make_series(first, 1);
+        assert_int_equal(report_carry_over(&scratch, whole, report), 0);
+        whole = report;
+        assert_between(buckets_count(whole->cores->series), 1, DETAIL_BUCKETS_MAX);
     }
 }
 

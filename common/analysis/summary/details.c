@@ -36,7 +36,7 @@ static int add_tasks(struct arena *arena, const Step *message, struct step_summa
         return -1;
     for (size_t i = 0; i < message->n_tasks; i++) {
         struct values totals = values_decode(message->tasks[i]->totals);
-        *LIST_NEXT(&step->tasks, struct task_summary) = (struct task_summary){
+        *LIST_ADD(&step->tasks, struct task_summary) = (struct task_summary){
             step->step, message->tasks[i]->id, values_shown(&totals, METRIC_CPU),
             values_shown(&totals, METRIC_MEMORY_PEAK)};
     }
@@ -46,7 +46,7 @@ static int add_tasks(struct arena *arena, const Step *message, struct step_summa
 static int add_step(struct arena *arena, const Report *report, const Step *message,
                     const char *job_name, struct list *steps)
 {
-    struct step_summary *step = LIST_NEXT(steps, struct step_summary);
+    struct step_summary *step = LIST_ADD(steps, struct step_summary);
     struct values totals = values_decode(message->totals);
     const char *given = utf8_repair(arena, message->given_name);
     // Without srun -J, a step inherits the job's name, and Slurm calls it after its program.
@@ -82,7 +82,7 @@ static int add_cpu_points(struct arena *arena, const Report *report, const Serie
         if (!buckets_span(series, i, covered, &span))
             continue;
         int64_t ms = span.to_ms - span.from_ms;
-        *LIST_NEXT(points, struct cpu_point) =
+        *LIST_ADD(points, struct cpu_point) =
             (struct cpu_point){owner, report_time(report, span.from_ms), to_seconds(ms),
                                to_4_places(buckets_value(series, i, column) / (double)ms)};
     }
@@ -110,7 +110,7 @@ static bool has_ended(const Report *report, const Process *process)
 static int add_process(struct arena *arena, const Report *report, const Process *message,
                        bool with_series, struct list *processes)
 {
-    struct process_summary *process = LIST_NEXT(processes, struct process_summary);
+    struct process_summary *process = LIST_ADD(processes, struct process_summary);
     const char state[] = {(char)message->state, '\0'};
     int64_t age_ms = message->seen_ms - message->start_ms;
 
@@ -161,7 +161,7 @@ static int add_cores(struct arena *arena, const Report *report, bool with_series
     for (uint32_t i = 0;
          covered.to_ms - covered.from_ms >= SECOND_MS && i < MIN(cores->n_cpus, cores->n_busy_ms);
          i++) {
-        struct core_summary *core = LIST_NEXT(list, struct core_summary);
+        struct core_summary *core = LIST_ADD(list, struct core_summary);
         core->cpu = cores->cpus[i];
         core->busy_seconds = to_seconds((int64_t)cores->busy_ms[i]);
         core->covered_seconds = to_seconds(covered.to_ms - covered.from_ms);

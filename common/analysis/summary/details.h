@@ -113,4 +113,4 @@ double node_cpu_taken(const struct node_summary *node);
 
 // Makes room for `count` items, none of them in use yet.
 int list_reserve(struct arena *arena, struct list *list, size_t count, size_t size);
-#define LIST_NEXT(list, type) ((type *)(list)->items + (list)->count++)
+#define LIST_ADD(list, type) ((type *)(list)->items + (list)->count++)

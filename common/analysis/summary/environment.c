@@ -26,7 +26,7 @@ int summarize_environment(struct arena *arena, struct node_summary *node)
         char *value = text ? arena_strdup(arena, text) : NULL;
         const char *name = strsep(&value, "=");
         if (value)
-            *LIST_NEXT(&node->variables, struct variable_summary) =
+            *LIST_ADD(&node->variables, struct variable_summary) =
                 (struct variable_summary){name, value, program};
     }
     return 0;

@@ -42,7 +42,7 @@ static struct gpu_summary *find_gpu(const struct node_summary *node, const char 
 
 static struct gpu_summary *new_gpu(struct list *gpus, uint32_t index)
 {
-    struct gpu_summary *gpu = LIST_NEXT(gpus, struct gpu_summary);
+    struct gpu_summary *gpu = LIST_ADD(gpus, struct gpu_summary);
     *gpu = (struct gpu_summary){.gpu = index,
                                 .busy_seconds = NAN,
                                 .memory_bytes = NAN,
@@ -80,7 +80,7 @@ static void add_points(const Report *report, const Gpu *message, struct gpu_summ
         double ms = (double)(span.to_ms - span.from_ms);
         double known_ms = known_in(series, i, GPU_KNOWN_MS, ms);
         double energy_ms = known_in(series, i, GPU_ENERGY_KNOWN_MS, ms);
-        struct gpu_point *point = LIST_NEXT(&gpu->series, struct gpu_point);
+        struct gpu_point *point = LIST_ADD(&gpu->series, struct gpu_point);
         *point = (struct gpu_point){
             .gpu = gpu->gpu,
             .time = report_time(report, span.from_ms),
@@ -245,7 +245,7 @@ int summarize_gpu_series(struct arena *arena, struct node_summary *node)
     if (list_reserve(arena, &node->gpus, bare.count, sizeof(struct gpu_summary)) < 0)
         return -1;
     for (size_t i = 0; i < bare.count; i++) {
-        struct gpu_summary *gpu = LIST_NEXT(&node->gpus, struct gpu_summary);
+        struct gpu_summary *gpu = LIST_ADD(&node->gpus, struct gpu_summary);
         *gpu = ((const struct gpu_summary *)bare.items)[i];
         if (list_reserve(arena, &gpu->series, points, sizeof(struct gpu_point)) < 0)
             return -1;

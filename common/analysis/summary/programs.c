@@ -61,7 +61,7 @@ static void add_rank(struct list *ranks, struct rank_summary added, bool may_be_
         }
     }
     if (added.cpu_seconds > 0)
-        *LIST_NEXT(ranks, struct rank_summary) = added;
+        *LIST_ADD(ranks, struct rank_summary) = added;
 }
 
 int summarize_sampling(struct arena *arena, struct node_summary *node)
@@ -152,7 +152,7 @@ static void finish_table(struct list *table, double cpu_seconds, const struct sa
     rest.cpu_waiting_seconds =
         rest.cpu_waiting_seconds < 0.01 ? 0 : to_4_places(rest.cpu_waiting_seconds);
     if (rest.cpu_seconds >= 0.01 && sampling->count > 0)
-        *LIST_NEXT(table, struct usage_summary) = rest;
+        *LIST_ADD(table, struct usage_summary) = rest;
 }
 
 static int node_table(struct arena *arena, const struct node_summary *node, bool of_programs,
@@ -172,7 +172,7 @@ static int node_table(struct arena *arena, const struct node_summary *node, bool
             const Usage *usage = (of_programs ? report->programs : report->libraries)[row];
             const char *name = utf8_repair(arena, usage->name);
             if (name)
-                *LIST_NEXT(table, struct usage_summary) = (struct usage_summary){
+                *LIST_ADD(table, struct usage_summary) = (struct usage_summary){
                     name, scale * (double)usage->ms, scale * (double)usage->waiting_ms};
         }
     }
@@ -198,7 +198,7 @@ static int job_table(struct arena *arena, const struct summary *summary, bool of
     FOR_EACH_NODE (node, summary) {
         const struct list *own = of_programs ? &node->programs : &node->libraries;
         for (size_t i = 0; i < own->count; i++)
-            *LIST_NEXT(table, struct usage_summary) = ((const struct usage_summary *)own->items)[i];
+            *LIST_ADD(table, struct usage_summary) = ((const struct usage_summary *)own->items)[i];
     }
     finish_table(table, values_shown(&summary->totals, METRIC_CPU), &summary->sampling);
     return 0;

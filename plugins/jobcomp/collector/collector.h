@@ -66,9 +66,15 @@ void inbox_catch_up(void);
 // Starts the writing thread, even if the store cannot be opened yet.
 int writer_start(const struct collector *collector, struct failure *failure);
 
-// Adds the names of users and groups to its records. Returns once the delivery is committed, or has
-// failed.
+// Adds the names of users and groups to its records. Returns once the delivery is safe on disk, or
+// has failed.
 int writer_deliver(struct delivery delivery, struct failure *failure);
+
+// From a call with true until one with false, the writer leaves no gaps between its commits.
+void writer_hurry(bool is_waiting);
+
+// For store_attach.
+struct running *writer_running(void);
 
 // What store_delivery_ms said within the last minute.
 int64_t writer_delivery_ms(void);

@@ -6,6 +6,7 @@
 #include <sys/syscall.h>
 
 #include "common/analysis/summary/runs.h"
+#include "common/store/running.h"
 #include "common/store/spare.h"
 #include "common/util/buffer.h"
 #include "common/util/clock.h"
@@ -94,8 +95,9 @@ static int send_answer(const struct collector *collector, const Query *query, st
 {
     Reply opening = REPLY__INIT;
 
-    inbox_catch_up();
     struct store *store = store_borrow(collector->settings.store, failure);
+    if (store)
+        store_attach(store, writer_running());
     SET_FIELD(&opening, now_ms, wall_ms());
     SET_FIELD(&opening, knows_conditions, true);
     SET_FIELD(&opening, sight,
@@ -116,13 +118,18 @@ static int answer_query(const struct collector *collector, const Query *query, s
 {
     // A node's query for the block of an ending job needs no slot.
     if (query->filter->n_jobs == 1 && query->filter->jobs[0]->has_report_id &&
-        is_slurmd_user(collector, answer->client_uid))
+        is_slurmd_user(collector, answer->client_uid)) {
+        inbox_catch_up();
         return send_answer(collector, query, (struct viewer){.sees_all = true}, answer, failure);
+    }
     if (query_slot_take(answer->client_uid, answer->link->channel.fd, failure) < 0)
         return -1;
 
     struct viewer viewer = viewer_of(&collector->settings, answer->client_uid, arena);
     answer->lowers_priority = true;
+    writer_hurry(true);
+    inbox_catch_up();
+    writer_hurry(false);
     int status = send_answer(collector, query, viewer, answer, failure);
     query_slot_release(answer->link->channel.fd);
     return status;

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// Deliveries that arrive during one commit share the next, so the disk's speed limits how often
-// the store is written, not how much.
+// A delivery goes to the journal first, and what is left of it then waits for a commit. Those that
+// arrive meanwhile share the next write of each, so the disk limits how often it is written, not
+// how much.
+#include "common/store/running.h"
 #include "common/store/spare.h"
 #include "common/util/accounts.h"
 #include "common/util/clock.h"
@@ -16,30 +18,55 @@
 #define LOG_USUAL_BYTES (8 * MIB)
 #define LOG_MAX_BYTES (512 * MIB)
 
+// The tables catch up with the journal by this many ledgers a second, beside those that are
+// overdue.
+#define CATCH_UP_LEDGERS 8
+#define CATCH_UP_BACKLOG_MS 5
+#define CATCH_UP_RETRY_MS (10 * SECOND_MS)
+#define LAST_LEDGERS 32
+
+// However little it brings, a sync of the journal writes a page, and a commit some dozens. So a
+// collector that has used up a burst of them leaves these gaps, unless many are waiting.
+#define JOURNAL_GAP_MS 25
+#define COMMIT_GAP_MS 200
+#define BURST 100
+#define CROWD 48
+
 // Lives on the stack of the thread that waits for it.
 struct ticket {
     struct ticket *next;
     struct delivery delivery;
+    Request rest; // what the journal has not taken
     struct failure *failure;
     int status;
     bool done;
+    pthread_cond_t finished;
+};
+
+struct queue {
+    struct ticket *first, **end;
+    size_t count;
+    int64_t gap_ms, due_ms;
 };
 
 static struct {
     const struct settings *settings;
+    struct running *running;
     struct store *store; // NULL while it cannot be opened
     pthread_mutex_t mutex;
-    pthread_cond_t work_arrived, work_done;
-    struct ticket *first, **end;
+    pthread_cond_t work_arrived, has_stopped;
+    struct queue for_journal, for_commit;
+    int hurried; // by so many users' queries
     _Atomic int64_t delivery_ms;
     _Atomic bool stopping;
     bool stopped;
-    int64_t upgrade_due_ms;
+    int64_t upgrade_due_ms, tidy_due_ms, catch_up_due_ms;
     const char *logged_upgrade; // the one whose start is in the log
 } writer = {
     .mutex = PTHREAD_MUTEX_INITIALIZER,
-    .work_done = PTHREAD_COND_INITIALIZER,
-    .end = &writer.first,
+    .has_stopped = PTHREAD_COND_INITIALIZER,
+    .for_journal = {.end = &writer.for_journal.first, .gap_ms = JOURNAL_GAP_MS},
+    .for_commit = {.end = &writer.for_commit.first, .gap_ms = COMMIT_GAP_MS},
     .upgrade_due_ms = NEVER,
 };
 
@@ -48,6 +75,8 @@ static int open_store(struct failure *failure)
     if (!writer.store) {
         writer.store = store_open(writer.settings->store, STORE_WRITE, failure);
         store_allow_spare(writer.store != NULL);
+        if (writer.store)
+            store_attach(writer.store, writer.running);
         if (writer.store && writer.upgrade_due_ms == NEVER)
             writer.upgrade_due_ms = monotonic_ms();
     }
@@ -108,32 +137,107 @@ static int commit(const struct delivery *deliveries, size_t count, struct failur
     return 0;
 }
 
-// Called and returns with the mutex held, but commits without it.
-static void commit_batch(void)
+static void enqueue(struct queue *queue, struct ticket *ticket)
 {
+    ticket->next = NULL;
+    *queue->end = ticket;
+    queue->end = &ticket->next;
+    queue->count++;
+}
+
+static int64_t due_ms_of(const struct queue *queue)
+{
+    return !queue->first                                                    ? NEVER
+           : writer.stopping || writer.hurried > 0 || queue->count >= CROWD ? 0
+                                                                            : queue->due_ms;
+}
+
+struct batch {
     struct ticket *tickets[BATCH_MAX];
     struct delivery deliveries[BATCH_MAX];
-    struct failure failure;
-    size_t count = 0;
+    size_t count;
+};
 
-    for (; writer.first && count < BATCH_MAX; writer.first = writer.first->next) {
-        deliveries[count] = writer.first->delivery;
-        tickets[count++] = writer.first;
+static void take_batch(struct queue *queue, struct batch *batch)
+{
+    int64_t now_ms = monotonic_ms();
+
+    for (batch->count = 0; queue->first && batch->count < BATCH_MAX; queue->count--) {
+        batch->deliveries[batch->count] = queue->first->delivery;
+        batch->tickets[batch->count++] = queue->first;
+        queue->first = queue->first->next;
     }
-    if (!writer.first)
-        writer.end = &writer.first;
+    if (!queue->first)
+        queue->end = &queue->first;
+    queue->due_ms = MIN(MAX(queue->due_ms, now_ms - BURST * queue->gap_ms), now_ms) + queue->gap_ms;
+}
 
+static void finish(struct ticket *ticket)
+{
+    ticket->done = true;
+    pthread_cond_signal(&ticket->finished);
+}
+
+// This and the next are called and return with the mutex held, but write without it.
+static void journal_batch(void)
+{
+    static struct batch batch;
+    static Request rests[BATCH_MAX];
+    struct failure failure;
+
+    take_batch(&writer.for_journal, &batch);
     pthread_mutex_unlock(&writer.mutex);
-    int status = commit(deliveries, count, &failure);
+    // A store that cannot be opened is left to the commit, which tells the sender.
+    bool is_open = writer.store != NULL;
+    if (is_open &&
+        store_journal(writer.store, batch.deliveries, batch.count, wall_ms(), rests, &failure) < 0)
+        log_message("warning: %s", failure.text);
     pthread_mutex_lock(&writer.mutex);
 
-    for (size_t i = 0; i < count; i++) {
-        if (status < 0)
-            *tickets[i]->failure = failure;
-        tickets[i]->status = status;
-        tickets[i]->done = true;
+    for (size_t i = 0; i < batch.count; i++) {
+        struct ticket *ticket = batch.tickets[i];
+        ticket->rest = is_open ? rests[i] : *ticket->delivery.request;
+        ticket->delivery.request = &ticket->rest;
+        if (ticket->rest.n_records + ticket->rest.n_reports > 0)
+            enqueue(&writer.for_commit, ticket);
+        else
+            finish(ticket);
     }
-    pthread_cond_broadcast(&writer.work_done);
+}
+
+static void commit_batch(void)
+{
+    static struct batch batch;
+    struct failure failure;
+
+    take_batch(&writer.for_commit, &batch);
+    pthread_mutex_unlock(&writer.mutex);
+    int status = commit(batch.deliveries, batch.count, &failure);
+    pthread_mutex_lock(&writer.mutex);
+
+    for (size_t i = 0; i < batch.count; i++) {
+        if (status < 0)
+            *batch.tickets[i]->failure = failure;
+        batch.tickets[i]->status = status;
+        finish(batch.tickets[i]);
+    }
+}
+
+// Returns when to do so next.
+static int64_t catch_up(size_t ledgers)
+{
+    struct failure failure;
+    bool has_more = false;
+    int status =
+        writer.store ? store_catch_up(writer.store, wall_ms(), ledgers, &has_more, &failure) : 0;
+
+    if (status != 0)
+        log_message(status < 0 ? "readings wait in the journal: %s" : "warning: %s", failure.text);
+    if (status < 0)
+        close_store();
+    return monotonic_ms() + (status < 0 ? CATCH_UP_RETRY_MS
+                             : has_more ? CATCH_UP_BACKLOG_MS
+                                        : SECOND_MS);
 }
 
 // Returns when to tidy next.
@@ -190,30 +294,46 @@ static int64_t take_upgrade_turn(void)
     return status == UPGRADE_NONE ? NEVER : ended_ms + MAX(ended_ms - began_ms, UPGRADE_TURN_MS);
 }
 
+// With the mutex held. Does what is due, or else waits until something is.
+static void take_turn(void)
+{
+    int64_t now_ms = monotonic_ms();
+    int64_t journal_ms = due_ms_of(&writer.for_journal), commit_ms = due_ms_of(&writer.for_commit);
+
+    if (now_ms >= writer.tidy_due_ms) {
+        pthread_mutex_unlock(&writer.mutex);
+        writer.tidy_due_ms = tidy();
+        pthread_mutex_lock(&writer.mutex);
+    } else if (!writer.stopping && now_ms >= writer.upgrade_due_ms) {
+        pthread_mutex_unlock(&writer.mutex);
+        writer.upgrade_due_ms = take_upgrade_turn();
+        pthread_mutex_lock(&writer.mutex);
+    } else if (now_ms >= writer.catch_up_due_ms) {
+        pthread_mutex_unlock(&writer.mutex);
+        writer.catch_up_due_ms = catch_up(CATCH_UP_LEDGERS);
+        pthread_mutex_lock(&writer.mutex);
+    } else if (now_ms < MIN(journal_ms, commit_ms)) {
+        cond_wait_until(&writer.work_arrived, &writer.mutex,
+                        MIN(MIN(MIN(journal_ms, commit_ms), writer.catch_up_due_ms),
+                            MIN(writer.tidy_due_ms, writer.upgrade_due_ms)));
+    }
+    // After each of those, so that none can starve the deliveries.
+    if (monotonic_ms() >= due_ms_of(&writer.for_journal))
+        journal_batch();
+    if (monotonic_ms() >= due_ms_of(&writer.for_commit))
+        commit_batch();
+}
+
 static void *write_until_stopped(void *unused)
 {
-    int64_t tidy_due_ms = monotonic_ms() + TIDY_MS;
-
+    writer.tidy_due_ms = monotonic_ms() + TIDY_MS;
     pthread_mutex_lock(&writer.mutex);
-    while (writer.first || !writer.stopping) {
-        if (ms_until(tidy_due_ms) == 0) {
-            pthread_mutex_unlock(&writer.mutex);
-            tidy_due_ms = tidy();
-            pthread_mutex_lock(&writer.mutex);
-        } else if (!writer.stopping && monotonic_ms() >= writer.upgrade_due_ms) {
-            pthread_mutex_unlock(&writer.mutex);
-            writer.upgrade_due_ms = take_upgrade_turn();
-            pthread_mutex_lock(&writer.mutex);
-        } else if (writer.first) {
-            commit_batch();
-        } else {
-            cond_wait_until(&writer.work_arrived, &writer.mutex,
-                            MIN(tidy_due_ms, writer.upgrade_due_ms));
-        }
-    }
+    while (writer.for_journal.first || writer.for_commit.first || !writer.stopping)
+        take_turn();
+    catch_up(LAST_LEDGERS);
     close_store();
     writer.stopped = true;
-    pthread_cond_broadcast(&writer.work_done);
+    pthread_cond_broadcast(&writer.has_stopped);
     pthread_mutex_unlock(&writer.mutex);
     return unused;
 }
@@ -221,6 +341,8 @@ static void *write_until_stopped(void *unused)
 int writer_start(const struct collector *collector, struct failure *failure)
 {
     writer.settings = &collector->settings;
+    if (!(writer.running = running_make(writer.settings->store)))
+        return FAIL(failure, "out of memory");
     // The collector runs even so: it tries again with each delivery, and tells callers why not.
     if (open_store(failure) < 0)
         log_message("cannot open the %s", failure->text);
@@ -247,7 +369,8 @@ static void add_names(struct arena *arena, const Request *request)
 
 int writer_deliver(struct delivery delivery, struct failure *failure)
 {
-    struct ticket ticket = {.delivery = delivery, .failure = failure};
+    struct ticket ticket = {
+        .delivery = delivery, .failure = failure, .finished = PTHREAD_COND_INITIALIZER};
     struct arena names = {0};
 
     add_names(&names, delivery.request);
@@ -255,15 +378,27 @@ int writer_deliver(struct delivery delivery, struct failure *failure)
     if (writer.stopping) {
         ticket.status = FAIL(failure, "the collector is stopping");
     } else {
-        *writer.end = &ticket;
-        writer.end = &ticket.next;
+        enqueue(&writer.for_journal, &ticket);
         pthread_cond_signal(&writer.work_arrived);
         while (!ticket.done)
-            pthread_cond_wait(&writer.work_done, &writer.mutex);
+            pthread_cond_wait(&ticket.finished, &writer.mutex);
     }
     pthread_mutex_unlock(&writer.mutex);
     arena_free(&names);
     return ticket.status;
+}
+
+void writer_hurry(bool is_waiting)
+{
+    pthread_mutex_lock(&writer.mutex);
+    writer.hurried += is_waiting ? 1 : -1;
+    pthread_cond_signal(&writer.work_arrived);
+    pthread_mutex_unlock(&writer.mutex);
+}
+
+struct running *writer_running(void)
+{
+    return writer.running;
 }
 
 int64_t writer_delivery_ms(void)
@@ -277,6 +412,6 @@ void writer_stop(void)
     writer.stopping = true;
     pthread_cond_signal(&writer.work_arrived);
     while (!writer.stopped)
-        pthread_cond_wait(&writer.work_done, &writer.mutex);
+        pthread_cond_wait(&writer.has_stopped, &writer.mutex);
     pthread_mutex_unlock(&writer.mutex);
 }

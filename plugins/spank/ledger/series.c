@@ -4,6 +4,10 @@
 #include <stdlib.h>
 #include <string.h>
 
+// The narrowest buckets last for this long, or for this part of the capacity if that is more.
+#define FULL_DETAIL_MS (15 * MINUTE_MS)
+#define FIRST_ROOM_DIVISOR 8
+
 struct bucket {
     uint64_t revision; // of its last change
     cell_t cells[];
@@ -27,7 +31,7 @@ size_t series_size(const struct series_shape *shape)
 void series_init(struct series *series, const struct series_shape *shape, int64_t start_ms,
                  int64_t width_ms)
 {
-    *series = (struct series){*shape, start_ms - start_ms % width_ms, width_ms, 0};
+    *series = (struct series){*shape, start_ms - start_ms % width_ms, width_ms, 0, 0};
 }
 
 cell_t series_cell(const struct series *series, uint32_t bucket, uint32_t column)
@@ -55,6 +59,24 @@ static void join(const struct series *series, struct bucket *bucket, uint32_t co
     bucket->cells[column] = cell_join(kind_of(series, column), bucket->cells[column], cell);
 }
 
+static int64_t first_room(const struct series_shape *shape, int64_t width_ms)
+{
+    // The first bucket and the last are only partly used.
+    return MIN(MAX(FULL_DETAIL_MS / width_ms + 2, shape->capacity / FIRST_ROOM_DIVISOR),
+               shape->capacity);
+}
+
+// Each doubling brings half as many buckets again.
+static int64_t room_of(const struct series *series)
+{
+    uint32_t doublings = MIN(series->doublings, 62);
+    int64_t room = first_room(&series->shape, MAX(series->width_ms >> doublings, 1));
+
+    for (; doublings > 0 && room < series->shape.capacity; doublings--)
+        room += room / 2;
+    return MIN(room, series->shape.capacity);
+}
+
 static void double_width(struct series *series, uint64_t revision)
 {
     uint32_t shift = series->from_ms % (2 * series->width_ms) != 0;
@@ -70,6 +92,7 @@ static void double_width(struct series *series, uint64_t revision)
     }
     series->from_ms -= shift * series->width_ms;
     series->width_ms *= 2;
+    series->doublings++;
     series->count = series->count ? (series->count - 1 + shift) / 2 + 1 : 0;
 }
 
@@ -101,7 +124,7 @@ static void spread(struct series *series, const struct series_change *change,
     // A stretch that ends on a bucket's edge does not open the next bucket.
     int64_t last_ms = MAX(change->from_ms, change->to_ms - 1);
 
-    while (index_at(series, last_ms) >= series->shape.capacity)
+    while (index_at(series, last_ms) >= room_of(series))
         double_width(series, change->revision);
 
     int64_t first = index_at(series, change->from_ms), last = index_at(series, last_ms);
@@ -140,7 +163,7 @@ void series_narrow(struct series *series, int64_t width_ms, int64_t start_ms, in
                    uint64_t revision)
 {
     if (width_ms >= series->width_ms ||
-        (now_ms - start_ms) / width_ms >= series->shape.capacity / 2)
+        (now_ms - start_ms) / width_ms >= first_room(&series->shape, width_ms) / 2)
         return;
     size_t size = sizeof *series + series->count * bucket_size(&series->shape);
     struct series *wide = malloc(size);

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 // A time series of bounded length, with any number of columns. Buckets start at multiples of their
 // width on the wall clock, so nodes line up, and the width doubles whenever the buckets run out.
+// Most jobs are short, so a series may use only some of its buckets at first, and more after each
+// doubling.
 #pragma once
 
 #include "common/metrics/cells.h"
@@ -17,7 +19,7 @@ struct series_shape {
 struct series {
     struct series_shape shape;
     int64_t from_ms, width_ms;
-    uint32_t count;
+    uint32_t count, doublings;
 };
 
 // Some columns' part of a reading: what the counters gained over from..to, and the gauges at `to`.

@@ -1,0 +1,55 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+// Running jobs' reports that are safe on disk, but not in the store's tables yet.
+//
+// To rewrite a job's rows costs some dozens of scattered pages. An entry here is appended, and is
+// compressed against the ledger's report before, which leaves little but what is new. Each entry
+// leads to the one before it, and only the latest of each ledger is known in memory.
+//
+// Any thread may call journal_revision and journal_read. The rest is for the store's writer.
+#pragma once
+
+#include "common/util/arena.h"
+#include "common/util/failure.h"
+#include "common/wire/messages.pb-c.h"
+
+struct ledger_id {
+    uint32_t job_id, uid;
+    uint64_t ledger;
+};
+
+static inline struct ledger_id ledger_id_of(const Report *report)
+{
+    return (struct ledger_id){report->job_id, report->uid, report->id};
+}
+
+// An empty journal of the store at that path, or NULL when memory runs out. journal_free leaves the
+// files as they are.
+struct journal *journal_make(const char *store_path);
+void journal_free(struct journal *journal);
+
+// Forgets all, and learns from the files what they hold.
+void journal_load(struct journal *journal);
+bool journal_has_moved(const struct journal *journal);
+
+// What is added is safe only once journal_sync has succeeded.
+int journal_add(struct journal *journal, const Report *report, int64_t now_ms,
+                struct failure *failure);
+int journal_sync(struct journal *journal, struct failure *failure);
+
+// That of the ledger's latest entry, or 0.
+uint64_t journal_revision(struct journal *journal, struct ledger_id id);
+
+// The ledger's latest report. With `joins_series` its series go back to `stored_revision`, and
+// otherwise it has only its own. NULL if there is none after that revision, or none can be read.
+Report *journal_read(struct journal *journal, struct arena *arena, struct ledger_id id,
+                     uint64_t stored_revision, bool joins_series);
+
+// The latest entry of the ledger that has waited longest, or after that of `before`. NULL at the
+// end.
+const JournalEntry *journal_next(const struct journal *journal, const JournalEntry *before);
+
+// The tables have all of that ledger now. It stays readable for queries that began earlier.
+void journal_note_stored(struct journal *journal, struct ledger_id id, int64_t now_ms);
+
+// Forgets the ledgers that were stored before then, and deletes the files if none is left.
+void journal_forget(struct journal *journal, int64_t before_ms);

@@ -1,0 +1,258 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "common/store/running.h"
+
+#include <stdlib.h>
+
+#include "common/store/deliver.h"
+#include "common/store/filing.h"
+#include "common/store/messages.h"
+#include "common/store/open.h"
+#include "common/util/clock.h"
+#include "common/wire/validate.h"
+
+// What is stored stays in memory for as long as a query that began before may take.
+#define LINGER_MS (5 * MINUTE_MS)
+
+// Of one turn of catching up.
+#define TURN_MS 50
+#define TURN_LEDGERS 32
+#define TURN_RUNS 64
+
+struct running {
+    struct journal *journal;
+    struct fresh *fresh;
+};
+
+struct running *running_make(const char *path)
+{
+    struct running *running = malloc(sizeof *running);
+
+    if (!running)
+        return NULL;
+    *running = (struct running){journal_make(path), fresh_make()};
+    if (running->journal && running->fresh)
+        return running;
+    running_free(running);
+    return NULL;
+}
+
+void running_free(struct running *running)
+{
+    if (running->journal)
+        journal_free(running->journal);
+    if (running->fresh)
+        fresh_free(running->fresh);
+    free(running);
+}
+
+static struct ledger_id id_in(const JournalEntry *entry)
+{
+    return (struct ledger_id){entry->job_id, entry->uid, entry->ledger};
+}
+
+// Makes due the runs of which the journal has more than the tables.
+static void recover(struct store *store)
+{
+    struct failure ignored;
+
+    fresh_forget(store->fresh, INT64_MAX);
+    journal_load(store->journal);
+    SQL_RUN(store, "BEGIN", "");
+    for (const JournalEntry *entry = NULL; (entry = journal_next(store->journal, entry));) {
+        const struct ledger_row row = filing_find(store, id_in(entry));
+        if (row.is_live && row.revision < entry->revision)
+            fresh_note(store->fresh, row.run);
+    }
+    sql_finish(store, &ignored);
+    fresh_set_lacking(store->fresh, fresh_next(store->fresh, NULL) != NULL);
+}
+
+void store_attach(struct store *store, struct running *running)
+{
+    store->journal = running->journal;
+    store->fresh = running->fresh;
+    store->read_journal = journal_read;
+    if (!sqlite3_db_readonly(store->db, "main"))
+        recover(store);
+}
+
+// Whether the run's stored row can still be found by its indexes, and has its rows of nodes.
+static bool has_same_keys(struct store *store, int64_t run, const struct summary *summary)
+{
+    const double keys[] = {summary->array_job_id, summary->array_task_id, summary->het_job_id,
+                           summary->het_job_offset, summary->nodes_held};
+    sqlite3_stmt *row = sql_bind(store,
+                                 "SELECT 1 FROM jobs WHERE run = ?1 AND state = ?2 AND array_job_id"
+                                 " IS ?3 AND array_task_id IS ?4 AND het_job_id IS ?5"
+                                 " AND het_job_offset IS ?6 AND nodes_held IS ?7",
+                                 "it", run, summary->state);
+
+    // SQLite takes NAN for NULL.
+    for (size_t i = 0; row && i < LENGTH(keys); i++)
+        sqlite3_bind_double(row, 3 + (int)i, keys[i]);
+    bool is_same = sql_step(store, row);
+    sqlite3_reset(row);
+    return is_same;
+}
+
+// Works out the run's rows in memory, unless the stored ones must change.
+static void refresh(struct store *store, struct fresh_run *run, int64_t now_ms)
+{
+    struct messages messages = {.leaves_undecodable = true};
+
+    messages_load(store, &messages, run->id.job_id, run->id.uid, run->id.run);
+    const Run loaded = messages_as_run(&messages);
+    const struct summary *summary = !store->fault && messages.rows.size > 0
+                                        ? summarize(&messages.arena, &loaded, now_ms)
+                                        : NULL;
+    if (summary && summary_is_live(summary) && has_same_keys(store, run->id.run, summary))
+        fresh_put(store, run->id.run, summary, false, now_ms);
+    else
+        run->must_write = true;
+    messages_free(&messages);
+}
+
+enum taking { TAKEN, LEFT, FAILED };
+
+// One that the journal has already is left too: nothing says that its entry was ever synced.
+static enum taking take(struct store *store, const Report *report, int64_t clock_error_ms,
+                        int64_t now_ms, struct failure *failure)
+{
+    struct arena arena = {0};
+    struct filing filing = {.is_progress = false};
+    enum taking taking = LEFT;
+
+    if (report_is_valid(report))
+        filing_prepare(store, &arena, report, clock_error_ms, &filing);
+    if (filing.is_progress && !store->fault && report->revision > filing.row.revision &&
+        report->revision > journal_revision(store->journal, ledger_id_of(report)))
+        taking = journal_add(store->journal, &filing.report, now_ms, failure) < 0 ? FAILED : TAKEN;
+    arena_free(&arena);
+    if (taking != TAKEN)
+        return taking;
+
+    struct fresh_run *run = fresh_note(store->fresh, filing.row.run);
+    if (!run || !fresh_has_turn(run, now_ms))
+        return TAKEN;
+    refresh(store, run, now_ms);
+    // A change of state should be in the lists by the time that it is acknowledged.
+    return run->is_due ? LEFT : TAKEN;
+}
+
+// Moves the reports that are taken to the end of the request, and cuts them off.
+static enum taking take_all(struct store *store, const struct delivery *delivery, int64_t now_ms,
+                            Request *rest, struct failure *failure)
+{
+    for (size_t i = rest->n_reports; i-- > 0;) {
+        Report *report = rest->reports[i];
+        enum taking taking = take(store, report, delivery->clock_error_ms, now_ms, failure);
+        if (taking == FAILED)
+            return FAILED;
+        if (taking == TAKEN) {
+            rest->reports[i] = rest->reports[--rest->n_reports];
+            rest->reports[rest->n_reports] = report;
+        }
+    }
+    return rest->n_reports < delivery->request->n_reports ? TAKEN : LEFT;
+}
+
+int store_journal(struct store *store, const struct delivery *deliveries, size_t count,
+                  int64_t now_ms, Request *rests, struct failure *failure)
+{
+    enum taking result = LEFT;
+    struct failure ignored;
+
+    for (size_t i = 0; i < count; i++)
+        rests[i] = *deliveries[i].request;
+    if (journal_has_moved(store->journal))
+        recover(store);
+    // Whatever is wrong with the store, store_add finds it too, and tells the sender.
+    check_damage_mark(store);
+    SQL_RUN(store, "BEGIN", "");
+    bool is_usable = !store_has_moved(store) && store_room(store) == ROOM_FOR_ALL;
+    for (size_t i = 0; is_usable && result != FAILED && i < count; i++) {
+        enum taking taking = take_all(store, &deliveries[i], now_ms, &rests[i], failure);
+        result = taking == LEFT ? result : taking;
+    }
+    sql_finish(store, &ignored);
+    if (result == LEFT || (result == TAKEN && journal_sync(store->journal, failure) == 0))
+        return 0;
+    for (size_t i = 0; i < count; i++)
+        rests[i].n_reports = deliveries[i].request->n_reports;
+    return -1;
+}
+
+struct turn {
+    struct ledger_id ledgers[TURN_LEDGERS];
+    struct run_id runs[TURN_RUNS];
+    size_t ledger_count, run_count;
+    bool has_more;
+};
+
+static void refresh_due_runs(struct store *store, int64_t now_ms, struct turn *turn)
+{
+    int64_t deadline = monotonic_ms() + TURN_MS;
+
+    for (struct fresh_run *run = NULL; !turn->has_more && (run = fresh_next(store->fresh, run));) {
+        if (!fresh_has_turn(run, now_ms))
+            continue;
+        if (!run->must_write)
+            refresh(store, run, now_ms);
+        if (run->must_write)
+            turn->runs[turn->run_count++] = run->id;
+        turn->has_more = turn->run_count == TURN_RUNS || ms_until(deadline) == 0;
+    }
+    if (!turn->has_more)
+        fresh_set_lacking(store->fresh, false);
+}
+
+static void choose_ledgers(struct store *store, int64_t now_ms, size_t early_count,
+                           struct turn *turn)
+{
+    const JournalEntry *next = journal_next(store->journal, NULL);
+
+    for (const JournalEntry *entry; (entry = next);) {
+        if (turn->ledger_count >= early_count && now_ms - entry->first_ms < JOURNAL_MAX_MS)
+            return;
+        if (turn->ledger_count == TURN_LEDGERS) {
+            turn->has_more = true;
+            return;
+        }
+        next = journal_next(store->journal, entry);
+        // Most have been stored meanwhile, with their job's end.
+        const struct ledger_row row = filing_find(store, id_in(entry));
+        if (store->fault)
+            return;
+        if (row.report != 0 && row.revision < entry->revision)
+            turn->ledgers[turn->ledger_count++] = id_in(entry);
+        else
+            journal_note_stored(store->journal, id_in(entry), now_ms);
+    }
+}
+
+int store_catch_up(struct store *store, int64_t now_ms, size_t early_count, bool *has_more,
+                   struct failure *failure)
+{
+    struct turn turn = {.has_more = false};
+
+    SQL_RUN(store, "BEGIN", "");
+    refresh_due_runs(store, now_ms, &turn);
+    choose_ledgers(store, now_ms, early_count, &turn);
+    int status = sql_finish(store, failure);
+    if (status == 0 && turn.ledger_count + turn.run_count > 0)
+        status = deliver_work(
+            store,
+            &(struct work){NULL, turn.ledgers, turn.runs, 0, turn.ledger_count, turn.run_count},
+            now_ms, failure);
+    *has_more = turn.has_more && status >= 0;
+    if (status < 0)
+        return -1;
+    // Also those that were rejected or could not be read, or they would hold up all others.
+    for (size_t i = 0; i < turn.ledger_count; i++)
+        journal_note_stored(store->journal, turn.ledgers[i], now_ms);
+    for (size_t i = 0; i < turn.run_count; i++)
+        fresh_note_written(store->fresh, turn.runs[i].run, now_ms);
+    journal_forget(store->journal, now_ms - LINGER_MS);
+    fresh_forget(store->fresh, now_ms - LINGER_MS);
+    return status;
+}
