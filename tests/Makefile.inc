@@ -20,6 +20,7 @@ check_PROGRAMS = \
 	tests/unit/gpu_figures_test \
 	tests/unit/gpu_ring_test \
 	tests/unit/habits_test \
+	tests/unit/journal_test \
 	tests/unit/ledger_file_test \
 	tests/unit/ledger_test \
 	tests/unit/memory_test \
@@ -29,6 +30,7 @@ check_PROGRAMS = \
 	tests/unit/site_limits_test \
 	tests/unit/old_copy_test \
 	tests/unit/output_test \
+	tests/unit/plans_test \
 	tests/unit/proc_test \
 	tests/unit/programs_test \
 	tests/unit/property_test \

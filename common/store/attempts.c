@@ -4,18 +4,22 @@
 #include "common/store/attempts.h"
 
 #include <math.h>
+#include <string.h>
 
 #include "common/analysis/summary/numbers.h"
+#include "common/store/messages.h"
 #include "common/store/starts.h"
 
 #define COLUMNS                                                                                    \
-    "run, attempt, elapsed_seconds, cpu_seconds, cpu_allocated_seconds, cpu_measured_seconds"
+    "run, attempt, elapsed_seconds, cpu_seconds, cpu_allocated_seconds, cpu_measured_seconds," \
+ " end_time IS NULL"
 #define OWN_TIME "(SELECT " RUN_TIME " FROM jobs WHERE run = ?3)"
 #define SUMS 4
 
 struct attempt {
     int64_t run;
     double number, figures[SUMS];
+    bool is_open;
 };
 
 // Adds rows for as long as their numbers go on in that direction from `last`, which is NULL if the
@@ -24,7 +28,7 @@ static void follow(struct store *store, sqlite3_stmt *rows, int direction, const
                    struct buffer *attempts)
 {
     for (double number = last ? *last : NAN; sql_step(store, rows); last = &number) {
-        struct attempt attempt = {sqlite3_column_int64(rows, 0), .number = sql_double(rows, 1)};
+        struct attempt attempt = {sqlite3_column_int64(rows, 0), .number = sql_double(rows, 1), .is_open = sqlite3_column_int(rows, 2 + SUMS)};
         if (last && !(direction * (attempt.number - number) > 0))
             break;
         for (int i = 0; i < SUMS; i++)
@@ -67,6 +71,24 @@ static void load(struct store *store, struct buffer *attempts, int64_t run, int6
            1, &own_number, attempts);
 }
 
+// The row of an attempt that still runs lacks what is in the journal.
+static void bring_up_to_date(struct store *store, struct attempt *attempt, int64_t job_id, int64_t uid)
+{
+    struct messages messages = {0};
+
+    messages_load(store, &messages, job_id, uid, attempt->run);
+    const Run run = messages_as_run(&messages);
+    const struct summary *summary = !store->fault && messages.rows.size > 0
+                                        ? summarize(&messages.arena, &run, store->answer_ms)
+                                        : NULL;
+    if (summary)
+        memcpy(attempt->figures,
+               (double[SUMS]){summary->elapsed_seconds, values_shown(&summary->totals, METRIC_CPU),
+                              summary->cpu_allocated_seconds, summary->cpu_measured_seconds},
+               sizeof attempt->figures);
+    messages_free(&messages);
+}
+
 // Returns false unless the run is among them.
 static bool add_up(const struct buffer *attempts, int64_t run, OtherAttempts *others)
 {
@@ -99,5 +121,10 @@ OtherAttempts attempts_find(struct store *store, struct attempts_cache *cache, i
     if (add_up(&cache->attempts, run, &others))
         return others;
     load(store, &cache->attempts, run, job_id, uid);
+    struct attempt *list = (struct attempt *)cache->attempts.bytes;
+    size_t count = cache->attempts.size / sizeof *list;
+    for (size_t i = 0; count > 1 && i < count; i++)
+        if (list[i].is_open)
+            bring_up_to_date(store, &list[i], job_id, uid);
     return add_up(&cache->attempts, run, &others) ? others : (OtherAttempts)OTHER_ATTEMPTS__INIT;
 }

@@ -122,6 +122,27 @@ TEST(thirty_days_fit_with_totals_and_peaks_exact)
     assert_near(values_shown(&ledger->totals, METRIC_CPU), ticks * 7.000001, 1e-5);
 }
 
+// The width of the node's buckets, in seconds, in a job of that age that began between two ticks.
+static int64_t width_at(uint32_t points, int64_t interval, int seconds)
+{
+    struct ledger *ledger = make_ledger(points, interval * SECOND_MS);
+    struct ledger_step step = begin(ledger, STEP_BATCH, 0, interval * SECOND_MS);
+
+    read_step(ledger, &step, 1, seconds + 0.5);
+    return report_of(ledger)->series->width_ms / SECOND_MS;
+}
+
+TEST(a_short_job_keeps_every_reading_and_a_longer_one_ever_more_buckets)
+{
+    assert_int_equal(width_at(720, 10, 15 * 60), 10);
+    assert_int_equal(width_at(720, 10, 45 * 60), 20);
+    assert_int_equal(width_at(720, 10, 3600), 40);
+    assert_int_equal(width_at(720, 10, 86400), 320);
+    assert_int_equal(width_at(720, 1, 715), 1);
+    assert_int_equal(width_at(2000, 10, 40 * 60), 10);
+    assert_int_equal(width_at(720, 60, 5000), 60);
+}
+
 TEST(a_step_with_a_shorter_interval_narrows_a_young_series)
 {
     struct ledger *ledger = make_ledger(720, 10 * SECOND_MS);
@@ -269,6 +290,7 @@ RUN_TESTS(CASE(overlapping_steps_add_up_whoever_reads_them),
           CASE(a_late_tick_is_spread_over_its_buckets),
           CASE(time_between_steps_is_idle_not_unknown),
           CASE(thirty_days_fit_with_totals_and_peaks_exact),
+          CASE(a_short_job_keeps_every_reading_and_a_longer_one_ever_more_buckets),
           CASE(a_step_with_a_shorter_interval_narrows_a_young_series),
           CASE(only_buckets_that_changed_are_sent_again),
           CASE(five_thousand_steps_fit_with_totals_exact),

@@ -369,7 +369,7 @@ TEST(nodes_are_asked_to_deliver_less_often_once_there_are_many)
     const struct {
         int ledgers;
         int64_t seconds;
-    } cases[] = {{0, 30}, {15000, 30}, {40020, 90}, {200000, 300}};
+    } cases[] = {{0, 30}, {60000, 30}, {150000, 90}, {700000, 300}};
 
     sql_script(store, "INSERT INTO jobs (run, state) VALUES (1, 'RUNNING'), (2, 'COMPLETED');"
                       "INSERT INTO reports VALUES (NULL, 2, 'n', 2, 0, 0, 0, 0, 0, '')");
