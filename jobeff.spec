@@ -21,6 +21,7 @@ Source0:        jobeff-%{version}.tar.gz
 
 BuildRequires:  gcc make slurm-devel%{?with_ohpc:-ohpc} /usr/bin/protoc-c
 BuildRequires:  pkgconfig(jansson) pkgconfig(libprotobuf-c) pkgconfig(libsodium) pkgconfig(smartcols)
+BuildRequires:  pkgconfig(libzstd)
 BuildRequires:  pkgconfig(sqlite3) pkgconfig(yaml-0.1) %{?with_munge:pkgconfig(munge)}
 Requires:       (%{slurm_package} >= %{slurm_series} with %{slurm_package} < %{slurm_series}.999)
 Suggests:       python3-pyyaml

@@ -20,12 +20,22 @@ static size_t first_ending_after(const struct periods *periods, double time)
     return low;
 }
 
-static void read_series(struct periods *periods, int64_t run, const char *node)
+static void add_stretch(struct periods *periods, double from, double to, double cores)
+{
+    periods->all_cpu_seconds += cores * (to - from);
+    for (size_t i = first_ending_after(periods, from);
+         i < periods->count && (double)periods->list[i]->since < to; i++)
+        periods->cpu_seconds[i] += cores * (fmin(to, (double)periods->list[i]->until) -
+                                            fmax(from, (double)periods->list[i]->since));
+}
+
+static void read_series(struct periods *periods, int64_t run, const char *node, double last)
 {
     static const char
         of_run[] = "SELECT time, seconds, cpu_cores FROM samples WHERE run = ?1",
         of_node[] = "SELECT time, seconds, cpu_cores FROM samples WHERE run = ?1 AND node = ?2";
     struct store *store = periods->store;
+    double first = NAN, covered = NAN;
 
     periods->run = run;
     free(periods->node);
@@ -38,12 +48,12 @@ static void read_series(struct periods *periods, int64_t run, const char *node)
         double from = sqlite3_column_double(row, 0), to = from + sqlite3_column_double(row, 1);
         double cores = sqlite3_column_double(row, 2);
 
-        periods->all_cpu_seconds += cores * (to - from);
-        for (size_t i = first_ending_after(periods, from);
-             i < periods->count && (double)periods->list[i]->since < to; i++)
-            periods->cpu_seconds[i] += cores * (fmin(to, (double)periods->list[i]->until) -
-                                                fmax(from, (double)periods->list[i]->since));
+        add_stretch(periods, from, to, cores);
+        first = fmin(first, from);
+        covered = fmax(covered, to);
     }
+    if (last > covered && covered > first)
+        add_stretch(periods, covered, last, periods->all_cpu_seconds / (covered - first));
 }
 
 // A run's periods are asked for one after the other, so its series is read once.
@@ -55,7 +65,7 @@ static void call_cpu_share(sqlite3_context *call, int count, sqlite3_value **arg
 
     (void)count;
     if (run != periods->run || (node && !(periods->node && strcmp(node, periods->node) == 0)))
-        read_series(periods, run, node);
+        read_series(periods, run, node, function_number(arguments[3]));
     sqlite3_result_double(call, periods->cpu_seconds[sqlite3_value_int(arguments[2])] /
                                     periods->all_cpu_seconds);
 }
@@ -97,7 +107,7 @@ void periods_begin(struct periods *periods, const struct question *question)
     }
     if (!(periods->cpu_seconds = calloc(periods->count, sizeof *periods->cpu_seconds)))
         sql_fail(periods->store, "out of memory");
-    function_define(periods->store, "cpu_share", 3, call_cpu_share, periods);
+    function_define(periods->store, "cpu_share", 4, call_cpu_share, periods);
 }
 
 void periods_free(struct periods *periods)

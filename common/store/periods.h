@@ -17,7 +17,8 @@ struct periods {
 };
 
 // Fills temp.periods (number, label, since, until), if the query has periods, and defines
-// cpu_share(RUN, NODE, NUMBER): the share of the CPU time in its series, on that node or with NULL
-// on all, that fell in that period. NULL if it has none.
+// cpu_share(RUN, NODE, NUMBER, LAST): the share of the CPU time in its series, on that node or with
+// NULL on all, that fell in that period. NULL if it has none. A running job's series may lag in the
+// journal, so its average is taken up to LAST, which is NULL for other runs.
 void periods_begin(struct periods *periods, const struct question *question);
 void periods_free(struct periods *periods);

@@ -45,6 +45,11 @@ void running_free(struct running *running)
     free(running);
 }
 
+void running_clean_up(struct running *running)
+{
+    journal_forget(running->journal, INT64_MAX);
+}
+
 static struct ledger_id id_in(const JournalEntry *entry)
 {
     return (struct ledger_id){entry->job_id, entry->uid, entry->ledger};

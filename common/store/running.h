@@ -13,6 +13,9 @@
 struct running *running_make(const char *path);
 void running_free(struct running *running);
 
+// Once the writer has closed the store: deletes the journal's files, unless a ledger waits in them.
+void running_clean_up(struct running *running);
+
 // Gives a handle the latest reports. For a writer it begins anew from the journal's files, as the
 // store may have been replaced.
 void store_attach(struct store *store, struct running *running);

@@ -108,7 +108,8 @@ static bool names_health(const Query *query)
 static const char part_columns[] =
     "CASE WHEN " IS_INSIDE " THEN 1.0 ELSE " SHARE " END AS share,"
     " CASE WHEN " IS_INSIDE " THEN 1.0 ELSE ifnull(CASE WHEN NOT resized AND suspended_seconds < 1"
-    " AND (jobs.complete OR end_time IS NULL) THEN cpu_share(jobs.run, %s, number) END, " SHARE ")"
+    " AND (jobs.complete OR end_time IS NULL) THEN cpu_share(jobs.run, %s, number,"
+    " CASE WHEN end_time IS NULL THEN last_reading_time END) END, " SHARE ")"
     " END AS cpu_share,"
     " start_time >= since OR number = 0 AS begins_here,"
     " end_time >= since AND end_time < until AS ends_here,"

@@ -75,11 +75,11 @@ service_pid() {
 }
 
 # bats test_tags=long
-@test "a node delivers less often once the collector follows over 15,000 jobs" {
+@test "a node delivers less often once the collector follows over 60,000 jobs" {
     local sql='sqlite3 -cmd ".timeout 20000" /var/lib/jobeff/jobeff.db' heard=(null)
     as root "slurm-service stop controller; $sql; slurm-service start controller" <<'END'
 INSERT INTO jobs (run, job_id, uid, state, last_reading_time) VALUES (4000000, 4000000, 0, 'RUNNING', unixepoch());
-INSERT INTO reports SELECT NULL, 4000000, 'n', 4000000, 0, value, 0, 0, 0, '' FROM generate_series(1, 20000);
+INSERT INTO reports SELECT NULL, 4000000, 'n', 4000000, 0, value, 0, 0, 0, '' FROM generate_series(1, 80000);
 END
     await_collector
     submit --jobeff-interval=1 <<<'work await stop'

@@ -63,4 +63,4 @@ unpack_packages() {
 # shellcheck disable=SC2034
 BUILD_PACKAGES=(gcc libc6-dev make autoconf automake libtool pkgconf libslurm-dev libmunge-dev
     libsqlite3-dev libyaml-dev libprotobuf-c-dev protobuf-c-compiler libjansson-dev libsmartcols-dev
-    libsodium-dev libjs-dygraphs libjs-jquery-datatables libcmocka-dev)
+    libsodium-dev libzstd-dev libjs-dygraphs libjs-jquery-datatables libcmocka-dev)

@@ -157,6 +157,11 @@ static struct node begin_node(uint32_t job_id, const char *name)
     struct node node = {make_ledger(720, 10 * SECOND_MS),
                         .step = {.id = STEP_BATCH, .start_ms = at_ms(0), .read_ms = at_ms(0)}};
 
+    Record *record = make_record(name, 1, 100, 0, 0);
+
+    record->has_end_time = record->has_submit_time = false;
+    record->state = NULL;
+    ledger_set_record(node.ledger, record);
     node.ledger->job_id = job_id;
     snprintf(node.ledger->node, sizeof node.ledger->node, "%s", name);
     ledger_begin_step(node.ledger, &node.step, 10 * SECOND_MS);
@@ -256,6 +261,19 @@ TEST(after_a_restart_lists_say_that_they_are_old_until_they_are_not)
     assert_near(listed_cpu_seconds(), 150, 0);
     assert_int_equal(
         ask(query_of("cpu_seconds", NULL), (struct viewer){OWNER + 1, false, NULL, 0})->n_rows, 0);
+    stop_collector();
+}
+
+TEST(totals_give_each_period_its_part_of_what_is_in_the_journal)
+{
+    struct node node = begin_node(JOB_ID, "n1");
+    Query *query = query_of("cpu_efficiency", "user");
+
+    start_collector();
+    run_for(&node, 10);
+    SET_FIELD(query->filter, since, T0 + 100);
+    SET_FIELD(query->filter, until, T0 + 1000);
+    assert_near(ask(query, root)->rows[0]->numbers[0], 1, 1e-6);
     stop_collector();
 }
 
@@ -405,6 +423,7 @@ TEST(a_wide_job_is_worked_out_once_for_many_deliveries)
 RUN_TESTS(CASE(every_answer_is_that_of_a_store_without_a_journal),
           CASE(a_delivery_appends_what_is_new_and_the_tables_catch_up_in_time),
           CASE(after_a_restart_lists_say_that_they_are_old_until_they_are_not),
+          CASE(totals_give_each_period_its_part_of_what_is_in_the_journal),
           CASE(a_torn_entry_costs_only_itself_and_comes_again),
           CASE(a_damaged_entry_leaves_a_gap_in_the_series_and_no_wrong_figure),
           CASE(a_journal_that_cannot_be_written_leaves_all_to_the_tables),

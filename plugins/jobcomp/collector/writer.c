@@ -332,6 +332,7 @@ static void *write_until_stopped(void *unused)
         take_turn();
     catch_up(LAST_LEDGERS);
     close_store();
+    running_clean_up(writer.running);
     writer.stopped = true;
     pthread_cond_broadcast(&writer.has_stopped);
     pthread_mutex_unlock(&writer.mutex);
