@@ -6,7 +6,7 @@ from pathlib import Path
 
 from collector import number_in, prepare_site, start_collector
 from common import FIRST_JOB, QUERY, duration, median_seconds, row, scratch_dir, shell
-from store import fill, peak_mib
+from store import FULLEST_SECONDS, fill, peak_mib
 
 MOST_MIB = 100
 SMALL_JOBS = 500
@@ -35,7 +35,7 @@ def measure(large: str, small: str) -> None:
             mib = peak_mib(f"prlimit --as={4 << 30} {QUERY} {words} {FIRST_JOB}")
             row("The same through the collector", f"{mib:.0f} MiB", target=f"{MOST_MIB} MiB", is_met=mib < MOST_MIB)
         row("The collector's peak meanwhile", f"{number_in(pid, 'status', 'VmHWM') / 1024:.0f} MiB")
-    fill(f"{large}-list", SMALL_JOBS, 1, 4, 7170)
+    fill(f"{large}-list", SMALL_JOBS, 1, 4, FULLEST_SECONDS)
     with collector_on(f"{large}-list"):
         memory_row(f"Memory of --json --series for {SMALL_JOBS} jobs, against one", "--json --series -a -S now-1days", f"--json --series {FIRST_JOB}")
         commands = f"{QUERY} {FIRST_JOB}", f"{QUERY} --version"

@@ -9,6 +9,7 @@
 #include "common/config/settings.h"
 #include "query/base/die.h"
 
+#define TICKS_MIN 700
 #define FIRST_PID 2400000
 #define GPU_BYTES (80 * UINT64_C(1024) * MIB)
 
@@ -20,6 +21,16 @@ static double chance(struct simulated_node *node)
 static void gain(struct values *values, enum metric metric, double amount)
 {
     values_set(values, metric, values->of[metric] + (uint64_t)amount);
+}
+
+// A job of days has wide buckets anyway, and is simulated with one reading for each.
+static int64_t tick_ms_of(const struct workload *workload)
+{
+    int64_t ms = TICK_MS;
+
+    while (workload->length_ms / (2 * ms) >= MAX(TICKS_MIN, workload->steps))
+        ms *= 2;
+    return ms;
 }
 
 static void begin_step(struct simulated_node *node, struct ledger_step *step, uint32_t id)
@@ -132,7 +143,7 @@ static double count_tasks(struct simulated_node *node, double busy, double ms)
     return gained_ms * 1000;
 }
 
-static void count_gpus(struct simulated_node *node, double busy)
+static void count_gpus(struct simulated_node *node, double busy, int64_t ms)
 {
     for (uint32_t gpu = 0; gpu < node->workload.gpus; gpu++) {
         double share = busy * (0.8 + 0.2 * chance(node));
@@ -140,9 +151,9 @@ static void count_gpus(struct simulated_node *node, double busy)
             .model = "Simulated GPU",
             .busy = share,
             .efforts = {0.8 * share, 0.4 * share, 0.3 * share, 0.5 * share},
-            .busy_ms = TICK_MS,
-            .effort_ms = TICK_MS,
-            .exact_ms = TICK_MS,
+            .busy_ms = ms,
+            .effort_ms = ms,
+            .exact_ms = ms,
             .memory_used = cell_of(GPU_BYTES / (gpu + 2)),
             .memory_total = cell_of(GPU_BYTES),
             .power_mw = cell_of((uint64_t)(70000 + 500000 * share))};
@@ -206,18 +217,18 @@ static void tick(struct simulated_node *node, int64_t now_ms)
     values_set(&levels, METRIC_VIRTUAL, 3 * node->memory);
     ledger_count_levels(node->ledger, &node->levels, &levels, from_ms, now_ms);
     count_job(node, ms, from_ms);
-    count_gpus(node, busy);
+    count_gpus(node, busy, now_ms - from_ms);
 }
 
 void node_run_until(struct simulated_node *node, int64_t until_ms)
 {
     const struct workload *workload = &node->workload;
-    const int64_t end_ms = workload->start_ms + workload->length_ms;
+    const int64_t end_ms = workload->start_ms + workload->length_ms, tick_ms = tick_ms_of(workload);
     const int succeeded = 0;
 
     for (int64_t next_ms;
          !node->has_ended &&
-         (next_ms = MIN(node->now_ms / TICK_MS * TICK_MS + TICK_MS, end_ms)) <= until_ms;) {
+         (next_ms = MIN(node->now_ms / tick_ms * tick_ms + tick_ms, end_ms)) <= until_ms;) {
         tick(node, next_ms);
         node->has_ended = next_ms == end_ms;
         if ((next_ms - workload->start_ms) * workload->steps / workload->length_ms <= node->step.id)

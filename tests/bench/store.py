@@ -147,7 +147,7 @@ def sizes() -> None:
 def large() -> None:
     with scratch_dir() as work:
         for nodes in (100, 1000):
-            fill(f"{work}/{nodes}", 1, nodes, 64, 7170)
+            fill(f"{work}/{nodes}", 1, nodes, 64, FULLEST_SECONDS)
         for what, option in (("report", ""), ("page", "--html")):
             many, few = median_seconds(*(f"{QUERY} --db {work}/{nodes} {option} {FIRST_JOB}" for nodes in (1000, 100)), runs=5)
             row(f"The {what} of 1,000 nodes, against 100", duration(many), duration(few), f"{many / few:.1f}x", "10x", many <= 10 * few)

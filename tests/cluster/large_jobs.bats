@@ -12,7 +12,7 @@ teardown_file() {
 }
 
 @test "large jobs come through the collector as they do from a file, with room for temporary files or none" {
-    as root "mkdir store full && fill store/db 2 40 1 0 7170 1 && cp store/db copy && chown -R slurm store &&
+    as root "mkdir store full && fill store/db 2 40 1 0 1835520 1 && cp store/db copy && chown -R slurm store &&
         echo \"store: \$PWD/store/db\" >>/etc/jobeff.yaml && slurm-service restart controller && await 'jobeff-query 5000001'" >/dev/null
     words='--csv --series -N node00039,node00079 -a -S now-1days'
     as root "jobeff-query --db copy $words >expected && [ \$(wc -l <expected) -gt 1400 ]"

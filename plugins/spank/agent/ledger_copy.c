@@ -40,12 +40,10 @@ static void end_texts(struct ledger *ledger)
     }
 }
 
-static void copy_part(struct ledger *copy, const void *bytes, const void *from, const void *to)
+static void copy_part(struct ledger *copy, const void *bytes, void *from, void *to)
 {
-    size_t offset = (size_t)((const char *)from - (const char *)copy);
-
-    memcpy((char *)copy + offset, (const char *)bytes + offset,
-           (size_t)((const char *)to - (const char *)from));
+    memcpy(from, (const char *)bytes + ((char *)from - (char *)copy),
+           (size_t)((char *)to - (char *)from));
 }
 
 // Leaves out the room for further steps and buckets, which is most of a ledger. Each count is taken
@@ -65,10 +63,10 @@ static bool copy_used(struct ledger *copy, const void *bytes, size_t size)
     if (!ledger_is_valid(copy, size))
         return false;
     for (enum ledger_series which = 0; which < SERIES_COUNT; which++) {
-        const struct series *series = ledger_series(copy, which);
+        struct series *series = ledger_series(copy, which);
         struct series_shape used = series->shape;
         used.capacity = series->count;
-        copy_part(copy, bytes, series + 1, (const char *)series + series_size(&used));
+        copy_part(copy, bytes, series + 1, (char *)series + series_size(&used));
     }
     return true;
 }
