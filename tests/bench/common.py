@@ -36,10 +36,8 @@ def median_seconds(*commands: str, runs: int = 15) -> list[float]:
 
 
 @contextlib.contextmanager
-def cluster(slurm: str, cgroup: str, more_packages: str = ""):
-    """A guest with more packages than those of the tests has a cache of its own."""
-    os.environ.update(JOBEFF_CLUSTER="bench", JOBEFF_GUEST_PACKAGES=more_packages,
-                      JOBEFF_CACHE=str(CACHE / "more" if more_packages else CACHE))
+def cluster(slurm: str, cgroup: str):
+    os.environ["JOBEFF_CLUSTER"] = "bench"
     try:
         subprocess.run([CLUSTER, "up", slurm, cgroup], check=True, stdin=subprocess.DEVNULL)
         yield

@@ -77,7 +77,6 @@ make_root() {
     [[ $1 != 26.05* ]] || packages+=" ${ROLLING_PACKAGES[*]}"
     [[ $1 != *+programs ]] || packages+=" ${PROGRAM_PACKAGES[*]}"
     [[ $1 != *+site ]] || packages+=" ${SITE_PACKAGES[*]}"
-    packages+=${JOBEFF_GUEST_PACKAGES:+ $JOBEFF_GUEST_PACKAGES}
     recipe=$(sha256sum <<<"$packages $(declare -f make_root fetch_slurm_source_and_mpirun)")
     [ "$(cat "$dir/recipe" 2>/dev/null)" = "$recipe" ] && return
 
