@@ -20,6 +20,7 @@ struct messages {
     // Otherwise a report from the journal has no series at all. With it, it has its details' whole
     // series, and the part of the node's that `samples` lacks.
     bool wants_series;
+    Report *at_hand; // or NULL: the journal's latest of its ledger, which then need not be read
     size_t undecodable;
 };
 
