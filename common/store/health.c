@@ -15,14 +15,23 @@
 // So many reports take about half of a core.
 #define REPORTS_A_SECOND 2000
 
-int64_t store_delivery_ms(struct store *store)
+// However little it brings, a commit writes some dozens of pages, and a sync of the journal one. So
+// a large cluster's deliveries wait for each other. The gap grows with the running jobs, so that
+// the ends of brief ones are not held up where they are few.
+#define LEDGERS_FOR_A_GAP_MS 130
+#define COMMIT_GAP_MAX_MS 300
+#define SYNCS_IN_A_GAP 6
+
+struct pace store_pace(struct store *store)
 {
     int64_t ledgers = sql_number(
         store,
         "SELECT count(*) FROM jobs CROSS JOIN reports USING (run) WHERE state IN " OPEN_STATES);
     int64_t ms = roundup(ledgers * SECOND_MS / REPORTS_A_SECOND, DELIVERY_MIN_MS);
+    int64_t gap_ms = MIN(ledgers / LEDGERS_FOR_A_GAP_MS, COMMIT_GAP_MAX_MS);
 
-    return MIN(MAX(ms, DELIVERY_MIN_MS), DELIVERY_MAX_MS);
+    return (struct pace){MIN(MAX(ms, DELIVERY_MIN_MS), DELIVERY_MAX_MS), gap_ms,
+                         gap_ms / SYNCS_IN_A_GAP};
 }
 
 enum room store_room(struct store *store)

@@ -33,8 +33,12 @@ static void *read_message(struct store *store, struct messages *messages, sqlite
                           const struct source *source, struct ledger_id id)
 {
     struct arena *arena = &messages->arena;
+    bool is_report = source->type == &report__descriptor;
+
+    if (is_report && messages->at_hand && messages->at_hand->id == id.ledger)
+        return messages->at_hand;
     Report *later =
-        store->journal && source->type == &report__descriptor
+        store->journal && is_report
             ? store->read_journal(store->journal, arena, id, (uint64_t)sqlite3_column_int64(row, 4),
                                   messages->wants_series)
             : NULL;

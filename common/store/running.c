@@ -101,9 +101,9 @@ static bool has_same_keys(struct store *store, int64_t run, const struct summary
 }
 
 // Works out the run's rows in memory, unless the stored ones must change.
-static void refresh(struct store *store, struct fresh_run *run, int64_t now_ms)
+static void refresh(struct store *store, struct fresh_run *run, Report *at_hand, int64_t now_ms)
 {
-    struct messages messages = {.leaves_undecodable = true};
+    struct messages messages = {.leaves_undecodable = true, .at_hand = at_hand};
 
     messages_load(store, &messages, run->id.job_id, run->id.uid, run->id.run);
     const Run loaded = messages_as_run(&messages);
@@ -132,16 +132,15 @@ static enum taking take(struct store *store, const Report *report, int64_t clock
     if (filing.is_progress && !store->fault && report->revision > filing.row.revision &&
         report->revision > journal_revision(store->journal, ledger_id_of(report)))
         taking = journal_add(store->journal, &filing.report, now_ms, failure) < 0 ? FAILED : TAKEN;
-    arena_free(&arena);
-    if (taking != TAKEN)
-        return taking;
 
-    struct fresh_run *run = fresh_note(store->fresh, filing.row.run);
-    if (!run || !fresh_has_turn(run, now_ms))
-        return TAKEN;
-    refresh(store, run, now_ms);
-    // A change of state should be in the lists by the time that it is acknowledged.
-    return run->is_due ? LEFT : TAKEN;
+    struct fresh_run *run = taking == TAKEN ? fresh_note(store->fresh, filing.row.run) : NULL;
+    if (run && fresh_has_turn(run, now_ms)) {
+        refresh(store, run, &filing.report, now_ms);
+        // A change of state should be in the lists by the time that it is acknowledged.
+        taking = run->is_due ? LEFT : TAKEN;
+    }
+    arena_free(&arena);
+    return taking;
 }
 
 // Moves the reports that are taken to the end of the request, and cuts them off.
@@ -202,7 +201,7 @@ static void refresh_due_runs(struct store *store, int64_t now_ms, struct turn *t
         if (!fresh_has_turn(run, now_ms))
             continue;
         if (!run->must_write)
-            refresh(store, run, now_ms);
+            refresh(store, run, NULL, now_ms);
         if (run->must_write)
             turn->runs[turn->run_count++] = run->id;
         turn->has_more = turn->run_count == TURN_RUNS || ms_until(deadline) == 0;

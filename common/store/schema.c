@@ -53,13 +53,13 @@ void schema_open(struct store *store, enum store_mode mode)
         upgrade_stand_in(store);
         return;
     }
-    // FULL, because a sender forgets what has been acknowledged. A longer log is folded in less often,
-    // so a page that every commit changes is written back once for many. Some builds of SQLite
-    // would also overwrite each page that they free.
+    // FULL, because a sender forgets what has been acknowledged. A longer log is folded in less
+    // often, so a page that every commit changes is written back once for many. Some builds of
+    // SQLite would also overwrite each page that they free.
     sql_run_formatted(
         store,
         "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL;"
-        " PRAGMA wal_autocheckpoint = 4000; PRAGMA secure_delete = FAST;"
+        " PRAGMA wal_autocheckpoint = 8000; PRAGMA secure_delete = FAST;"
         " PRAGMA journal_size_limit = %lld; PRAGMA cache_size = -32768; BEGIN IMMEDIATE",
         (long long)LOG_KEPT_BYTES);
     if (is_new)

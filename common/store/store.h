@@ -77,9 +77,13 @@ enum upgrade_status {
 enum upgrade_status store_upgrade(struct store *store, int64_t now_ms, int64_t budget_ms,
                                   struct upgrade *upgrade, struct failure *failure);
 
-// How often each node of a running job should deliver, for all of them to make 2,000 reports a
-// second at most.
-int64_t store_delivery_ms(struct store *store);
+// What the running jobs call for.
+struct pace {
+    int64_t delivery_ms; // between a node's reports on a job, for 2,000 a second at most
+    int64_t commit_gap_ms, journal_gap_ms;
+};
+
+struct pace store_pace(struct store *store);
 
 // Free pages within the file count too.
 enum room store_room(struct store *store);

@@ -215,7 +215,7 @@ static struct work *measure(int history)
     work = live_through_run(live_through_run(work, 9), CRON_JOB);
     deliver(running_report(run_at(10, NOW - 30), 1));
     assert_int_equal(store_tidy(writer, at_ms(NOW), 20 * DAY_MS, 30 * DAY_MS, &failure), 0);
-    store_delivery_ms(writer);
+    store_pace(writer);
     assert_int_equal(store_health(writer, &scratch, "", at_ms(NOW), &health, &failure), 0);
     *work++ = work_since_last("housekeeping");
     for (size_t i = 0; i < LENGTH(questions); i++) {

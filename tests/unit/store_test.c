@@ -368,8 +368,9 @@ TEST(nodes_are_asked_to_deliver_less_often_once_there_are_many)
     struct store *store = store_open("db", STORE_WRITE, &failure);
     const struct {
         int ledgers;
-        int64_t seconds;
-    } cases[] = {{0, 30}, {60000, 30}, {150000, 90}, {700000, 300}};
+        int64_t seconds, gap_ms;
+    } cases[] = {
+        {0, 30, 0}, {1300, 30, 10}, {60000, 30, 300}, {150000, 90, 300}, {700000, 300, 300}};
 
     sql_script(store, "INSERT INTO jobs (run, state) VALUES (1, 'RUNNING'), (2, 'COMPLETED');"
                       "INSERT INTO reports VALUES (NULL, 2, 'n', 2, 0, 0, 0, 0, 0, '')");
@@ -381,7 +382,8 @@ TEST(nodes_are_asked_to_deliver_less_often_once_there_are_many)
                 "WITH n(i) AS (SELECT 0 UNION ALL SELECT i + 1 FROM n LIMIT %d)"
                 " INSERT OR IGNORE INTO reports SELECT NULL, 1, 'n', 1, 0, i, 0, 0, 0, '' FROM n",
                 cases[i].ledgers));
-        assert_int_equal(store_delivery_ms(store), cases[i].seconds * SECOND_MS);
+        assert_int_equal(store_pace(store).delivery_ms, cases[i].seconds * SECOND_MS);
+        assert_int_equal(store_pace(store).commit_gap_ms, cases[i].gap_ms);
     }
     store_close(store);
 }

@@ -76,7 +76,7 @@ void writer_hurry(bool is_waiting);
 // For store_attach.
 struct running *writer_running(void);
 
-// What store_delivery_ms said within the last minute.
+// What store_pace said within the last minute.
 int64_t writer_delivery_ms(void);
 
 // Commits what is queued and closes the store, which folds its log in.

@@ -25,11 +25,8 @@
 #define CATCH_UP_RETRY_MS (10 * SECOND_MS)
 #define LAST_LEDGERS 32
 
-// However little it brings, a sync of the journal writes a page, and a commit some dozens. So a
-// collector that has used up a burst of them leaves these gaps, unless many are waiting.
-#define JOURNAL_GAP_MS 25
-#define COMMIT_GAP_MS 200
-#define BURST 100
+// With so many waiting, there is no gap before the next write. Each holds one of the listener's
+// threads.
 #define CROWD 48
 
 // Lives on the stack of the thread that waits for it.
@@ -65,8 +62,8 @@ static struct {
 } writer = {
     .mutex = PTHREAD_MUTEX_INITIALIZER,
     .has_stopped = PTHREAD_COND_INITIALIZER,
-    .for_journal = {.end = &writer.for_journal.first, .gap_ms = JOURNAL_GAP_MS},
-    .for_commit = {.end = &writer.for_commit.first, .gap_ms = COMMIT_GAP_MS},
+    .for_journal = {.end = &writer.for_journal.first},
+    .for_commit = {.end = &writer.for_commit.first},
     .upgrade_due_ms = NEVER,
 };
 
@@ -160,8 +157,6 @@ struct batch {
 
 static void take_batch(struct queue *queue, struct batch *batch)
 {
-    int64_t now_ms = monotonic_ms();
-
     for (batch->count = 0; queue->first && batch->count < BATCH_MAX; queue->count--) {
         batch->deliveries[batch->count] = queue->first->delivery;
         batch->tickets[batch->count++] = queue->first;
@@ -169,7 +164,7 @@ static void take_batch(struct queue *queue, struct batch *batch)
     }
     if (!queue->first)
         queue->end = &queue->first;
-    queue->due_ms = MIN(MAX(queue->due_ms, now_ms - BURST * queue->gap_ms), now_ms) + queue->gap_ms;
+    queue->due_ms = monotonic_ms() + queue->gap_ms;
 }
 
 static void finish(struct ticket *ticket)
@@ -240,6 +235,15 @@ static int64_t catch_up(size_t ledgers)
                                         : SECOND_MS);
 }
 
+static void set_pace(void)
+{
+    const struct pace pace = store_pace(writer.store);
+
+    writer.delivery_ms = pace.delivery_ms;
+    writer.for_commit.gap_ms = pace.commit_gap_ms;
+    writer.for_journal.gap_ms = pace.journal_gap_ms;
+}
+
 // Returns when to tidy next.
 static int64_t tidy(void)
 {
@@ -250,7 +254,7 @@ static int64_t tidy(void)
         status = store_tidy(writer.store, wall_ms(), writer.settings->keep_series_ms,
                             writer.settings->keep_jobs_ms, &failure);
     if (status == 0)
-        writer.delivery_ms = store_delivery_ms(writer.store);
+        set_pace();
     if (status < 0) {
         log_message("cannot tidy: %s", failure.text);
         close_store();
@@ -348,7 +352,7 @@ int writer_start(const struct collector *collector, struct failure *failure)
     if (open_store(failure) < 0)
         log_message("cannot open the %s", failure->text);
     else
-        writer.delivery_ms = store_delivery_ms(writer.store);
+        set_pace();
     monotonic_cond_init(&writer.work_arrived);
     return thread_start(write_until_stopped, NULL) < 0 ? FAIL(failure, "cannot start a thread: %m")
                                                        : 0;
