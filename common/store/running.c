@@ -173,7 +173,8 @@ int store_journal(struct store *store, const struct delivery *deliveries, size_t
     // Whatever is wrong with the store, store_add finds it too, and tells the sender.
     check_damage_mark(store);
     SQL_RUN(store, "BEGIN", "");
-    bool is_usable = !store_has_moved(store) && store_room(store) == ROOM_FOR_ALL;
+    bool is_usable = !store_has_moved(store) &&
+                     disk_room(sqlite3_db_filename(store->db, "main"), 0) == ROOM_FOR_ALL;
     for (size_t i = 0; is_usable && result != FAILED && i < count; i++) {
         enum taking taking = take_all(store, &deliveries[i], now_ms, &rests[i], failure);
         result = taking == LEFT ? result : taking;
