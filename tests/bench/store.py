@@ -111,7 +111,7 @@ def extremes() -> None:
         def write(name: str, words: str) -> list[float]:
             return [float(line) for line in shell(f"{TOOLS}/writes {work}/{name} {words}").split()]
 
-        running, between, suspended = write("wide", "wide")
+        running, between, suspended = (write(state, state)[0] for state in ("running", "between", "suspended"))
         for what, seconds in (("between steps", between), ("suspended", suspended)):
             ratio_row(f"A delivery for a job of 4,000 nodes that is {what}, against one that runs", seconds, running, 2)
         ratio_row("One more run of a scrontab id after 10,000, against an ordinary job", *write("many", "scrontab 10000"), 1.5)

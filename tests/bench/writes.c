@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 // Times the store's writer on jobs that are extreme in one way, and prints seconds of CPU time.
-//   writes STORE wide           a delivery for 4,000 nodes: running, between steps, and suspended
+//   writes STORE STATE          a delivery for 4,000 nodes: running, between (steps) or suspended
 //   writes STORE scrontab RUNS  one more run of an id that has had so many, and an ordinary job
 //   writes STORE requeued RUNS  the same, for a job that is requeued
 #include <err.h>
@@ -67,32 +67,34 @@ static double time_round(struct arena *arena, const Report *first, const Report 
     return (seconds_now() - start) / WIDE_NODES;
 }
 
-static void time_wide_job(void)
+static void time_wide_job(const char *state)
 {
-    enum { STARTING, RUNNING, BETWEEN_STEPS, SUSPENDED };
+    enum { STARTING, RUNNING, CHANGING, TIMED };
     const struct workload workload = {WIDE_NODES, 16, 0, wall_ms(), HOUR_MS, 1};
     static struct simulated_node first, other;
     static Report *all[WIDE_NODES];
+    double seconds = 0;
 
     node_begin(&first, workload, 1, true);
     node_begin(&other, workload, 2, false);
-    for (int round = STARTING; round <= SUSPENDED; round++) {
+    for (int round = STARTING; round <= TIMED; round++) {
         int64_t now_ms = workload.start_ms + (round + 1) * DELIVERY_MIN_MS;
         struct arena arena = {0};
         node_run_until(&first, now_ms);
         node_run_until(&other, now_ms);
         Report *of_first = node_report(&arena, &first), *of_other = node_report(&arena, &other);
-        of_other->steps_running = round != BETWEEN_STEPS;
-        of_first->is_suspended = round == SUSPENDED;
+        of_other->steps_running = round < CHANGING || strcmp(state, "between") != 0;
+        of_first->is_suspended = round >= CHANGING && strcmp(state, "suspended") == 0;
         for (uint32_t node = 0; round == STARTING && node < WIDE_NODES; node++)
             all[node] =
                 report_as(&arena, node == 0 ? of_first : of_other, (struct identity){1, node});
         if (round == STARTING)
             deliver(NULL, all, WIDE_NODES, now_ms);
         else
-            printf("%g\n", time_round(&arena, of_first, of_other, now_ms));
+            seconds = time_round(&arena, of_first, of_other, now_ms);
         arena_free(&arena);
     }
+    printf("%g\n", seconds);
     node_free(&first);
     node_free(&other);
 }
@@ -152,13 +154,14 @@ int main(int argc, char **argv)
     uint32_t runs = 0;
 
     if (argc < 3 || (argc > 3 && parse_uint32(argv[3], &runs) < 0))
-        errx(2, "usage: writes STORE wide | scrontab RUNS | requeued RUNS");
+        errx(2,
+             "usage: writes STORE running | between | suspended | scrontab RUNS | requeued RUNS");
     struct running *running = must(running_make(argv[1]));
     if (!(store = store_open(argv[1], STORE_WRITE, &failure)))
         errx(1, "%s", failure.text);
     store_attach(store, running);
-    if (strcmp(argv[2], "wide") == 0)
-        time_wide_job();
+    if (argc == 3)
+        time_wide_job(argv[2]);
     else
         time_repeats(runs, strcmp(argv[2], "scrontab") == 0);
     store_close(store);
