@@ -11,8 +11,8 @@
 #include "common/store/starts.h"
 
 #define COLUMNS                                                                                    \
-    "run, attempt, elapsed_seconds, cpu_seconds, cpu_allocated_seconds, cpu_measured_seconds," \
- " end_time IS NULL"
+    "run, attempt, elapsed_seconds, cpu_seconds, cpu_allocated_seconds, cpu_measured_seconds,"     \
+    " end_time IS NULL"
 #define OWN_TIME "(SELECT " RUN_TIME " FROM jobs WHERE run = ?3)"
 #define SUMS 4
 
@@ -28,7 +28,8 @@ static void follow(struct store *store, sqlite3_stmt *rows, int direction, const
                    struct buffer *attempts)
 {
     for (double number = last ? *last : NAN; sql_step(store, rows); last = &number) {
-        struct attempt attempt = {sqlite3_column_int64(rows, 0), .number = sql_double(rows, 1), .is_open = sqlite3_column_int(rows, 2 + SUMS)};
+        struct attempt attempt = {sqlite3_column_int64(rows, 0), .number = sql_double(rows, 1),
+                                  .is_open = sqlite3_column_int(rows, 2 + SUMS)};
         if (last && !(direction * (attempt.number - number) > 0))
             break;
         for (int i = 0; i < SUMS; i++)
@@ -72,7 +73,8 @@ static void load(struct store *store, struct buffer *attempts, int64_t run, int6
 }
 
 // The row of an attempt that still runs lacks what is in the journal.
-static void bring_up_to_date(struct store *store, struct attempt *attempt, int64_t job_id, int64_t uid)
+static void bring_up_to_date(struct store *store, struct attempt *attempt, int64_t job_id,
+                             int64_t uid)
 {
     struct messages messages = {0};
 

@@ -92,7 +92,8 @@ static void require_job(sqlite3_str *sql, const Filter *filter)
         {TASKS, "jobs ON array_job_id = column1 AND array_task_id BETWEEN column2 AND column3"
                 " AND (array_task_id - column2) % column4 = 0"},
         {COMPONENT, "jobs ON het_job_id = column1 AND het_job_offset = column2"},
-        // The index has the owner before the ledger, so it goes from each of the id's owners to the next.
+        // The index has the owner before the ledger, so it goes from each of the id's owners to the
+        // next.
         {REPORT, "reports ON job_id = column1 AND ledger = column2 AND uid IN (WITH RECURSIVE"
                  " owners (owner) AS (SELECT -1 UNION ALL SELECT (SELECT min(uid) FROM reports"
                  " WHERE job_id = column1 AND uid > owner) FROM owners WHERE owner NOT NULL)"
