@@ -80,7 +80,7 @@ JournalEntry *journal_files_read(const struct journal_files *files, struct arena
 // Deletes the files below a number, and returns the highest that is left, or 0.
 static uint32_t delete_before(const struct journal_files *files, uint64_t oldest_kept)
 {
-    char pattern[2 * PATH_MAX + sizeof ENDING + 1], *end = pattern;
+    char pattern[2 * sizeof files->store + sizeof ENDING + 1], *end = pattern;
     glob_t found = {0};
     uint32_t highest = 0, number;
 

@@ -95,7 +95,7 @@ static void count_samples(struct simulated_node *node, uint32_t rank, uint64_t u
     static const char *const libraries[] = {"libgromacs_mpi.so.9", "libmpi.so.40", "libfftw3f.so.3",
                                             "libucp.so.0",         "libm.so.6",    "(kernel)"};
     struct program_counts *counts = &node->ledger->programs;
-    size_t library = (size_t)(pow(chance(node), 3) * (double)LENGTH(libraries));
+    size_t library = (size_t)(pow(chance(node), 3) * 1000) * LENGTH(libraries) / 1000;
     uint64_t waiting_ms = library == 1 || library == 3 ? used_ms : 0;
 
     counts->samples += used_ms / 1100;

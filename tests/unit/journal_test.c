@@ -229,7 +229,7 @@ TEST(a_delivery_appends_what_is_new_and_the_tables_catch_up_in_time)
     assert_int_equal(run_for(&node, 1), 0);
     off_t log_size = size_of("db-wal");
     assert_int_equal(run_for(&node, 40), 40);
-    assert_between(size_of(FIRST_FILE) / 40, 60, 260);
+    assert_between(size_of(FIRST_FILE), 40 * 60, 40 * 260);
     assert_near(listed_cpu_seconds(), 41 * 30, 0);
 
     assert_int_equal(catch_up(at_ms(60) + JOURNAL_MAX_MS - 1, 0), 0);
