@@ -108,8 +108,9 @@ const Report *add_journaled(struct additions *additions, struct arena *arena, st
         return NULL;
     // Without a row, its job has been deleted, or is in a store that was replaced.
     const struct ledger_row row = filing_find(store, id);
-    const Report *report =
-        row.report != 0 ? journal_read(store->journal, arena, id, row.revision, true) : NULL;
+    Report *report = NULL;
+    if (row.report != 0 && journal_read(store->journal, arena, id, row.revision, true, &report) < 0)
+        sql_fail(store, JOURNAL_UNREADABLE);
     if (report)
         write_if_valid(additions, report, 0);
     return report;

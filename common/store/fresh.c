@@ -11,7 +11,6 @@
 #include "common/store/tables.h"
 #include "common/util/parse.h"
 
-#define PAUSE_NODES 4
 #define PAUSE_STEP_MS (2 * SECOND_MS) // for each PAUSE_NODES nodes
 #define PAUSE_MAX_MS (15 * SECOND_MS)
 
@@ -58,7 +57,7 @@ struct fresh *fresh_make(void)
 
 void fresh_free(struct fresh *fresh)
 {
-    fresh_forget(fresh, INT64_MAX);
+    fresh_forget_all(fresh);
     free(fresh);
 }
 
@@ -206,12 +205,20 @@ struct fresh_run *fresh_next(const struct fresh *fresh, const struct fresh_run *
     return before ? TAILQ_NEXT(before, link) : TAILQ_FIRST(&fresh->list);
 }
 
-void fresh_forget(struct fresh *fresh, int64_t before_ms)
+void fresh_forget(struct fresh *fresh, int64_t now_ms, int64_t linger_ms)
 {
     for (struct fresh_run *run = TAILQ_FIRST(&fresh->list), *next; run; run = next) {
         next = TAILQ_NEXT(run, link);
-        if (before_ms == INT64_MAX || (run->written_ms != 0 && run->written_ms < before_ms))
+        if (run->written_ms != 0 && llabs(now_ms - run->written_ms) >= linger_ms)
             forget(fresh, run);
+    }
+}
+
+void fresh_forget_all(struct fresh *fresh)
+{
+    for (struct fresh_run *run = TAILQ_FIRST(&fresh->list), *next; run; run = next) {
+        next = TAILQ_NEXT(run, link);
+        forget(fresh, run);
     }
 }
 

@@ -32,6 +32,9 @@ void fresh_free(struct fresh *fresh);
 // Makes the run due. NULL when memory runs out.
 struct fresh_run *fresh_note(struct fresh *fresh, struct run_id id);
 
+// A run of so many nodes is not worked out at every report.
+#define PAUSE_NODES 4
+
 // Whether a run that is due may be worked out now. One of many nodes is put off for some seconds,
 // or its cost would grow with the square of its nodes.
 bool fresh_has_turn(const struct fresh_run *run, int64_t now_ms);
@@ -49,8 +52,9 @@ void fresh_drop(struct store *store, int64_t run);
 // Goes through the runs, in no order. NULL begins, and ends.
 struct fresh_run *fresh_next(const struct fresh *fresh, const struct fresh_run *before);
 
-// Forgets the runs that were written before then. INT64_MAX forgets all.
-void fresh_forget(struct fresh *fresh, int64_t before_ms);
+// Forgets the runs that were written that long ago, or seem to be as far ahead.
+void fresh_forget(struct fresh *fresh, int64_t now_ms, int64_t linger_ms);
+void fresh_forget_all(struct fresh *fresh);
 
 // Lists warn while some runs have reports in the journal, and no rows here yet.
 void fresh_set_lacking(struct fresh *fresh, bool is_lacking);

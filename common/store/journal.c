@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "common/store/journal.h"
 
+#include <errno.h>
 #include <pthread.h>
 #include <search.h>
 #include <stdio.h>
@@ -153,96 +154,112 @@ void journal_free(struct journal *journal)
     free(journal);
 }
 
-static void take_scanned(void *journal, const JournalEntry *entry)
+static int take_scanned(void *journal, const JournalEntry *entry)
 {
-    remember(journal, entry);
+    return remember(journal, entry);
 }
 
-void journal_load(struct journal *journal)
+int journal_load(struct journal *journal)
 {
     forget_all(journal);
-    journal_files_scan(&journal->files, take_scanned, journal);
-    journal->has_files = true;
+    int status = journal_files_scan(&journal->files, take_scanned, journal);
+    if (status < 0)
+        forget_all(journal);
+    journal->has_files = status == 0;
     journal->synced_from = POSITION_IN(journal->files.newest + 1, 0);
+    return status;
 }
 
-bool journal_has_moved(const struct journal *journal)
+// One walk along a ledger's entries.
+struct reading {
+    const struct journal *journal;
+    ZSTD_DCtx *decompressor;
+    struct arena arena;
+    struct buffer entries; // of pointers, newest first
+    struct buffer reports; // of ProtobufCBinaryData, oldest first
+    bool has_failed;       // for a lack of memory or descriptors
+};
+
+static void reading_free(struct reading *reading)
 {
-    return journal_files_have_moved(&journal->files);
+    arena_free(&reading->arena);
+    buffer_free(&reading->entries);
+    buffer_free(&reading->reports);
 }
 
-// Lists the entries that are needed for those after that revision, newest first.
-static struct buffer read_chain(const struct journal *journal, struct arena *arena,
-                                const JournalEntry *latest, uint64_t after_revision)
+// Lists the entries that are needed for those after that revision.
+static void read_entries(struct reading *reading, const JournalEntry *latest,
+                         uint64_t after_revision)
 {
-    struct buffer chain = {0};
     uint32_t depth = 0;
 
     for (uint64_t position = latest->position; position != 0;) {
-        const JournalEntry *entry = journal_files_read(&journal->files, arena, position);
+        JournalEntry *entry;
+        reading->has_failed |=
+            journal_files_read(&reading->journal->files, &reading->arena, position, &entry) < 0;
         if (!entry || compare_entries(entry, latest) != 0 ||
-            (depth == 0 && entry->revision <= after_revision) ||
-            buffer_append(&chain, &entry, sizeof(void *)) < 0)
-            break;
+            (depth == 0 && entry->revision <= after_revision))
+            return;
+        reading->has_failed |= buffer_append(&reading->entries, &entry, sizeof(void *)) < 0;
         depth = entry->depth;
         // Revisions rise, so the one before cannot be wanted.
         bool is_enough = depth == 0 && entry->revision <= after_revision + 1;
         position = entry->previous < position && !is_enough ? entry->previous : 0;
     }
-    return chain;
 }
 
 // The result is empty if that fails.
-static ProtobufCBinaryData decompress(ZSTD_DCtx *decompressor, struct arena *arena,
-                                      const JournalEntry *entry, ProtobufCBinaryData before)
+static ProtobufCBinaryData decompress(struct reading *reading, const JournalEntry *entry,
+                                      ProtobufCBinaryData before)
 {
     unsigned long long size = ZSTD_getFrameContentSize(entry->report.data, entry->report.len);
-    uint8_t *bytes = size <= REPORT_MAX_BYTES && (entry->depth == 0 || before.len > 0)
-                         ? arena_array(arena, size, 1)
-                         : NULL;
 
-    if (!bytes ||
-        ZSTD_decompress_usingDict(decompressor, bytes, size, entry->report.data, entry->report.len,
-                                  before.data, entry->depth > 0 ? before.len : 0) != size)
+    if (size > REPORT_MAX_BYTES || (entry->depth > 0 && before.len == 0))
+        return (ProtobufCBinaryData){0};
+    uint8_t *bytes = arena_array(&reading->arena, size, 1);
+    reading->has_failed |= !bytes;
+    if (!bytes || ZSTD_decompress_usingDict(reading->decompressor, bytes, size, entry->report.data,
+                                            entry->report.len, before.data,
+                                            entry->depth > 0 ? before.len : 0) != size)
         return (ProtobufCBinaryData){0};
     return (ProtobufCBinaryData){size, bytes};
 }
 
-// The encoded reports after that revision, oldest first. What cannot be read is left out.
-static struct buffer read_reports(const struct journal *journal, ZSTD_DCtx *decompressor,
-                                  struct arena *arena, const JournalEntry *latest,
-                                  uint64_t after_revision)
+// Lists the encoded reports after that revision. What is damaged is left out.
+static void read_reports(struct reading *reading, const JournalEntry *latest,
+                         uint64_t after_revision)
 {
-    struct buffer chain = read_chain(journal, arena, latest, after_revision), reports = {0};
     ProtobufCBinaryData encoded = {0};
 
-    for (size_t i = chain.size / sizeof(void *); i-- > 0;) {
-        const JournalEntry *entry = ((const JournalEntry **)chain.bytes)[i];
-        encoded = decompress(decompressor, arena, entry, encoded);
+    read_entries(reading, latest, after_revision);
+    for (size_t i = reading->entries.size / sizeof(void *); !reading->has_failed && i-- > 0;) {
+        const JournalEntry *entry = ((const JournalEntry **)reading->entries.bytes)[i];
+        encoded = decompress(reading, entry, encoded);
         if (encoded.len > 0 && entry->revision > after_revision)
-            buffer_append(&reports, &encoded, sizeof encoded);
+            reading->has_failed |= buffer_append(&reading->reports, &encoded, sizeof encoded) < 0;
     }
-    buffer_free(&chain);
-    return reports;
 }
 
-static Report *join_reports(struct arena *arena, const ProtobufCBinaryData *encoded, size_t count)
+// Only the result goes into that arena. NULL when memory runs out.
+static Report *join_reports(struct reading *reading, struct arena *arena)
 {
-    struct arena scratch = {0};
+    const ProtobufCBinaryData *encoded = (const ProtobufCBinaryData *)reading->reports.bytes;
+    size_t count = reading->reports.size / sizeof *encoded;
     struct buffer whole = {0};
     Report *joined = NULL;
 
     for (size_t i = 0; i < count; i++) {
-        Report *report =
-            arena_unpack(&scratch, &report__descriptor, encoded[i].data, encoded[i].len);
-        if (report && (!joined || report_carry_over(&scratch, joined, report) == 0))
-            joined = report;
+        Report *report = arena_unpack(count == 1 ? arena : &reading->arena, &report__descriptor,
+                                      encoded[i].data, encoded[i].len);
+        if (!report || (joined && report_carry_over(&reading->arena, joined, report) < 0))
+            return NULL;
+        joined = report;
     }
-    joined = joined && buffer_append_message(&whole, &joined->base) == 0
-                 ? arena_unpack(arena, &report__descriptor, whole.bytes, whole.size)
-                 : NULL;
+    if (count > 1)
+        joined = buffer_append_message(&whole, &joined->base) == 0
+                     ? arena_unpack(arena, &report__descriptor, whole.bytes, whole.size)
+                     : NULL;
     buffer_free(&whole);
-    arena_free(&scratch);
     return joined;
 }
 
@@ -251,26 +268,23 @@ uint64_t journal_revision(struct journal *journal, struct ledger_id id)
     return latest_entry(journal, id).revision;
 }
 
-Report *journal_read(struct journal *journal, struct arena *arena, struct ledger_id id,
-                     uint64_t stored_revision, bool joins_series)
+int journal_read(struct journal *journal, struct arena *arena, struct ledger_id id,
+                 uint64_t stored_revision, bool joins_series, Report **report)
 {
     const JournalEntry latest = latest_entry(journal, id);
-    ZSTD_DCtx *decompressor = latest.revision > stored_revision ? ZSTD_createDCtx() : NULL;
-    struct arena scratch = {0};
 
-    if (!decompressor)
-        return NULL;
-    struct buffer reports = read_reports(journal, decompressor, &scratch, &latest,
-                                         joins_series ? stored_revision : latest.revision - 1);
-    const ProtobufCBinaryData *encoded = (const ProtobufCBinaryData *)reports.bytes;
-    size_t count = reports.size / sizeof *encoded;
-    Report *report = count == 1
-                         ? arena_unpack(arena, &report__descriptor, encoded->data, encoded->len)
-                         : join_reports(arena, encoded, count);
-    ZSTD_freeDCtx(decompressor);
-    buffer_free(&reports);
-    arena_free(&scratch);
-    return report;
+    *report = NULL;
+    if (latest.revision <= stored_revision)
+        return 0;
+    struct reading reading = {journal, .decompressor = ZSTD_createDCtx()};
+    if (!reading.decompressor)
+        return -1;
+    read_reports(&reading, &latest, joins_series ? stored_revision : latest.revision - 1);
+    if (!reading.has_failed && reading.reports.size > 0)
+        reading.has_failed = !(*report = join_reports(&reading, arena));
+    ZSTD_freeDCtx(reading.decompressor);
+    reading_free(&reading);
+    return reading.has_failed ? -1 : 0;
 }
 
 static int begin_file(struct journal *journal)
@@ -301,19 +315,27 @@ static int give_up_file(struct journal *journal, struct failure *failure)
     return -1;
 }
 
+int journal_check_file(struct journal *journal, struct failure *failure)
+{
+    if (!journal_files_have_moved(&journal->files))
+        return 0;
+    errno = ENOENT;
+    return give_up_file(journal, failure);
+}
+
 // Sets the entry's depth and report. Returns -1 when memory runs out.
 static int compress(struct journal *journal, struct arena *arena, const struct head *head,
                     const Report *report, JournalEntry *entry)
 {
-    struct buffer encoded = {0}, earlier = {0};
+    struct reading earlier = {journal, .decompressor = journal->decompressor};
+    struct buffer encoded = {0};
     ProtobufCBinaryData before = {0};
 
     if (head && !head->stored_ms && head->entry.depth + 1 < DEPTHS &&
         head->entry.position >= journal->synced_from)
-        earlier = read_reports(journal, journal->decompressor, arena, &head->entry,
-                               head->entry.revision - 1);
-    if (earlier.size > 0) {
-        before = *(const ProtobufCBinaryData *)earlier.bytes;
+        read_reports(&earlier, &head->entry, head->entry.revision - 1);
+    if (earlier.reports.size > 0) {
+        before = *(const ProtobufCBinaryData *)earlier.reports.bytes;
         entry->depth = head->entry.depth + 1;
     }
     if (buffer_append_message(&encoded, &report->base) == 0 &&
@@ -323,7 +345,7 @@ static int compress(struct journal *journal, struct arena *arena, const struct h
             encoded.bytes, encoded.size, before.data, before.len, COMPRESSION_LEVEL);
         entry->has_report = !ZSTD_isError(entry->report.len);
     }
-    buffer_free(&earlier);
+    reading_free(&earlier);
     buffer_free(&encoded);
     return entry->has_report ? 0 : -1;
 }
@@ -376,10 +398,10 @@ void journal_note_stored(struct journal *journal, struct ledger_id id, int64_t n
     TAILQ_INSERT_TAIL(&journal->stored, head, link);
 }
 
-void journal_forget(struct journal *journal, int64_t before_ms)
+void journal_forget(struct journal *journal, int64_t now_ms, int64_t linger_ms)
 {
     for (struct head *head = TAILQ_FIRST(&journal->stored), *next;
-         head && head->stored_ms < before_ms; head = next) {
+         head && llabs(now_ms - head->stored_ms) >= linger_ms; head = next) {
         next = TAILQ_NEXT(head, link);
         TAILQ_REMOVE(&journal->stored, head, link);
         pthread_mutex_lock(&journal->mutex);

@@ -47,38 +47,50 @@ static struct frame frame_of(const uint8_t *bytes, size_t size)
     return frame;
 }
 
-// Moves the offset on to the next entry.
-static JournalEntry *read_entry(int fd, struct arena *arena, uint32_t *offset)
+// Of the errors, only these say nothing of the files.
+static int status_of_errno(void)
+{
+    return errno == ENOMEM || errno == EMFILE || errno == ENFILE ? -1 : 0;
+}
+
+// As journal_files_read. It moves the offset on to the next entry.
+static int read_entry(int fd, struct arena *arena, uint32_t *offset, JournalEntry **entry)
 {
     struct frame frame;
 
+    *entry = NULL;
+    errno = 0;
     if (pread(fd, &frame, sizeof frame, *offset) != sizeof frame ||
         le32toh(frame.size) > ENTRY_MAX_BYTES)
-        return NULL;
+        return status_of_errno();
     uint32_t size = le32toh(frame.size);
     uint8_t *bytes = arena_array(arena, size, 1);
     if (!bytes || pread(fd, bytes, size, (off_t)(*offset + sizeof frame)) != (ssize_t)size)
-        return NULL;
+        return status_of_errno();
     const struct frame found = frame_of(bytes, size);
     *offset += sizeof frame + size;
-    return memcmp(&frame, &found, sizeof frame) == 0
-               ? arena_unpack(arena, &journal_entry__descriptor, bytes, size)
-               : NULL;
+    if (memcmp(&frame, &found, sizeof frame) == 0)
+        *entry = arena_unpack(arena, &journal_entry__descriptor, bytes, size);
+    return *entry ? 0 : status_of_errno();
 }
 
-JournalEntry *journal_files_read(const struct journal_files *files, struct arena *arena,
-                                 uint64_t position)
+int journal_files_read(const struct journal_files *files, struct arena *arena, uint64_t position,
+                       JournalEntry **entry)
 {
     int fd = open(path_of(files, FILE_OF(position)).text, O_RDONLY | O_CLOEXEC);
-    JournalEntry *entry = fd < 0 ? NULL : read_entry(fd, arena, &(uint32_t){(uint32_t)position});
 
-    if (fd >= 0)
-        close(fd);
-    return entry && entry->position == position ? entry : NULL;
+    *entry = NULL;
+    if (fd < 0)
+        return status_of_errno();
+    int status = read_entry(fd, arena, &(uint32_t){(uint32_t)position}, entry);
+    close(fd);
+    *entry = *entry && (*entry)->position == position ? *entry : NULL;
+    return status;
 }
 
-// Deletes the files below a number, and returns the highest that is left, or 0.
-static uint32_t delete_before(const struct journal_files *files, uint64_t oldest_kept)
+// Deletes the files below a number. Returns the highest that is left, 0 if none is, and -1 if they
+// cannot be listed.
+static int64_t delete_before(const struct journal_files *files, uint64_t oldest_kept)
 {
     char pattern[2 * sizeof files->store + sizeof ENDING + 1], *end = pattern;
     glob_t found = {0};
@@ -88,7 +100,7 @@ static uint32_t delete_before(const struct journal_files *files, uint64_t oldest
         if (strchr("\\*?[", *c))
             *end++ = '\\';
     stpcpy(end, ENDING "*");
-    glob(pattern, GLOB_NOSORT, NULL, &found);
+    int status = glob(pattern, GLOB_NOSORT | GLOB_ERR, NULL, &found);
     for (size_t i = 0; i < found.gl_pathc; i++) {
         if (parse_uint32(found.gl_pathv[i] + strlen(files->store) + strlen(ENDING), &number) < 0)
             continue;
@@ -98,25 +110,32 @@ static uint32_t delete_before(const struct journal_files *files, uint64_t oldest
             highest = MAX(highest, number);
     }
     globfree(&found);
-    return highest;
+    return status == 0 || status == GLOB_NOMATCH ? (int64_t)highest : -1;
 }
 
-void journal_files_scan(struct journal_files *files,
-                        void (*take)(void *context, const JournalEntry *), void *context)
+int journal_files_scan(struct journal_files *files,
+                       int (*take)(void *context, const JournalEntry *), void *context)
 {
-    uint32_t newest = delete_before(files, DRAFT + 1), offset = 0;
-    int fd = open(path_of(files, newest).text, O_RDONLY | O_CLOEXEC);
+    int64_t newest = delete_before(files, DRAFT + 1);
+    uint32_t offset = 0;
+    int status = 0;
 
-    files->newest = MAX(files->newest, newest);
-    for (bool is_whole = fd >= 0; is_whole;) {
+    if (newest <= 0)
+        return (int)newest;
+    files->newest = MAX(files->newest, (uint32_t)newest);
+    int fd = open(path_of(files, (uint32_t)newest).text, O_RDONLY | O_CLOEXEC);
+    if (fd < 0)
+        return status_of_errno();
+    for (bool is_whole = true; is_whole && status == 0;) {
         struct arena arena = {0};
-        const JournalEntry *entry = read_entry(fd, &arena, &offset);
+        JournalEntry *entry;
+        status = read_entry(fd, &arena, &offset, &entry);
         if ((is_whole = entry != NULL))
-            take(context, entry);
+            status = take(context, entry);
         arena_free(&arena);
     }
-    if (fd >= 0)
-        close(fd);
+    close(fd);
+    return status;
 }
 
 bool journal_files_have_moved(const struct journal_files *files)

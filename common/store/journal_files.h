@@ -17,9 +17,10 @@ struct journal_files {
 #define POSITION_IN(file, offset) ((uint64_t)(file) << 32 | (offset))
 #define FILE_OF(position) ((uint32_t)((position) >> 32))
 
-// Finds the newest file, and passes on its entries up to the first that is not whole.
-void journal_files_scan(struct journal_files *files,
-                        void (*take)(void *context, const JournalEntry *), void *context);
+// Finds the newest file, and passes on its entries up to the first that is not whole. Returns -1 if
+// `take` does, or for a lack of memory or descriptors.
+int journal_files_scan(struct journal_files *files,
+                       int (*take)(void *context, const JournalEntry *), void *context);
 
 // Whether the file that is being written has been renamed or deleted.
 bool journal_files_have_moved(const struct journal_files *files);
@@ -33,6 +34,7 @@ int journal_files_append(struct journal_files *files, const JournalEntry *entry)
 void journal_files_close(struct journal_files *files);
 void journal_files_delete_all(struct journal_files *files);
 
-// NULL if it is gone or damaged. Any thread may call this.
-JournalEntry *journal_files_read(const struct journal_files *files, struct arena *arena,
-                                 uint64_t position);
+// Gives NULL if it is gone or damaged. Returns -1 for a lack of memory or descriptors, which may
+// pass. Any thread may call this.
+int journal_files_read(const struct journal_files *files, struct arena *arena, uint64_t position,
+                       JournalEntry **entry);

@@ -37,12 +37,11 @@ static void *read_message(struct store *store, struct messages *messages, sqlite
 
     if (is_report && messages->at_hand && messages->at_hand->id == id.ledger)
         return messages->at_hand;
-    Report *later =
-        store->journal && is_report
-            ? store->read_journal(store->journal, arena, id, (uint64_t)sqlite3_column_int64(row, 4),
-                                  messages->wants_series)
-            : NULL;
-
+    Report *later = NULL;
+    if (store->journal && is_report &&
+        store->read_journal(store->journal, arena, id, (uint64_t)sqlite3_column_int64(row, 4),
+                            messages->wants_series, &later) < 0)
+        sql_fail(store, JOURNAL_UNREADABLE);
     if (later && !messages->wants_series) {
         later->series = NULL;
         report_drop_detail_series(later);

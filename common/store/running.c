@@ -1,12 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "common/store/running.h"
 
+#include <fcntl.h>
 #include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 #include "common/store/deliver.h"
 #include "common/store/filing.h"
 #include "common/store/messages.h"
 #include "common/store/open.h"
+#include "common/store/tables.h"
 #include "common/util/clock.h"
 #include "common/wire/validate.h"
 
@@ -21,6 +25,8 @@
 struct running {
     struct journal *journal;
     struct fresh *fresh;
+    _Atomic ino_t store_inode; // of the file that those two belong to, or 0
+    int store_fd;              // keeps that number from being given to another file
 };
 
 struct running *running_make(const char *path)
@@ -29,7 +35,7 @@ struct running *running_make(const char *path)
 
     if (!running)
         return NULL;
-    *running = (struct running){journal_make(path), fresh_make()};
+    *running = (struct running){journal_make(path), fresh_make(), .store_fd = -1};
     if (running->journal && running->fresh)
         return running;
     running_free(running);
@@ -42,12 +48,14 @@ void running_free(struct running *running)
         journal_free(running->journal);
     if (running->fresh)
         fresh_free(running->fresh);
+    if (running->store_fd >= 0)
+        close(running->store_fd);
     free(running);
 }
 
 void running_clean_up(struct running *running)
 {
-    journal_forget(running->journal, INT64_MAX);
+    journal_forget(running->journal, 0, 0);
 }
 
 static struct ledger_id id_in(const JournalEntry *entry)
@@ -55,30 +63,61 @@ static struct ledger_id id_in(const JournalEntry *entry)
     return (struct ledger_id){entry->job_id, entry->uid, entry->ledger};
 }
 
-// Makes due the runs of which the journal has more than the tables.
-static void recover(struct store *store)
+// Makes due the runs whose stored rows may be behind: those of which the journal has more, and
+// those whose rows may have been put off.
+static void note_runs_behind(struct store *store)
 {
-    struct failure ignored;
+    static const char wide[] = "SELECT run, job_id, uid, ifnull(start_time, 0) * 1000 FROM jobs"
+                               " WHERE state IN " OPEN_STATES " AND nodes_held >= ?1";
 
-    fresh_forget(store->fresh, INT64_MAX);
-    journal_load(store->journal);
-    SQL_RUN(store, "BEGIN", "");
     for (const JournalEntry *entry = NULL; (entry = journal_next(store->journal, entry));) {
         const struct ledger_row row = filing_find(store, id_in(entry));
         if (row.is_live && row.revision < entry->revision)
             fresh_note(store->fresh, row.run);
     }
-    sql_finish(store, &ignored);
-    fresh_set_lacking(store->fresh, fresh_next(store->fresh, NULL) != NULL);
+    for (sqlite3_stmt *row = sql_bind(store, wide, "i", (int64_t)PAUSE_NODES);
+         sql_step(store, row);) {
+        struct fresh_run *run =
+            fresh_note(store->fresh,
+                       (struct run_id){sqlite3_column_int64(row, 0), sqlite3_column_int64(row, 1),
+                                       sqlite3_column_int64(row, 2), sqlite3_column_int64(row, 3)});
+        if (run)
+            run->must_write = true;
+    }
 }
 
-void store_attach(struct store *store, struct running *running)
+static int recover(struct store *store, struct running *running, ino_t inode,
+                   struct failure *failure)
 {
-    store->journal = running->journal;
-    store->fresh = running->fresh;
+    if (running->store_fd >= 0)
+        close(running->store_fd);
+    // Closing any other kind of descriptor would drop SQLite's locks.
+    running->store_fd = open(sqlite3_db_filename(store->db, "main"), O_PATH | O_CLOEXEC);
+    fresh_set_lacking(store->fresh, true);
+    fresh_forget_all(store->fresh);
+    running->store_inode = inode;
+    if (journal_load(store->journal) < 0)
+        sql_fail(store, JOURNAL_UNREADABLE);
+    SQL_RUN(store, "BEGIN", "");
+    note_runs_behind(store);
+    fresh_set_lacking(store->fresh, fresh_next(store->fresh, NULL) != NULL);
+    if (sql_finish(store, failure) == 0)
+        return 0;
+    running->store_inode = 0;
+    return -1;
+}
+
+int store_attach(struct store *store, struct running *running, struct failure *failure)
+{
+    struct stat status;
+    ino_t inode = stat(sqlite3_db_filename(store->db, "main"), &status) == 0 ? status.st_ino : 0;
+    bool is_known = inode != 0 && inode == running->store_inode;
+    bool is_writer = !sqlite3_db_readonly(store->db, "main");
+
+    store->journal = is_known || is_writer ? running->journal : NULL;
+    store->fresh = is_known || is_writer ? running->fresh : NULL;
     store->read_journal = journal_read;
-    if (!sqlite3_db_readonly(store->db, "main"))
-        recover(store);
+    return is_writer && !is_known ? recover(store, running, inode, failure) : 0;
 }
 
 // Whether the run's stored row can still be found by its indexes, and has its rows of nodes.
@@ -168,8 +207,9 @@ int store_journal(struct store *store, const struct delivery *deliveries, size_t
 
     for (size_t i = 0; i < count; i++)
         rests[i] = *deliveries[i].request;
-    if (journal_has_moved(store->journal))
-        recover(store);
+    // The tables get the reports of this call, and the next begins a new file.
+    if (journal_check_file(store->journal, failure) < 0)
+        return -1;
     // Whatever is wrong with the store, store_add finds it too, and tells the sender.
     check_damage_mark(store);
     SQL_RUN(store, "BEGIN", "");
@@ -257,7 +297,7 @@ int store_catch_up(struct store *store, int64_t now_ms, size_t early_count, bool
         journal_note_stored(store->journal, turn.ledgers[i], now_ms);
     for (size_t i = 0; i < turn.run_count; i++)
         fresh_note_written(store->fresh, turn.runs[i].run, now_ms);
-    journal_forget(store->journal, now_ms - LINGER_MS);
-    fresh_forget(store->fresh, now_ms - LINGER_MS);
+    journal_forget(store->journal, now_ms, LINGER_MS);
+    fresh_forget(store->fresh, now_ms, LINGER_MS);
     return status;
 }

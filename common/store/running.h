@@ -16,9 +16,9 @@ void running_free(struct running *running);
 // Once the writer has closed the store: deletes the journal's files, unless a ledger waits in them.
 void running_clean_up(struct running *running);
 
-// Gives a handle the latest reports. For a writer it begins anew from the journal's files, as the
-// store may have been replaced.
-void store_attach(struct store *store, struct running *running);
+// Gives a handle the latest reports. A writer's call reads the journal's files at first, and after
+// the store has been replaced; until then readers get none. After -1 the writer must be closed.
+int store_attach(struct store *store, struct running *running, struct failure *failure);
 
 // Makes safe those reports that need not go into the tables now. Each of `rests` becomes a copy of
 // a delivery's request without them, which is for store_add; its reports may be put in another

@@ -3,6 +3,7 @@
 
 #include "common/store/migrations.h"
 #include "common/store/open.h"
+#include "common/store/starts.h"
 #include "common/store/tables.h"
 #include "common/store/upgrade.h"
 
@@ -65,5 +66,6 @@ void schema_open(struct store *store, enum store_mode mode)
     if (is_new)
         create_tables(store);
     upgrade_begin(store, is_new);
+    starts_add_missing(store);
     sql_script(store, "COMMIT");
 }

@@ -37,7 +37,7 @@ struct store {
     // not load its compression.
     struct journal *journal;
     struct fresh *fresh;
-    Report *(*read_journal)(struct journal *, struct arena *, struct ledger_id, uint64_t, bool);
+    journal_read_fn *read_journal;
 
     struct {
         const char *sql;

@@ -56,6 +56,14 @@ void starts_put(struct store *store, int64_t run, const struct summary *summary)
             "iiii", (int64_t)summary->job_id, (int64_t)summary->uid, time_of(summary), run);
 }
 
+void starts_add_missing(struct store *store)
+{
+    sql_script(store,
+               "INSERT OR IGNORE INTO starts (job_id, uid, time, run) SELECT job_id, uid, " RUN_TIME
+               ", run FROM jobs WHERE run IN (SELECT run FROM jobs WHERE state IN " OPEN_STATES
+               " UNION ALL SELECT run FROM jobs WHERE run > (SELECT max(run) FROM records))");
+}
+
 bool starts_are_whole(struct store *store)
 {
     store->has_starts = store->has_starts || (upgrade_last_stale_run(store) == 0 && !store->fault);

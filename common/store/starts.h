@@ -14,6 +14,10 @@ void starts_create(struct store *store);
 void starts_leave(struct store *store, int64_t run, const struct summary *summary);
 void starts_put(struct store *store, int64_t run, const struct summary *summary);
 
+// Adds the runs that the first release may have begun meanwhile. Had it stored a record too, a
+// rebuild would see to that.
+void starts_add_missing(struct store *store);
+
 // When a run started, or else ended.
 #define RUN_TIME "coalesce(start_time, end_time, 0)"
 

@@ -111,9 +111,8 @@ static void count_job(struct meter *meter, const struct reading *step)
                              (uint64_t)step->waited.ru_maxrss * KIB);
     memory_add_page_tables(&reading.memory, ledger->levels.of[METRIC_PAGE_TABLES]);
     // Other steps have yet to enter this interval's I/O. Each step's own estimate has its own.
-    reading.memory.has_storage &=
-        ledger->steps_running <= 1 &&
-        (step->depth == SCAN_NONE || values_has(&step->scan.values, METRIC_STORAGE_WRITTEN));
+    reading.memory.has_storage &= ledger->steps_running + (meter->entry.id == STEP_EXTERN) <= 1 &&
+                                  values_has(&step->scan.values, METRIC_STORAGE_WRITTEN);
     for (enum controller c = 0; c < CONTROLLER_COUNT; c++) {
         bool has_memory = c == CONTROLLER_MEMORY && reading.has_memory;
         if (has_memory || reading.values[c].known)

@@ -225,9 +225,8 @@ static struct store *open_store(const char *path, struct running *running)
     struct failure failure;
     struct store *store = store_open(path, STORE_WRITE, &failure);
 
-    if (!store)
+    if (!store || store_attach(store, running, &failure) < 0)
         errx(1, "%s", failure.text);
-    store_attach(store, running);
     return store;
 }
 

@@ -157,9 +157,9 @@ int main(int argc, char **argv)
         errx(2,
              "usage: writes STORE running | between | suspended | scrontab RUNS | requeued RUNS");
     struct running *running = must(running_make(argv[1]));
-    if (!(store = store_open(argv[1], STORE_WRITE, &failure)))
+    if (!(store = store_open(argv[1], STORE_WRITE, &failure)) ||
+        store_attach(store, running, &failure) < 0)
         errx(1, "%s", failure.text);
-    store_attach(store, running);
     if (argc == 3)
         time_wide_job(argv[2]);
     else

@@ -6,6 +6,7 @@
 #include <fcntl.h>
 #include <glob.h>
 #include <stdlib.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 
 #include "common/store/running.h"
@@ -25,7 +26,7 @@ static void start_collector(void)
     assert_non_null(running = running_make("db"));
     assert_non_null(writer = store_open("db", STORE_WRITE, &failure));
     sql_script(writer, "PRAGMA synchronous = OFF");
-    store_attach(writer, running);
+    assert_int_equal(store_attach(writer, running, &failure), 0);
 }
 
 // As a kill does, it leaves the journal as it is.
@@ -69,7 +70,7 @@ static const Reply *ask(const Query *query, struct viewer viewer)
     struct store *reader = store_open("db", STORE_READ, &failure);
 
     assert_non_null(reader);
-    store_attach(reader, running);
+    assert_int_equal(store_attach(reader, running, &failure), 0);
     const Reply *reply = store_reply(reader, query, viewer);
     store_close(reader);
     return reply;
@@ -335,9 +336,94 @@ TEST(a_journal_that_cannot_be_written_leaves_all_to_the_tables)
 
     // What goes into a file that has been deleted would not be safe.
     assert_int_equal(unlink("db-running.2"), 0);
-    run_for(&node, 1);
+    assert_int_equal(store_journal(writer, &delivery, 1, at_ms(150), &rest, &failure), -1);
+    assert_int_equal(run_for(&node, 1), 1);
     restart_collector(at_ms(180));
     assert_near(listed_cpu_seconds(), 180, 0);
+    stop_collector();
+}
+
+static void allow_files(bool is_allowed)
+{
+    static struct rlimit usual;
+
+    if (!is_allowed)
+        assert_int_equal(getrlimit(RLIMIT_NOFILE, &usual), 0);
+    assert_int_equal(
+        setrlimit(RLIMIT_NOFILE, &(struct rlimit){is_allowed ? usual.rlim_cur : 0, usual.rlim_max}),
+        0);
+}
+
+TEST(a_lack_of_descriptors_loses_nothing)
+{
+    struct node node = begin_node(JOB_ID, "n1");
+
+    start_collector();
+    run_for(&node, 10);
+    Report *last = next_report(&node);
+    SET_FIELD(last, batch_wait_status, 0);
+    const struct delivery delivery = {request_of(RUN_OF(last)), 0};
+    struct running *other = running_make("db");
+
+    allow_files(false);
+    int statuses[] = {catch_up(at_ms(300), 1),
+                      store_add(writer, &delivery, 1, at_ms(330), &failure),
+                      store_attach(writer, other, &failure)};
+    running_clean_up(other);
+    allow_files(true);
+    running_free(other);
+    for (size_t i = 0; i < LENGTH(statuses); i++)
+        assert_int_equal(statuses[i], -1);
+    assert_contains(failure.text, "too many files are open");
+    restart_collector(at_ms(330));
+    deliver(RUN_OF(last), at_ms(330));
+    assert_string_equal(select_text("SELECT sum(seconds) FROM samples"), "330.0;");
+    stop_collector();
+}
+
+TEST(a_replaced_store_gets_none_of_the_old_ones_rows)
+{
+    struct node node = begin_node(1, "n1"), stranger = begin_node(2, "n2");
+    struct store *other = store_open("other", STORE_WRITE, &failure);
+
+    assert_int_equal(store_add(other,
+                               &(struct delivery){request_of(RUN_OF(next_report(&stranger))), 0}, 1,
+                               at_ms(30), &failure),
+                     0);
+    store_close(other);
+    start_collector();
+    run_for(&node, 5);
+    store_close(writer);
+    assert_int_equal(rename("other", "db"), 0);
+    assert_near(listed_cpu_seconds(), 30, 0);
+    assert_non_null(writer = store_open("db", STORE_WRITE, &failure));
+    assert_int_equal(store_attach(writer, running, &failure), 0);
+    assert_near(listed_cpu_seconds(), 30, 0);
+    stop_collector();
+}
+
+TEST(a_clock_that_was_ahead_keeps_no_file_for_ever)
+{
+    struct node node = begin_node(JOB_ID, "n1");
+
+    start_collector();
+    run_for(&node, 2);
+    assert_int_equal(catch_up(at_ms(60) + 365 * DAY_MS, 1), 0);
+    assert_int_equal(catch_up(at_ms(61), 1), 0);
+    assert_int_equal(count_files(), 0);
+    stop_collector();
+}
+
+TEST(a_run_that_the_first_release_began_stays_one_run)
+{
+    struct node node = begin_node(JOB_ID, "n1");
+
+    start_collector();
+    run_for(&node, 1);
+    select_text("DELETE FROM starts");
+    restart_collector(at_ms(30));
+    deliver(RUN_OF(make_record("n1", 1, 100, 0, 30)), at_ms(30));
+    assert_string_equal(select_text("SELECT state, cpu_seconds FROM jobs"), "COMPLETED,30.0;");
     stop_collector();
 }
 
@@ -417,6 +503,14 @@ TEST(a_wide_job_is_worked_out_once_for_many_deliveries)
         assert_near(listed_cpu_seconds(), 30 * NODES * round, 0);
     }
     assert_string_equal(select_text("SELECT state FROM jobs"), "SUSPENDED;");
+
+    // Its rows are still put off when the collector stops, and the journal has nothing more.
+    for (int i = 0; i < NODES; i++)
+        run_for(&nodes[i], 1);
+    assert_int_equal(catch_up(at_ms(151), NODES), 0);
+    running_clean_up(running);
+    restart_collector(at_ms(152));
+    assert_near(listed_cpu_seconds(), 30 * NODES * 5, 0);
     stop_collector();
 }
 
@@ -427,6 +521,10 @@ RUN_TESTS(CASE(every_answer_is_that_of_a_store_without_a_journal),
           CASE(a_torn_entry_costs_only_itself_and_comes_again),
           CASE(a_damaged_entry_leaves_a_gap_in_the_series_and_no_wrong_figure),
           CASE(a_journal_that_cannot_be_written_leaves_all_to_the_tables),
+          CASE(a_lack_of_descriptors_loses_nothing),
+          CASE(a_replaced_store_gets_none_of_the_old_ones_rows),
+          CASE(a_clock_that_was_ahead_keeps_no_file_for_ever),
+          CASE(a_run_that_the_first_release_began_stays_one_run),
           CASE(a_file_is_deleted_only_when_no_ledger_waits_in_it),
           CASE(a_ledger_that_the_tables_refuse_holds_up_no_other),
           CASE(a_wide_job_is_worked_out_once_for_many_deliveries))

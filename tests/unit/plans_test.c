@@ -208,7 +208,7 @@ static struct work *measure(int history)
     assert_non_null(running = running_make("db"));
     assert_non_null(writer = store_open("db", STORE_WRITE, &failure));
     sql_script(writer, "PRAGMA synchronous = OFF");
-    store_attach(writer, running);
+    assert_int_equal(store_attach(writer, running, &failure), 0);
     fill_store(history);
     work_since_last("");
 

@@ -97,7 +97,7 @@ static int send_answer(const struct collector *collector, const Query *query, st
 
     struct store *store = store_borrow(collector->settings.store, failure);
     if (store)
-        store_attach(store, writer_running());
+        store_attach(store, writer_running(), failure);
     SET_FIELD(&opening, now_ms, wall_ms());
     SET_FIELD(&opening, knows_conditions, true);
     SET_FIELD(&opening, sight,

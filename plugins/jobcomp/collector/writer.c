@@ -71,9 +71,11 @@ static int open_store(struct failure *failure)
 {
     if (!writer.store) {
         writer.store = store_open(writer.settings->store, STORE_WRITE, failure);
+        if (writer.store && store_attach(writer.store, writer.running, failure) < 0) {
+            store_close(writer.store);
+            writer.store = NULL;
+        }
         store_allow_spare(writer.store != NULL);
-        if (writer.store)
-            store_attach(writer.store, writer.running);
         if (writer.store && writer.upgrade_due_ms == NEVER)
             writer.upgrade_due_ms = monotonic_ms();
     }

@@ -15,7 +15,7 @@
 
 // Changes with the layout of these structs, and is part of a ledger's name. A new metric does not
 // change it. agent/ledger_copy.c reads the layouts that were released.
-#define LEDGER_LAYOUT 6
+#define LEDGER_LAYOUT 7
 
 // Beyond these, the ended steps and tasks that used the least CPU time make room.
 #define LEDGER_STEPS 128
