@@ -137,3 +137,10 @@ END
     run_job -w n1 <<<'work spin 2'
     assert_job '(.cpu_average_hertz | near(2.4e9; 2e7)) and all(.not_measured[]; test("frequency") | not)'
 }
+
+# bats test_tags=core,long
+@test "a scratch file is not taken for memory when the idle extern step reads the job's cgroup" {
+    reconfigure PrologFlags=Contain
+    run_job --mem=400M <<<'sleep 70; sleep $((11 - $(date +%s) % 10)); head -c 200M /dev/zero >scratch; rm scratch; sleep 15'
+    assert_job '.memory_peak_bytes < (30 | mib) and (.memory_peak_with_cache_bytes | about_mib(200))'
+}
