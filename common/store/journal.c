@@ -15,14 +15,14 @@
 #include "common/wire/buckets.h"
 
 // One entry in this many stands alone, which bounds the work of reading the latest.
-#define DEPTHS 8
+#define DEPTHS 12
 
-#define COMPRESSION_LEVEL 1
+#define COMPRESSION_LEVEL 3
 #define REPORT_MAX_BYTES (4 * MIB)
 
 // A file begins with an entry for each ledger that waits, so only the newest need be scanned after
 // a restart. It is full at this many times that size, or at the least size.
-#define FILE_GROWTH 16
+#define FILE_GROWTH 32
 #define FILE_MIN_BYTES MIB
 #define FILE_MAX_BYTES (256 * MIB)
 

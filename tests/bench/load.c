@@ -269,7 +269,7 @@ static void store_history(const char *path)
         for (uint32_t age = 1; age < COHORTS; age++) {
             int64_t entries = (age - 1) % cycle;
             bool leaves = MIN(cycle - entries, COHORTS - age) <= STEADY_ROUNDS + 2;
-            if (ago < entries && (leaves || ago == entries - 1 || ago < age % 8))
+            if (ago < entries && (leaves || ago == entries - 1 || ago < age % 12))
                 store_round(store, age, ago, true);
         }
     }
