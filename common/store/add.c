@@ -109,8 +109,11 @@ const Report *add_journaled(struct additions *additions, struct arena *arena, st
     // Without a row, its job has been deleted, or is in a store that was replaced.
     const struct ledger_row row = filing_find(store, id);
     Report *report = NULL;
-    if (row.report != 0 && journal_read(store->journal, arena, id, row.revision, true, &report) < 0)
+    int status =
+        row.report != 0 ? journal_read(store->journal, arena, id, row.revision, true, &report) : 0;
+    if (status < 0)
         sql_fail(store, JOURNAL_UNREADABLE);
+    additions->job_with_gap = status > 0 ? id.job_id : additions->job_with_gap;
     if (report)
         write_if_valid(additions, report, 0);
     return report;

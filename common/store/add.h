@@ -9,6 +9,7 @@ struct additions {
     struct store *store;
     int64_t now_ms;
     bool has_room_for_series;
+    uint32_t job_with_gap; // one of which the journal has lost a part, or 0
     struct buffer touched; // the jobs whose rows add_finish has yet to rewrite
 };
 

@@ -118,7 +118,12 @@ int deliver_work(struct store *store, const struct work *work, int64_t now_ms,
     else if (!delivering.additions.has_room_for_series)
         failure_describe(failure, "the store's disk is nearly full, so new series are given up; "
                                   "summaries are still stored");
-    return delivering.rejected > 0 || !delivering.additions.has_room_for_series;
+    else if (delivering.additions.job_with_gap != 0)
+        failure_describe(
+            failure, "a file of the journal is damaged or gone, so the series of job %u has a gap",
+            delivering.additions.job_with_gap);
+    return delivering.rejected > 0 || delivering.additions.job_with_gap != 0 ||
+           !delivering.additions.has_room_for_series;
 }
 
 int store_add(struct store *store, const struct delivery *deliveries, size_t count, int64_t now_ms,

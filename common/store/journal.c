@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "common/store/journal.h"
 
-#include <errno.h>
 #include <pthread.h>
 #include <search.h>
 #include <stdio.h>
@@ -177,6 +176,7 @@ struct reading {
     struct arena arena;
     struct buffer entries; // of pointers, newest first
     struct buffer reports; // of ProtobufCBinaryData, oldest first
+    bool has_gap;          // an entry that the tables lack is gone or damaged
     bool has_failed;       // for a lack of memory or descriptors
 };
 
@@ -197,6 +197,7 @@ static void read_entries(struct reading *reading, const JournalEntry *latest,
         JournalEntry *entry;
         reading->has_failed |=
             journal_files_read(&reading->journal->files, &reading->arena, position, &entry) < 0;
+        reading->has_gap |= !entry && position >= latest->first;
         if (!entry || compare_entries(entry, latest) != 0 ||
             (depth == 0 && entry->revision <= after_revision))
             return;
@@ -284,7 +285,7 @@ int journal_read(struct journal *journal, struct arena *arena, struct ledger_id 
         reading.has_failed = !(*report = join_reports(&reading, arena));
     ZSTD_freeDCtx(reading.decompressor);
     reading_free(&reading);
-    return reading.has_failed ? -1 : 0;
+    return reading.has_failed ? -1 : reading.has_gap;
 }
 
 static int begin_file(struct journal *journal)
@@ -317,10 +318,12 @@ static int give_up_file(struct journal *journal, struct failure *failure)
 
 int journal_check_file(struct journal *journal, struct failure *failure)
 {
-    if (!journal_files_have_moved(&journal->files))
+    if (!journal_files_are_disturbed(&journal->files))
         return 0;
-    errno = ENOENT;
-    return give_up_file(journal, failure);
+    give_up_file(journal, failure);
+    return FAIL(
+        failure,
+        "the journal beside the store was moved, cut or made unreadable; a new file is begun");
 }
 
 // Sets the entry's depth and report. Returns -1 when memory runs out.

@@ -33,7 +33,7 @@ void journal_free(struct journal *journal);
 // descriptors, nothing may be added.
 int journal_load(struct journal *journal);
 
-// If the file that is being written has been renamed or deleted, this gives it up and returns -1.
+// If someone has disturbed the file that is being written, this gives it up and returns -1.
 int journal_check_file(struct journal *journal, struct failure *failure);
 
 // What is added is safe only once journal_sync has succeeded.
@@ -46,7 +46,7 @@ uint64_t journal_revision(struct journal *journal, struct ledger_id id);
 
 // Gives the ledger's latest report, or NULL if there is none after that revision or it is damaged.
 // With `joins_series` its series go back to that revision, and otherwise it has only its own.
-// Returns -1 for a lack of memory or descriptors.
+// Returns 1 if some of that is lost, and -1 for a lack of memory or descriptors.
 typedef int journal_read_fn(struct journal *journal, struct arena *arena, struct ledger_id id,
                             uint64_t stored_revision, bool joins_series, Report **report);
 journal_read_fn journal_read;

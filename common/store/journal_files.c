@@ -53,7 +53,7 @@ static int status_of_errno(void)
     return errno == ENOMEM || errno == EMFILE || errno == ENFILE ? -1 : 0;
 }
 
-// As journal_files_read. It moves the offset on to the next entry.
+// As journal_files_read. It moves the offset on to the next entry, if it can tell where that is.
 static int read_entry(int fd, struct arena *arena, uint32_t *offset, JournalEntry **entry)
 {
     struct frame frame;
@@ -126,11 +126,12 @@ int journal_files_scan(struct journal_files *files,
     int fd = open(path_of(files, (uint32_t)newest).text, O_RDONLY | O_CLOEXEC);
     if (fd < 0)
         return status_of_errno();
-    for (bool is_whole = true; is_whole && status == 0;) {
+    for (uint32_t before = UINT32_MAX; offset != before && status == 0;) {
         struct arena arena = {0};
         JournalEntry *entry;
+        before = offset;
         status = read_entry(fd, &arena, &offset, &entry);
-        if ((is_whole = entry != NULL))
+        if (entry)
             status = take(context, entry);
         arena_free(&arena);
     }
@@ -138,12 +139,14 @@ int journal_files_scan(struct journal_files *files,
     return status;
 }
 
-bool journal_files_have_moved(const struct journal_files *files)
+bool journal_files_are_disturbed(const struct journal_files *files)
 {
     struct stat opened, named;
 
     return files->fd >= 0 && fstat(files->fd, &opened) == 0 &&
-           (stat(path_of(files, files->newest).text, &named) < 0 || named.st_ino != opened.st_ino);
+           (stat(path_of(files, files->newest).text, &named) < 0 || named.st_ino != opened.st_ino ||
+            named.st_size != files->size || !(named.st_mode & S_IRUSR) ||
+            named.st_uid != geteuid());
 }
 
 void journal_files_close(struct journal_files *files)

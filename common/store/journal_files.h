@@ -17,13 +17,14 @@ struct journal_files {
 #define POSITION_IN(file, offset) ((uint64_t)(file) << 32 | (offset))
 #define FILE_OF(position) ((uint32_t)((position) >> 32))
 
-// Finds the newest file, and passes on its entries up to the first that is not whole. Returns -1 if
+// Finds the newest file, and passes on its entries that are whole. Returns -1 if
 // `take` does, or for a lack of memory or descriptors.
 int journal_files_scan(struct journal_files *files,
                        int (*take)(void *context, const JournalEntry *), void *context);
 
-// Whether the file that is being written has been renamed or deleted.
-bool journal_files_have_moved(const struct journal_files *files);
+// Whether someone has renamed, deleted or cut the file that is being written, or made it
+// unreadable.
+bool journal_files_are_disturbed(const struct journal_files *files);
 
 // Begins the next file, which is ignored until it is published. That also deletes the files before
 // `oldest_needed`. These three return -1 with errno set.

@@ -44,8 +44,8 @@ struct delivery {
 };
 
 // Commits all or nothing. What the store already has changes nothing. Returns 1 if it committed,
-// with a warning in `failure`: it moved a message to `rejected`, or dropped series for lack of
-// space.
+// with a warning in `failure`: it moved a message to `rejected`, dropped series for lack of
+// space, or found a gap in the journal.
 int store_add(struct store *store, const struct delivery *deliveries, size_t count, int64_t now_ms,
               struct failure *failure);
 

@@ -54,6 +54,10 @@ static void scan(struct meter *meter, struct reading *reading, int64_t deadline)
     reading->is_scanned =
         reading->occasion == AT_START ||
         (reading->depth != SCAN_NONE && is_worth_a_try && ask_agent(meter, request, deadline));
+    if (reading->is_scanned && meter->agent.answer.scan.is_left_out) {
+        reading->is_scanned = false;
+        reading->depth = SCAN_NONE;
+    }
     if (reading->is_scanned) {
         reading->scan = meter->agent.answer.scan;
         meter->pace.is_changing = reading->scan.is_changing;

@@ -45,6 +45,19 @@ END
     assert_job '.nodes[0].series[5:-2] | all(.[]; .processes >= 6 and .node_load != null and .memory_bytes > 0 and .read_bytes_per_second != null)'
 }
 
+# bats test_tags=core,long
+@test "a small detached program is seen in a step that never stops taking page faults" {
+    run_job <<'END'
+perl -e 'until (-e "stop") { fork or exit; wait; sleep 2 }' &
+sleep $((121 - $(date +%s) % 30))
+setsid -f perl -e '$0 = "late"; open F, ">/dev/null"; syswrite F, "x" x 2**20 for 1..40; sleep 14'
+sleep 18
+touch stop
+END
+    assert_job '.written_bytes | about_mib(40)'
+    assert_job 'any(.nodes[0].processes[]; .name == "late")'
+}
+
 @test "each rank of an mpirun shows, with its CPU and memory" {
     run_job -n4 -N1 --mem=400M --jobeff-interval=1 <<'END'
 /opt/mpich/usr/bin/mpiexec.hydra -n 4 work tally cpu hold 40 spin 2 sleep 4

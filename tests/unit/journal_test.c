@@ -308,7 +308,9 @@ TEST(a_damaged_entry_leaves_a_gap_in_the_series_and_no_wrong_figure)
     assert_int_equal(pwrite(fd, "xx", 2, size_of(FIRST_FILE) - 5), 2);
     close(fd);
     run_for(&node, 2);
-    assert_int_equal(catch_up(at_ms(180), 1), 0);
+    restart_collector(at_ms(180));
+    assert_int_equal(catch_up(at_ms(180), 1), 1);
+    assert_contains(failure.text, "the series of job 7 has a gap");
     assert_string_equal(select_text("SELECT cpu_seconds FROM jobs;"
                                     "SELECT DISTINCT cpu_cores FROM samples;"
                                     "SELECT max(time) - min(time) FROM samples"),
@@ -427,6 +429,26 @@ TEST(a_run_that_the_first_release_began_stays_one_run)
     stop_collector();
 }
 
+TEST(a_file_that_is_cut_or_unreadable_is_given_up)
+{
+    struct node node = begin_node(JOB_ID, "n1");
+    Request rest;
+
+    start_collector();
+    run_for(&node, 3);
+    for (int file = 1; file <= 2; file++) {
+        const struct delivery delivery = {request_of(RUN_OF(next_report(&node))), 0};
+        assert_int_equal(file == 1 ? truncate(FIRST_FILE, 0) : chmod("db-running.2", 0), 0);
+        assert_int_equal(store_journal(writer, &delivery, 1, at_ms(0), &rest, &failure), -1);
+        assert_contains(failure.text, "cut or made unreadable");
+        assert_true(store_add(writer, &(struct delivery){&rest, 0}, 1, at_ms(0), &failure) >= 0);
+        assert_int_equal(run_for(&node, 2), 2);
+    }
+    restart_collector(at_ms(0));
+    assert_near(listed_cpu_seconds(), node.seconds, 0);
+    stop_collector();
+}
+
 // A name that does not compress, so that files fill up soon.
 static void run_with_noise(struct node *node, int deliveries)
 {
@@ -525,6 +547,7 @@ RUN_TESTS(CASE(every_answer_is_that_of_a_store_without_a_journal),
           CASE(a_replaced_store_gets_none_of_the_old_ones_rows),
           CASE(a_clock_that_was_ahead_keeps_no_file_for_ever),
           CASE(a_run_that_the_first_release_began_stays_one_run),
+          CASE(a_file_that_is_cut_or_unreadable_is_given_up),
           CASE(a_file_is_deleted_only_when_no_ledger_waits_in_it),
           CASE(a_ledger_that_the_tables_refuse_holds_up_no_other),
           CASE(a_wide_job_is_worked_out_once_for_many_deliveries))

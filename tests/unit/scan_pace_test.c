@@ -27,14 +27,14 @@ static enum scan_depth tick(struct step *step)
     return scan_pace_next(&step->pace, &step->reading, at_ms(step->second), false);
 }
 
-// A letter for each tick: All, Members, Known, or a dot for none.
+// A letter for each tick: All, Members, Known, If new, or a dot for none.
 static const char *ticks(struct step *step, size_t count, uint64_t faults_each)
 {
     char *text = arena_array(&scratch, count + 1, 1);
 
     for (size_t i = 0; i < count; i++) {
         step->reading.faults += faults_each;
-        text[i] = "AMK."[tick(step)];
+        text[i] = "AMKI."[tick(step)];
     }
     return text;
 }
@@ -64,7 +64,8 @@ TEST(page_faults_may_be_a_new_process)
 {
     struct step step = step_of_age(60, 1);
 
-    assert_string_equal(ticks(&step, 6, 100), "M.M..M");
+    assert_string_equal(ticks(&step, 6, 100), "MIMIIM");
+    assert_string_equal(ticks(&step, 2, 0), "..");
 }
 
 TEST(a_change_of_memory_or_of_cpu_use_brings_a_scan_at_once)

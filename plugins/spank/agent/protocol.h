@@ -58,6 +58,7 @@ struct scan_result {
     uint64_t kilohertz;   // of a CPU that the step is on; 0 if unknown
     uint64_t page_tables; // of its processes
     bool all_stopped;     // as by SIGSTOP
+    bool is_left_out;     // it was SCAN_IF_NEW, and nothing was; the rest is then empty
     bool is_empty;        // no process is left
     bool is_changing;     // since the last scan, processes came or went, or they read or wrote
 };

@@ -157,6 +157,21 @@ static void read_processes(struct scan *scan, const struct scan_request *request
     }
 }
 
+bool processes_have_new(struct members *members, struct kept_files *kept,
+                        const struct buffer *tallied)
+{
+    size_t count = tallied->size / sizeof(struct tallied);
+    struct pids pids;
+
+    if (!members_list(members, kept, &pids) || pids.beyond > 0)
+        return true;
+    for (size_t i = 0; i < pids.count; i++)
+        if (count == 0 || !bsearch(&(struct tallied){.pid = pids.list[i]}, tallied->bytes, count,
+                                   sizeof(struct tallied), compare_pids))
+            return true;
+    return false;
+}
+
 static bool list_pids(const struct scan_request *request, struct pids *pids)
 {
     const struct tallied *known = (const struct tallied *)request->tallied->bytes;

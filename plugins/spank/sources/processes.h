@@ -34,5 +34,9 @@ struct scan_request {
 
 void processes_scan(struct scan *scan, const struct scan_request *request);
 
+// Whether the step has a process that the last scan did not. That takes no read of /proc.
+bool processes_have_new(struct members *members, struct kept_files *kept,
+                        const struct buffer *tallied);
+
 // Leaves the step and the times alone.
 void process_describe(const struct process_stat *stat, struct process *process);

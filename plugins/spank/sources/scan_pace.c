@@ -64,7 +64,8 @@ static bool is_gap_over(const struct scan_pace *pace)
     return pace->latest.ms / gap_ms != pace->scanned.ms / gap_ms;
 }
 
-static enum scan_depth choose(const struct scan_pace *pace, double cores)
+static enum scan_depth choose(const struct scan_pace *pace, const struct step_state *before,
+                              double cores)
 {
     const struct step_state *now = &pace->latest;
     // No program starts without page faults.
@@ -74,7 +75,7 @@ static enum scan_depth choose(const struct scan_pace *pace, double cores)
         fabs(cores - pace->cores) > NOTABLE_CORES + NOTABLE_CPU_SHARE * pace->cores)
         return SCAN_ALL;
     if (!is_gap_over(pace) && (!has_faults || pace->had_faults))
-        return SCAN_NONE;
+        return now->faults != before->faults ? SCAN_IF_NEW : SCAN_NONE;
     if (now->ms - pace->scanned_all.ms >= SCAN_ALL_MS)
         return SCAN_ALL;
     return has_faults ? SCAN_MEMBERS : SCAN_KNOWN;
@@ -91,9 +92,9 @@ enum scan_depth scan_pace_next(struct scan_pace *pace, const struct cgroup_readi
     // Without these there is nothing to go by.
     bool can_tell =
         values_has(&reading->values[CONTROLLER_CPU], METRIC_CPU) && pace->latest.has_memory;
-    enum scan_depth depth = is_required || !can_tell ? SCAN_ALL : choose(pace, cores);
+    enum scan_depth depth = is_required || !can_tell ? SCAN_ALL : choose(pace, &before, cores);
 
-    if (depth == SCAN_NONE)
+    if (depth == SCAN_NONE || depth == SCAN_IF_NEW)
         return depth;
     pace->had_faults = pace->latest.faults != pace->scanned.faults;
     pace->cores = cores;

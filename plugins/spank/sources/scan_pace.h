@@ -9,6 +9,7 @@ enum scan_depth {
     SCAN_ALL,     // also the tasks' memory, and the CPUs that processes may use
     SCAN_MEMBERS, // which processes there are; their counters, and the tasks' CPU time
     SCAN_KNOWN,   // the same for the processes of the last scan, as none can have begun
+    SCAN_IF_NEW,  // as SCAN_MEMBERS if there is a new process, and otherwise none
     SCAN_NONE,
 };
 
@@ -26,7 +27,7 @@ struct scan_pace {
     bool had_faults; // between the last two scans
 };
 
-// Takes each reading of the step's cgroup, and counts on the scan that it returns. One that is
+// Takes each reading of the step's cgroup, and counts on any sure scan that it returns. One that is
 // `required` is of everything.
 enum scan_depth scan_pace_next(struct scan_pace *pace, const struct cgroup_reading *reading,
                                int64_t now_ms, bool is_required);
