@@ -145,8 +145,7 @@ bool journal_files_are_disturbed(const struct journal_files *files)
 
     return files->fd >= 0 && fstat(files->fd, &opened) == 0 &&
            (stat(path_of(files, files->newest).text, &named) < 0 || named.st_ino != opened.st_ino ||
-            named.st_size != files->size || !(named.st_mode & S_IRUSR) ||
-            named.st_uid != geteuid());
+            named.st_size != files->size || !(named.st_mode & S_IRUSR));
 }
 
 void journal_files_close(struct journal_files *files)
