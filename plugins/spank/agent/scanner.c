@@ -294,10 +294,6 @@ static void sweep_files(struct scanner *scanner, enum scan_depth depth, const st
 struct scan_result scanner_scan(struct scanner *scanner, enum occasion occasion,
                                 enum scan_depth depth, bool (*is_wanted)(void *), void *context)
 {
-    if (depth == SCAN_IF_NEW &&
-        !processes_have_new(&scanner->members, &scanner->kept, &scanner->tallied))
-        return (struct scan_result){.is_left_out = true};
-
     struct ledger *ledger = scanner->file->ledger;
     int64_t now_ms = now_in(ledger);
     struct scan scan = {.running_cpu = -1};

@@ -45,8 +45,12 @@ static void reply(int fd, void *answer, size_t size, const struct attached *file
 static struct scan_result scan(struct session *session, enum occasion occasion,
                                enum scan_depth depth)
 {
-    struct scan_result result =
-        scanner_scan(&session->scanner, occasion, depth, is_connected, session);
+    struct scanner *scanner = &session->scanner;
+
+    if (depth == SCAN_IF_NEW &&
+        !processes_have_new(&scanner->members, &scanner->kept, &scanner->tallied))
+        return (struct scan_result){.is_left_out = true};
+    struct scan_result result = scanner_scan(scanner, occasion, depth, is_connected, session);
 
     if (occasion != AT_START)
         session_note_missing(session);
