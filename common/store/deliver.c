@@ -53,7 +53,8 @@ static void add_from_journal(struct delivering *delivering)
             finish_message(delivering, "Report", &report->base);
         arena_free(&arena);
     }
-    for (const struct run_id *run = work->runs; run < work->runs + work->run_count; run++) {
+    for (size_t i = 0; i < work->run_count; i++) {
+        const struct run_id *run = &work->runs[i];
         add_rows(additions, run->job_id, run->uid, run->start_ms);
         if (delivering->one_by_one)
             finish_message(delivering, "Report", NULL);
@@ -63,12 +64,12 @@ static void add_from_journal(struct delivering *delivering)
 static void add_all(struct delivering *delivering)
 {
     struct additions *additions = &delivering->additions;
-    const struct delivery *deliveries = delivering->work->deliveries;
-    size_t count = delivering->work->delivery_count;
+    const struct work *work = delivering->work;
 
     if (delivering->one_by_one)
         sql_script(additions->store, "SAVEPOINT message");
-    for (const struct delivery *delivery = deliveries; delivery < deliveries + count; delivery++) {
+    for (size_t each = 0; each < work->delivery_count; each++) {
+        const struct delivery *delivery = &work->deliveries[each];
         const Request *request = delivery->request;
         for (size_t i = 0; i < request->n_records; i++) {
             add_record(additions, request->records[i]);
