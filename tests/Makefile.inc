@@ -20,6 +20,7 @@ check_PROGRAMS = \
 	tests/unit/gpu_figures_test \
 	tests/unit/gpu_ring_test \
 	tests/unit/habits_test \
+	tests/unit/journal_files_test \
 	tests/unit/journal_test \
 	tests/unit/ledger_file_test \
 	tests/unit/ledger_test \
@@ -73,6 +74,7 @@ endif
 tests_unit_libsupport_a_SOURCES = tests/unit/support.c tests/unit/support.h \
 	tests/unit/random_job.c tests/unit/random_job.h tests/unit/scene.c tests/unit/scene.h \
 	tests/unit/old_store.c tests/unit/old_store.h tests/unit/store_files.c tests/unit/store_files.h \
+	tests/unit/journaled.c tests/unit/journaled.h \
 	tests/unit/gist.c tests/unit/gist.h tests/unit/reader.c tests/unit/reader.h
 tests_unit_formats_test_CPPFLAGS = $(AM_CPPFLAGS) -DSOURCE_DIR='"$(abs_srcdir)"'
 tests_unit_upgrade_test_CPPFLAGS = $(tests_unit_formats_test_CPPFLAGS)
