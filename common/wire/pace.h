@@ -8,6 +8,9 @@
 #define DELIVERY_MIN_MS (30 * SECOND_MS)
 #define DELIVERY_MAX_MS (5 * MINUTE_MS)
 
+// A job's series have their narrowest buckets for at least this long.
+#define FULL_DETAIL_MS (15 * MINUTE_MS)
+
 // The most time between two scans of a step's processes, unless the interval is longer.
 #define SCAN_GAP_MAX_MS MINUTE_MS
 

@@ -60,7 +60,7 @@ static void scan(struct meter *meter, struct reading *reading, int64_t deadline)
     }
     if (reading->is_scanned) {
         reading->scan = meter->agent.answer.scan;
-        meter->pace.is_changing = reading->scan.is_changing;
+        scan_pace_note(&meter->pace, reading->scan.is_changing);
     }
     if (reading->depth != SCAN_NONE)
         meter->page_tables = reading->scan.page_tables;

@@ -22,6 +22,7 @@ JOBS = (("32 steps of one task", "n1", 32, "for i in $(seq 32); do srun --overla
         ("128 tasks", "n2", 128, "srun -O -n128 TASK", 0.3),
         ("16 tasks", "n4", 16, "srun -O -n16 TASK", 0.3),
         ("16 tasks that keep writing", "n5", 16, "srun -O -n16 TASK 100000", 0.3),
+        ("16 tasks that keep taking page faults", "n7", 16, "srun -O -n16 TASK 0 2048", 0.3),
         ("one task", "n6", 1, "TASK", 1))
 
 
@@ -37,9 +38,9 @@ def set_other_cpus(online: int) -> None:
 def minutes(cgroup: str) -> None:
     set_other_cpus(0)
     reconfigure("cgroup.conf:ConstrainCores=yes", "'NodeName=DEFAULT CPUs=1 RealMemory=2000'",
-                "'NodeName=n2 NodeHostname=ctl Port=6822\\nNodeName=n[4-6] NodeHostname=ctl Port=[6824-6826]'",
+                "'NodeName=n2 NodeHostname=ctl Port=6822\\nNodeName=n[4-7] NodeHostname=ctl Port=[6824-6827]'",
                 "'PartitionName=main Nodes=ALL Default=YES'")
-    guest("slurm-service restart n4 n5 n6")
+    guest("slurm-service restart n4 n5 n6 n7")
     with open(Path(__file__).with_name("node_minute.py")) as script:
         results = guest("python3 - " + shlex.join(str(word) for job in JOBS for word in job[1:4]), script)
     for (what, _, _, _, most), result in zip(JOBS, json.loads(results)):
@@ -48,7 +49,7 @@ def minutes(cgroup: str) -> None:
         row("The samplers' part of that", duration(ns["sampler"] / 1e9))
         ours = calls["sampler"] + calls["agent"]
         row("Its system calls", str(ours), str(calls["slurm"]), f"{ours / calls['slurm']:.2f}x")
-    guest("scancel --me; await '[ -z \"$(squeue -h)\" ]'; slurm-service stop n4 n5 n6")
+    guest("scancel --me; await '[ -z \"$(squeue -h)\" ]'; slurm-service stop n4 n5 n6 n7")
     set_other_cpus(1)
 
 

@@ -17,9 +17,9 @@ CPU_CLOCK_OF_PROCESS = 2
 PERF_EVENT_OPEN = 298  # on x86-64
 TRACING = Path("/sys/kernel/tracing")
 
-# It has the address space of a real program, and runs every second, to write as many bytes as its argument says.
+# It has the address space of a real program, and runs every second. Its arguments are the bytes that it then writes, and grows by.
 TASK = """open NULL, "+<", "/dev/null"; sysread NULL, $room, 64 << 20; $bytes = "x" x $ARGV[0]; $0 = "task of $ENV{SLURM_JOB_ID}";
-syswrite NULL, $bytes while sleep 1"""
+syswrite(NULL, $bytes), $grown .= "x" x $ARGV[1] while sleep 1"""
 
 
 def output(*command: str) -> str:

@@ -46,6 +46,16 @@ END
 }
 
 # bats test_tags=core,long
+@test "each checkpoint of a steady step is drawn in its own interval, also one that overwrites the last" {
+    run_job --mem=400M <<'END'
+perl -e 'open F, ">checkpoint"; $part = "x" x 2**16; sleep 60;
+    for (1..3) { sleep 30 - (time - 12) % 30; sysseek F, 0, 0; syswrite F, $part for 1..640; sleep 10 }'
+END
+    assert_job '.written_bytes | about_mib(120)'
+    assert_job '[.nodes[0].series[] | .written_bytes_per_second * 10 | select(. > 8 * 1048576)] | length == 3 and min > 32 * 1048576'
+}
+
+# bats test_tags=core,long
 @test "a small detached program is seen in a step that never stops taking page faults" {
     run_job <<'END'
 perl -e 'until (-e "stop") { fork or exit; wait; sleep 2 }' &

@@ -100,10 +100,30 @@ TEST(a_step_whose_processes_change_or_write_is_scanned_at_every_tick_until_it_is
 {
     struct step step = step_of_age(60, 1);
 
-    step.pace.is_changing = true;
+    scan_pace_note(&step.pace, true);
     assert_string_equal(ticks(&step, 3, 0), "KKK");
     ticks(&step, 603, 0);
     assert_string_equal(ticks(&step, 6, 0), ".....K");
+}
+
+TEST(after_a_burst_a_step_is_scanned_at_every_tick_while_the_series_have_full_detail)
+{
+    struct step step = step_of_age(120, 1);
+
+    scan_pace_note(&step.pace, true);
+    scan_pace_note(&step.pace, false);
+    assert_null(strchr(ticks(&step, 78, 0), '.'));
+    assert_string_equal(ticks(&step, 5, 0), ".....");
+}
+
+TEST(a_step_that_is_slow_to_start_has_had_no_burst)
+{
+    struct step step = step_of_age(10, 1);
+
+    for (; step.second < 90; tick(&step))
+        scan_pace_note(&step.pace, true);
+    scan_pace_note(&step.pace, false);
+    assert_string_equal(ticks(&step, 6, 0), "..K..K");
 }
 
 TEST(a_step_without_counters_or_with_a_caller_is_always_scanned)
@@ -143,6 +163,35 @@ TEST(ticks_without_a_scan_leave_no_hole_and_no_spike_in_the_series)
         assert_near(buckets_value(series, i, METRIC_PROCESSES), 3, 0);
     }
     assert_int_equal(ledger->launcher_ms, at_ms(3 * INTERVAL));
+}
+
+// Of a step that is read at every tick, but scanned only at the first and the last.
+static const Series *series_of_writer(const uint64_t cache_mib[4], uint64_t written_mib)
+{
+    struct ledger *ledger = make_ledger(16, INTERVAL * SECOND_MS);
+    struct ledger_step step = {.start_ms = at_ms(0), .read_ms = at_ms(0)};
+
+    ledger_begin_step(ledger, &step, INTERVAL * SECOND_MS);
+    for (int i = 0; i < 4; i++) {
+        struct values reading = cpu_values(0);
+        values_set(&reading, METRIC_CACHE, cache_mib[i] * MIB);
+        if (i % 3 == 0)
+            values_set(&reading, METRIC_WRITTEN, i ? written_mib * MIB : 0);
+        ledger_count_step(ledger, &step, &reading, at_ms(i * INTERVAL));
+    }
+    assert_int_equal(ledger->totals.of[METRIC_WRITTEN], written_mib * MIB);
+    return ledger_report(&scratch, ledger, at_ms(0), 0)->series;
+}
+
+TEST(what_has_just_entered_the_page_cache_was_written_in_the_last_interval)
+{
+    const Series *burst = series_of_writer((uint64_t[]){500, 500, 100, 1000}, 930);
+    const Series *trickle = series_of_writer((uint64_t[]){1, 2, 3, 4}, 3);
+
+    for (size_t i = 0; i < 3; i++) {
+        assert_near(buckets_value(burst, i, METRIC_WRITTEN), (i < 2 ? 10 : 910) * MIB, 0);
+        assert_near(buckets_value(trickle, i, METRIC_WRITTEN), MIB, 0);
+    }
 }
 
 TEST(a_scan_of_the_known_processes_notices_one_that_has_ended)
@@ -185,6 +234,9 @@ RUN_TESTS(CASE(a_steady_step_is_scanned_ever_more_rarely), CASE(page_faults_may_
           CASE(a_change_of_memory_or_of_cpu_use_brings_a_scan_at_once),
           CASE(small_changes_of_memory_add_up),
           CASE(a_step_whose_processes_change_or_write_is_scanned_at_every_tick_until_it_is_old),
+          CASE(after_a_burst_a_step_is_scanned_at_every_tick_while_the_series_have_full_detail),
+          CASE(a_step_that_is_slow_to_start_has_had_no_burst),
           CASE(a_step_without_counters_or_with_a_caller_is_always_scanned),
           CASE(ticks_without_a_scan_leave_no_hole_and_no_spike_in_the_series),
+          CASE(what_has_just_entered_the_page_cache_was_written_in_the_last_interval),
           CASE(a_scan_of_the_known_processes_notices_one_that_has_ended))

@@ -15,7 +15,7 @@
 
 // Changes with the layout of these structs, and is part of a ledger's name. A new metric does not
 // change it. agent/ledger_copy.c reads the layouts that were released.
-#define LEDGER_LAYOUT 7
+#define LEDGER_LAYOUT 8
 
 // Beyond these, the ended steps and tasks that used the least CPU time make room.
 #define LEDGER_STEPS 128
@@ -80,6 +80,7 @@ struct ledger_step {
     int64_t start_ms, read_ms;
     int64_t io_read_ms; // of the last reading that had the I/O, or 0
     int64_t failed_ms;  // when a task first ended with an error, or 0
+    uint64_t cache;     // at the last reading that had it
     struct values totals;
     char program[STEP_NAME_BYTES], given_name[STEP_NAME_BYTES];
     char cgroup[CGROUP_BRANCH_BYTES]; // below the job's

@@ -4,8 +4,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-// The narrowest buckets last for this long, or for this part of the capacity if that is more.
-#define FULL_DETAIL_MS (15 * MINUTE_MS)
+#include "common/wire/pace.h"
+
+// The narrowest buckets may fill at least this part of the capacity.
 #define FIRST_ROOM_DIVISOR 8
 
 struct bucket {

@@ -5,6 +5,9 @@
 // A job is shown as running this long after its start, at the latest.
 #define FIRST_DELIVERY_MS (10 * SECOND_MS)
 
+// The page cache of a step that only writes a log grows by less in one interval.
+#define BURST_BYTES (8 * MIB)
+
 // These tell of the whole node, which goes on when the job does not.
 #define NODE_METRICS (METRIC_BIT(METRIC_NODE_LOAD) | METRIC_BIT(METRIC_NODE_FREE))
 
@@ -111,9 +114,10 @@ void ledger_lose_step(struct ledger *ledger, struct ledger_step *listed)
     ledger_end_step(ledger, listed, NULL);
 }
 
-// Only a scan brings the I/O, which is that of all the time since the one before.
+// Only a scan brings the I/O, which is that of all the time since the one before. But a burst that
+// has just entered the page cache is of the last interval.
 static void count_for_job(struct ledger *ledger, struct ledger_step *step, struct values *change,
-                          int64_t now_ms)
+                          uint64_t new_cache, int64_t now_ms)
 {
     int64_t io_from_ms = step->io_read_ms;
     uint64_t all = change->known;
@@ -121,9 +125,13 @@ static void count_for_job(struct ledger *ledger, struct ledger_step *step, struc
     if (all & IO_METRICS)
         step->io_read_ms = now_ms;
     if (all & IO_METRICS && io_from_ms > 0 && io_from_ms < step->read_ms) {
-        const struct values io = values_only(change, IO_METRICS);
-        ledger_count(ledger, &io, io_from_ms, now_ms);
-        *change = values_only(change, ~IO_METRICS);
+        uint64_t burst = new_cache >= BURST_BYTES ? new_cache : 0;
+        struct values spread = values_only(change, IO_METRICS);
+        FOR_EACH_METRIC (metric) {
+            spread.of[metric] = less_or_0(spread.of[metric], burst);
+            change->of[metric] -= spread.of[metric];
+        }
+        ledger_count(ledger, &spread, io_from_ms, now_ms);
     }
     ledger_count(ledger, change, step->read_ms, now_ms);
 }
@@ -137,6 +145,7 @@ void ledger_count_step(struct ledger *ledger, struct ledger_step *step,
         step->totals = listed->totals;
         step->read_ms = listed->read_ms;
         step->io_read_ms = listed->io_read_ms;
+        step->cache = listed->cache;
     }
 
     struct values change = values_advance(&step->totals, reading), for_job = {0};
@@ -150,13 +159,16 @@ void ledger_count_step(struct ledger *ledger, struct ledger_step *step,
             (is_peak || (metrics[metric].kind == COUNTER && !job_has_it)))
             values_set(&for_job, metric, change.of[metric]);
     }
-    count_for_job(ledger, step, &for_job, now_ms);
+    uint64_t cache = values_has(reading, METRIC_CACHE) ? reading->of[METRIC_CACHE] : step->cache;
+    count_for_job(ledger, step, &for_job, less_or_0(cache, step->cache), now_ms);
+    step->cache = cache;
     step->read_ms = MAX(step->read_ms, now_ms);
     if (!listed)
         return;
     listed->totals = step->totals;
     listed->read_ms = step->read_ms;
     listed->io_read_ms = step->io_read_ms;
+    listed->cache = step->cache;
     for (uint32_t i = 0; listed->is_one_task && i < ledger->task_count; i++)
         if (ledger->tasks[i].step_id == step->id)
             ledger_count_task(ledger, step->id, ledger->tasks[i].id, &step->totals, false);

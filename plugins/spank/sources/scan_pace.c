@@ -57,7 +57,9 @@ static bool is_gap_over(const struct scan_pace *pace)
     int64_t age_ms = pace->latest.ms - pace->start_ms;
     int64_t gap_ms = MIN(GAP_INTERVALS * pace->interval_ms, SCAN_GAP_MAX_MS);
 
-    if (age_ms < (pace->is_changing ? CHANGING_YOUNG_MS : YOUNG_MS))
+    if (age_ms < (pace->is_changing  ? CHANGING_YOUNG_MS
+                  : pace->has_bursts ? FULL_DETAIL_MS
+                                     : YOUNG_MS))
         return true;
     if (age_ms < OLD_MS && pace->latest.cpu_us != pace->scanned.cpu_us)
         gap_ms /= 2;
@@ -102,4 +104,11 @@ enum scan_depth scan_pace_next(struct scan_pace *pace, const struct cgroup_readi
     if (depth == SCAN_ALL)
         pace->scanned_all = pace->latest;
     return depth;
+}
+
+void scan_pace_note(struct scan_pace *pace, bool is_changing)
+{
+    pace->has_bursts |=
+        is_changing && !pace->is_changing && pace->latest.ms - pace->start_ms >= YOUNG_MS;
+    pace->is_changing = is_changing;
 }

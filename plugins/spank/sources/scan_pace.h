@@ -16,7 +16,8 @@ enum scan_depth {
 // Set the first two, and zero the rest.
 struct scan_pace {
     int64_t start_ms, interval_ms;
-    bool is_changing; // the caller sets this to what the last scan found
+    bool is_changing; // at the last scan
+    bool has_bursts;  // it has changed again after a calm, and may do so between two scans
 
     struct step_state {
         int64_t ms;
@@ -31,3 +32,6 @@ struct scan_pace {
 // `required` is of everything.
 enum scan_depth scan_pace_next(struct scan_pace *pace, const struct cgroup_reading *reading,
                                int64_t now_ms, bool is_required);
+
+// Takes what the scan found: whether the processes had changed, or had read or written much.
+void scan_pace_note(struct scan_pace *pace, bool is_changing);
