@@ -114,6 +114,8 @@ rules:
   unmet: {digest: cores, where: Name=digested, having: UnusedCoreHrs>1000}
 END
     run_job -J digested -c8 --mem=1500M -t 1-0 <<<'work hold 100 spin 21'
+    # An end in the second of the sending would count in the next digest.
+    await "((EPOCHSECONDS > $(date -d "$(jq -r '.jobs[0].end_time' <<<"$JSON")" +%s)))"
     as root 'jobeff-notify --send; jobeff-notify --send'
     mail=$(mails_of alice 1)
     assert_matches "$mail" '^1 job left 0\.0[0-9]+ core-hours unused\.$'
