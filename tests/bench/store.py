@@ -8,6 +8,7 @@ from pathlib import Path
 from common import FIRST_JOB, QUERY, TOOLS, duration, median_seconds, ratio_row, row, scratch_dir, shell
 
 SEED_JOBS = 1000
+OF_ANOTHER_RELEASE = "UPDATE upgrades SET derivation = 0"
 SECONDS_BETWEEN_SEEDS = 8640  # 10,000 jobs a day
 FULLEST_SECONDS = 7170 * 256  # 21 days: the series of the node and of its cores are then both full
 
@@ -47,7 +48,7 @@ def make_history(path: str, jobs: int, for_upgrade: bool = False) -> None:
     db = sqlite3.connect(path, isolation_level=None)
     db.create_function("with_job_id", 3, with_job_id)
     if for_upgrade:
-        db.executescript("ALTER TABLE jobs DROP gpu_count; ALTER TABLE nodes DROP step_count; DROP TABLE upgrades")
+        db.executescript(f"ALTER TABLE jobs DROP gpu_count; ALTER TABLE nodes DROP step_count; {OF_ANOTHER_RELEASE}")
     db.executescript(f"PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF; PRAGMA cache_size = -2000000;"
                      f"ATTACH '{path}.seed' AS seed; BEGIN")
     copies = jobs // SEED_JOBS
@@ -165,14 +166,13 @@ def measure_upgrade(what: str, path: str, runs: int, most_seconds: int) -> None:
 
 
 def upgrade() -> None:
-    another_release = "sqlite3 {} 'UPDATE upgrades SET derivation = 0'"
     with scratch_dir() as work:
         for what, jobs, nodes, cpus, seconds in (("1,000 one-hour jobs on 16 cores", 1000, 1, 16, 3600),
                                                  ("A two-hour job on 1,000 nodes", 1, 1000, 64, 7170)):
             fill(f"{work}/{nodes}", jobs, nodes, cpus, seconds)
-            shell(another_release.format(f"{work}/{nodes}"))
+            shell(f"sqlite3 {work}/{nodes} '{OF_ANOTHER_RELEASE}'")
             measure_upgrade(f"{what}, of which no row changes", f"{work}/{nodes}", jobs, 600)
         make_history(f"{work}/huge", 10**7, for_upgrade=True)
         measure_upgrade("10 million short jobs that gain two columns", f"{work}/huge", 10**7, 60)
-        shell(another_release.format(f"{work}/huge"))
+        shell(f"sqlite3 {work}/huge '{OF_ANOTHER_RELEASE}'")
         measure_upgrade("The same once more, so that no row changes", f"{work}/huge", 10**7, 20)
