@@ -6,6 +6,7 @@ load portals
 
 setup_file() {
     one_at_a_time
+    "$CLUSTER" run root 'rm -rf /var/mail/*'
     reconfigure MailProg=/usr/bin/jobeff-mail PreemptType=preempt/partition_prio PreemptMode=CANCEL \
         'slurm.conf:PartitionName=low Nodes=n2 PriorityTier=0' 'slurm.conf:PartitionName=high Nodes=n2 PriorityTier=1'
 }
